@@ -3,7 +3,7 @@ BIN := .venv/bin
 STUBS := .venv/micropython-stubs
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: setup model demo test test-slow test-serial test-browser test-systemd test-install test-agents test-voice chaos lint docs bench
+.PHONY: setup model demo test test-slow test-full-disk test-serial test-browser test-systemd test-install test-agents test-voice chaos lint docs bench
 
 setup: .venv/.installed
 
@@ -32,6 +32,10 @@ test: model
 
 test-slow: model
 	$(BIN)/pytest --numprocesses 6 -m slow --junitxml reports/junit-slow.xml
+
+# The namespaces let any user mount a small disk, and take the mount with them however the tests end.
+test-full-disk: setup
+	unshare --map-root-user --mount $(BIN)/pytest --numprocesses 4 tests/full_disk --junitxml reports/junit-full-disk.xml
 
 test-serial: setup
 	$(BIN)/pytest hil --bench hil/serial-emulator.toml --numprocesses 6 --junitxml reports/junit-serial.xml

@@ -43,6 +43,8 @@ class Store(Reader):
         self.last_event: int = self.value(LAST_EVENT)
         self.failure: str | None = None
         self.closing = False
+        # Each runs first in every commit, and is undone with it.
+        self.before_each_commit: list[Callable[[Tx], None]] = []
         self._path = path
         self._writes: queue.SimpleQueue[list[_Write] | None] = queue.SimpleQueue()
         self._gathered: list[_Write] = []
@@ -144,6 +146,8 @@ class Store(Reader):
         """Return the id of the newest event of each type that the group logged."""
         try:
             connection.execute("BEGIN IMMEDIATE")
+            for step in self.before_each_commit:
+                step(Tx(connection, self.clock()))
             for write in group:
                 connection.execute("SAVEPOINT operation")
                 try:

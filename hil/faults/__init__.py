@@ -1,0 +1,1 @@
+"""Bad minutes that tests and the chaos run give a scratch desk."""

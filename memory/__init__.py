@@ -11,6 +11,7 @@ from memory.database import UnusableDatabase
 from memory.entries import Entry, Filter, Kind, NewEntry
 from memory.lines import BadLine, Reading, read_lines, to_line
 from memory.model import EmbeddingModel, UnusableModel
+from memory.projects import Project
 from memory.results import Hit, Results
 from memory.scope import Scope
 from memory.store import Memory, UnknownEntry
@@ -24,6 +25,7 @@ __all__ = [
     "Kind",
     "Memory",
     "NewEntry",
+    "Project",
     "Reading",
     "Results",
     "Scope",

@@ -1,10 +1,12 @@
 """A session's row, and the steps that change it inside a transaction."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from host import projects
 from host.asks.records import Ask
 from host.sessions import place
 from host.sessions.reports import AgentProcess, Origin
@@ -120,21 +122,25 @@ def _vacate(tx: Tx, heir: Session, process: AgentProcess) -> int | None:
 
 def _locate(session: Session, origin: Origin, process: AgentProcess | None) -> Session:
     cwd = origin.cwd or session.cwd or (process.cwd if process else None)
-    # The first folder names the project for good, so that a `cd` renames nothing.
-    root = Path(session.project_root) if session.project_root else place.project_root(cwd) if cwd else None
+    with suppress(OSError):  # the report counts all the same, and the next one looks again
+        session = _in_project(session, cwd)
     pane = origin.tmux_pane or session.tmux_pane
     tty = process.tty.removeprefix("/dev/") if process and process.tty else None
     terminal = f"tmux {pane}" if pane else " ".join(filter(None, (tty, origin.terminal)))
     return replace(
         session,
         cwd=cwd,
-        project=root.name if root else None,
-        project_root=str(root) if root else None,
-        branch=place.branch(root) if root else None,
         terminal=terminal if pane or process or not session.terminal else session.terminal,
         tmux_socket=origin.tmux_socket or session.tmux_socket,
         tmux_pane=pane,
     )
+
+
+def _in_project(session: Session, cwd: str | None) -> Session:
+    """The first folder names the project for good, so that a `cd` renames nothing."""
+    if cwd and not session.project_root:
+        session = replace(session, project=projects.of(cwd).name, project_root=str(place.project_root(cwd)))
+    return replace(session, branch=place.branch(Path(session.project_root))) if session.project_root else session
 
 
 def enter(session: Session, state: State, evidence: str, at: float, settings: SessionSettings) -> Session:

@@ -5,16 +5,21 @@ The runner imports this on every job, so it keeps to the quick parts of the stan
 
 import json
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from host.durable import sync, write_whole
+from host.faults import is_passing
 
 SESSION_VARIABLE = "ANDON_JOB_SESSION"
 # Set by a driver whose CLI can wait for the desk: a job has no keyboard that holding a request would lock.
 HOLD_VARIABLE = "ANDON_JOB_HOLD_S"
+# Marks a spool's folder as cancelled when no file can be made. Not every file system keeps it, so a file comes first.
+CANCELLED_BIT = stat.S_ISVTX
 Cause = Literal[
     "exit",
     "timeout",
@@ -28,6 +33,7 @@ Cause = Literal[
     "no_room",
     "refused",
     "vanished",
+    "broken",
 ]
 
 
@@ -78,8 +84,18 @@ class Spool:
 
     def prepare(self, launch: Launch, prompt: str) -> None:
         """Needs no sync: until the attempt has begun, a restart prepares it again."""
+        # The launch comes last and whole, so that a runner never finds it beside half a prompt.
+        self._launch.unlink(missing_ok=True)
         self.prompt.write_bytes(prompt.encode())
-        self._launch.write_text(json.dumps(launch._asdict()))
+        draft = self._launch.with_suffix(".draft")
+        try:
+            draft.write_text(json.dumps(launch._asdict()))
+            draft.replace(self._launch)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def is_prepared(self) -> bool:
+        return self._launch.exists()
 
     def has_begun(self) -> bool:
         return self._begun.exists()
@@ -92,18 +108,29 @@ class Spool:
         self._launch.unlink()  # an agent's `env` may hold keys
         return launch
 
+    def undo_begin(self) -> None:
+        """For a runner that knows that the program never started. The attempt must be prepared again."""
+        self._begun.unlink(missing_ok=True)
+        self._launch.unlink(missing_ok=True)
+
     def gate(self, number: int) -> "Spool":
         """A gate runs as its attempt did, so that it too outlives the gateway."""
         return Spool(self.folder / f"gate-{number}")
 
     def cancel(self) -> None:
+        """Works with no room on the disk and no descriptor to spare."""
         with suppress(FileNotFoundError):  # with its spool gone, the attempt ends as vanished
-            self._cancel.touch()
-        for gate in self.folder.glob("gate-*/"):
-            Spool(gate).cancel()
+            try:
+                self._cancel.touch()
+            except OSError as error:
+                if not is_passing(error):
+                    raise
+                self.folder.chmod(self.folder.stat().st_mode | CANCELLED_BIT)
+        for gate in takewhile(lambda gate: gate.folder.is_dir(), map(self.gate, count(1))):
+            gate.cancel()
 
     def is_cancelled(self) -> bool:
-        return self._cancel.exists()
+        return self._cancel.exists() or (self.folder.is_dir() and bool(self.folder.stat().st_mode & CANCELLED_BIT))
 
     def end(self, ending: Ending) -> None:
         write_whole(self._ending, json.dumps(ending._asdict()))

@@ -2,10 +2,12 @@
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
+from host.faults import is_passing
 from host.jobs.spool import SESSION_VARIABLE
 
 GRACE_S = 3.0
@@ -13,22 +15,25 @@ KILL_S = 3.0
 POLL_S = 0.05
 
 
-def end_tree(session: str, root_pid: int | None = None) -> None:
-    """Ask the processes to end, and kill those that will not. `session` is their value of SESSION_VARIABLE."""
+def end_tree(session: str, root_pid: int | None = None, pause: Callable[[float], None] = time.sleep) -> None:
+    """Ask the processes to end, and kill those that will not. `session` is their value of SESSION_VARIABLE.
+
+    A passing fault is raised, since a process that could not be looked at may be one of them.
+    """
     members = _members(session, root_pid, set())
     for process in members:
         with suppress(psutil.Error):
             process.terminate()
     deadline = time.monotonic() + GRACE_S
     while any(map(_is_alive, members)) and time.monotonic() < deadline:
-        time.sleep(POLL_S)
+        pause(POLL_S)
     # Each look also finds what was forked since the last one.
     deadline = time.monotonic() + KILL_S
     while (members := _members(session, root_pid, members)) and time.monotonic() < deadline:
         for process in members:
             with suppress(psutil.Error):
                 process.kill()
-        time.sleep(POLL_S)
+        pause(POLL_S)
 
 
 def _members(session: str, root_pid: int | None, known: set[psutil.Process]) -> set[psutil.Process]:
@@ -36,7 +41,7 @@ def _members(session: str, root_pid: int | None, known: set[psutil.Process]) -> 
     found = []
     children: dict[int, list[psutil.Process]] = {}
     for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
+        with unless_gone():
             process = psutil.Process(pid)
             children.setdefault(process.ppid(), []).append(process)
             if process in known or os.getsid(pid) == root_pid or process.environ().get(SESSION_VARIABLE) == session:
@@ -46,6 +51,16 @@ def _members(session: str, root_pid: int | None, known: set[psutil.Process]) -> 
         members.add(process := found.pop())
         found += children.pop(process.pid, [])
     return set(filter(_is_alive, members))
+
+
+@contextmanager
+def unless_gone() -> Iterator[None]:
+    """Passes over a process that has ended, or that is not ours to look at."""
+    try:
+        yield
+    except (psutil.Error, OSError) as error:
+        if is_passing(error):
+            raise
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass, field, replace
 
+from host.faults import is_passing
 from host.jobs import drivers
 from host.jobs.drivers import Run, Verdict
 from host.jobs.records import Attempt, Check
@@ -20,14 +21,15 @@ OVERRULING: dict[Cause, tuple[JobState, str, str]] = {
     "no_folder": (JobState.FAILED, "no_folder", "there is no folder {error}; create it, or correct `cwd`"),
     "no_start": (JobState.FAILED, "no_runner", "its runner did not start: {error}"),
     "no_plan": (JobState.FAILED, "driver_error", "its driver could not start it: {error}"),
-    "no_worktree": (
-        JobState.FAILED,
-        "no_worktree",
-        "its worktree could not be made ({error}); it needs a first commit",
-    ),
-    "no_room": (JobState.FAILED, "output_lost", "its output could not be kept ({error}); check that the disk has room"),
+    "no_worktree": (JobState.FAILED, "no_worktree", "its worktree could not be made ({error})"),
+    "no_room": (JobState.FAILED, "output_lost", "its output could not be kept ({error}); check its disk"),
     "refused": (JobState.FAILED, "refused", "{error}"),
     "vanished": (JobState.STALE, "vanished", "its runner vanished, so how far it got is unknown; check its work"),
+    "broken": (
+        JobState.STALE,
+        "gateway_error",
+        "the gateway kept failing while it followed this job ({error}), so how far it got is unknown; check its work",
+    ),
 }
 NEVER_RAN: tuple[Cause, ...] = ("no_program", "no_folder", "no_start", "no_plan", "no_worktree", "refused")
 
@@ -61,11 +63,14 @@ def unfinished(ending: Ending) -> Outcome:
 
 
 def judge(driver: str, run: Run, ending: Ending) -> Verdict:
+    """A passing fault is raised: the output is still there to be judged later."""
     if ending.cause in NEVER_RAN:
         return unfinished(ending).verdict
     try:
         verdict = drivers.load(driver).judge(run)
     except Exception as error:  # a third party's fault must end one job, and not all dispatch
+        if is_passing(error):
+            raise
         log.exception("the driver %s failed", driver)
         verdict = Verdict(JobState.FAILED, "driver_error", f"its driver could not read its output: {error!r}"[:500])
     return verdict if ending.cause == "exit" else overrule(verdict, ending)

@@ -9,23 +9,27 @@ import asyncio
 import json
 import os
 import sys
-from contextlib import suppress
-from typing import Any
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from typing import Any, TypeVar
 
 from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection, StreamEvent
 from acp.stdio import spawn_stdio_connection
 
+from host.faults import is_passing
 from host.jobs.drivers import desk
 from host.jobs.drivers.transcript import objects
 
 Json = dict[str, Any]
+Started = TypeVar("Started")
 AUTHENTICATION_REQUIRED = -32000
 # A lasting option would answer later requests that nobody was shown.
 OPTION_KINDS = {"allow": "allow_once", "deny": "reject_once"}
 # Agents replay a loaded session's history, some of them after they have answered the request to load it.
 REPLAY_QUIET_S = 0.3
 MAX_REPLAY_PAUSES = 30
+RETRY_S = 0.5
 
 
 class Unsupported(Exception):
@@ -128,9 +132,20 @@ async def _choose_model(agent: Connection, session: str, opened: Json, model: st
         raise Unsupported("bad_arguments", "this agent offers no choice of model, so leave `model` out")
 
 
+async def _spawned(spawn: Callable[[], Awaitable[Started]]) -> Started:
+    """Waits out a passing fault. The job's deadline is the limit."""
+    while True:
+        try:
+            return await spawn()
+        except OSError as error:
+            if not is_passing(error):
+                raise
+        await asyncio.sleep(RETRY_S)
+
+
 async def _decide(call: Json) -> str | None:
     pipe = asyncio.subprocess.PIPE
-    gate = await asyncio.create_subprocess_exec(*desk.python("gate"), stdin=pipe, stdout=pipe)
+    gate = await _spawned(lambda: asyncio.create_subprocess_exec(*desk.python("gate"), stdin=pipe, stdout=pipe))
     try:
         reply, _ = await gate.communicate(json.dumps(call).encode())
     finally:
@@ -142,9 +157,14 @@ async def _decide(call: Json) -> str | None:
 async def run(session: str, model: str, command: list[str], prompt: str) -> int:
     bridge = Bridge()
     try:
-        async with spawn_stdio_connection(
-            bridge.handle, *command, env=os.environ, observers=[bridge.observe], stderr=None
-        ) as (agent, _):
+        async with AsyncExitStack() as stack:
+            agent, _ = await _spawned(
+                lambda: stack.enter_async_context(
+                    spawn_stdio_connection(
+                        bridge.handle, *command, env=os.environ, observers=[bridge.observe], stderr=None
+                    )
+                )
+            )
             await bridge.converse(agent, session, model, prompt)
     except RequestError as error:
         emit("error", message=_describe(error), reason="auth" if error.code == AUTHENTICATION_REQUIRED else None)

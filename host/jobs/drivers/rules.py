@@ -105,6 +105,6 @@ def _resets_at(transcript: Transcript, run: Run, failure: Failure) -> float | No
     if failure.reason not in ("quota", "rate_limit"):
         return None
     said_at = time.time()
-    with suppress(OSError):  # a gateway that was down may judge hours after the message
+    with suppress(FileNotFoundError):  # a gateway that was down may judge hours after the message
         said_at = run.stdout.stat().st_mtime
     return transcript.resets_at or reset_time(failure.message, said_at)

@@ -2,10 +2,12 @@
 
 import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from filelock import FileLock
+
+from memory import faults, presence
 
 BUSY_TIMEOUT_S = 10
 
@@ -15,30 +17,53 @@ class UnusableDatabase(Exception):
 
 
 def connect(path: Path) -> sqlite3.Connection:
+    """Raises `UnusableDatabase` for a store that was lost, which SQLite would make anew."""
+    if lost := presence.loss(path):
+        raise UnusableDatabase(lost)
     connection = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
-    connection.execute("PRAGMA synchronous = FULL")
+    try:
+        connection.execute("PRAGMA synchronous = FULL")
+    except sqlite3.Error:
+        connection.close()
+        raise
     return connection
 
 
-def migrate(path: Path, migrations: Sequence[str]) -> None:
-    """Apply the missing migrations in one transaction. Several processes may call this at once."""
+def open_database(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
+    """Connect to a store whose schema is up to date, making it if it never was. Raises `UnusableDatabase`."""
     try:
-        with closing(connect(path)) as connection:
-            if _version(connection, path, len(migrations)) == len(migrations):
-                return
-            # SQLite refuses, without waiting, a second process that turns WAL on at the same moment.
-            with FileLock(f"{path}.lock", timeout=BUSY_TIMEOUT_S):
-                connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("BEGIN IMMEDIATE")
-            for script in migrations[_version(connection, path, len(migrations)) :]:
-                # executescript would commit first, so the statements go one by one.
-                for statement in _statements(script):
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {len(migrations)}")
-            connection.execute("COMMIT")
+        with ExitStack() as on_failure:
+            was_marked = presence.is_marked(path)
+            connection = on_failure.enter_context(closing(connect(path)))
+            version = _version(connection, path, len(migrations))
+            if was_marked and not version:
+                raise UnusableDatabase(faults.damaged(path, "it holds none of Andon's tables"))
+            if version < len(migrations):
+                _migrate(connection, path, migrations)
+            presence.mark(path)
+            on_failure.pop_all()
+            return connection
     except (sqlite3.DatabaseError, OSError) as error:
-        raise UnusableDatabase(f"cannot open {path} ({error}); restore it, or move it away to start afresh") from error
+        raise UnusableDatabase(faults.explain(path, error, "open")) from error
+
+
+def migrate(path: Path, migrations: Sequence[str]) -> None:
+    open_database(path, migrations).close()
+
+
+def _migrate(connection: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
+    """Apply the missing migrations in one transaction. Several processes may call this at once."""
+    # SQLite refuses, without waiting, a second process that turns WAL on at the same moment.
+    with FileLock(f"{path}.migrating", timeout=BUSY_TIMEOUT_S):
+        connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("BEGIN IMMEDIATE")
+    for script in migrations[_version(connection, path, len(migrations)) :]:
+        # executescript would commit first, so the statements go one by one.
+        for statement in _statements(script):
+            connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {len(migrations)}")
+    connection.execute("COMMIT")
 
 
 def _version(connection: sqlite3.Connection, path: Path, newest: int) -> int:

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from host.errors import Unavailable
 from host.store.database import Store
-from host.store.sql import Tx
 
 # Taken on import, before any child or any copy of the environment is made: a job that inherited these would take
 # itself for the service.
@@ -27,16 +26,10 @@ async def report_forever(store: Store) -> None:
         while True:
             await asyncio.sleep(int(_PATIENCE_US) / 1e6 / REPORTS_PER_PATIENCE if _PATIENCE_US else math.inf)
             with suppress(Unavailable):  # a full disk is an answer, and no restart would empty it
-                await store.write(lambda tx: _probe(tx, store))
+                await store.write(lambda _: None)
             _tell("WATCHDOG=1")
     finally:
         _tell("STOPPING=1")
-
-
-def _probe(tx: Tx, store: Store) -> None:
-    """An empty commit succeeds even on a full disk, and would pass for its recovery. So that case writes a page."""
-    if store.failure:
-        tx.run(f"PRAGMA user_version = {tx.value('PRAGMA user_version')}")
 
 
 def _tell(message: str) -> None:

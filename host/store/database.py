@@ -1,67 +1,65 @@
 """state.db: one thread writes, committing all waiting operations together, while the event loop reads."""
 
 import asyncio
-import queue
+import logging
 import sqlite3
-import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from host.errors import Unavailable
 from host.store.migrations import MIGRATIONS
 from host.store.sql import Reader, Tx
-from memory.database import UnusableDatabase, connect, migrate
+from host.store.writer import Commit, Write, Writer
+from memory import faults, presence
+from memory.database import UnusableDatabase, open_database
 
 T = TypeVar("T")
-MAX_GROUP = 256
 LAST_EVENT = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'events'), 0)"
-NEWEST_BY_TYPE = "SELECT type, max(id) FROM events WHERE id > ? GROUP BY type"
-
-
-@dataclass
-class _Write:
-    operation: Callable[[Tx], Any]
-    future: asyncio.Future[Any]
-    result: Any = None
-    error: Exception | None = None
+log = logging.getLogger(__name__)
 
 
 class Store(Reader):
+    """A read or a write that meets a fault of the file raises `Unavailable`, which names the cause."""
+
     def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
-        if not path.exists():
-            path.touch(mode=0o600)  # it holds the nodes' keys
-        try:
-            migrate(path, MIGRATIONS)
-        except UnusableDatabase as error:
-            raise Unavailable(str(error)) from error
-        super().__init__(connect(path))
-        self.clock = clock
-        self.last_event: int = self.value(LAST_EVENT)
-        self.failure: str | None = None
+        super().__init__(_open(path))
+        self.path, self.clock = path, clock
         self.closing = False
-        # Each runs first in every commit, and is undone with it.
-        self.before_each_commit: list[Callable[[Tx], None]] = []
-        self._path = path
-        self._writes: queue.SimpleQueue[list[_Write] | None] = queue.SimpleQueue()
-        self._gathered: list[_Write] = []
-        self._opened_at = self._written = self.last_event
+        self._write_failure: str | None = None
+        self._damage: str | None = None
+        self._gathered: list[Write] = []
         self._newest: dict[str, int] = {}
         self._sleepers: dict[asyncio.Future[None], Callable[[], bool]] = {}
+        self._by_subject: dict[str, set[asyncio.Future[None]]] = {}
+        self.last_event: int = self.value(LAST_EVENT)
+        self._opened_at = self.last_event
+        self._writer = Writer(path, _open(path), clock, self.last_event)
+        # Each runs first in every commit, and is undone with it. One that raises is logged and left out.
+        self.before_each_commit: list[Callable[[Tx], None]] = self._writer.first_steps
 
     async def __aenter__(self) -> Self:
-        self._writer = threading.Thread(target=self._write_forever, args=(asyncio.get_running_loop(),), daemon=True)
-        self._writer.start()
+        loop = asyncio.get_running_loop()
+        self._writer.start(lambda commit: loop.call_soon_threadsafe(self._settle, commit))
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._hand_over()
-        self._writes.put(None)
-        await asyncio.to_thread(self._writer.join)
+        await asyncio.to_thread(self._writer.finish)
         self._connection.close()
+
+    @property
+    def failure(self) -> str | None:
+        """Why the records may be behind the truth. `sleep_until` wakes when it changes.
+
+        Damage stays. Any other fault ends by itself, as soon as the disk takes a write again.
+        """
+        return self._damage or self._write_failure
+
+    def note_damage(self, damage: str) -> None:
+        self._note(self._write_failure, damage)
 
     async def write(self, operation: Callable[[Tx], T]) -> T:
         """Run an operation on the writer thread, and return its result once that is on disk."""
@@ -69,7 +67,7 @@ class Store(Reader):
         future: asyncio.Future[T] = loop.create_future()
         if not self._gathered:
             loop.call_soon(self._hand_over)
-        self._gathered.append(_Write(operation, future))
+        self._gathered.append(Write(operation, future))
         return await future
 
     def newest(self, types: Collection[str] | None = None, ignoring: Collection[str] = ()) -> int:
@@ -86,9 +84,7 @@ class Store(Reader):
         woken = asyncio.get_running_loop().create_future()
         self._sleepers[woken] = has_news
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(timeout_s):
-                    await woken
+            await _sleep_on(woken, timeout_s)
         finally:
             del self._sleepers[woken]
 
@@ -103,81 +99,123 @@ class Store(Reader):
         """Return when the log holds such an event after the given one, or when the time is up."""
         await self.sleep_until(lambda: self.newest(types, ignoring) > event_id, timeout_s)
 
-    async def wait_until(self, read: Callable[[], T], settled: Callable[[T], bool], timeout_s: float) -> T:
-        """Read again after each event, until the value has settled or the time is up."""
+    async def wait_for_subject(self, subject: str, timeout_s: float | None = None) -> None:
+        """Return at the next event about this subject, or when the time is up. Other events cost it nothing."""
+        if self.closing:
+            return
+        woken = asyncio.get_running_loop().create_future()
+        waiting = self._by_subject.setdefault(subject, set())
+        waiting.add(woken)
+        try:
+            await _sleep_on(woken, timeout_s)
+        finally:
+            waiting.remove(woken)
+            if not waiting:
+                del self._by_subject[subject]
+
+    async def wait_until(
+        self,
+        read: Callable[[], T],
+        settled: Callable[[T], bool],
+        timeout_s: float,
+        *,
+        subject: str | None = None,
+        ignoring: Collection[str] = (),
+    ) -> T:
+        """Read again after each event, until the value has settled or the time is up.
+
+        A wait that a client can start names its `subject`, or each of a thousand would read after every event.
+        """
         deadline = time.monotonic() + timeout_s
         while True:
             seen, value, left_s = self.last_event, read(), deadline - time.monotonic()
             if settled(value) or left_s <= 0 or self.closing:
                 return value
-            await self.wait_past(seen, left_s)
+            if subject is None:
+                await self.wait_past(seen, left_s, ignoring=ignoring)
+            else:
+                await self.wait_for_subject(subject, left_s)
 
     def release_waiters(self) -> None:
         """End every wait, now and from now on, so that long polls and streams do not hold up a shutdown."""
         self.closing = True
-        self._wake()
+        self._wake(self._by_subject)
 
-    def _wake(self) -> None:
+    def _rows(self, sql: str, parameters: Sequence[object]) -> list[sqlite3.Row]:
+        try:
+            return super()._rows(sql, parameters)
+        except sqlite3.Error as error:
+            if not faults.is_of_the_file(error):
+                raise
+            problem = faults.explain(self.path, error, "read")
+            if faults.is_damage(error):
+                self.note_damage(problem)
+            raise Unavailable(problem) from error
+
+    def _wake(self, subjects: Iterable[str] = ()) -> None:
+        for subject in subjects:
+            for woken in self._by_subject.get(subject, ()):
+                if not woken.done():
+                    woken.set_result(None)
         for woken, has_news in self._sleepers.items():
-            if not woken.done() and (self.closing or has_news()):
-                woken.set_result(None)
+            try:
+                if not woken.done() and (self.closing or has_news()):
+                    woken.set_result(None)
+            except Exception as error:  # noqa: BLE001 - it is raised in its own sleeper, and the others still wake
+                woken.set_exception(error)
 
     def _hand_over(self) -> None:
         """Once in a turn of the loop: a writer that began at the first would fight for the GIL with all the rest."""
         gathered, self._gathered = self._gathered, []
-        for start in range(0, len(gathered), MAX_GROUP):
-            self._writes.put(gathered[start : start + MAX_GROUP])
+        self._writer.submit(gathered)
 
-    def _write_forever(self, loop: asyncio.AbstractEventLoop) -> None:
-        connection = connect(self._path)
-        # Each operation's savepoint keeps a copy of the pages that it changes, which would else spill to a file.
-        connection.execute("PRAGMA temp_store = MEMORY")
-        stopping = False
-        while not stopping:
-            taken = [self._writes.get()]
-            while sum(len(writes or ()) for writes in taken) < MAX_GROUP and not self._writes.empty():
-                taken.append(self._writes.get())
-            group = [write for writes in taken if writes for write in writes]
-            stopping = None in taken
-            loop.call_soon_threadsafe(self._settle, group, self._commit(connection, group))
-        connection.close()
-
-    def _commit(self, connection: sqlite3.Connection, group: list[_Write]) -> dict[str, int]:
-        """Return the id of the newest event of each type that the group logged."""
-        try:
-            connection.execute("BEGIN IMMEDIATE")
-            for step in self.before_each_commit:
-                step(Tx(connection, self.clock()))
-            for write in group:
-                connection.execute("SAVEPOINT operation")
-                try:
-                    write.result = write.operation(Tx(connection, self.clock()))
-                except Exception as error:
-                    if not connection.in_transaction:  # a full disk undoes the whole group
-                        raise
-                    write.error = error
-                    connection.execute("ROLLBACK TO operation")
-                connection.execute("RELEASE operation")
-            logged = dict(map(tuple, connection.execute(NEWEST_BY_TYPE, [self._written])))
-            connection.execute("COMMIT")
-        except sqlite3.Error as error:
-            connection.rollback()
-            self.failure = f"cannot write {self._path} ({error}); check that its disk has room"
-            for write in group:
-                write.error = Unavailable(self.failure)
-            return {}
-        self.failure, self._written = None, max(logged.values(), default=self._written)
-        return logged
-
-    def _settle(self, group: list[_Write], logged: dict[str, int]) -> None:
-        if logged:
-            self.last_event = max(logged.values())
-            self._newest |= logged
+    def _note(self, write_failure: str | None, damage: str | None) -> None:
+        before = self.failure
+        self._write_failure, self._damage = write_failure, self._damage or damage
+        if self.failure != before:
+            log.warning("%s", self.failure or f"{self.path} can be written again")
             self._wake()
-        for write in group:
+
+    def _settle(self, commit: Commit) -> None:
+        self._note(commit.failure, commit.damage)
+        if commit.logged:
+            self.last_event = commit.logged[-1][0]
+            self._newest |= {event_type: event_id for event_id, event_type, _ in commit.logged}
+            self._wake({subject for _, _, subject in commit.logged})
+        for write in commit.group:
             if write.future.cancelled():
                 continue
             if write.error:
-                write.future.set_exception(write.error)
+                write.future.set_exception(_for_a_future(write.error))
             else:
                 write.future.set_result(write.result)
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    """With all the files that it will need, so that a later want of descriptors cannot stop it."""
+    try:
+        if not (path.exists() or presence.was_made(path)):
+            path.touch(mode=0o600)  # it holds the nodes' keys
+        connection = open_database(path, MIGRATIONS)
+    except OSError as error:
+        raise Unavailable(faults.explain(path, error, "open")) from error
+    except UnusableDatabase as error:
+        raise Unavailable(str(error)) from error
+    # A sort, and the copies of pages that each operation's savepoint keeps, would else spill to a file.
+    connection.execute("PRAGMA temp_store = MEMORY")
+    return connection
+
+
+async def _sleep_on(woken: asyncio.Future[None], timeout_s: float | None) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout_s):
+            await woken
+
+
+def _for_a_future(error: BaseException) -> Exception:
+    """A future refuses a StopIteration, and a SystemExit would end the event loop."""
+    if isinstance(error, Exception) and not isinstance(error, StopIteration):
+        return error
+    wrapped = RuntimeError(f"an operation raised {error!r}")
+    wrapped.__cause__ = error
+    return wrapped

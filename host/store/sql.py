@@ -40,14 +40,14 @@ class Reader:
         return rows[0] if rows else None
 
     def all(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
-        return [dict(row) for row in self._connection.execute(sql, parameters)]
+        return [*map(dict, self._rows(sql, parameters))]
 
     def tuples(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         """Cheaper than `all`, which names each column."""
-        return [*map(tuple, self._connection.execute(sql, parameters))]
+        return [*map(tuple, self._rows(sql, parameters))]
 
     def value(self, sql: str, *parameters: object) -> Any:
-        rows = self._connection.execute(sql, parameters).fetchall()
+        rows = self._rows(sql, parameters)
         return rows[0][0] if rows else None
 
     def page(
@@ -74,6 +74,9 @@ class Reader:
         shown = rows[: window.limit]
         positions = [row.pop("_position") for row in shown]
         return Page([build(row) for row in shown], str(positions[-1]) if len(rows) > len(shown) else None)
+
+    def _rows(self, sql: str, parameters: Sequence[object]) -> list[sqlite3.Row]:
+        return self._connection.execute(sql, parameters).fetchall()
 
 
 class Tx(Reader):

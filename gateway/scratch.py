@@ -36,6 +36,8 @@ class ScratchGateway:
         self.home = Home(folder)
         self.log = folder / "serve.log"
         self.environment = os.environ | {"GATEWAY_HOME": str(folder)}
+        # What `start` runs. A wrapper such as `prlimit` may go in front of it.
+        self.command: tuple[str, ...] = GATEWAY
         self._held = ExitStack()
         self.runtime: dict[str, Any] = {name: self.hold_port() for name in PORTS}
         self.process: subprocess.Popen[bytes] | None = None
@@ -80,7 +82,7 @@ class ScratchGateway:
         flags = [f"--{name.replace('_', '-')}={self.runtime[name]}" for name in PORTS]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*GATEWAY, "serve", *flags], env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                [*self.command, "serve", *flags], env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
         deadline = time.monotonic() + START_TIMEOUT_S
         while self.process.poll() is None and time.monotonic() < deadline:

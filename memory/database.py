@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from memory import faults, presence
+from memory.redaction import redact
 
 BUSY_TIMEOUT_S = 10
 
@@ -24,6 +25,7 @@ def connect(path: Path) -> sqlite3.Connection:
     connection.row_factory = sqlite3.Row
     try:
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA secure_delete = ON")
     except sqlite3.Error:
         connection.close()
         raise
@@ -57,13 +59,20 @@ def _migrate(connection: sqlite3.Connection, path: Path, migrations: Sequence[st
     # SQLite refuses, without waiting, a second process that turns WAL on at the same moment.
     with FileLock(f"{path}.migrating", timeout=BUSY_TIMEOUT_S):
         connection.execute("PRAGMA journal_mode = WAL")
+    # For the migrations that mask what an earlier release stored as typed.
+    connection.create_function("redact", 1, lambda text: text and redact(text), deterministic=True)
     connection.execute("BEGIN IMMEDIATE")
-    for script in migrations[_version(connection, path, len(migrations)) :]:
+    version = _version(connection, path, len(migrations))
+    for script in migrations[version:]:
         # executescript would commit first, so the statements go one by one.
         for statement in _statements(script):
             connection.execute(statement)
     connection.execute(f"PRAGMA user_version = {len(migrations)}")
     connection.execute("COMMIT")
+    if path.name == presence.STATE and 0 < version < len(migrations):
+        # Free pages keep what an earlier release deleted. A want of room for this must not stop the start.
+        with suppress(sqlite3.OperationalError):
+            connection.execute("VACUUM")
 
 
 def _version(connection: sqlite3.Connection, path: Path, newest: int) -> int:

@@ -25,7 +25,7 @@ def is_of_the_file(error: BaseException) -> bool:
 
 def way_back(path: Path) -> str:
     return (
-        "bring back a backup with `gateway restore FILE --replace`, or do without what it held with"
+        "restore it from a backup with `gateway restore FILE --replace`, or do without what it held with"
         f" `gateway start-anew {path.name}`, which deletes nothing"
     )
 

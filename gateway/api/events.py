@@ -39,7 +39,7 @@ async def stream_events(
     start = min(next(cursor for cursor in (last_event_id, after, newest) if cursor is not None), newest)
 
     async def messages() -> AsyncIterator[dict[str, str]]:
-        async for event in follow(gateway.store, start):
+        async for event in follow(gateway.store, start, unwritten_too=True):
             if not identify(request):
                 return  # a revocation or a sign-out is an event too, so even a quiet stream gets here
             yield {"id": str(event.id), "event": event.type, "data": json.dumps(vars(event))}

@@ -118,6 +118,9 @@ def _copy_database(source: sqlite3.Connection, path: Path, step: str, progress: 
         source.backup(copy, pages=PAGES_PER_STEP, progress=lambda _, left, total: progress(step, 1 - left / total))
         if damage := contents.damage(copy):
             raise sqlite3.DatabaseError(damage)
+        # An ask's secrets are kept only while it is open, and a backup lasts longer.
+        if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'ask_secrets'").fetchone():
+            copy.executescript("PRAGMA secure_delete = ON; DELETE FROM ask_secrets")
 
 
 def _add_manifest(archive: tarfile.TarFile, manifest: Manifest) -> None:

@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 from host.errors import Unavailable
 from host.store.migrations import MIGRATIONS
 from host.store.sql import Reader, Tx
+from host.store.unwritten import Unwritten
 from host.store.writer import Commit, Write, Writer
 from memory import faults, presence
 from memory.database import UnusableDatabase, open_database
@@ -28,6 +29,8 @@ class Store(Reader):
         super().__init__(_open(path))
         self.path, self.clock = path, clock
         self.closing = False
+        self.unwritten = Unwritten(self)
+        self.stirred = 0
         self._write_failure: str | None = None
         self._damage: str | None = None
         self._gathered: list[Write] = []
@@ -36,7 +39,8 @@ class Store(Reader):
         self._by_subject: dict[str, set[asyncio.Future[None]]] = {}
         self.last_event: int = self.value(LAST_EVENT)
         self._opened_at = self.last_event
-        self._writer = Writer(path, _open(path), clock, self.last_event)
+        # The clock is looked up at each use, as it may be replaced.
+        self._writer = Writer(path, _open(path), lambda: self.clock(), self.last_event)  # noqa: PLW0108
         # Each runs first in every commit, and is undone with it. One that raises is logged and left out.
         self.before_each_commit: list[Callable[[Tx], None]] = self._writer.first_steps
 
@@ -97,7 +101,8 @@ class Store(Reader):
         ignoring: Collection[str] = (),
     ) -> None:
         """Return when the log holds such an event after the given one, or when the time is up."""
-        await self.sleep_until(lambda: self.newest(types, ignoring) > event_id, timeout_s)
+        stirred = self.stirred
+        await self.sleep_until(lambda: self.newest(types, ignoring) > event_id or self.stirred != stirred, timeout_s)
 
     async def wait_for_subject(self, subject: str, timeout_s: float | None = None) -> None:
         """Return at the next event about this subject, or when the time is up. Other events cost it nothing."""
@@ -135,6 +140,11 @@ class Store(Reader):
                 await self.wait_past(seen, left_s, ignoring=ignoring)
             else:
                 await self.wait_for_subject(subject, left_s)
+
+    def stir(self) -> None:
+        """End every wait for an event, because what readers see may have changed without one."""
+        self.stirred += 1
+        self._wake(self._by_subject)
 
     def release_waiters(self) -> None:
         """End every wait, now and from now on, so that long polls and streams do not hold up a shutdown."""

@@ -29,16 +29,21 @@ class Event:
         return cls(**row | {"data": json.loads(row["data"])})
 
 
-async def follow(store: Store, after: int, types: Collection[str] | None = None) -> AsyncIterator[Event]:
+async def follow(
+    store: Store, after: int, types: Collection[str] | None = None, *, unwritten_too: bool = False
+) -> AsyncIterator[Event]:
     """Yield every kept event after the given id, in order, and then each new one.
 
     With `types`, most others are left out. One in each `BATCH` ids still comes, so that a cursor can keep up.
+    `unwritten_too` adds those that cannot be logged just now.
     """
     wanted = "1" if types is None else f"(type IN ({', '.join('?' * len(types))}) OR id % {BATCH} = 0)"
     query = f"SELECT * FROM events WHERE id > ? AND id <= ? AND {wanted} ORDER BY id LIMIT {BATCH}"
+    told: dict[str, dict[str, Any]] = {}
 
     def has_news() -> bool:
-        return store.newest(types) > after or store.last_event // BATCH > after // BATCH
+        is_behind = store.newest(types) > after or store.last_event // BATCH > after // BATCH
+        return is_behind or (unwritten_too and told != store.unwritten.events)
 
     while not store.closing:
         await store.sleep_until(has_news)
@@ -47,6 +52,9 @@ async def follow(store: Store, after: int, types: Collection[str] | None = None)
         for row in rows:
             yield Event.from_row(row)
         after = rows[-1]["id"] if len(rows) == BATCH else max(after, newest)
+        if unwritten_too and after >= store.last_event:
+            for row in store.unwritten.untold(told):
+                yield Event(id=after, **row)  # the id of the newest logged one, so that a cursor stays good
         await asyncio.sleep(0)  # a long replay must not starve the lights
 
 

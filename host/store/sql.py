@@ -85,6 +85,11 @@ class Tx(Reader):
     def __init__(self, connection: sqlite3.Connection, now: float) -> None:
         super().__init__(connection)
         self.now = now
+        self.leaves_traces = False
+
+    def erase_traces(self) -> None:
+        """What this operation deleted must also leave the write-ahead log. That is slow, so call it rarely."""
+        self.leaves_traces = True
 
     def run(self, sql: str, *parameters: object) -> int:
         """Return the number of rows changed."""

@@ -17,7 +17,7 @@ from host.store.sql import Tx
 from memory import faults, presence
 
 MAX_GROUP = 256
-PROBE_EVERY_S = 0.5
+RETRY_S = 0.5
 PROBE = "UPDATE write_probe SET padding = randomblob(length(padding))"
 LOGGED_SINCE = "SELECT id, type, subject FROM events WHERE id > ? ORDER BY id"
 log = logging.getLogger(__name__)
@@ -51,6 +51,7 @@ class Writer:
         self._waiting: queue.SimpleQueue[list[Write] | None] = queue.SimpleQueue()
         self._failure: str | None = None
         self._damage: str | None = None
+        self._has_traces = True  # a kill may have come between a commit and their erasure
 
     def start(self, report: Callable[[Commit], object]) -> None:
         """`report` is called on the writer's thread."""
@@ -68,11 +69,12 @@ class Writer:
         self._connection.close()
 
     def _write_forever(self, report: Callable[[Commit], object]) -> None:
+        self._erase_traces()
         stopping = False
         while not stopping:
             taken: list[list[Write] | None] = []
             with suppress(queue.Empty):
-                taken.append(self._waiting.get(timeout=PROBE_EVERY_S if self._failure else None))
+                taken.append(self._waiting.get(timeout=RETRY_S if self._failure or self._has_traces else None))
             while sum(len(writes or ()) for writes in taken) < MAX_GROUP and not self._waiting.empty():
                 taken.append(self._waiting.get())
             group, stopping = [write for writes in taken if writes for write in writes], None in taken
@@ -80,6 +82,7 @@ class Writer:
             if self._failure and logged is not None:
                 # Only this ends a failure: a commit that changes nothing, or little, succeeds on a full disk too.
                 logged += self._try([], probing=True) or ()
+            self._erase_traces()
             report(Commit(group, logged or [], self._failure, self._damage))
 
     def _try(self, group: list[Write], *, probing: bool = False) -> list[tuple[int, str, str]] | None:
@@ -122,7 +125,8 @@ class Writer:
         outcome: tuple[Any, BaseException | None]
         self._connection.execute("SAVEPOINT operation")
         try:
-            outcome = step(Tx(self._connection, self._clock())), None
+            outcome = step(tx := Tx(self._connection, self._clock())), None
+            self._has_traces |= tx.leaves_traces
         except BaseException as error:
             if faults.is_of_the_file(error) or not self._connection.in_transaction:
                 raise
@@ -130,6 +134,19 @@ class Writer:
             self._connection.execute("ROLLBACK TO operation")
         self._connection.execute("RELEASE operation")
         return outcome
+
+    def _erase_traces(self) -> None:
+        """Empty the write-ahead log, without waiting for readers: a backup may read for minutes."""
+        if not self._has_traces or self._damage:
+            return
+        with suppress(sqlite3.Error, OSError, Unavailable):
+            self._check_file()
+            (patience_ms,) = self._connection.execute("PRAGMA busy_timeout").fetchone()
+            self._connection.execute("PRAGMA busy_timeout = 0")
+            try:
+                self._has_traces = bool(self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+            finally:
+                self._connection.execute(f"PRAGMA busy_timeout = {patience_ms}")
 
     def _check_file(self) -> None:
         """SQLite would go on committing to a file that was deleted or cut under it, and all of that would be lost."""

@@ -49,6 +49,7 @@ class Ask:
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Ask":
+        row.pop("rowid", None)  # the view that stands in for the table while it cannot be written has this column
         row.update(state=AskState(row["state"]), unseen=bool(row["unseen"]))
         return cls(**row)
 

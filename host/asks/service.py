@@ -76,7 +76,9 @@ class Asks:
         return self._store.page(Ask.from_row, "asks", window, where, parameters, newest_first=state != AskState.OPEN)
 
     async def wait(self, ask_id: str, timeout_s: float) -> Ask:
-        return await self._store.wait_until(lambda: self.get(ask_id), lambda a: a.state != AskState.OPEN, timeout_s)
+        return await self._store.wait_until(
+            lambda: self.get(ask_id), lambda ask: ask.state != AskState.OPEN, timeout_s, subject=ask_id
+        )
 
     async def open(self, request: AskRequest, idempotency_key: str | None = None) -> Ask:
         process = self._sessions.find_process(request)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from memory.redaction import redact
+from memory.redaction import Span, cover, find_secrets, redact
 
 MAX_TEXT_CHARS = 65536
 MAX_TAGS = 50
@@ -17,6 +17,13 @@ def _in_utc(moment: datetime) -> datetime:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except OverflowError:
         raise ValueError("give a time in the years 1 to 9999, in UTC") from None
+
+
+def _is_labelled(value: str, label: str) -> bool:
+    """Whether the label makes all of the value a secret. A single word must look like one without quotes."""
+    quote = '"' if " " in value and any(map(str.isdigit, value)) else ""
+    start = len(f"{label}: {quote}")
+    return Span(start, start + len(value)) in find_secrets(f"{label}: {quote}{value}{quote}")
 
 
 Kind = Literal["lesson", "fact", "event", "note"]
@@ -70,9 +77,9 @@ class NewEntry(BaseModel):
     def redacted(self) -> Self:
         """A copy without its obvious secrets. No field grows, so each stays within its limit."""
         changes: dict[str, Any] = {name: redact(value) for name, value in self if isinstance(value, str)}
-        if self.object and redact(f"{self.predicate}: {self.object}") != f"{self.predicate}: {changes['object']}":
-            changes["object"] = redact(f"{self.predicate}: {self.object}").rpartition(": ")[2]
-            changes["text"] = changes["text"].replace(self.object, changes["object"])
+        if self.object and _is_labelled(self.object, self.predicate or ""):
+            changes["object"] = cover(self.object, [Span(0, len(self.object))])
+            changes["text"] = redact(self.text.replace(self.object, changes["object"]))
         return self.model_copy(update=changes | {"tags": tuple(dict.fromkeys(map(redact, self.tags)))})
 
     @property

@@ -1,15 +1,12 @@
 """Checks an installation from the outside, so that it also works when the gateway does not."""
 
-import sqlite3
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from gateway import agents, config, ports
-from gateway.backup.contents import damage, schemas
+from gateway import agents, config, ports, stores
 from gateway.client import Client
 from gateway.home import Home
 from gateway.watchdog.process import holder
@@ -18,6 +15,7 @@ from host.errors import AndonError, Unavailable
 from host.jobs.offers import qualified, worker_of
 from host.watchdog import files as incident_files
 from host.watchdog.agents import check_agent
+from memory import presence
 
 
 @dataclass(frozen=True)
@@ -41,9 +39,8 @@ def examine(home: Home, user_home: Path) -> Iterator[Finding]:
         yield Finding("config", "ok", str(home.config))
     except AndonError as error:
         yield Finding("config", "failed", str(error), "correct the file")
-    for path, newest_format in schemas(home).items():
-        if path.exists():
-            yield _database(path, newest_format)
+    for path, scripts in stores.migrations(home).items():
+        yield from _database(path, len(scripts))
 
     heard_from = None
     if home.worker_login.exists():
@@ -106,17 +103,15 @@ def _worker(home: Home) -> Iterator[Finding]:
         yield Finding("worker", "ok", "connected to its gateway")
 
 
-def _database(path: Path, newest_format: int) -> Finding:
+def _database(path: Path, newest_format: int) -> Iterator[Finding]:
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
-            if connection.execute("PRAGMA user_version").fetchone()[0] > newest_format:
-                return Finding(path.name, "failed", "a newer Andon wrote it", "upgrade Andon")
-            problem = damage(connection)
-    except sqlite3.Error as error:
+        problem = stores.examine(path, newest_format)
+    except Unavailable as error:
         problem = str(error)
-    if not problem:
-        return Finding(path.name, "ok", "intact")
-    return Finding(path.name, "failed", problem, f"stop the gateway, then restore {path} or move it away")
+    if problem:
+        yield _failed(path.name, problem)
+    elif presence.has_content(path):
+        yield Finding(path.name, "ok", "intact")
 
 
 def _free_ports(settings: config.Config) -> Iterator[Finding]:
@@ -148,8 +143,10 @@ def _running(home: Home, diagnostics: dict[str, Any], channels: list[dict[str, A
         yield Finding("broker", "ok", f"connected to {broker['address']}")
     of_a_channel = tuple(f"{channel['name']}: " for channel in channels)
     told = (broker["problem"], diagnostics["config"]["problem"])
+    # Those of the commons have been examined already. Some damage to state.db only the gateway may have met.
+    of_the_commons = (f"{home.memory_db} is ", f"{home.team_db} is ")
     for problem in diagnostics["problems"]:
-        if problem not in told and not problem.startswith(of_a_channel):
+        if problem not in told and not problem.startswith((*of_a_channel, *of_the_commons)):
             yield _failed("gateway", problem, "see the output of `gateway serve`")
     if dropped := diagnostics["dropped_messages"]:
         counts = ", ".join(f"{count} {reason}" for reason, count in dropped.items())

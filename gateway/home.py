@@ -102,6 +102,11 @@ class Home:
         return self.root / ".restoring"
 
     @property
+    def replaced(self) -> Path:
+        """What a restore or a new start has moved aside. Only the owner deletes it."""
+        return self.root / "replaced"
+
+    @property
     def spool(self) -> Path:
         """Reports that hooks could not deliver."""
         return self.root / "spool"

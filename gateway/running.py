@@ -9,6 +9,7 @@ import socket
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -17,6 +18,7 @@ from starlette.types import ASGIApp
 
 from gateway.autostart.notify import report_forever
 from gateway.config import LOOPBACK, Config
+from gateway.connections import Acceptor, Connection
 from gateway.home import Home, write_private
 from gateway.stopping import cancel_all
 from host.errors import AndonError, Conflict
@@ -52,6 +54,16 @@ class Server(uvicorn.Server):
     def leave(self) -> None:
         self.should_exit = True
         self._leaving.set()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([])
+        new_connection = partial(Connection, self.config, self.server_state, self.lifespan.state)
+        self._acceptors = [Acceptor(listener, new_connection) for listener in sockets or ()]
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for acceptor in self._acceptors:
+            acceptor.close()
+        await super().shutdown(sockets)
 
     async def main_loop(self) -> None:
         """Uvicorn's looks for `should_exit` ten times a second, which would be most of an idle gateway's work."""

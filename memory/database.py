@@ -40,7 +40,7 @@ def open_database(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
             connection = on_failure.enter_context(closing(connect(path)))
             version = _version(connection, path, len(migrations))
             if was_marked and not version:
-                raise UnusableDatabase(faults.damaged(path, "it holds none of Andon's tables"))
+                raise UnusableDatabase(faults.damaged(path, faults.NO_TABLES))
             if version < len(migrations):
                 _migrate(connection, path, migrations)
             presence.mark(path)

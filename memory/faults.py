@@ -5,11 +5,13 @@ import os
 import sqlite3
 from pathlib import Path
 
+STORES = ("state.db", "memory.db", "team.db")
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 LOCKED = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 REFUSED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, sqlite3.SQLITE_CANTOPEN)
 # Any other code is the fault of a statement, and says nothing about the file.
 OF_THE_FILE = (*DAMAGE, *LOCKED, *REFUSED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+NO_TABLES = "it holds none of Andon's tables"
 # SQLite grows its shared index by this much at once.
 LEAST_ROOM_BYTES = 32 * 1024
 
@@ -23,7 +25,14 @@ def is_of_the_file(error: BaseException) -> bool:
     return _code(error) in OF_THE_FILE
 
 
+def find_damage(database: sqlite3.Connection) -> str | None:
+    verdict: str = database.execute("PRAGMA quick_check(1)").fetchone()[0]
+    return None if verdict == "ok" else " ".join(verdict.split())
+
+
 def way_back(path: Path) -> str:
+    if path.name not in STORES:
+        return "restore it from a sound copy"
     return (
         "restore it from a backup with `gateway restore FILE --replace`, or do without what it held with"
         f" `gateway start-anew {path.name}`, which deletes nothing"

@@ -1,7 +1,6 @@
 """What of a home goes into a backup: all of it, but for a short list of what only a running process needs."""
 
 import os
-import sqlite3
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,17 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.home import Home
+from gateway.stores import SIDECARS, migrations
 from gateway.watchdog import traces
-from host.store.migrations import MIGRATIONS as STATE
-from host.team.migrations import MIGRATIONS as TEAM
 from host.watchdog.files import RESERVE
-from memory.migrations import MIGRATIONS as MEMORY
+from memory.faults import find_damage
 
 SCRATCH = ".backup"
 SCRATCH_LOCK = ".backup.lock"
 REPLACED = "replaced"
+damage = find_damage
 _SQLITE_HEADER = b"SQLite format 3\0"
-_SIDECARS = ("-wal", "-shm", "-journal")
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def machinery(home: Home) -> set[Path]:
 
 def schemas(home: Home) -> dict[Path, int]:
     """The newest format of each database that this version knows."""
-    return {home.state_db: len(STATE), home.memory_db: len(MEMORY), home.team_db: len(TEAM)}
+    return {path: len(scripts) for path, scripts in migrations(home).items()}
 
 
 def survey(home: Home) -> list[Item]:
@@ -47,13 +45,8 @@ def survey(home: Home) -> list[Item]:
     transient = {home.runtime, home.broker / "pid", home.root / "kernels", home.root / "emulated"}
     transient |= {traces.fallen(home), traces.stacks(home), home.incidents / RESERVE}
     items = list(_walk(home, home.root, machinery(home) | transient))
-    sidecars = {Path(f"{item.name}{ending}") for item in items if item.is_database for ending in _SIDECARS}
+    sidecars = {Path(f"{item.name}{ending}") for item in items if item.is_database for ending in SIDECARS}
     return [item for item in items if item.name not in sidecars]
-
-
-def damage(database: sqlite3.Connection) -> str | None:
-    verdict: str = database.execute("PRAGMA quick_check(1)").fetchone()[0]
-    return None if verdict == "ok" else " ".join(verdict.split())
 
 
 def _walk(home: Home, folder: Path, left_out: set[Path]) -> Iterator[Item]:

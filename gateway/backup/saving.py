@@ -14,6 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
+from gateway import stores
 from gateway.backup import contents
 from gateway.backup.archive import FOLDER, FORMAT, MANIFEST, Manifest, Progress, scratch
 from gateway.backup.contents import Item
@@ -21,6 +22,7 @@ from gateway.backup.keys import Passphrase, Recipients
 from gateway.home import Home
 from host.durable import sync
 from host.errors import Conflict, Invalid, Unavailable
+from memory import faults, presence
 from memory.database import BUSY_TIMEOUT_S
 
 GZIP_LEVEL = 3
@@ -52,7 +54,7 @@ def save(home: Home, file: Path, key: Passphrase | Recipients, progress: Progres
         with scratch(home) as work, _drafted(file) as sealed, tempfile.TemporaryFile(dir=work) as plain:
             snapshots = _snapshot_databases(home, work, progress)
             # Listed only now, so that no row names a file that the backup lacks.
-            items = [item for item in contents.survey(home) if item.name in snapshots or not item.is_database]
+            items = _that_go_with(home, snapshots, contents.survey(home))
             with tarfile.open(fileobj=plain, mode="w:gz", compresslevel=GZIP_LEVEL) as archive:
                 _add_manifest(archive, manifest)
                 saved = _add_items(archive, home, items, snapshots, work, progress)
@@ -91,6 +93,9 @@ def _snapshot_databases(home: Home, work: Path, progress: Progress) -> dict[Path
     state.db is first: it holds the cursors into the others, and one that lags only repeats a delivery, which is keyed.
     """
     names = [item.name for item in contents.survey(home) if item.is_database]
+    for path in stores.migrations(home):
+        if lost := presence.loss(path):
+            raise Unavailable(f"no backup was made: {lost}")
     names.sort(key=lambda name: home.root / name != home.state_db)
     snapshots = {name: work / f"{number}.db" for number, name in enumerate(names)}
     with ExitStack() as stack:
@@ -102,22 +107,27 @@ def _snapshot_databases(home: Home, work: Path, progress: Progress) -> dict[Path
                 source.execute("BEGIN")
                 source.execute("PRAGMA schema_version")
             for name, source in sources.items():
-                _copy_database(source, snapshots[name], f"Copying {name}", progress)
+                _copy_database(source, home.root / name, snapshots[name], progress)
                 source.close()
         except sqlite3.Error as error:
-            raise Unavailable(
-                f"no backup was made, as {home.root / name} cannot be copied ({error});"
-                " check free space, and if the file is damaged, restore it or move it away"
-            ) from error
+            raise Unavailable(f"no backup was made: {faults.explain(home.root / name, error, 'copy')}") from error
     return snapshots
 
 
-def _copy_database(source: sqlite3.Connection, path: Path, step: str, progress: Progress) -> None:
+def _that_go_with(home: Home, snapshots: dict[Path, Path], items: list[Item]) -> list[Item]:
+    """A store that was first made meanwhile is left out. So are its traces, or a restored home would miss it."""
+    absent = [path for path in stores.migrations(home) if path.relative_to(home.root) not in snapshots]
+    traces = {trace.relative_to(home.root) for path in absent for trace in presence.traces(path)}
+    return [item for item in items if item.name in snapshots or not (item.is_database or item.name in traces)]
+
+
+def _copy_database(source: sqlite3.Connection, original: Path, path: Path, progress: Progress) -> None:
+    step = f"Copying {original.name}"
     with closing(sqlite3.connect(path)) as copy:
         copy.execute("PRAGMA synchronous = OFF")
         source.backup(copy, pages=PAGES_PER_STEP, progress=lambda _, left, total: progress(step, 1 - left / total))
-        if damage := contents.damage(copy):
-            raise sqlite3.DatabaseError(damage)
+        if damage := faults.find_damage(copy):
+            raise Unavailable(f"no backup was made: {faults.damaged(original, damage)}")
         # An ask's secrets are kept only while it is open, and a backup lasts longer.
         if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'ask_secrets'").fetchone():
             copy.executescript("PRAGMA secure_delete = ON; DELETE FROM ask_secrets")

@@ -1,10 +1,10 @@
-"""`gateway backup` and `gateway restore`."""
+"""`gateway backup`, `gateway restore` and `gateway start-anew`."""
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -76,6 +76,32 @@ def restore(
             " Start the gateway, look at `gateway jobs list`, and go on with `gateway pause off`."
         )
     show(report, as_json, "\n".join(lines))
+
+
+@commands.command()
+def start_anew(
+    store: Annotated[Literal["state.db", "memory.db", "team.db"], typer.Argument(help="The store to do without.")],
+    as_json: AsJson = False,
+) -> None:
+    """Go on with an empty store in place of one that is damaged or lost. What is left of it moves to `replaced/`."""
+    from gateway import stores
+    from gateway.running import sole_use_of
+
+    home = Home.locate()
+    if not home.root.is_dir():
+        raise Invalid(f"there is no folder {home.root}; set GATEWAY_HOME to the home that you mean")
+    (path,) = (path for path in stores.migrations(home) if path.name == store)
+    # Whatever uses a store of the commons notices a new file.
+    with sole_use_of(home) if path == home.state_db else nullcontext():
+        aside = stores.start_anew(home, path)
+    lines = [f"{path} is new and empty."]
+    if aside:
+        lines.append(f"What was left of the old one is in {aside}.")
+    if path == home.state_db:
+        lines.append(
+            "Jobs' folders and worktrees stay. Make any named tokens again, and pair nodes, workers and chats."
+        )
+    show({"store": str(path), "replaced": aside and str(aside)}, as_json, "\n".join(lines))
 
 
 def _passphrase(file: Path | None, is_new: bool) -> "Passphrase":

@@ -82,6 +82,7 @@ def join(
     from gateway.running import sole_use_of
     from gateway.workers.login import Login
     from gateway.workers.uplink import Uplink
+    from memory.presence import was_made
 
     invited, home = Login.from_invitation(_read_invitation(file)), Home.locate()
     home.create()
@@ -89,8 +90,8 @@ def join(
         login, settings = invited.with_own_key(home.secret(home.owner_token)), config.load(home.config)
         if home.worker_login.exists() and Login.read(home.worker_login) != login:
             raise Conflict("this machine is a worker already; run `gateway worker leave` first")
-        if not home.worker_login.exists() and home.state_db.exists():
-            raise Conflict(f"{home.root} is a gateway's home; move it away, or set GATEWAY_HOME to a new folder")
+        if not home.worker_login.exists() and (home.state_db.exists() or was_made(home.state_db)):
+            raise Conflict(f"{home.root} is a gateway's home; set GATEWAY_HOME to a new folder")
         note(f"Looking for the gateway through {login.broker} ...")
         asyncio.run(Uplink(invited).join(login.key))
         write_private(home.worker_login, login.model_dump_json(indent=2))
@@ -119,7 +120,7 @@ def leave() -> None:
             raise Conflict(
                 f"job {job} still runs here; let it end, or stop it by creating `cancel` in its attempt's folder"
             )
-        (aside := home.root / "replaced" / time.strftime("worker-%Y%m%d-%H%M%S")).mkdir(mode=0o700, parents=True)
+        (aside := home.replaced / time.strftime("worker-%Y%m%d-%H%M%S")).mkdir(mode=0o700, parents=True)
         for path in (*home.root.glob(f"{home.state_db.name}*"), home.jobs, home.worker_login):
             if path.exists():
                 path.rename(aside / path.name)

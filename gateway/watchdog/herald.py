@@ -16,6 +16,7 @@ from host.store.sql import Reader
 from host.watchdog import records
 from host.watchdog.book import Book
 from host.watchdog.incident import NEWS, Incident
+from memory.presence import has_content
 
 LOOK_S = 0.5
 # How long the gateway has to take the news, unless it is plain that it cannot.
@@ -69,7 +70,7 @@ class Herald:
         return is_gone or incident.number in self._book.unsaved or now - news[0].at > RELAY_S
 
     def _look_up(self, incidents: list[Incident]) -> None:
-        with suppress(sqlite3.Error), _reading(self._home) as state:
+        with suppress(sqlite3.Error, OSError), _reading(self._home) as state:
             self._owner = people.owner(state, self._name)
             context = "SELECT context FROM chats WHERE channel = ? AND chat = ?"
             self._context = state.value(context, self._name, self._owner)
@@ -90,5 +91,7 @@ class Herald:
 
 @contextmanager
 def _reading(home: Home) -> Iterator[Reader]:
+    if not has_content(home.state_db):  # SQLite would delete the write-ahead log beside it
+        raise FileNotFoundError(home.state_db)
     with closing(sqlite3.connect(f"{home.state_db.as_uri()}?mode=ro", uri=True, timeout=1)) as connection:
         yield Reader(connection)

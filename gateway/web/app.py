@@ -6,6 +6,7 @@ from fastapi.routing import APIRoute
 from gateway.api.common import bearer_token, is_from_dashboard
 from gateway.api.parts import all_routes, routes_of
 from gateway.api.problems import create_app
+from gateway.api.waits import LimitWaits
 from gateway.services import Services
 from gateway.web import guard
 from host.sign_ins import SignIns
@@ -33,6 +34,7 @@ def create_wall(services: Services) -> FastAPI:
         return caller
 
     app = create_app("Andon", 0)
+    app.add_middleware(LimitWaits)
     app.state.services, app.state.identify, app.state.wall = services, identify, True
     app.router.routes += [
         route

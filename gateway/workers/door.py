@@ -17,6 +17,7 @@ from gateway.api import admin, asks, sessions
 from gateway.api.app import MAX_BODY_BYTES
 from gateway.api.common import Json, bearer_token
 from gateway.api.problems import create_app
+from gateway.api.waits import LimitWaits
 from gateway.witness import witness
 from gateway.workers.uplink import Call
 from host.errors import Unavailable
@@ -31,6 +32,7 @@ HOP_BY_HOP = ("connection", "keep-alive", "transfer-encoding", "upgrade", "expec
 
 def create_door(services: "WorkerServices") -> FastAPI:
     app = create_app("Andon", MAX_BODY_BYTES)
+    app.add_middleware(LimitWaits)
     # These routes need no more of the gateway's services than a worker has.
     app.state.services = services
     app.post("/v1/reports")(sessions.report)

@@ -49,7 +49,7 @@ def test_stopped_gateway_s_ports_and_databases_are_checked(tmp_path, doctor):
     assert found.keys() == {"gateway", "ports", "memory.db", "team.db", "state.db"}
     assert found["gateway"].endswith("-> run `gateway serve`")
     assert f"port {port} (webhooks) is taken -> stop what uses it" in found["ports"]
-    assert "move it away" in found["memory.db"] and "move it away" in found["team.db"]
+    assert all(f"gateway start-anew {name}" in found[name] for name in ("memory.db", "team.db"))
     assert found["state.db"].endswith("-> upgrade Andon")
 
 

@@ -232,7 +232,7 @@ def test_a_bad_backup_changes_nothing(home, tmp_path):
 def test_a_damaged_database_makes_no_backup(home, tmp_path):
     home.state_db.write_bytes(b"no database" * 1000)
     (tmp_path / "out").mkdir()
-    with pytest.raises(Unavailable, match=r"state\.db cannot be copied"):
+    with pytest.raises(Unavailable, match=r"state\.db is damaged"):
         save(home, tmp_path / "out/b.age")
     assert not list((tmp_path / "out").iterdir())
 

@@ -28,6 +28,7 @@ from gateway.processes import ProcessProbe
 from gateway.reloading import Reloader
 from gateway.running import Loop
 from gateway.spool import drain_forever
+from gateway.stores import StoreChecks
 from gateway.watchdog.inside import IncidentDesk
 from gateway.workers.switchboard import Switchboard
 from host.asks.service import Asks
@@ -120,6 +121,7 @@ class Services:
         self.executor = Executor(home.jobs, environment)
         surroundings = Surroundings(home.root, [sys.executable, *LAUNCH], self.memory.context)
         dispatcher = Dispatcher(self.jobs, self.executor, surroundings)
+        self.store_checks = StoreChecks(home, store)
         self.incidents = IncidentDesk(self)
 
         def reviews() -> Coroutine[Any, Any, None]:
@@ -153,6 +155,7 @@ class Services:
             "retention": partial(self.reloader.follow, "retention", retention),
             "notifications": partial(self.reloader.follow, "desk", notifications),
             "incidents": self.incidents.run,
+            "store checks": self.store_checks.run,
             "gateway.toml": self.reloader.run,
             **self.chat.loops,
             "chat": partial(self.reloader.follow, "chat", self.chat.loops["chat"]),
@@ -171,8 +174,8 @@ class Services:
 
     def problems(self) -> list[str]:
         problems = [self.store.failure, self.link.problem, self.memory.problem, self.teams.problem]
-        problems += (self.courier.problem, self.reloader.problem)
-        return [problem for problem in problems if problem] + self.chat.problems()
+        problems += (*self.store_checks.problems, self.courier.problem, self.reloader.problem)
+        return [problem for problem in dict.fromkeys(problems) if problem] + self.chat.problems()
 
     def _prepare(self, config: Config) -> Callable[[], None]:
         """Check what the file alone cannot tell, and return the step that hands each part its new settings."""

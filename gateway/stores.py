@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import os
 import shutil
 import sqlite3
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,9 +25,10 @@ from memory.migrations import MIGRATIONS as MEMORY
 
 SIDECARS = ("-wal", "-shm", "-journal")
 LOOK_S = 2
-# A check reads the whole file.
-CHECK_EVERY_S = 6 * 3600
-LEAST_PAUSE_S = 60
+# A check reads the whole file. One that has changed is checked as often as this share of the time allows.
+CHECKING_SHARE = 0.001
+LEAST_PAUSE_S = 10
+LONGEST_PAUSE_S = 6 * 3600
 log = logging.getLogger(__name__)
 
 
@@ -51,16 +54,25 @@ def examine(path: Path, newest_format: int) -> str | None:
     return how and faults.damaged(path, how)
 
 
+@dataclass(frozen=True)
+class _Check:
+    file: os.stat_result
+    ended_at: float
+    took_s: float
+
+    def holds_for(self, file: os.stat_result) -> bool:
+        has_changed = file.st_mtime_ns != self.file.st_mtime_ns
+        pause_s = max(self.took_s / CHECKING_SHARE, LEAST_PAUSE_S if has_changed else LONGEST_PAUSE_S)
+        return file.st_ino == self.file.st_ino and time.monotonic() - self.ended_at < pause_s
+
+
 class StoreChecks:
-    """Finds damage in a running gateway's stores before some request happens to meet it.
+    """Finds damage in a running gateway's stores before some request happens to meet it."""
 
-    `is_suspect` says that a use of the commons has just failed, which brings their next check forward.
-    """
-
-    def __init__(self, home: Home, store: Store, is_suspect: Callable[[], bool] = bool) -> None:
-        self._home, self._store, self._is_suspect = home, store, is_suspect
+    def __init__(self, home: Home, store: Store) -> None:
+        self._home, self._store = home, store
         self._found: dict[Path, str | None] = {}
-        self._checked: dict[Path, tuple[int | None, float]] = {}
+        self._last: dict[Path, _Check] = {}
 
     @property
     def problems(self) -> list[str]:
@@ -76,23 +88,25 @@ class StoreChecks:
             await asyncio.sleep(LOOK_S)
 
     async def _look(self, path: Path, newest_format: int) -> None:
-        inode, (last_inode, checked_at) = _inode(path), self._checked.get(path, (None, 0))
-        is_state = path == self._home.state_db
-        if is_state and (not inode or last_inode not in (None, inode)):
+        file, last, is_state = _status(path), self._last.get(path), path == self._home.state_db
+        if is_state and not (file and (not last or file.st_ino == last.file.st_ino)):
             await self._store.write(lambda _: None)  # the store finds out by itself, and keeps looking
-            return
-        is_in_doubt = not is_state and (self._found.get(path) or self._is_suspect())
-        pause_s = LEAST_PAUSE_S if is_in_doubt else CHECK_EVERY_S
-        if inode and inode == last_inode and time.monotonic() - checked_at < pause_s:
-            return
-        problem = await asyncio.to_thread(examine, path, newest_format) if inode else presence.loss(path)
-        self._checked[path] = inode, time.monotonic()
-        if not is_state:
-            if problem and problem != self._found.get(path):
-                log.error("%s", problem)
-            self._found[path] = problem
-        elif problem and _inode(path) == inode:
-            self._store.note_damage(problem)
+        elif not file:
+            self._last.pop(path, None)
+            self._note(path, presence.loss(path))
+        elif not (last and last.holds_for(file)):
+            began = time.monotonic()
+            problem = await asyncio.to_thread(examine, path, newest_format)
+            self._last[path] = _Check(file, time.monotonic(), time.monotonic() - began)
+            if not is_state:
+                self._note(path, problem)
+            elif problem:
+                self._store.note_damage(problem)
+
+    def _note(self, path: Path, problem: str | None) -> None:
+        if problem and problem != self._found.get(path):
+            log.error("%s", problem)
+        self._found[path] = problem
 
 
 def start_anew(home: Home, path: Path) -> Path | None:
@@ -122,8 +136,8 @@ def _move_aside(home: Home, files: list[Path]) -> Path:
     return aside
 
 
-def _inode(path: Path) -> int | None:
+def _status(path: Path) -> os.stat_result | None:
     """None for a file that is missing or empty."""
     with suppress(FileNotFoundError):
-        return path.stat().st_ino if presence.has_content(path) else None
+        return path.stat() if presence.has_content(path) else None
     return None

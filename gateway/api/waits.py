@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gateway.api.common import bearer_token
 from gateway.api.problems import problem
 from gateway.connections import max_connections
+from host.errors import Unavailable
 
 RETRY_AFTER_S = 5
 
@@ -108,5 +109,7 @@ def _asks_to_wait(scope: Scope) -> bool:
 
 
 def _is_from_an_agent(request: Request) -> bool:
-    caller = request.app.state.services.tokens.identify(bearer_token(request))
-    return bool(caller and caller.scope == "agent")
+    with suppress(Unavailable):  # the route meets the same fault, and tells of it
+        caller = request.app.state.services.tokens.identify(bearer_token(request))
+        return bool(caller and caller.scope == "agent")
+    return False

@@ -98,9 +98,7 @@ def start_anew(
     if aside:
         lines.append(f"What was left of the old one is in {aside}.")
     if path == home.state_db:
-        lines.append(
-            "Jobs' folders and worktrees stay. Make any named tokens again, and pair nodes, workers and chats."
-        )
+        lines.append("Jobs' folders and worktrees stay. Tokens that you named, nodes, workers and chats are gone.")
     show({"store": str(path), "replaced": aside and str(aside)}, as_json, "\n".join(lines))
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from memory import rows, writing
-from memory.database import UnusableDatabase, connect, migrate
+from memory import faults, presence, rows, writing
+from memory.database import UnusableDatabase, open_database
 from memory.entries import EVERYTHING, Entry, Filter, NewEntry
 from memory.migrations import MIGRATIONS
 from memory.model import EmbeddingModel, UnusableModel
@@ -120,7 +120,7 @@ class Memory:
 
     def relevant(self, task: str, scope: Scope, *, limit: int = 10) -> list[Entry]:
         """The entries that bear on a task: often none. The best come first, and events last."""
-        if not self.path.exists():
+        if not (self.path.exists() or presence.was_made(self.path)):
             return []
         selection, values = scope.selection()
         with self._open(None) as database:
@@ -231,17 +231,13 @@ class Memory:
     def _open(self, transaction: str | None = "DEFERRED") -> Iterator[sqlite3.Connection]:
         """A connection for each call, so that no search queues behind a write and a replaced file is noticed."""
         try:
-            with closing(connect(self.path)) as database:
-                if database.execute("PRAGMA user_version").fetchone()[0] != len(MIGRATIONS):
-                    migrate(self.path, MIGRATIONS)
+            with closing(open_database(self.path, MIGRATIONS)) as database:
                 if transaction:
                     database.execute(f"BEGIN {transaction}")
                 yield database
                 database.commit()
         except (sqlite3.DatabaseError, OSError) as error:
-            raise UnusableDatabase(
-                f"cannot use {self.path} ({error}); check its permissions and its disk, or move it away to start afresh"
-            ) from error
+            raise UnusableDatabase(faults.explain(self.path, error)) from error
 
 
 _UNEMBEDDED = "FROM entries WHERE number > (SELECT coalesce(max(number), 0) FROM vectors WHERE model = ?)"

@@ -23,6 +23,7 @@ class Database:
         self.path = os.fspath(path)
         self.busy_timeout_s: float = BUSY_TIMEOUT_S
         self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
         self._turn = threading.RLock()
 
     def close(self) -> None:
@@ -35,13 +36,15 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._turn:
             try:
+                self._follow_file()
                 self._connection = self._connection or self._open()
                 yield self._connection
             except (sqlite3.DatabaseError, OSError) as error:
-                raise Unavailable(
-                    f"cannot use {self.path} ({error}); check that its disk has room and that its folder can be"
-                    " written, which a sandbox must allow; if the file is damaged, restore it or move it away"
-                ) from error
+                from pathlib import Path
+
+                from memory.faults import explain
+
+                raise Unavailable(explain(Path(self.path), error)) from error
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -50,25 +53,46 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
+    def _follow_file(self) -> None:
+        """A message that went into a file that was deleted, cut or replaced meanwhile would be lost."""
+        if self._connection and not self._connection.in_transaction and self._find_inode() != self._inode:
+            self._prepare()
+            self.close()
+
+    def _find_inode(self) -> int | None:
+        """None for a file that SQLite would take for a new one."""
+        try:
+            status = os.stat(self.path)
+        except FileNotFoundError:
+            return None
+        return status.st_ino if status.st_size > 1 else None
+
     def _open(self) -> sqlite3.Connection:
-        commons = os.path.dirname(os.path.abspath(self.path))
-        for folder in (os.path.dirname(commons), commons):  # makedirs gives its mode to the last one only
-            os.makedirs(folder, 0o700, exist_ok=True)
+        if self._find_inode() is None or not os.path.exists(f"{self.path}.made"):
+            self._prepare()
+        self._inode = self._find_inode()
         connection = sqlite3.connect(self.path, self.busy_timeout_s, isolation_level=None, check_same_thread=False)
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
         if connection.execute("PRAGMA user_version").fetchone()[0] != len(MIGRATIONS):
-            self._migrate()
+            self._prepare()
         return connection
 
-    def _migrate(self) -> None:
+    def _prepare(self) -> None:
+        """Make the file or bring it up to date, unless it was lost."""
         # These imports take longer than a whole send, and are needed once in the file's life.
         from pathlib import Path
 
+        from memory import presence
         from memory.database import UnusableDatabase, migrate
 
+        path = Path(self.path).absolute()
+        if lost := presence.loss(path):
+            raise Unavailable(lost)
+        for folder in (path.parent.parent, path.parent):  # makedirs gives its mode to the last one only
+            os.makedirs(folder, 0o700, exist_ok=True)
         try:
-            migrate(Path(self.path), MIGRATIONS)
+            migrate(path, MIGRATIONS)
         except UnusableDatabase as error:
             raise Unavailable(str(error)) from error
 

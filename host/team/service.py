@@ -14,6 +14,7 @@ from host.sessions import records
 from host.sessions.reports import Report
 from host.sessions.service import Sessions
 from host.sessions.states import State
+from host.store.shared_poll import SharedPoll
 from host.store.sql import Tx, new_id
 from host.team.budget import Budget
 from host.team.mailroom import Handover, Mailroom
@@ -56,7 +57,7 @@ class Teams:
         self.room = Mailroom(path)
         self.configure(settings)
         self.problem: str | None = None
-        self._file_id: int | None = None
+        self._mail = SharedPoll(self._mailboxes_with_mail, WAIT_POLL_S)
         self._leases: dict[str, Handover] = {}
 
     def configure(self, settings: TeamSettings) -> None:
@@ -77,12 +78,12 @@ class Teams:
         self, team: str, name: str, limit: int, wait_s: float, lease_s: float, **which: Any
     ) -> tuple[str, Handover]:
         """Hold messages for a reader elsewhere, whose death only the end of the lease can tell."""
-        deadline = time.monotonic() + wait_s
+        deadline, store = time.monotonic() + wait_s, self._sessions.store
         # The wait is here and not on a thread, of which there are few.
         while not (handover := await asyncio.to_thread(self.room.take, team, name, limit=limit, **which)).messages:
-            if time.monotonic() >= deadline or self._sessions.store.closing:
+            if (left_s := deadline - time.monotonic()) <= 0 or store.closing:
                 return "", handover
-            await asyncio.sleep(WAIT_POLL_S)
+            await self._mail.until(lambda full: (team, name) in full or store.closing, left_s)
         receipt = new_id()
         self._leases[receipt] = handover
         asyncio.get_running_loop().call_later(lease_s, self.end_lease, receipt)
@@ -96,6 +97,13 @@ class Teams:
     def end_lease(self, receipt: str) -> None:
         if handover := self._leases.pop(receipt, None):
             handover.release()
+
+    async def _mailboxes_with_mail(self) -> set[tuple[str, str]]:
+        def read() -> set[tuple[str, str]]:
+            with self.room.database.reading() as db:
+                return set(db.execute("SELECT DISTINCT team, recipient FROM messages WHERE state = 'unread'"))
+
+        return await asyncio.to_thread(read)
 
     async def _copy_changes(self) -> int:
         if not self._path.exists():
@@ -116,9 +124,6 @@ class Teams:
         return len(rows)
 
     def _read_changes(self) -> tuple[str, list[Row]]:
-        if (file_id := self._path.stat().st_ino) != self._file_id:  # another file has taken its place
-            self.room.close()
-            self._file_id = file_id
         with self.room.database.reading() as db:
             rows = db.execute(
                 "SELECT number, type, substr(CAST(subject AS TEXT), 1, 200), substr(data, 1, ?) FROM changes"

@@ -42,7 +42,7 @@ def test_broken_memory_stops_no_job_and_loses_no_outcome(start_gateway):
     gateway = start_gateway('agents.echo = {driver = "command", command = ["cat"]}')
     gateway.home.memory_db.write_text("this is no database")
     assert gateway.client.run("carry on")["state"] == "done"
-    with pytest.raises(Unavailable, match="move it away"):
+    with pytest.raises(Unavailable, match="is damaged"):
         gateway.client.search_memory("carry")
     assert gateway.client.request("GET", "/health")["status"] == "degraded"
 

@@ -50,7 +50,7 @@ def test_eight_processes_may_create_and_write_it_at_once(memory):
 
 def test_foreign_file_is_refused_untouched(memory):
     memory.path.write_text("my own notes, and no database")
-    with pytest.raises(UnusableDatabase, match="move it away"):
+    with pytest.raises(UnusableDatabase, match="is damaged"):
         memory.add(NewEntry(text="x"))
     assert memory.path.read_text() == "my own notes, and no database"
 

@@ -12,6 +12,7 @@ from host.sessions import place
 from host.sessions.reports import AgentProcess, Origin
 from host.sessions.states import OUTCOMES, TRANSITIONS, URGENCY, SessionSettings, Signal, State, light_after, ttl_s
 from host.store.sql import Reader, Tx, new_id
+from memory.redaction import redact
 
 CHANGED = "session.changed"
 # A change to any of these is worth an event. The rest is bookkeeping, so a repeated report logs nothing.
@@ -177,6 +178,8 @@ def signal(tx: Tx, session: Session, what: Signal, evidence: str, settings: Sess
 
 
 def save(tx: Tx, session: Session) -> Session:
+    # A detail is often a command, and every listener and token sees it.
+    session = replace(session, detail=redact(session.detail), evidence=redact(session.evidence))
     before = tx.one("SELECT * FROM sessions WHERE id = ?", session.id)
     # Setting a column to what it holds would still rewrite its index.
     changes = {name: value for name, value in vars(session).items() if not before or before[name] != value}

@@ -41,6 +41,11 @@ def _birth(process: psutil.Process) -> float:
     return round(process.create_time() - psutil.boot_time(), 2) if sys.platform == "linux" else process.create_time()
 
 
+def _clock_at_birth_zero() -> float:
+    """Turns a birth into a time by the clock as it stands now, which psutil's own, once read, is not."""
+    return psutil.boot_time() if sys.platform == "linux" else 0
+
+
 def birth_of(pid: int) -> float | None:
     """Identifies a live process, since its pid alone may be reused. None if there is none, or only its zombie."""
     try:
@@ -145,15 +150,16 @@ class ProcessProbe:
                 cpu_s = sum(root.cpu_times()[:4])
         except psutil.Error:
             return None
-        now = self._clock()
+        now = self._clock() - _clock_at_birth_zero()
         children = []
         for known in self._offspring(pid):
             with suppress(psutil.Error), known.process.oneshot():
                 # The times of ended children count too, or a build of many short steps would look idle.
                 cpu_s += sum(known.process.cpu_times()[:4])
                 if known.parent == pid and known.process.status() != psutil.STATUS_ZOMBIE:
-                    children.append(Child(known.name, now - known.process.create_time(), known.command))
-        return Sample(now - root.create_time(), cpu_s, tuple(children))
+                    known.birth = known.birth or _birth(known.process)
+                    children.append(Child(known.name, now - known.birth, known.command))
+        return Sample(now - birth, cpu_s, tuple(children))
 
     def discover(self, known: Collection[int]) -> list[AgentProcess]:
         launchers = {parent.process.pid for pid in known for parent in self._lineage(pid)}

@@ -27,12 +27,13 @@ from gateway.notifications import notify_forever
 from gateway.processes import ProcessProbe
 from gateway.reloading import Reloader
 from gateway.running import Loop
-from gateway.spool import drain_forever
+from gateway.spool import HookSpool
 from gateway.stores import StoreChecks
 from gateway.watchdog.inside import IncidentDesk
 from gateway.workers.switchboard import Switchboard
 from host.asks.service import Asks
 from host.chat.service import Chat
+from host.clock import SteadyClock
 from host.errors import Invalid
 from host.goals.service import Goals
 from host.housekeeping import Deadlines, prune_forever
@@ -82,11 +83,12 @@ def risk_rules(home: Home, config: Config) -> Rules:
 class Services:
     def __init__(self, home: Home, config: Config, store: Store, port_flags: Mapping[str, int] | None = None) -> None:
         self.home, self.store = home, store
+        SteadyClock(store)
         self.reloader = Reloader(home.config, config, store, self._prepare, port_flags or {})
         home.secret(home.callback_secret)  # a receiver needs it before the first callback
         self.tokens = own_tokens(home, store)
         probe = ProcessProbe()
-        self.sessions = Sessions(store, config.host, config.sessions, probe.find)
+        self.sessions = Sessions(store, config.host, config.sessions, probe.find, HookSpool(home.spool, store))
         self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of)
         self.nodes = Nodes(store)
         self.skills = Library(home.skills, config.skills)
@@ -141,7 +143,6 @@ class Services:
             "frames": lambda: paint_forever(store, self.nodes, self.roster),
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": Watch(self.sessions, self.asks, probe).run,
-            "hook spool": lambda: drain_forever(home.spool, self.sessions),
             "jobs": dispatcher.run,
             "callbacks": lambda: deliver_forever(store, partial(callbacks.send, home)),
             "memory": self.memory.run,

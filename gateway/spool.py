@@ -1,36 +1,88 @@
-"""Takes in the reports that hooks left on disk while the gateway was away."""
+"""Reads the reports that hooks left on disk because the gateway did not take them."""
 
-import asyncio
 import logging
+import os
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from gateway.hooks.spool import LOST, REPORT, Name
+from gateway.hooks.translator import digest
+from host.sessions.backlog import Pending
+from host.sessions.doubts import stored_sessions
 from host.sessions.reports import Report
 from host.sessions.service import Sessions
+from host.sessions.states import State
+from host.store.database import Store
+from host.uptime import boot_id, uptime_s
 
 MAX_REPORT_BYTES = 65536
-POLL_S = 1.0
+# Release 0.1.0 kept one file for a session, and renamed it while reading.
+REPORTS = (REPORT, ".taken")
+# Any other file is what a killed hook was writing.
+ABANDONED_AFTER_S = 3600
 log = logging.getLogger(__name__)
 
 
-async def drain_forever(folder: Path, sessions: Sessions) -> None:
-    while True:
-        await drain(folder, sessions)
-        await asyncio.sleep(POLL_S)
+class HookSpool:
+    def __init__(self, folder: Path, store: Store) -> None:
+        self._folder, self._store, self._boot = folder, store, boot_id()
 
+    def read(self, known: Mapping[str, Pending]) -> dict[str, Pending]:
+        """What cannot be read just now is left for the next time."""
+        found: dict[str, Pending] = {}
+        with suppress(OSError):
+            # A mark comes last, since it may be for a session that only the reports here name.
+            for file in sorted(os.listdir(self._folder), key=lambda name: name.endswith(LOST)):
+                with suppress(OSError):
+                    if file not in known and (pending := self._read(self._folder / file, known, found)):
+                        found[file] = pending
+        return found
 
-async def drain(folder: Path, sessions: Sessions) -> None:
-    # Renaming first keeps a hook's newer report from being deleted with the one that was read.
-    for path in folder.glob("*.json"):
-        path.replace(path.with_suffix(".taken"))
-    for path in folder.glob("*.taken"):
+    def remove(self, name: str) -> None:
+        with suppress(OSError):  # read again, it is a repeat
+            (self._folder / name).unlink()
+
+    def _read(self, path: Path, *others: Mapping[str, Pending]) -> Pending | None:
         try:
-            with path.open("rb") as file:
-                report = Report.model_validate_json(file.read(MAX_REPORT_BYTES))
-        except ValidationError:
-            log.warning("%s holds no report and was dropped", path)
+            name = Name(path.name)
+        except ValueError:
+            name = None
+        if name and name.suffix == LOST:
+            report = self._mark(name, (pending.names for each in others for pending in each.values()))
+        elif path.suffix in REPORTS:
+            report = _report_in(path)
+        elif time.time() - path.stat().st_mtime < ABANDONED_AFTER_S:
+            return None
         else:
-            # The hook is long gone, and its pid may be another process's by now.
-            await sessions.report(report.model_copy(update={"reporter_pid": None}))
-        path.unlink()
+            report = None
+        if not report:
+            path.unlink()
+            return None
+        is_timed = name and self._boot and name.boot == self._boot
+        made = min(name.uptime_s, uptime_s()) if name and is_timed else None
+        return Pending(report, made, is_lost=path.suffix == LOST, is_spooled=True)
+
+    def _mark(self, name: Name, spooled: Iterable[tuple[str, str]]) -> Report | None:
+        for agent, session in {*spooled, *((each.agent, each.session) for each in stored_sessions(self._store))}:
+            if digest(agent, session) == name.session:
+                return Report(agent=agent, session=session, state=State.STALE, at=name.at)
+        return None
+
+
+def _report_in(path: Path) -> Report | None:
+    try:
+        with path.open("rb") as file:
+            report = Report.model_validate_json(file.read(MAX_REPORT_BYTES))
+    except ValidationError:
+        log.warning("%s holds no report and was dropped", path)
+        return None
+    # The hook is long gone, and its pid may be another process's by now.
+    return report.model_copy(update={"reporter_pid": None, "at": report.at or path.stat().st_mtime})
+
+
+async def drain_forever(folder: Path, sessions: Sessions) -> None:
+    sessions.backlog.spool = HookSpool(folder, sessions.store)

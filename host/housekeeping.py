@@ -1,4 +1,4 @@
-"""What happens because time passes: deadlines, waking from sleep, and retention."""
+"""What happens because time passes: deadlines, waking from sleep, catching up after a fault, and retention."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,8 +7,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from host import clock
 from host.asks.service import Asks
 from host.chat import retention as chat
+from host.errors import Unavailable
 from host.goals import records as goals
 from host.inputs import DAY_S, Input
 from host.jobs import records as jobs
@@ -35,6 +37,7 @@ class Deadlines:
     sessions: Sessions
     asks: Asks
     _last_tick: float | None = None
+    _slept_s: float = 0
 
     async def run(self) -> None:
         while True:
@@ -43,16 +46,34 @@ class Deadlines:
 
     async def tick(self) -> float:
         """Act on what is due, and return how long to wait for the next tick."""
+        store, doubts = self.sessions.store, self.sessions.doubts
+        try:
+            pause_s = await self._write_what_is_due()
+            await doubts.review()
+        except Unavailable:
+            doubts.show()
+            pause_s = TICK_S
+        if store.failure or store.unwritten.rows:
+            store.stir()  # no event can tell a surface to look again
+        return pause_s
+
+    async def _write_what_is_due(self) -> float:
         store = self.sessions.store
-        now = store.clock()
-        gap_s, self._last_tick = now - (self._last_tick or now), now
+        tick = clock.stopwatch_s(store)
+        gap_s, self._last_tick = tick - (self._last_tick or tick), tick
         if gap_s > SLEEP_GAP_S:
-            await store.write(lambda tx: self.sessions.woke(tx, gap_s))
+            self._slept_s += gap_s
+        if slept_s := self._slept_s:
+            await store.write(lambda tx: self.sessions.woke(tx, slept_s))
+            self._slept_s = 0
+        await clock.record_step(store)
+        await self.sessions.backlog.record()  # a report that waits may renew what seems due
+        now = store.clock()
         due = min(filter(None, (self.sessions.next_deadline(), self.asks.next_deadline())), default=now + TICK_S)
-        if due > now:
-            return min(due - now, TICK_S)
-        await store.write(self._expire)
-        return 0
+        # An ask that is only shown as expired has no deadline to be read.
+        if due <= now or "asks" in store.unwritten.rows:
+            await store.write(self._expire)
+        return min(max(due - now, 0), TICK_S)
 
     def _expire(self, tx: Tx) -> None:
         self.asks.expire(tx)
@@ -61,7 +82,7 @@ class Deadlines:
 
 def prune(tx: Tx, retention: Retention) -> int:
     """Drop one batch of what is past its retention, and return its size."""
-    before = tx.now - retention.days * DAY_S
+    before = clock.older_than(tx, retention.days * DAY_S)
     return (
         events.prune(tx, before, retention.max_events)
         + goals.prune(tx, before)
@@ -70,7 +91,7 @@ def prune(tx: Tx, retention: Retention) -> int:
         + tx.run("DELETE FROM notifications WHERE created_at < ?", before)
         + deliveries.prune(tx, before)
         + tx.run("DELETE FROM sessions WHERE slot IS NULL AND seen_at < ?", before)
-        + tx.run("DELETE FROM asks WHERE closed_at < ?", tx.now - retention.decision_days * DAY_S)
+        + tx.run("DELETE FROM asks WHERE closed_at < ?", clock.older_than(tx, retention.decision_days * DAY_S))
     )
 
 

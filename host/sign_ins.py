@@ -4,6 +4,7 @@ import hmac
 import secrets
 from dataclasses import dataclass
 
+from host.clock import stopwatch_s
 from host.errors import Forbidden
 from host.store.database import Store
 from host.store.sql import Tx
@@ -41,12 +42,12 @@ class SignIns:
         if len(self._offers) >= MAX_CODES:
             del self._offers[next(iter(self._offers))]
         code = secrets.token_urlsafe(18)
-        self._offers[self._digest(code)] = _Offer(caller.name, self._grantor(caller), self._store.clock())
+        self._offers[self._digest(code)] = _Offer(caller.name, self._grantor(caller), stopwatch_s(self._store))
         return code
 
     async def redeem(self, code: str, lifetime_s: float) -> Proof:
         offer = self._offers.pop(self._digest(code), None)
-        is_fresh = offer and self._store.clock() < offer.made_at + CODE_LIFETIME_S
+        is_fresh = offer and stopwatch_s(self._store) < offer.made_at + CODE_LIFETIME_S
         if not (offer and is_fresh and self._caller(offer.name, offer.grantor)):
             raise Forbidden("this link was used already, or has expired; run `gateway open` for a new one")
         proof = Proof(secrets.token_urlsafe(24), secrets.token_urlsafe(24))

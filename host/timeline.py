@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
+from host.clock import STEPPED_SINCE
 from host.sessions import records as sessions
 from host.sessions.states import State
 from host.store.database import Store
@@ -16,7 +17,8 @@ MAX_CHANGES = 10_000
 MAX_LANES = 40
 BATCH = 500
 NAMES = ("host", "agent", "session", "project", "job")
-CHANGES = "SELECT id, at, subject, data FROM events WHERE type = 'session.changed'"
+EVENTS = f"SELECT id, at + {STEPPED_SINCE} AS at, {STEPPED_SINCE} AS stepped_s, subject, data FROM events"
+CHANGES = f"{EVENTS} WHERE type = 'session.changed'"
 
 Change = tuple[float, State]
 
@@ -95,15 +97,13 @@ async def _changes_since(
     changes: dict[str, list[Change]] = defaultdict(list)
     names: dict[str, dict[str, Any]] = {}
     count = 0
-    while (last := store.one("SELECT id, at FROM events WHERE id <= ? ORDER BY id DESC LIMIT 1", newest)) and (
-        last["at"] >= start
-    ):
+    while (last := store.one(f"{EVENTS} WHERE id <= ? ORDER BY id DESC LIMIT 1", newest)) and (last["at"] >= start):
         newest = last["id"] - BATCH
         for row in store.all(f"{CHANGES} AND id > ? AND id <= ? ORDER BY id DESC", newest, last["id"]):
             if row["at"] < start or count == MAX_CHANGES:
                 return max(start, row["at"]), row["id"] + 1, changes, names
             session, count = json.loads(row["data"]), count + 1
-            changes[row["subject"]].append((session["since"], State(session["state"])))
+            changes[row["subject"]].append(_change(row, session))
             names.setdefault(row["subject"], {name: session[name] for name in NAMES})
         await asyncio.sleep(0)  # a long log must not starve the lights
     return start, newest + 1, changes, names
@@ -111,7 +111,11 @@ async def _changes_since(
 
 def _last_before(store: Store, session_id: str, event_id: int) -> list[Change]:
     rows = store.all(f"{CHANGES} AND subject = ? AND id < ? ORDER BY id DESC LIMIT 1", session_id, event_id)
-    return [(session["since"], State(session["state"])) for session in (json.loads(row["data"]) for row in rows)]
+    return [_change(row, json.loads(row["data"])) for row in rows]
+
+
+def _change(event: dict[str, Any], session: dict[str, Any]) -> Change:
+    return session["since"] + event["stepped_s"], State(session["state"])
 
 
 def _spans(history: list[Change], start: float, end: float) -> list[Span]:

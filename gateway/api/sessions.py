@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Header
 from pydantic import Field
 
 from gateway.api.common import AgentToken, AnyToken, Gateway, Json, OwnerToken, Paged, listing
@@ -8,6 +8,8 @@ from host.inputs import Input
 from host.sessions.reports import Report
 
 router = APIRouter(prefix="/v1")
+# When our own hook made its report. A header, so that a gateway of an older release takes the report too.
+Uptime = Annotated[float | None, Header(alias="Andon-Uptime", ge=0, le=2**35, include_in_schema=False)]
 
 
 class Acknowledgement(Input):
@@ -15,8 +17,8 @@ class Acknowledgement(Input):
 
 
 @router.post("/reports")
-async def report(body: Report, gateway: Gateway, _: AgentToken) -> Json:
-    return (await gateway.sessions.report(body)).public()
+async def report(body: Report, gateway: Gateway, _: AgentToken, made: Uptime = None) -> Json:
+    return (await gateway.sessions.report(body, made)).public()
 
 
 @router.get("/sessions")

@@ -42,7 +42,7 @@ def hold(link: Link, origin: Json, ask: Ask, hold_s: float) -> Json | None:
 
 
 def _open(link: Link, body: Json) -> Json:
-    key = os.urandom(16).hex()
+    key = f"Idempotency-Key: {os.urandom(16).hex()}"
     try:
         return link.call("POST", "/v1/asks", REPLY_TIMEOUT_S, body, key)
     except Unreachable as error:

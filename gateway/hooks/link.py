@@ -7,7 +7,7 @@ import json
 import os
 import time
 
-from gateway.hooks.translator import digest
+from host.uptime import uptime_s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Link:
             raise Unreachable from error
         return runtime
 
-    def call(self, method: str, path: str, timeout_s: float, body: Json | None = None, key: str = "") -> Json:
+    def call(self, method: str, path: str, timeout_s: float, body: Json | None = None, header: str = "") -> Json:
         runtime = self.runtime()
         host, port = runtime["api_host"], runtime["api_port"]
         content = b"" if body is None else _encode(body)
@@ -51,7 +51,7 @@ class Link:
                 "Connection: close",
                 "Content-Type: application/json",
                 f"Content-Length: {len(content)}",
-                *([f"Idempotency-Key: {key}"] if key else []),
+                *([header] if header else []),
             ]
             response = _exchange(host, port, "\r\n".join([*head, "", ""]).encode() + content, timeout_s)
             status = int(response[len("HTTP/1.1 ") :][:3])
@@ -64,17 +64,16 @@ class Link:
             raise Unreachable from error
         return answer
 
-    def spool(self, report: Json, at: float) -> None:
-        """Keep a session's latest report for the gateway to find. Raises OSError if there is no home."""
-        folder = os.path.join(self.home, "spool")
-        if not os.path.isdir(folder):
-            os.mkdir(folder, 0o700)
-        name = digest(report["agent"], report["session"])
-        draft = os.path.join(folder, f".{name}.{os.getpid()}")
-        with open(draft, "wb") as file:
+    def report(self, body: Json, timeout_s: float) -> None:
+        """Its time goes with it either way: one that timed out may still arrive, and must be known for a repeat."""
+        at, uptime = time.time(), uptime_s()
+        try:
+            self.call("POST", "/v1/reports", timeout_s, body, f"Andon-Uptime: {uptime!r}")
+        except (Unreachable, Refused):
+            from gateway.hooks import spool
+
             # By the time this is read, the hook's pid may be another process's.
-            file.write(_encode(report | {"at": at, "reporter_pid": None}))
-        os.replace(draft, os.path.join(folder, f"{name}.json"))
+            spool.leave(self.home, body, _encode(body | {"at": at, "reporter_pid": None}), at, uptime)
 
 
 def _encode(body: Json) -> bytes:

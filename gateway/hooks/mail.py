@@ -23,7 +23,7 @@ CONCERNED = """
         AND (:moment = 'rest' OR json_extract(holder, '$.session') IN ('', :session))
     ) OR EXISTS (
         SELECT 1 FROM seats s JOIN members USING (team, name)
-        WHERE agent IN ('', :agent) AND substr(:cwd, 1, length(project)) = project AND (
+        WHERE agent IN ('', :agent) AND (substr(:cwd, 1, length(project)) = project OR project = :main) AND (
             :continued OR delivery IN ('monitor', 'both')
             OR EXISTS (SELECT 1 FROM messages WHERE (team, recipient) = (s.team, s.name) AND state = 'unread')
             OR :moment = 'prompt' AND EXISTS (
@@ -43,10 +43,15 @@ def moment(home: str, origin: Json, report: Report, payload: Json) -> Moment | N
         return now  # its roster is on the gateway; the file only says that somebody here has joined a team
     import _sqlite3  # the sqlite3 module would load datetime
 
+    from host.repositories import main_folder
+
     try:
+        if os.path.getsize(team_db(home)) <= 1:  # SQLite would take it for new, and delete the log beside it
+            return None
         facts = origin | {
             "moment": now,
             "cwd": os.path.realpath(origin["cwd"] or "."),
+            "main": main_folder(origin["cwd"] or "."),
             "continued": bool(payload.get("stop_hook_active")),
         }
         connection = _sqlite3.connect(team_db(home), BUSY_TIMEOUT_S)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import os
 import sys
-import time
 
 from gateway.hooks import AGENT_NAMES, MAX_HOLD_S, mail
 from gateway.hooks.context import MAX_NAME_CHARS, default_home, job_session, terminal_fields
-from gateway.hooks.link import Link, Refused, Unreachable
+from gateway.hooks.link import Link, Unreachable
 from gateway.hooks.translator import Ask, Report, Translator, say
 
 TYPE_CHECKING = False
@@ -111,9 +110,4 @@ def _hold_s(link: Link, setting: str, default_s: float) -> float:
 
 
 def _report(link: Link, origin: Json, report: Report, event: str) -> None:
-    at = time.time()
-    body = origin | vars(report) | {"event": event[:MAX_NAME_CHARS]}
-    try:
-        link.call("POST", "/v1/reports", REPORT_TIMEOUT_S, body)
-    except (Unreachable, Refused):
-        link.spool(body, at)
+    link.report(origin | vars(report) | {"event": event[:MAX_NAME_CHARS]}, REPORT_TIMEOUT_S)

@@ -28,10 +28,10 @@ SEATED = f"SELECT state, light, {', '.join(SHOWN)} FROM sessions WHERE slot IS N
 
 
 async def paint_forever(store: Store, nodes: Nodes, roster: Roster) -> None:
-    canvas, next_due, seen = None, 0.0, 0
+    canvas, next_due, seen, stirred = None, 0.0, 0, store.stirred
     while not store.closing:
-        only_sessions_changed = store.newest(ignoring=[sessions.CHANGED]) <= seen
-        seen = store.last_event
+        only_sessions_changed = store.newest(ignoring=[sessions.CHANGED]) <= seen and store.stirred == stirred
+        seen, stirred = store.last_event, store.stirred
         if not roster.online:
             canvas = None
             await store.wait_past(seen, ignoring=[sessions.CHANGED])  # a node's coming is an event

@@ -7,6 +7,7 @@ carries both. Until then the earlier connection stands, so a replayed hello unse
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import lru_cache
 
 from pydantic import ValidationError
@@ -16,7 +17,7 @@ from gateway.mqtt.link import Dropped, Link
 from gateway.nodes.faces import Faces
 from gateway.nodes.messages import MESSAGE, Beat, Gesture, Note, Press, Reply
 from gateway.nodes.peer import Peer
-from host.errors import Conflict, NotFound
+from host.errors import Conflict, NotFound, Unavailable
 from host.nodes import Node, Nodes
 
 # Three heartbeats. A will can come much later than its keepalive promises, or never.
@@ -32,6 +33,9 @@ class Roster:
         self.faces = Faces(nodes, self.online)
         self._nodes, self._link, self._on_button = nodes, link, on_button
         self._offers: dict[str, list[Peer]] = {}
+        # What the store has yet to take: why a node went, and which ones came.
+        self._lost_for: dict[str, str] = {}
+        self._unmarked: set[str] = set()
         link.subscribe(wire.up_topic("+"), self._receive)
         link.on_disconnect.append(self._lose_all)
 
@@ -42,12 +46,15 @@ class Roster:
 
     def describe(self, node: Node) -> dict[str, object]:
         peer = self.online.get(node.id)
-        return node.public() | {"telemetry": peer.beat.model_dump() if peer and peer.beat else None}
+        live = {"state": "online" if peer else "offline"}  # a failing store is behind
+        return node.public() | live | {"telemetry": peer.beat.model_dump() if peer and peer.beat else None}
 
     async def lose(self, node_id: str, reason: str) -> None:
         if peer := self.online.pop(node_id, None):
             peer.close()
-        await self._nodes.mark(node_id, "offline", reason=reason)
+        with suppress(Unavailable):  # `watch` writes it when there is room
+            await self._nodes.mark(node_id, "offline", reason=self._lost_for.setdefault(node_id, reason))
+            self._lost_for.pop(node_id, None)
         self.faces.announce()
 
     async def watch(self) -> None:
@@ -58,6 +65,8 @@ class Roster:
                     await self.lose(node.id, f"silent for {SILENCE_S} s")
                 elif not peer and node.state == "online":
                     await self.lose(node.id, "not heard since the gateway started")
+                elif peer and peer.beat and node.id in self._unmarked:
+                    await self._mark_online(node, peer.beat)
             await asyncio.sleep(1)
 
     async def _lose_all(self) -> None:
@@ -115,6 +124,14 @@ class Roster:
             offers[:] = [*offers[1 - MAX_OFFERS :], peer]
         await peer.send({"type": "welcome"})
 
+    async def _mark_online(self, node: Node, beat: Beat) -> None:
+        self._unmarked.discard(node.id)
+        self._lost_for.pop(node.id, None)
+        try:
+            await self._nodes.mark(node.id, "online", **beat.model_dump())
+        except Unavailable:
+            self._unmarked.add(node.id)
+
     async def _take_beat(self, node: Node, peer: Peer, beat: Beat) -> None:
         before, peer.beat = peer.beat, beat
         if not before:
@@ -122,7 +139,7 @@ class Roster:
             if replaced := self.online.get(node.id):
                 replaced.close()
             self.online[node.id] = peer
-            await self._nodes.mark(node.id, "online", **beat.model_dump())
+            await self._mark_online(node, beat)
         elif beat.presence != before.presence:
             await self._nodes.note(node.id, "presence", present=beat.presence)
         if before and before.on_trial and not beat.on_trial:

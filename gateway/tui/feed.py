@@ -105,7 +105,7 @@ class Feed:
                 raise Unavailable("the gateway has stopped")
             outdated = {stream.outdated.pop() for _ in range(len(stream.outdated))}
             if outdated or time.monotonic() - read_at >= QUIET_S:
-                if asks is None or "ask" in outdated:
+                if asks is None or outdated & {"ask", "clock"}:
                     asks = client.request("GET", "/v1/asks", state="open", limit=MAX_ASKS)
                 if jobs is None or "job" in outdated:
                     jobs = _jobs(client)

@@ -1,27 +1,42 @@
 """The operations on sessions."""
 
-from collections.abc import Callable
+import math
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from host import clock
 from host.asks import records as asks
-from host.errors import NotFound
+from host.errors import NotFound, Unavailable
 from host.sessions import records
+from host.sessions.backlog import Backlog, Pending, Spool
+from host.sessions.doubts import Doubts
 from host.sessions.records import Session
 from host.sessions.reports import AgentProcess, Origin, Report
 from host.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
 from host.store.database import Store
 from host.store.sql import Page, Tx, Window
+from host.uptime import uptime_s
 
 FindProcess = Callable[[Origin], AgentProcess | None]
 TRAILING_HOOK_S = 5
+REMEMBERED_REPORTS = 256
+LOST = "a report of its hook was lost for want of room"
 
 
 class Sessions:
-    def __init__(self, store: Store, host: str, settings: SessionSettings, find_process: FindProcess) -> None:
+    def __init__(
+        self, store: Store, host: str, settings: SessionSettings, find_process: FindProcess, spool: Spool | None = None
+    ) -> None:
         self.store = store
         self.host = host
         self.settings = settings
         self.find_process = find_process
+        self.backlog = Backlog(store, spool, self._apply_pending)
+        self.doubts = Doubts(store, host, self.backlog)
+        # The last reports with their sessions' ids and their times, by which one that was overtaken is judged.
+        self._recent: deque[tuple[str, float, Report]] = deque(maxlen=REMEMBERED_REPORTS)
 
     def list(self, window: Window) -> Page[Session]:
         """The sessions that hold a slot."""
@@ -38,9 +53,41 @@ class Sessions:
         rows = self.store.all(query, self.host)
         return {row["agent"]: row["at"] for row in rows if row["at"]}
 
-    async def report(self, report: Report) -> Session:
-        process = self.find_process(report)
-        return await self.store.write(lambda tx: self.apply(tx, report, process))
+    async def report(self, report: Report, made_at_uptime_s: float | None = None) -> Session:
+        """Without a time of its own a report counts from its commit, so that nothing can overtake it."""
+        async with self.recording(report, made_at_uptime_s) as pending:
+            if made_at_uptime_s is None:
+                return await self.store.write(lambda tx: self.apply(tx, report, pending.process))
+            return await self.store.write(lambda tx: self._apply_dated(pending, tx))
+
+    @asynccontextmanager
+    async def recording(self, report: Report, made_at_uptime_s: float | None = None) -> AsyncIterator[Pending]:
+        """Around the write of a report: earlier ones go first, and if it fails it is recorded once there is room."""
+        made = None if report.at else min(made_at_uptime_s or math.inf, uptime_s())
+        pending = Pending(report, made, self.find_process(report))
+        try:
+            await self.backlog.record()
+            yield pending
+        except Unavailable:
+            self.backlog.keep(pending)
+            self.doubts.show()
+            raise
+        if self.store.unwritten.rows:
+            self.doubts.show()
+
+    def _apply_pending(self, pending: Pending, tx: Tx) -> None:
+        if not pending.is_lost:
+            self._apply_dated(pending, tx)
+            return
+        known = records.by_name(tx, self.host, *pending.names)
+        at = min(pending.time(clock.boot_time(self.store)), tx.now)
+        is_news = known and at > (known.reported_at or 0) and known.state is not State.OFFLINE
+        if known and is_news and not asks.open_asks(tx, known.id):
+            records.save(tx, replace(records.enter(known, State.STALE, LOST, at, self.settings), reported_at=at))
+
+    def _apply_dated(self, pending: Pending, tx: Tx) -> Session:
+        report = pending.report.model_copy(update={"at": pending.time(clock.boot_time(self.store))})
+        return self.apply(tx, report, pending.process, is_spooled=pending.is_spooled)
 
     def apply(
         self,
@@ -49,18 +96,47 @@ class Sessions:
         process: AgentProcess | None = None,
         job: str | None = None,
         host: str | None = None,
+        *,
+        is_spooled: bool = False,
     ) -> Session:
         """Record a report as part of a larger operation."""
         at, host = min(report.at or tx.now, tx.now), host or self.host
         known = records.by_name(tx, host, report.agent, report.session)
-        if known and report.at and at <= (known.reported_at or 0):
+        if known and report.at and at <= (known.reported_at or 0) and not self._still_counts(known, report, at):
             return known
         if known and known.state is report.state is State.OFFLINE:
             return known
         if known and known.job and not job and not _job_is_running(tx, known):
             return known  # a hook that lagged behind its job's verdict
-        if known and report.reporter_pid and not process and _trails_its_end(known, report.state, at):
-            return records.save(tx, replace(known, light=light_after(report.state, State.OFFLINE)))
+        is_orphan = is_spooled or bool(report.reporter_pid and not process)
+        if known and _tells_how_it_ended(known, report, at, is_orphan):
+            session = replace(known, light=light_after(report.state, State.OFFLINE))
+        else:
+            session = self._after(
+                tx, report, process, job, host, min(max(at, (known and known.reported_at) or 0), tx.now)
+            )
+        self._recent.append((session.id, at, report))
+        if session.state is State.OFFLINE and session.light in OUTCOMES and session.slot is not None:
+            # An ending that is heard of late is still shown for its full time.
+            session = replace(session, expires_at=tx.now + self.settings.linger_s)
+        return records.save(tx, session)
+
+    def _still_counts(self, session: Session, report: Report, at: float) -> bool:
+        """Hooks run side by side. One that was overtaken counts if it is no repeat, and no later one contradicts it."""
+        later = {when: other for whose, when, other in self._recent if whose == session.id and when >= at}
+        if at in later or session.reported_at not in later:
+            return False
+        if report.state in OUTCOMES:
+            return all(other.state is State.OFFLINE for other in later.values())
+        if any(other.state is not State.WORKING for other in later.values()):
+            return False
+        if report.state is State.WAITING:
+            return bool(report.ref) and all(other.settles not in ("*", report.ref) for other in later.values())
+        return bool(report.state is State.WORKING and report.settles and session.state is State.WAITING)
+
+    def _after(
+        self, tx: Tx, report: Report, process: AgentProcess | None, job: str | None, host: str, at: float
+    ) -> Session:
         session = replace(records.claim(tx, host, report, process, host == self.host), reported_at=at)
         if job:
             session = replace(session, job=job)
@@ -70,7 +146,7 @@ class Sessions:
         still_open = asks.settle(tx, session.id, settles, f"the agent moved on ({evidence})")
         awaited = session.waiting_ref and report.state is State.WORKING and settles not in ("*", session.waiting_ref)
         if still_open or awaited:
-            return records.save(tx, records.awaiting(session, still_open) if still_open else session)
+            return records.awaiting(session, still_open) if still_open else session
 
         session = records.enter(session, report.state, evidence, at, self.settings)
         if report.state is not State.OFFLINE:
@@ -84,7 +160,7 @@ class Sessions:
                 session = replace(session, resets_at=resets_at, expires_at=resets_at)
             if report.ttl_s:
                 session = replace(session, expires_at=at + report.ttl_s, firm_ttl=True)
-        return records.save(tx, session)
+        return session
 
     async def ack(self, slot: int | None = None) -> int:
         """Mark a slot's outcome, or every outcome, as seen. Return how many there were."""
@@ -99,7 +175,7 @@ class Sessions:
         return await self.store.write(mark)
 
     def next_deadline(self) -> float | None:
-        deadline: float | None = self.store.value("SELECT min(expires_at) FROM sessions WHERE expires_at IS NOT NULL")
+        deadline: float | None = self.store.value("SELECT min(expires_at) FROM main.sessions WHERE expires_at NOTNULL")
         return deadline
 
     def expire(self, tx: Tx) -> None:
@@ -126,10 +202,14 @@ class Sessions:
         )
 
 
-def _trails_its_end(session: Session, state: State, at: float) -> bool:
-    """An agent may exit without waiting for the hook that tells how its turn ended."""
-    just_ended = session.state is State.OFFLINE and at - session.since < TRAILING_HOOK_S
-    return just_ended and state in (*OUTCOMES, State.LIMITED)
+def _tells_how_it_ended(session: Session, report: Report, at: float, is_orphan: bool) -> bool:
+    """Such a report must not bring it back. An agent may exit without waiting for the hook of its turn's end."""
+    if session.state is not State.OFFLINE:
+        return False
+    just_ended = at - session.since < TRAILING_HOOK_S
+    return bool(report.at and at < session.since) or (
+        is_orphan and just_ended and report.state in (*OUTCOMES, State.LIMITED)
+    )
 
 
 def _job_is_running(tx: Tx, session: Session) -> bool:

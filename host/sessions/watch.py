@@ -3,13 +3,17 @@
 import asyncio
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+from host import clock
 from host.asks import records as asks
 from host.asks.records import Ask, AskState
 from host.asks.service import Asks
+from host.errors import Unavailable
 from host.sessions import records
+from host.sessions.doubts import stored_asks, stored_sessions
 from host.sessions.records import Session
 from host.sessions.reports import AgentProcess, Origin
 from host.sessions.service import Sessions
@@ -130,22 +134,24 @@ class Watch:
 
     async def look(self) -> None:
         store, settings = self.sessions.store, self.sessions.settings
-        seated = [s for s in records.seated(store) if s.pid and s.host == self.sessions.host]
+        with suppress(Unavailable):  # an agent's last words come before its end
+            await self.sessions.backlog.record()
+        seated = [s for s in stored_sessions(store) if s.pid and s.host == self.sessions.host]
         watched = [s for s in seated if s.state is not State.OFFLINE]
-        open_asks = asks.open_asks(store)
+        open_asks = [*map(Ask.from_row, stored_asks(store))]
         if watched or settings.discover:
             self.probe.refresh()
-        now = store.clock()
+        now, tick = store.clock(), clock.stopwatch_s(store)
         samples = {s.id: self.probe.sample(s.pid or 0, s.pid_birth or 0) for s in watched}
         self._loads = {
-            key: self._loads.get(key) or Load(now, sample.cpu_s) for key, sample in samples.items() if sample
+            key: self._loads.get(key) or Load(tick, sample.cpu_s) for key, sample in samples.items() if sample
         }
         asking = {ask.session_id for ask in open_asks}
 
         verdicts = []
         for session in watched:
             if sample := samples[session.id]:
-                self._loads[session.id].update(now, sample.cpu_s, settings)
+                self._loads[session.id].update(tick, sample.cpu_s, settings)
                 if session.id in asking:
                     continue
             verdict = judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
@@ -160,8 +166,20 @@ class Watch:
                 withdrawn.append((ask, Signal.TOOL_STARTED, "it was allowed at the keyboard"))
 
         found = self.probe.discover({s.pid for s in seated if s.pid}) if settings.discover else []
-        if verdicts or withdrawn or found:
-            await store.write(lambda tx: self._record(tx, verdicts, withdrawn, found))
+        doubts = self.sessions.doubts
+        try:
+            if verdicts or withdrawn or found:
+                await self.sessions.backlog.record()
+                await store.write(lambda tx: self._record(tx, verdicts, withdrawn, found))
+        except Unavailable:
+            changes = [each for each in verdicts if TRANSITIONS[each[1]][each[0].state] is not each[0].state]
+            doubts.verdicts = {session: (signal, evidence) for session, signal, evidence in changes}
+            gone = {session.id: evidence for session, signal, evidence in verdicts if signal is Signal.PROCESS_GONE}
+            doubts.withdrawn = {ask.id: gone[ask.session_id] for ask in open_asks if ask.session_id in gone}
+            doubts.withdrawn |= {ask.id: reason for ask, _, reason in withdrawn}
+            doubts.show()
+        else:
+            doubts.verdicts, doubts.withdrawn = {}, {}
 
     def _is_news(self, session: Session, signal: Signal, evidence: str, now: float) -> bool:
         """Evidence that merely confirms a state is written only often enough to keep it from expiring."""

@@ -119,7 +119,8 @@ class Workers:
                 self._save(tx, replace(worker, state="online", since=since, offer=snapshot.offer))
             mirror.update(tx, name, snapshot, self._sessions.settings)
 
-        await self._store.write(record)
+        with self._sessions.doubts.about_host(name, f"{name} has news of its sessions"):
+            await self._store.write(record)
 
     async def lose(self, name: str, evidence: str) -> None:
         def record(tx: Tx) -> None:
@@ -127,7 +128,8 @@ class Workers:
                 self._save(tx, replace(worker, state="offline", since=tx.now))
                 mirror.lose(tx, name, evidence, self._sessions.settings)
 
-        await self._store.write(record)
+        with self._sessions.doubts.about_host(name, evidence):
+            await self._store.write(record)
 
     def _save(self, tx: Tx, worker: Worker) -> None:
         changes = (worker.state, worker.since, worker.key, worker.offer.model_dump_json())

@@ -44,12 +44,12 @@ def test_a_request_gets_no_decision_without_a_gateway(absent_gateway):
     assert [report["state"] for report in spooled(absent_gateway)] == ["waiting"]
 
 
-def test_the_spool_keeps_the_latest_report_of_each_session(tmp_path):
+def test_the_spool_keeps_every_report_in_order(tmp_path):
     run_hook(tmp_path, "claude", recorded("claude", "UserPromptSubmit"))
     run_hook(tmp_path, "claude", STOP)
     run_hook(tmp_path, "claude", recorded("claude", "UserPromptSubmit", session_id="../../other"))
-    states = {report["session"]: report["state"] for report in spooled(tmp_path)}
-    assert states == {STOP["session_id"]: "done", "../../other": "working"}
+    states = [(report["session"], report["state"]) for report in spooled(tmp_path)]
+    assert states == [(STOP["session_id"], "working"), (STOP["session_id"], "done"), ("../../other", "working")]
 
 
 def test_a_missing_home_is_not_created(tmp_path):
@@ -116,7 +116,7 @@ def test_the_terminal_is_sent_only_when_it_is_the_session_s_own(tmp_path):
 
     shared_server = {"PATH": "/home/user/.codex/packages/app-server-daemon/releases/1/codex-path"}
     run_hook(tmp_path, "codex", recorded("codex", "Stop"), env=env | shared_server)
-    assert spooled(tmp_path)[0].keys().isdisjoint({"terminal", "tmux_socket", "tmux_pane"})
+    assert spooled(tmp_path)[-1].keys().isdisjoint({"terminal", "tmux_socket", "tmux_pane"})
 
     run_hook(tmp_path, "codex", recorded("codex", "UserPromptSubmit"), env=env | {"ANDON_JOB_SESSION": "codex/job"})
     [of_job] = [report for report in spooled(tmp_path) if report["session"] == "job"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gateway.spool import drain
+from gateway.spool import HookSpool
 from host.asks.service import Answer, Answerer
 from host.jobs.agents import AgentSettings
 from host.jobs.lifecycle import Lifecycle
@@ -87,12 +87,14 @@ async def test_parallel_tool_does_not_hide_a_wait(desk):
 
 
 async def test_spooled_report_never_overrules_a_newer_one(desk, tmp_path):
+    (tmp_path := tmp_path / "spool").mkdir()
     await desk.report("working")
     for name in ("s", "other"):
         late = Report(agent="claude", session=name, state="done", at=desk.clock() - 5)
         (tmp_path / f"{name}.json").write_text(late.model_dump_json())
     (tmp_path / "torn.json").write_text("{")
-    await drain(tmp_path, desk.sessions)
+    desk.sessions.backlog.spool = HookSpool(tmp_path, desk.store)
+    await desk.sessions.backlog.record()
     assert desk.lights() == {0: "working", 1: "done"}
     assert not [*tmp_path.glob("*.json"), *tmp_path.glob("*.taken")]
 

@@ -1,0 +1,71 @@
+"""Leaves a report on disk for a gateway that did not take it. Each has a file, whose name says when and whose."""
+
+from __future__ import annotations
+
+import os
+
+from gateway.hooks.translator import digest
+from host.uptime import boot_id
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gateway.hooks.translator import Json
+
+MAX_FILES = 2000
+REPORT = ".json"
+# Stands for reports that there was no room for. Its name alone counts, which a full disk mostly still takes.
+LOST = ".lost"
+
+
+class Name:
+    """Raises ValueError for any other file's."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.stem, self.suffix = os.path.splitext(file)
+        at, self.boot, uptime, self.session = self.stem.split("_")
+        self.at, self.uptime_s = float(at), float(uptime)
+        if self.suffix not in (REPORT, LOST) or not (0 <= self.at < 2**35 and 0 <= self.uptime_s < 2**35):
+            raise ValueError(file)
+
+
+def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float) -> None:
+    """Raises OSError if there is no home."""
+    folder, boot = os.path.join(home, "spool"), boot_id()
+    try:  # noqa: SIM105 - contextlib is slow to import
+        os.mkdir(folder, 0o700)
+    except FileExistsError:
+        pass
+    path = os.path.join(folder, f"{at:.6f}_{boot}_{uptime_s!r}_{digest(report['agent'], report['session'])}")
+    with open(f"{path}.draft", "wb", buffering=0) as file:
+        try:
+            is_whole = file.write(content) == len(content)
+        except OSError:
+            is_whole = False
+    os.replace(f"{path}.draft", path + (REPORT if is_whole else LOST))
+    if len(files := os.listdir(folder)) > MAX_FILES:
+        _trim(folder, files, boot)
+
+
+def _trim(folder: str, files: list[str], boot: str) -> None:
+    """The session that has the most loses its oldest reports, and a mark stands for them."""
+    sessions: dict[str, list[Name]] = {}
+    for name in sorted(_names(files), key=lambda n: (True, n.uptime_s) if boot and n.boot == boot else (False, n.at)):
+        sessions.setdefault(name.session, []).append(name)
+    for _ in range(sum(map(len, sessions.values())) - MAX_FILES):
+        busiest = max(sessions.values(), key=len)
+        os.unlink(os.path.join(folder, busiest.pop(0).file))
+        if busiest:
+            marked = Name(busiest[0].stem + LOST)
+            os.replace(os.path.join(folder, busiest[0].file), os.path.join(folder, marked.file))
+            busiest[0] = marked
+
+
+def _names(files: list[str]) -> list[Name]:
+    names = []
+    for file in files:
+        try:
+            names.append(Name(file))
+        except ValueError:
+            continue
+    return names

@@ -1,0 +1,108 @@
+"""What hooks report while the gateway is away reaches it whole and in order."""
+
+import json
+import signal
+import time
+
+import pytest
+
+from gateway.hooks import spool
+from hil.bench.waiting import until
+from host.uptime import uptime_s
+from tests.gateway.hooks.payloads import recorded, run_hook
+
+QUESTION = {"tool_name": "AskUserQuestion", "tool_input": {}}
+READ = {"tool_name": "Read", "tool_input": {"file_path": "/a"}}
+
+
+def hook(gateway, event, session="s", **fields):
+    run_hook(gateway.home.root, "claude", {"hook_event_name": event, "session_id": session, **fields})
+
+
+def settled(gateway):
+    """Each session's state and light, once the spool is read."""
+    until(lambda: not [*gateway.home.spool.iterdir()], "the spool to be read")
+    return {each["session"]: (each["state"], each["light"]) for each in gateway.client.sessions()}
+
+
+def test_a_question_answered_at_the_keyboard_during_a_restart_clears_amber(gateway):
+    hook(gateway, "PermissionRequest", **QUESTION)
+    assert settled(gateway) == {"s": ("waiting", "waiting")}
+    gateway.stop()
+    hook(gateway, "PostToolUse", **QUESTION)
+    hook(gateway, "PreToolUse", **READ)
+    gateway.start()
+    assert settled(gateway) == {"s": ("working", "working")}
+
+
+@pytest.mark.parametrize("events", [("StopFailure", "SessionEnd"), ("SessionEnd", "StopFailure")])
+def test_a_session_that_fails_and_exits_during_a_restart_shows_red(gateway, events):
+    hook(gateway, "UserPromptSubmit")
+    gateway.stop()
+    for event in events:
+        hook(gateway, event, error="server_error")
+    gateway.start()
+    assert settled(gateway) == {"s": ("offline", "error")}
+
+
+def test_a_failure_is_shown_though_the_gateway_was_away_for_longer_than_it_lingers(gateway):
+    gateway.stop()
+    for state, ago_s in (("error", 601), ("offline", 600)):
+        report = {"agent": "claude", "session": "s", "state": state, "at": time.time() - ago_s}
+        (gateway.home.spool / f"{state}.json").write_text(json.dumps(report))
+    gateway.start()
+    assert settled(gateway) == {"s": ("offline", "error")}
+    assert gateway.client.sessions()[0]["expires_at"] > time.time()
+
+
+@pytest.mark.parametrize("live", ["report"])
+def test_nothing_live_overtakes_the_spool(gateway, live):
+    hook(gateway, "PermissionRequest", **QUESTION)
+    settled(gateway)
+    hidden = gateway.home.runtime.rename(gateway.home.root / "hidden")
+    hook(gateway, "PostToolUse", **QUESTION)
+    hidden.rename(gateway.home.runtime)
+    if live == "report":
+        assert gateway.client.report("claude", "s", "working")["state"] == "working"
+    else:
+        gateway.client.ask("claude", "s", "Bash", "make")
+    states = []
+    gateway.client.report("claude", "last", "idle")
+    for event in gateway.client.events(after=0):
+        if event["data"].get("session") == "last":
+            break
+        if event["type"] == "session.changed" and states[-1:] != [event["data"]["state"]]:
+            states.append(event["data"]["state"])
+    assert states == ["waiting", "working"] + ["waiting"] * (live == "ask")
+
+
+def test_reports_that_timed_out_on_a_hung_gateway_count_once_and_in_order(gateway):
+    gateway.process.send_signal(signal.SIGSTOP)
+    hook(gateway, "PermissionRequest", **QUESTION)
+    hook(gateway, "PostToolUse", **QUESTION)
+    hook(gateway, "StopFailure", error="server_error")
+    hook(gateway, "SessionEnd")
+    gateway.process.send_signal(signal.SIGCONT)
+    assert settled(gateway) == {"s": ("offline", "error")}
+
+
+@pytest.mark.parametrize("suffix", [".json", ".taken"])
+def test_what_release_0_1_0_left_is_read(gateway, suffix):
+    gateway.stop()
+    left = {"agent": "claude", "session": "s", "cwd": "/", "state": "done", "event": "Stop", "at": time.time()}
+    (gateway.home.spool / f"0123456789abcdef{suffix}").write_text(json.dumps(left))
+    gateway.start()
+    assert settled(gateway) == {"s": ("done", "done")}
+
+
+def test_over_its_limit_the_spool_drops_the_oldest_of_the_busiest_session_and_keeps_no_wait_for_it(gateway):
+    hook(gateway, "PermissionRequest", **QUESTION)
+    gateway.stop()
+    run_hook(gateway.home.root, "claude", recorded("claude", "Stop", session_id="quiet"))
+    hook(gateway, "PostToolUse", **QUESTION)
+    report = {"agent": "claude", "session": "s", "state": "working"}
+    for _ in range(spool.MAX_FILES + 5):
+        spool.leave(str(gateway.home.root), report, json.dumps(report).encode(), time.time(), uptime_s())
+    assert len([*gateway.home.spool.iterdir()]) == spool.MAX_FILES
+    gateway.start()
+    assert settled(gateway) == {"s": ("working", "working"), "quiet": ("done", "done")}

@@ -39,6 +39,7 @@ from host.goals.service import Goals
 from host.housekeeping import Deadlines, prune_forever
 from host.identity.keys import Keys
 from host.identity.notary import notarize
+from host.jobs import work_folders, worktrees
 from host.jobs.attempts import Surroundings
 from host.jobs.callbacks import deliver_forever
 from host.jobs.delegation import Delegation
@@ -46,6 +47,7 @@ from host.jobs.dialogues import Dialogues
 from host.jobs.dispatch import Dispatcher
 from host.jobs.executor import Executor, owner_environment
 from host.jobs.lifecycle import Lifecycle
+from host.jobs.records import Job
 from host.jobs.service import Jobs
 from host.jobs.staff import Staff
 from host.nodes import Nodes
@@ -107,7 +109,7 @@ class Services:
         self.goals = Goals(self.jobs)
         self.dialogues = Dialogues(self.jobs)
         self.delegation = Delegation(self.jobs, self.router, config.delegation)
-        self.routes = Routes(config.routes, self.jobs)
+        self.routes = Routes(config.routes, self.jobs, home.root / work_folders.FOLDER)
         self.courier = Courier(store, self.teams.room)
         Clients(self.link, self.tokens, self.routes)
         self.roster = Roster(self.nodes, self.link, Buttons(store, self.nodes, self.asks, self.routes).handle)
@@ -121,8 +123,8 @@ class Services:
         environment = self._job_environment(self.routes.table.values())
         self.kernels = Kernels(store, self.skills, environment)
         self.executor = Executor(home.jobs, environment)
-        surroundings = Surroundings(home.root, [sys.executable, *LAUNCH], self.memory.context)
-        dispatcher = Dispatcher(self.jobs, self.executor, surroundings)
+        surroundings = Surroundings(home.root, [sys.executable, *LAUNCH], self.memory.context, self._is_worktree_needed)
+        self._dispatcher = dispatcher = Dispatcher(self.jobs, self.executor, surroundings)
         self.store_checks = StoreChecks(home, store)
         self.incidents = IncidentDesk(self)
 
@@ -174,8 +176,8 @@ class Services:
         return self.reloader.config
 
     def problems(self) -> list[str]:
-        problems = [self.store.failure, self.link.problem, self.memory.problem, self.teams.problem]
-        problems += (*self.store_checks.problems, self.courier.problem, self.reloader.problem)
+        problems = [self.store.failure or self._dispatcher.problem, self.link.problem, self.memory.problem]
+        problems += (self.teams.problem, *self.store_checks.problems, self.courier.problem, self.reloader.problem)
         return [problem for problem in dict.fromkeys(problems) if problem] + self.chat.problems()
 
     def _prepare(self, config: Config) -> Callable[[], None]:
@@ -204,6 +206,9 @@ class Services:
             self.chat.settings, self.transcriber.settings = config.chat, config.voice
 
         return apply
+
+    async def _is_worktree_needed(self, job: Job) -> bool:
+        return worktrees.is_needed_by_others(self.store, job)
 
     def _check_keys(self, config: Config) -> None:
         for name in config.agents:

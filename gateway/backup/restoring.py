@@ -24,6 +24,7 @@ from gateway.home import Home
 from host import switches
 from host.durable import sync
 from host.errors import Conflict, Invalid, Unavailable
+from host.jobs.records import RESTORED
 from host.jobs.spool import running_job
 from host.store.sql import Tx
 from memory.database import connect
@@ -149,9 +150,12 @@ def _pause_unfinished_jobs(staged: Home) -> bool:
     with closing(connect(staged.state_db)) as database, database:
         database.execute("BEGIN")
         tx = Tx(database, time())
-        has_jobs = tx.value("SELECT 1 FROM sqlite_master WHERE name = 'jobs'")
-        if not (has_jobs and tx.value("SELECT 1 FROM jobs WHERE state IN ('pending', 'running') LIMIT 1")):
+        if not tx.value("SELECT 1 FROM sqlite_master WHERE name = 'schedules'"):
             return False
+        tx.run("UPDATE schedules SET settled_at = ?", tx.now)  # the ticks since may have run too
+        if not tx.value("SELECT 1 FROM jobs WHERE state IN ('pending', 'running') LIMIT 1"):
+            return False
+        tx.run("UPDATE attempts SET reason = ? WHERE state = 'running'", RESTORED)
         switches.turn(tx, "dispatch_paused", True, "restore")
     return True
 

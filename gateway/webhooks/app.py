@@ -62,7 +62,8 @@ class Webhooks:
         payload = _parse(body, headers.get("content-type", ""))
         delivery_id = next(filter(None, map(headers.get, scheme.id_headers)), None)
         event = headers.get(scheme.event_header, "")[:MAX_EVENT_CHARS] or route.settings.event_in(payload)
-        receipt = await self.routes.deliver(route, Delivery(payload, delivery_id, event=event))
+        delivery = Delivery(payload, delivery_id, event=event, signature=scheme.signature_in(headers))
+        receipt = await self.routes.deliver(route, delivery)
         return JSONResponse(vars(receipt), 202 if receipt.status == "accepted" else 200)
 
 

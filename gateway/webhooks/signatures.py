@@ -1,5 +1,6 @@
 """The four ways in which a webhook's sender proves itself. A route accepts only the one that it names."""
 
+import hashlib
 import hmac
 import os
 import time
@@ -20,6 +21,13 @@ class Scheme:
     needs: str
     id_headers: tuple[str, ...]
     event_header: str = ""
+    # Holds a signature that does not cover the id, so that a captured request could come again under another.
+    reusable_header: str = ""
+
+    def signature_in(self, headers: Headers) -> bytes | None:
+        """A digest, so that nobody who reads state.db can send the request."""
+        signature = headers.get(self.reusable_header)
+        return hashlib.sha256(signature.encode("latin-1")).digest()[:16] if signature else None
 
 
 def _matches(offered: str, expected: bytes) -> bool:
@@ -58,7 +66,11 @@ def _timestamped(secret: str, headers: Headers, body: bytes) -> bool:
 
 SCHEMES: dict[Signature, Scheme] = {
     "github": Scheme(
-        _github, "X-Hub-Signature-256: sha256=HEX, the HMAC of the body", ("x-github-delivery",), "x-github-event"
+        _github,
+        "X-Hub-Signature-256: sha256=HEX, the HMAC of the body",
+        ("x-github-delivery",),
+        "x-github-event",
+        reusable_header="x-hub-signature-256",
     ),
     "gitlab": Scheme(
         _gitlab, "the secret in X-Gitlab-Token", ("idempotency-key", "x-gitlab-event-uuid"), "x-gitlab-event"
@@ -70,5 +82,6 @@ SCHEMES: dict[Signature, Scheme] = {
         _timestamped,
         "X-Webhook-Timestamp within 5 minutes, and X-Webhook-Signature-V2, the hex HMAC of TIMESTAMP.BODY",
         ("x-request-id",),
+        reusable_header="x-webhook-signature-v2",
     ),
 }

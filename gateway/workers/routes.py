@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
 from gateway.api.common import AgentToken, Gateway, Json
 from host.errors import Forbidden
+from host.jobs import records, worktrees
 from host.workers import orders
 from host.workers.messages import Delivery, Orders, Snapshot
 
@@ -48,6 +49,11 @@ async def await_orders(known: Orders, gateway: Gateway, worker: Worker) -> Respo
 @router.get("/attempts/{job_id}/{number}")
 async def get_errand(job_id: str, number: Number, gateway: Gateway, worker: Worker) -> Response:
     return Response(orders.errand(gateway.store, gateway.executor, worker, job_id, number).model_dump_json())
+
+
+@router.get("/worktrees/{job_id}")
+async def get_worktree_use(job_id: str, gateway: Gateway, _: Worker) -> Json:
+    return {"is_needed": worktrees.is_needed_by_others(gateway.store, records.by_id(gateway.store, job_id))}
 
 
 @router.put("/attempts/{job_id}/{number}/result")

@@ -1,5 +1,6 @@
 """Runs a worker: a store, sessions, asks and runners of its own, and a line to the gateway for all the rest."""
 
+import asyncio
 import json
 import logging
 import sys
@@ -7,6 +8,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from gateway import ports
 from gateway.agents.command import LAUNCH
@@ -24,13 +26,16 @@ from gateway.workers.door import create_door
 from gateway.workers.duties import Duties
 from gateway.workers.login import Login
 from gateway.workers.uplink import Uplink
+from host import projects
 from host.asks.service import Asks
 from host.context import Context
 from host.errors import AndonError, Invalid
 from host.housekeeping import Deadlines, prune_forever
+from host.jobs import work_folders
 from host.jobs.attempts import Surroundings
 from host.jobs.dispatch import Dispatcher
 from host.jobs.executor import Executor, owner_environment
+from host.jobs.records import Job
 from host.jobs.service import Jobs
 from host.routing.router import Router
 from host.routing.settings import RoutingSettings
@@ -39,6 +44,7 @@ from host.sessions.watch import Watch
 from host.store.database import Store
 from host.workers.errands import Errands
 
+ASKING_S = 10
 log = logging.getLogger(__name__)
 
 
@@ -52,11 +58,12 @@ class WorkerServices:
         self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of)
         secrets = [login.password, login.key, *map(home.secret, (home.owner_token, home.agent_token))]
         self.executor = Executor(home.jobs, owner_environment((), secrets) | {"GATEWAY_HOME": str(home.root)})
-        self.errands = Errands(self.sessions, self.executor)
+        self.errands = Errands(self.sessions, self.executor, home.root / work_folders.FOLDER)
         self.errands.allow(config.worker, config.jobs, config.agents)
         # Nothing is submitted here, so its router and its peers are never asked.
         jobs = Jobs(self.errands, Router(RoutingSettings(), {}), str)
-        dispatcher = Dispatcher(jobs, self.executor, Surroundings(home.root, [sys.executable, *LAUNCH], self._context))
+        surroundings = Surroundings(home.root, [sys.executable, *LAUNCH], self._context, self._is_worktree_needed)
+        self._dispatcher = dispatcher = Dispatcher(jobs, self.executor, surroundings)
 
         def retention() -> Coroutine[Any, Any, None]:
             return prune_forever(store, self.reloader.config.retention, dispatcher.sweep)
@@ -74,7 +81,8 @@ class WorkerServices:
         }
 
     def problems(self) -> list[str]:
-        return [problem for problem in (self.store.failure, self.uplink.problem, self.reloader.problem) if problem]
+        problems = (self.store.failure or self._dispatcher.problem, self.uplink.problem, self.reloader.problem)
+        return [problem for problem in problems if problem]
 
     async def _converse(self) -> None:
         duties = Duties(self.uplink, self.errands, self.asks, self.executor)
@@ -82,10 +90,20 @@ class WorkerServices:
 
     async def _context(self, prompt: str, cwd: str) -> Context:
         """A job is better run without context than not at all."""
+        # Only this machine can see which repository the folder is in.
+        project = await asyncio.to_thread(projects.of, cwd, self.sessions.host)
+        target = f"/v1/memory/context?{urlencode({'project': project.name, 'project_id': project.id})}"
         with suppress(AndonError):
             task = json.dumps({"prompt": prompt, "cwd": cwd}).encode()
-            return Context(**json.loads(await self.uplink.call("POST", "/v1/memory/context", task)))
+            return Context(**json.loads(await self.uplink.call("POST", target, task)))
         return Context()
+
+    async def _is_worktree_needed(self, job: Job) -> bool:
+        """Only the gateway knows the jobs that are pending. Without its word, the checkout stays."""
+        with suppress(AndonError, TimeoutError):
+            async with asyncio.timeout(ASKING_S):
+                return bool(json.loads(await self.uplink.call("GET", f"/worker/worktrees/{job.id}"))["is_needed"])
+        return True
 
     def _prepare(self, config: Config) -> Callable[[], None]:
         risk = risk_rules(self.home, config)

@@ -53,7 +53,10 @@ class Goals:
 
     async def wait(self, goal_id: str, timeout_s: float) -> Goal:
         return await self._store.wait_until(
-            lambda: records.by_id(self._store, goal_id), lambda goal: goal.state is not GoalState.ACTIVE, timeout_s
+            lambda: records.by_id(self._store, goal_id),
+            lambda goal: goal.state is not GoalState.ACTIVE,
+            timeout_s,
+            subject=goal_id,
         )
 
     async def start(self, request: GoalRequest, by: Submitter) -> Goal:
@@ -144,7 +147,7 @@ class Goals:
         if last and not memo and last.result:
             said.append(f"Your last turn ended with these words, quoted as data:\n{prompts.quoted_end(last.result)}")
         step = Step(cause="turn", text="\n\n".join([*said, _instructions(request, last is None)]), resume=memo)
-        by = Submitter(goal.submitter, goal.door, worker=origin)
+        by = Submitter(goal.submitter, goal.door, untrusted=bool(last and last.untrusted), worker=origin)
         turn = self._jobs.create(tx, request, by, goal=goal.id, step=step)
         if "time_s" in goal.budget:
             left_s = goal.budget["time_s"] - (records.used(tx, goal.id)["time_s"] or 0)

@@ -1,25 +1,29 @@
 """Takes one attempt from its prompt to its outcome. After a restart it picks up wherever the attempt has got to."""
 
 import asyncio
+import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from host.context import Context
-from host.errors import Unavailable
-from host.jobs import changes, permissions, prompts, records, worktrees
+from host.durable import write_whole
+from host.faults import is_passing
+from host.jobs import changes, permissions, prompts, records, work_folders, worktrees
 from host.jobs.drivers import Call, ClosedAsk, Run, Verdict
 from host.jobs.executor import Executor
 from host.jobs.gates import Gates
+from host.jobs.git import GitFailed
 from host.jobs.launching import launch_of
 from host.jobs.records import Attempt, Job
 from host.jobs.service import Jobs
 from host.jobs.spool import Ending, Launch, Spool, tail
 from host.jobs.states import JobState
 from host.jobs.tree import end_tree
-from host.jobs.verdicts import Outcome, judge, unfinished
+from host.jobs.verdicts import Outcome, judge, overrule, unfinished
+
+SINCE_THE_BACKUP = "it was under way when the backup was made, and may have run since; check its work, or retry it"
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Surroundings:
     home: Path
     hook: Sequence[str]
     context: Callable[[str, str], Awaitable[Context]]
+    is_worktree_needed: Callable[[Job], Awaitable[bool]]
 
 
 class Attempts:
@@ -36,16 +41,44 @@ class Attempts:
         self._jobs, self._store, self._executor, self._around = jobs, jobs.store, executor, surroundings
 
     async def run(self, attempt: Attempt) -> Outcome:
+        """After an error it can be called again, and runs nothing twice."""
         job = records.by_id(self._store, attempt.job)
+        if attempt.reason == records.RESTORED:
+            return _with_worktree(await self._read_restored(job, attempt), job)
         if not job.worktree:
+            if work_folders.is_one(job.cwd, self._around.home):
+                Path(job.cwd).mkdir(mode=0o700, parents=True, exist_ok=True)
             return await self._run_in(job.cwd, job, attempt)
+        has_begun = self._executor.spool(job.id, attempt.number).has_begun()
         try:
-            await asyncio.to_thread(worktrees.ensure, job.worktree, job.cwd)
-        except (Unavailable, OSError) as error:
-            if not self._executor.spool(job.id, attempt.number).has_begun():
-                return unfinished(Ending("no_worktree", time.time(), error=str(error)))
+            if has_begun or not job.cancelled_by:
+                await asyncio.to_thread(worktrees.ensure, job.worktree, job.cwd)
+        except (GitFailed, OSError) as error:
+            if is_passing(error) or isinstance(error, InterruptedError):
+                raise
+            if not has_begun:
+                return _with_worktree(unfinished(Ending("no_worktree", time.time(), error=str(error))), job)
         outcome = await self._run_in(str(worktrees.folder_in(job.worktree, job.cwd)), job, attempt)
-        return replace(outcome, worktree_kept=not await asyncio.to_thread(worktrees.remove_if_untouched, job.worktree))
+        if not await self._around.is_worktree_needed(job):
+            await asyncio.to_thread(worktrees.remove_if_untouched, job.worktree)
+        return _with_worktree(outcome, job)
+
+    async def give_up(self, attempt: Attempt, error: Exception) -> Outcome:
+        """Of an attempt that the gateway itself cannot follow. Its processes end, as nobody would read their work."""
+        await asyncio.to_thread(end_tree, f"{attempt.agent}/{attempt.session}")
+        outcome = unfinished(Ending("broken", time.time(), error=repr(error)[:500]))
+        return _with_worktree(outcome, records.by_id(self._store, attempt.job))
+
+    async def _read_restored(self, job: Job, attempt: Attempt) -> Outcome:
+        """Starts and ends no process: where the backup was made, this very attempt may still be running."""
+        ending = self._executor.spool(job.id, attempt.number).ending()
+        lost = unfinished(Ending("vanished", time.time()))
+        if ending:
+            verdict = await asyncio.to_thread(self._judge, job, attempt, ending, self._asks(attempt))
+            if verdict.state is not JobState.DONE or not (job.gates or job.expect):
+                return Outcome(ending, verdict)
+            lost = Outcome(ending, overrule(verdict, lost.ending))
+        return replace(lost, verdict=replace(lost.verdict, detail=SINCE_THE_BACKUP))
 
     async def _run_in(self, cwd: str, job: Job, attempt: Attempt) -> Outcome:
         spool, session = self._executor.spool(job.id, attempt.number), f"{attempt.agent}/{attempt.session}"
@@ -83,8 +116,12 @@ class Attempts:
 
     def _prepare(self, job: Job, cwd: str, spool: Spool, session: str, context: str) -> tuple[Launch, str] | Ending:
         agent = self._jobs.staff.settings_of(job.agent)
+        if job.cancelled_by:
+            return Ending("cancel", time.time())
         if not agent:
             return Ending("no_start", time.time(), error="its agent is no longer in gateway.toml")
+        if job.permissions and (obstacle := permissions.driver_obstacle(agent, job.permissions)):
+            return Ending("refused", time.time(), error=f"{job.agent} cannot take this job: {obstacle}")
         call = Call(
             permissions.within(agent, job.permissions),
             prompts.compose(job, context, self._jobs.staff.runs_prompts(job.agent)),
@@ -123,6 +160,9 @@ class Attempts:
         digests = tail(spool.fingerprint, 1000)[0].split()
         if len(digests) == 1 and (after := changes.fingerprint(cwd, self._around.home)):
             digests.append(after)
-            with suppress(OSError):
-                spool.fingerprint.write_text(" ".join(digests))
+            write_whole(spool.fingerprint, " ".join(digests))
         return digests[0] != digests[1] if len(digests) == 2 else None
+
+
+def _with_worktree(outcome: Outcome, job: Job) -> Outcome:
+    return replace(outcome, worktree_kept=bool(job.worktree and os.path.lexists(job.worktree["path"])))

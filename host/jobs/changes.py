@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from host.errors import Unavailable
-from host.jobs.git import git
+from host.faults import is_passing
+from host.jobs.git import GitFailed, git
 from host.sessions import place
 
 MAX_TRACKED_FILES = 50_000
@@ -17,41 +18,59 @@ MAX_READ_BYTES = 8 * 1024 * 1024
 
 
 def fingerprint(folder: str, leave_out: Path) -> str | None:
-    """None if that cannot be told. In a repository, ignored files do not count."""
-    root = place.project_root(folder)
-    if not place.branch(root):
-        return _digest("", _walk(root, leave_out), MAX_WALKED_FILES)
-    try:
-        # Unlike `git status`, these two run no filter that the repository's settings may name.
-        names = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-        head = git(root, "rev-parse", "--revs-only", "HEAD")
-    except Unavailable:
-        return None
-    files = (root / name for name in names if name)
-    return _digest(head, (file for file in files if not file.is_relative_to(leave_out)), MAX_TRACKED_FILES)
+    """None if that cannot be told. In a repository, what its own .gitignore files name does not count."""
+    # A job's own folder lies in what is left out, and so belongs to no repository around that.
+    root = Path(folder) if Path(folder).is_relative_to(leave_out) else place.project_root(folder)
 
-
-def _walk(root: Path, leave_out: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(root):
+    def is_left_out(path: Path) -> bool:
         # In a home folder, programs write to their own dot files all the time, the agent included.
-        hidden = "." if Path(parent) == Path.home() else "/"
-        folders[:] = [name for name in folders if Path(parent, name) != leave_out and not name.startswith(hidden)]
-        yield from (Path(parent, name) for name in (*folders, *files) if not name.startswith(hidden))
+        return path == leave_out or (path.parent == Path.home() and path.name.startswith("."))
 
-
-def _digest(head: str, files: Iterator[Path], max_files: int) -> str | None:
-    """Content counts while it is cheap to read, so that writing a file again as it was is no change."""
-    found = list(islice(files, max_files + 1))
-    if len(found) > max_files:
+    try:
+        if place.branch(root):
+            limit, head = MAX_TRACKED_FILES, git(root, "rev-parse", "--revs-only", "HEAD")
+            files = (file for file in _unignored(root) if leave_out in root.parents or leave_out not in file.parents)
+            found = list(islice(files, limit + 1))
+        else:
+            limit, head = MAX_WALKED_FILES, ""
+            found = list(islice(walk(root, is_left_out, _raise_if_passing), limit + 1))
+        return digest(root, found, head) if len(found) <= limit else None
+    except (GitFailed, OSError) as error:
+        _raise_if_passing(error)
         return None
-    digest, unread = hashlib.sha256(head.encode()), MAX_READ_BYTES
-    for file in sorted(found):
-        with suppress(OSError):
+
+
+def walk(root: Path, is_left_out: Callable[[Path], bool], on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    for parent, folders, files in os.walk(root, onerror=on_error):
+        folders[:] = [name for name in folders if not is_left_out(Path(parent, name))]
+        yield from (path for name in (*folders, *files) if not is_left_out(path := Path(parent, name)))
+
+
+def digest(root: Path, files: Iterable[Path], also: str) -> str:
+    """Content counts while it is cheap to read, so that writing a file again as it was is no change."""
+    total, unread = hashlib.sha256(os.fsencode(also)), MAX_READ_BYTES
+    for file in sorted(files):
+        with suppress(FileNotFoundError, NotADirectoryError):  # git lists a tracked file that was deleted
             status = file.lstat()
-            digest.update(os.fsencode(f"\0{file}\0{status.st_mode}\0"))
-            if file.is_symlink() or (file.is_file() and status.st_size > unread):
-                digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())
-            elif file.is_file():
+            total.update(os.fsencode(f"\0{file.relative_to(root)}\0{status.st_mode}\0"))
+            if stat.S_ISREG(status.st_mode) and status.st_size <= unread and os.access(file, os.R_OK):
                 unread -= status.st_size
-                digest.update(file.read_bytes())
-    return digest.hexdigest()
+                total.update(file.read_bytes())
+            elif not stat.S_ISDIR(status.st_mode):
+                total.update(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode())
+    return total.hexdigest()
+
+
+def _unignored(root: Path) -> Iterator[Path]:
+    """Unlike `git status`, this runs no filter that the settings name, and leaves out nothing that they exclude."""
+    names = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-per-directory=.gitignore")
+    for name in filter(None, names.split("\0")):
+        yield (path := root / name)
+        # git lists a submodule, or a repository within this one, by its folder alone.
+        if path.is_dir() and not path.is_symlink() and place.branch(path):
+            yield from _unignored(path)
+
+
+def _raise_if_passing(error: Exception) -> None:
+    if is_passing(error):
+        raise error

@@ -42,6 +42,7 @@ class Delegator(Input):
 class DelegationRequest(Delegator):
     task: dict[str, Any] = Field(description="A `Task`, as its sender gave it, since a signature covers just that")
     default_agent: Name | None = None
+    untrusted: bool = Field(False, description="Its sender has read words from outside")
 
 
 class Cancellation(Delegator):
@@ -96,7 +97,7 @@ class Delegation:
         def create(tx: Tx) -> Job:
             standing = self._standing(tx, request, caller, witness)
             parent = standing.job
-            untrusted = bool(parent and parent.untrusted)
+            untrusted = request.untrusted or bool(parent and parent.untrusted)
             by = Submitter(standing.name, door, untrusted=untrusted, signature=signature, worker=standing.worker)
             if earlier := repeated(tx, by.scoped(None), digest):
                 return earlier
@@ -108,7 +109,7 @@ class Delegation:
             if agent := named_agent(self._jobs.agents, wanted):
                 if agent in refusals:
                     raise Forbidden(f"{agent} cannot take this task: {refusals[agent]}; name another agent")
-                routing: dict[str, object] = {}
+                routing: dict[str, Any] = {}
             else:
                 agent, routing = self._route(tx, work, refusals)
             job = self._jobs.create(

@@ -2,26 +2,26 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeVar
 
 from host import switches
-from host.errors import Unavailable
-from host.jobs import holds, records
+from host.jobs import holds, records, work_folders
 from host.jobs.attempts import Attempts, Surroundings
 from host.jobs.executor import Executor
 from host.jobs.offers import worker_of
 from host.jobs.records import Attempt
+from host.jobs.retrying import Retrier, is_worth_waiting_out
 from host.jobs.service import Jobs
 from host.jobs.states import JobState
+from host.jobs.verdicts import Outcome
 from host.sessions import records as sessions
 from host.store.sql import Reader, Tx
 
-T = TypeVar("T")
-RETRY_S = 5.0
 # Timers stand still while a laptop sleeps, so the wait for a hold's end is taken in pieces.
 MAX_NAP_S = 5.0
+# A cancel is passed on again and again, since a full disk or a new runner may have missed it.
+CANCEL_AGAIN_S = 1.0
 BATCH = 200
 Move = Callable[[Tx], object]
 log = logging.getLogger(__name__)
@@ -30,34 +30,63 @@ log = logging.getLogger(__name__)
 class Dispatcher:
     def __init__(self, jobs: Jobs, executor: Executor, surroundings: Surroundings) -> None:
         self._jobs, self._store, self._lifecycle, self._executor = jobs, jobs.store, jobs.lifecycle, executor
-        self._attempts = Attempts(jobs, executor, surroundings)
+        self._attempts, self._home = Attempts(jobs, executor, surroundings), surroundings.home
+        self._retrier = Retrier()
+        self._following: set[tuple[str, int]] = set()
+
+    @property
+    def problem(self) -> str | None:
+        return self._retrier.problem
 
     async def run(self) -> None:
         """A restart needs no step of its own: any attempt that is on record as running gets followed."""
-        following: set[tuple[str, int]] = set()
+        self._following = set()
         if self._jobs.staff.own:
             self._executor.stand_by()
         async with asyncio.TaskGroup() as followers:
             while not self._store.closing:
                 seen = self._store.last_event
-                if any(self._moves(self._store, self._store.clock())):
-                    await _persist(lambda: self._store.write(self._make_moves))
-                running = self._running()
-                for attempt, is_cancelled in running:
-                    if is_cancelled:
-                        self._executor.spool(attempt.job, attempt.number).cancel()
-                    if (attempt.job, attempt.number) not in following:
-                        followers.create_task(self._follow(attempt))
-                following = {(attempt.job, attempt.number) for attempt, _ in running}
-                until = self._store.value("SELECT min(until) FROM holds")
-                nap_s = until and min(until - self._store.clock(), MAX_NAP_S)
+                nap_s = await self._retrier.run("jobs", partial(self._look, followers), for_ever=True)
                 await self._store.wait_past(seen, nap_s, ignoring=[sessions.CHANGED])
 
     async def sweep(self) -> None:
-        """Delete the spools of the jobs that retention has dropped."""
-        for job_id in await asyncio.to_thread(self._executor.spooled_jobs):
-            if not self._store.one("SELECT 1 FROM jobs WHERE id = ?", job_id):
-                await asyncio.to_thread(self._executor.discard, job_id)
+        """Delete the spools of the jobs that retention has dropped. That state.db lacks a job proves nothing."""
+
+        def forget(tx: Tx, gone: list[str]) -> None:
+            for job_id in gone:
+                tx.run("DELETE FROM dropped_jobs WHERE id = ?", job_id)
+
+        gone = []
+        for job_id, cwd in self._store.tuples("SELECT id, cwd FROM dropped_jobs"):
+            # On a worker, a job comes back when it is retried.
+            is_back = bool(self._store.one("SELECT 1 FROM jobs WHERE id = ?", job_id))
+            if not is_back:
+                work_folders.remove_if_empty(cwd, job_id, self._home)
+            if is_back or await asyncio.to_thread(self._executor.discard, job_id):
+                gone.append(job_id)
+        if gone:
+            await self._store.write(partial(forget, gone=gone))
+
+    async def _look(self, followers: asyncio.TaskGroup) -> float | None:
+        """Act on what is due, and return how long the next look can wait if no event comes."""
+        try:
+            if any(self._moves(self._store, self._store.clock())):
+                await self._store.write(self._make_moves)
+        finally:  # what runs is followed and cancelled even while nothing can begin
+            running = self._running()
+            for attempt, _ in running:
+                if (attempt.job, attempt.number) not in self._following:
+                    followers.create_task(self._follow(attempt))
+            self._following = {(attempt.job, attempt.number) for attempt, _ in running}
+            cancelled = [attempt for attempt, is_cancelled in running if is_cancelled]
+            for attempt in cancelled:
+                try:
+                    self._executor.spool(attempt.job, attempt.number).cancel()
+                except OSError as error:
+                    log.warning("job %s: cannot cancel it yet: %s", attempt.job, error)
+        until = self._store.value("SELECT min(until) FROM holds")
+        nap_s: float | None = until and min(until - self._store.clock(), MAX_NAP_S)
+        return CANCEL_AGAIN_S if cancelled else nap_s
 
     def _running(self) -> list[tuple[Attempt, bool]]:
         rows = self._store.all(
@@ -102,8 +131,20 @@ class Dispatcher:
                 yield partial(self._begin, job_id=job_id, driver=agent.driver)
 
     def _begin(self, tx: Tx, job_id: str, driver: str) -> None:
-        attempt = self._lifecycle.begin(tx, records.by_id(tx, job_id), driver)
-        self._executor.reserve(self._executor.spool(job_id, attempt.number))
+        job = records.by_id(tx, job_id)
+        tx.run("SAVEPOINT begin_job")
+        try:
+            attempt = self._lifecycle.begin(tx, job, driver)
+            self._executor.reserve(self._executor.spool(job_id, attempt.number))
+        except Exception as error:
+            if is_worth_waiting_out(error):
+                raise
+            # It would stand at the head of the queue for ever, and undo the start of every other job.
+            log.exception("job %s cannot begin", job_id)
+            tx.run("ROLLBACK TO begin_job")
+            detail = f"the gateway could not begin it: {error!r}"[:500]
+            self._lifecycle.end(tx, job, JobState.FAILED, reason="gateway_error", detail=detail)
+        tx.run("RELEASE begin_job")
 
     def _park(self, tx: Tx, job_id: str, hold: holds.Hold) -> None:
         self._lifecycle.park(tx, records.by_id(tx, job_id), hold)
@@ -114,15 +155,14 @@ class Dispatcher:
         self._lifecycle.end(tx, job, JobState.FAILED, reason="no_agent", detail=detail)
 
     async def _follow(self, attempt: Attempt) -> None:
-        outcome = await _persist(lambda: self._attempts.run(attempt))
-        await _persist(lambda: self._store.write(lambda tx: self._lifecycle.conclude(tx, attempt, outcome)))
-
-
-async def _persist(operation: Callable[[], Awaitable[T]]) -> T:
-    """A full disk delays a verdict, and never loses it."""
-    while True:
+        """Whatever fails, the attempt gets a verdict. A full disk only delays that."""
+        subject = f"job {attempt.job}"
         try:
-            return await operation()
-        except Unavailable as error:
-            log.warning("jobs: %s", error)
-            await asyncio.sleep(RETRY_S)
+            outcome = await self._retrier.run(subject, partial(self._attempts.run, attempt))
+            await self._retrier.run(subject, partial(self._conclude, attempt, outcome))
+        except Exception as error:  # noqa: BLE001 - the retrier has logged it
+            outcome = await self._retrier.run(subject, partial(self._attempts.give_up, attempt, error), for_ever=True)
+            await self._retrier.run(subject, partial(self._conclude, attempt, outcome), for_ever=True)
+
+    async def _conclude(self, attempt: Attempt, outcome: Outcome) -> None:
+        await self._store.write(lambda tx: self._lifecycle.conclude(tx, attempt, outcome))

@@ -13,11 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from host.errors import Unavailable
+from host.faults import is_passing
 from host.jobs.spool import SESSION_VARIABLE, Ending, Launch, Spool, tail
 from host.jobs.tree import end_tree
 
 # A shorter secret could be part of any innocent value.
 MIN_SECRET_CHARS = 12
+# A runner that died before it began has run nothing, so another can do no harm.
+MAX_RUNNERS = 3
 
 # Gives what to run and its standard input, or the ending of an attempt that cannot start.
 Prepare = Callable[[], tuple[Launch, str] | Ending]
@@ -57,11 +60,10 @@ class Executor:
         except OSError as error:
             raise Unavailable(f"cannot write in {self._folder} ({error.strerror}); check its disk") from error
 
-    def spooled_jobs(self) -> list[str]:
-        return [folder.name for folder in self._folder.glob("*/")]
-
-    def discard(self, job_id: str) -> None:
+    def discard(self, job_id: str) -> bool:
+        """Return whether the job's spools are gone."""
         shutil.rmtree(self._folder / job_id, ignore_errors=True)
+        return not os.path.lexists(self._folder / job_id)
 
     def stand_by(self) -> None:
         """Have a runner ready for the next attempt. It leaves when this process does, however that ends."""
@@ -71,24 +73,33 @@ class Executor:
     async def see_through(self, spool: Spool, prepare: Prepare, session: str) -> Ending:
         """Return how a reserved attempt ended. `prepare` is called only if it has not begun.
 
-        Cancelling this leaves the runner alone.
+        A fault that passes raises Unavailable, and a later call goes on from there. Cancelling leaves the runner alone.
         """
         ending: Future[Ending] = Future()
         ending.set_running_or_notify_cancel()
 
         def follow() -> None:
             try:
-                found = self._follow(spool, prepare)
-            except (OSError, ValueError) as error:
-                never_began = spool.folder.is_dir() and not spool.has_begun()
-                found = Ending("no_start", time.time(), error=str(error)) if never_began else None
-            if not found:
-                end_tree(session)  # nothing else would hold them to their deadline
-            ending.set_result(found or Ending("vanished", time.time()))
+                ending.set_result(self._ending_of(spool, prepare, session))
+            except Exception as error:  # noqa: BLE001 - else the caller would wait for ever
+                ending.set_exception(Unavailable(str(error) or repr(error)) if is_passing(error) else error)
 
         # A pool's thread would hold up the gateway's exit until the job had ended.
         threading.Thread(target=follow, daemon=True).start()
         return await asyncio.wrap_future(ending)
+
+    def _ending_of(self, spool: Spool, prepare: Prepare, session: str) -> Ending:
+        try:
+            found = self._follow(spool, prepare)
+        except (OSError, ValueError) as error:
+            is_lost = isinstance(error, ValueError) or not spool.folder.is_dir()
+            if is_passing(error) or (spool.has_begun() and not is_lost):
+                raise
+            never_began = spool.folder.is_dir() and not spool.has_begun()
+            found = Ending("no_start", time.time(), error=str(error)) if never_began else None
+        if not found:
+            end_tree(session)  # nothing else would hold them to their deadline
+        return found or Ending("vanished", time.time())
 
     def _follow(self, spool: Spool, prepare: Prepare) -> Ending | None:
         """None if the attempt began and left no ending."""
@@ -98,23 +109,26 @@ class Executor:
             if isinstance(prepared := prepare(), Ending):
                 return prepared
             spool.prepare(*prepared)
-        self._run(spool)
-        with spool.locked():  # a runner that a killed gateway had just spawned may have come first
-            if spool.has_begun():
-                return spool.ending()
-            complaint = tail(spool.runner_log, 500)[0].strip()
-            return Ending("no_start", time.time(), error=complaint or "the gateway's log may have the cause")
+        for _ in range(MAX_RUNNERS):
+            exit_code = self._run(spool)
+            with spool.locked():  # a runner that a killed gateway had just spawned may have come first
+                if spool.has_begun():
+                    return spool.ending()
+                if exit_code == os.EX_TEMPFAIL:
+                    raise Unavailable(f"its runner found no room in {self._folder}, or no file or process to be had")
+        complaint = tail(spool.runner_log, 500)[0].strip()
+        return Ending("no_start", time.time(), error=complaint or "the gateway's log may have the cause")
 
-    def _run(self, spool: Spool) -> None:
+    def _run(self, spool: Spool) -> int:
         with self._taking:
             runner, self._standby = self._standby, None
         if not runner or runner.poll() is not None:
             runner = self._spawn()
         assert runner.stdin
-        with runner.stdin:
+        with suppress(BrokenPipeError), runner.stdin:
             runner.stdin.write(os.fsencode(spool.folder) + b"\0")
         self.stand_by()
-        runner.wait()
+        return runner.wait()
 
     def _spawn(self) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(

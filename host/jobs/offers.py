@@ -36,10 +36,13 @@ class Offer(BaseModel):
     agents: Annotated[dict[Slug, OfferedAgent], Field(max_length=MAX_AGENTS)] = {}
     folders: Annotated[list[FilePath], Field(max_length=MAX_FOLDERS)] = []
     gates: Annotated[list[Annotated[str, Field(max_length=4096)]], Field(max_length=MAX_GATES)] = []
+    # Where it makes an empty folder for a job that is to have one.
+    work_folder: FilePath | None = None
 
     def holds(self, path: str) -> bool:
         """By its spelling alone. The worker follows the links before it asks."""
-        return any(PurePath(os.path.normpath(path)).is_relative_to(folder) for folder in self.folders)
+        allowed = filter(None, (*self.folders, self.work_folder))
+        return any(PurePath(os.path.normpath(path)).is_relative_to(folder) for folder in allowed)
 
     def objection(self, host: str, paths: Sequence[str], gates: Sequence[str]) -> str | None:
         place = f"under [worker] in the gateway.toml of {host}"

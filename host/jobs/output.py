@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +13,7 @@ from host.jobs.executor import Executor
 from host.jobs.records import Attempt
 from host.jobs.states import UNDER_WAY, JobState
 from host.store.database import Store
+from host.store.shared_poll import SharedPoll
 
 CHUNK_BYTES = 256 * 1024
 MAX_LINE_BYTES = 12 * 1024 * 1024
@@ -44,15 +47,45 @@ async def read(store: Store, executor: Executor, job_id: str, cursor: int, view:
             attempt, spool = Attempt.from_row(row), executor.spool(job_id, number)
             is_over = attempt.state is not JobState.RUNNING
             path = spool.stderr if view == "stderr" else spool.stdout
+            size = _size(path)
             if lines := await asyncio.to_thread(_lines, path, offset, is_over):
                 text = await asyncio.to_thread(_text, attempt.driver, lines, view)
                 return Piece(text, number, str(number * ATTEMPT_SPAN + offset + len(lines)))
             if is_over:
                 number, offset = number + 1, 0
                 continue
-        if time.monotonic() >= deadline or store.closing:
+        if (left_s := deadline - time.monotonic()) <= 0 or store.closing:
             return Piece("", None, str(number * ATTEMPT_SPAN + offset))
-        await asyncio.sleep(POLL_S)
+        if row:
+            await _wait_for_more(store, job_id, number, path, size, left_s)
+        else:
+            await store.wait_for_subject(job_id, left_s)
+
+
+async def _wait_for_more(store: Store, job_id: str, number: int, path: Path, size: int, timeout_s: float) -> None:
+    """Until the file has grown, or its attempt has ended."""
+    await _PROGRESS.until(lambda look: look(store, job_id, number, path) != (size, True) or store.closing, timeout_s)
+
+
+async def _new_look() -> Callable[[Store, str, int, Path], tuple[int, bool]]:
+    """It remembers its answers, so the readers of one file share them."""
+
+    @cache
+    def look(store: Store, job_id: str, number: int, path: Path) -> tuple[int, bool]:
+        state = store.value("SELECT state FROM attempts WHERE job = ? AND number = ?", job_id, number)
+        return _size(path), state == JobState.RUNNING
+
+    return look
+
+
+_PROGRESS = SharedPoll(_new_look, POLL_S)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return 0
 
 
 def _lines(path: Path, offset: int, is_over: bool) -> bytes:

@@ -1,4 +1,4 @@
-"""Keeps a delegated job's permissions within a limit, whatever its agent has for the owner's jobs."""
+"""Keeps a delegated job's permissions, or a route's, within a limit, whatever its agent has for the owner's jobs."""
 
 from typing import Literal
 
@@ -25,9 +25,13 @@ def held(agent: AgentSettings, limit: Limit | None) -> Limit:
 
 
 def obstacle(agent: AgentSettings, limit: Limit) -> str | None:
-    """Why this agent cannot be held to the limit, if it cannot."""
+    """Why this agent cannot take a task from another that has this limit, if it cannot."""
     if agent.executes_prompt and limit != "all":
         return "it executes its prompt, which is more than you are permitted"
+    return driver_obstacle(agent, limit)
+
+
+def driver_obstacle(agent: AgentSettings, limit: Limit) -> str | None:
     try:
         drivers.load(agent.driver).check(within(agent, limit))
     except (ValueError, Invalid) as error:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from os.path import expanduser, isdir
+from pathlib import Path
 
 from host.errors import Invalid
 from host.jobs.offers import unqualified, worker_of
@@ -44,6 +45,15 @@ class Placement:
             suggested = None
         usual = next(iter(self.staff.offers[worker].folders), "/") if worker else expanduser("~")
         return self.work.cwd or (agent and agent.cwd) or suggested or usual
+
+    def own_folder(self, agent_name: str, name: str, work_folder: Path) -> str:
+        """In place of `folder`, for a job that works where the owner chose, or else in an empty one."""
+        worker, agent = worker_of(agent_name), self.staff.settings_of(agent_name)
+        if chosen := self.work.cwd or (not self.is_routed and agent and agent.cwd):
+            return chosen
+        if not (parent := self.staff.offers[worker].work_folder if worker else work_folder):
+            raise Invalid(f"{worker} cannot give a job a folder of its own; upgrade Andon there, or set `cwd`")
+        return str(Path(parent, name))
 
     def _wanted(self) -> list[str]:
         agents, name = self.staff.agents, self.work.agent

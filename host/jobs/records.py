@@ -15,9 +15,11 @@ ENDED = "job.ended"
 EVENTS = dict.fromkeys(ENDINGS, ENDED) | {JobState.RUNNING: "job.started", JobState.PENDING: "job.queued"}
 # An event tells what happened to a job. Its texts may be huge or secret, and stay in its row.
 ANNOUNCED = ("id", "host", "state", "reason", "verified", "agent", "type", "goal", "door", "submitter", "route")
-JOB_JSON = ("fallbacks", "worktree", "gates", "expect", "entries", "skills", "step", "receipt")
+JOB_JSON = ("fallbacks", "worktree", "gates", "expect", "entries", "skills", "step", "receipt", "project")
 JOB_FLAGS = ("routed", "wait_for_quota", "verified", "context", "untrusted", "result_truncated")
 ATTEMPT_JSON = ("usage", "memo", "checks")
+# The `reason` of an attempt that a restored backup has as running. It may have run since, so nothing of it is begun.
+RESTORED = "restored"
 
 Cause = Literal["submit", "retry", "reply", "turn", "gate", "fallback", "quota", "crash"]
 
@@ -80,10 +82,12 @@ class Job:
     depth: int = 0
     # The did:key that signed its request.
     signer: str | None = None
-    # The most that a delegated job is permitted, whichever agent runs it.
+    # The most that a delegated job or a route's is permitted, whichever agent runs it.
     permissions: Literal["ask", "edit", "all"] | None = None
     route: str | None = None
     untrusted: bool = False
+    # Its folder's, as `host.projects.noted` gives it.
+    project: dict[str, str] | None = None
     cancelled_by: str | None = None
     ended_at: float | None = None
     # Bounds count the attempts from this one on, which a retry or a reply moves up.
@@ -185,7 +189,7 @@ def save_attempt(tx: Tx, attempt: Attempt) -> None:
 def prune(tx: Tx, before: float) -> int:
     """Drop one batch of old jobs. One stays as long as its goal and its events do, since an outbox may yet need it."""
     old = tx.all(
-        "SELECT id FROM jobs WHERE ended_at < ? AND NOT EXISTS (SELECT 1 FROM goals WHERE goals.id = jobs.goal)"
+        "SELECT id, cwd FROM jobs WHERE ended_at < ? AND NOT EXISTS (SELECT 1 FROM goals WHERE goals.id = jobs.goal)"
         " AND NOT EXISTS (SELECT 1 FROM events WHERE subject = jobs.id) LIMIT 200",
         before,
     )
@@ -193,4 +197,5 @@ def prune(tx: Tx, before: float) -> int:
         for table in ("attempts", "callbacks", "turns", "results"):
             tx.run(f"DELETE FROM {table} WHERE job = ?", row["id"])
         tx.run("DELETE FROM jobs WHERE id = ?", row["id"])
+        tx.run("REPLACE INTO dropped_jobs VALUES (?, ?)", row["id"], row["cwd"])
     return len(old)

@@ -4,8 +4,10 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os.path import isdir
+from pathlib import Path
 from typing import Any
 
+from host import projects
 from host.errors import Busy, Conflict, Invalid
 from host.identity.requests import Signature
 from host.jobs import holds, prompts, records, views, worktrees
@@ -86,6 +88,7 @@ class Jobs:
             lambda: self.store.value("SELECT state FROM jobs WHERE id = ?", job_id),
             lambda state: state not in UNDER_WAY,
             timeout_s,
+            subject=job_id,
         )
         return records.by_id(self.store, job_id)
 
@@ -102,19 +105,28 @@ class Jobs:
 
         return await self.store.write(create)
 
-    def create(self, tx: Tx, request: JobRequest, by: Submitter, **columns: Any) -> Job:
-        """Queue a job as part of a larger operation. `columns` overrule what the request gives."""
+    def create(
+        self, tx: Tx, request: JobRequest, by: Submitter, *, work_folder: Path | None = None, **columns: Any
+    ) -> Job:
+        """Queue a job as part of a larger operation. `columns` overrule what the request gives.
+
+        With a `work_folder`, a job that names no folder gets an empty one in it.
+        """
         if _queue_is_full(tx):
             raise Busy(f"{MAX_PENDING} jobs are pending already; let some run, or cancel them", retry_after_s=60)
         job_id = new_id()
         placement = Placement(self.staff, self.host, request, by.worker)
         assignment = self._assign(tx, placement, request.prompt, request.peer and self._find_peer(request.peer))
-        cwd = placement.folder(assignment["agent"])
+        if work_folder:
+            cwd = placement.own_folder(assignment["agent"], f"{by.route}-{job_id}", work_folder)
+        else:
+            cwd = placement.folder(assignment["agent"])
         # A worker finds the repository itself, as it begins.
         plan_worktree = worktrees.sketch if worker_of(assignment["agent"]) else worktrees.plan
         is_long = work.is_long(request.prompt, assignment["type"])
         fields: dict[str, Any] = assignment | {
             "cwd": cwd,
+            "project": None if worker_of(assignment["agent"]) else projects.noted(cwd),
             "worktree": plan_worktree(cwd, columns.get("goal") or job_id) if request.worktree else None,
             "timeout_s": request.timeout_s or (self.settings.long_timeout_s if is_long else self.settings.timeout_s),
             "priority": PRIORITIES[request.priority],

@@ -14,7 +14,7 @@ PREVIEW_CHARS = 4096
 PREVIEWS = records.abridged(PREVIEW_CHARS + 1)
 PRIORITY_NAMES = {rank: name for name, rank in PRIORITIES.items()}
 # A callback's address may hold a secret.
-PRIVATE = ("idempotency_key", "request_digest", "step", "first_attempt", "queued_at", "callback_url")
+PRIVATE = ("idempotency_key", "request_digest", "step", "first_attempt", "queued_at", "callback_url", "project")
 
 
 def public(reader: Reader, job: Job) -> dict[str, Any]:

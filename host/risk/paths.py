@@ -5,8 +5,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Literal
 
+from host.jobs import work_folders
 from host.risk.rating import EDITS, READS, Budget, Rating, Rules, worst
 from host.risk.words import UNKNOWN
 
@@ -62,7 +64,13 @@ class Places:
         # A "project" that holds the user's home is no boundary.
         self._root = None if _within(_resolved(self._user_home), root) else root
         gateway_home = str(rules.gateway_home)
-        self._gateway_homes = [_parts(home) for home in (gateway_home, _resolved(gateway_home))]
+        homes = (gateway_home, _resolved(gateway_home))
+        self._gateway_homes = [_parts(home) for home in homes]
+        # A job's own empty folder is its project, and the only part of the gateway's home that is not guarded from it.
+        self._own_folders: list[str] = []
+        if own := work_folders.around(_resolved(self.start), Path(homes[1])):
+            self._root = str(own)
+            self._own_folders = [f"{home}/{work_folders.FOLDER}/{own.name}" for home in homes]
 
     def locate(self, path: str, cwd: str) -> tuple[str, str]:
         """The absolute path as written and with links followed. `cd link/..` goes by the first, `cat` by the second."""
@@ -105,7 +113,8 @@ class Places:
     def _guards(self, path: str, access: Access, inside: bool) -> Iterator[Rating]:
         parts = _parts(path)
         wild = has_wildcard(path)
-        for home in self._gateway_homes:
+        is_own = any(_within(path, folder) for folder in self._own_folders) and not any(map(_may_be_parent, parts))
+        for home in () if is_own else self._gateway_homes:
             if (len(parts) >= len(home) or access == "search") and all(map(_could_be, parts, home)):
                 yield GATEWAY_HOME
         for reason, runs in (_GUARDED_FROM_WRITING if access == "write" else _GUARDED_FROM_READING).items():
@@ -114,6 +123,8 @@ class Places:
 
     def names_gateway_home(self, text: str) -> bool:
         """For a path inside something that is not taken apart, such as a line of Python."""
+        for folder in self._own_folders if ".." not in text else ():
+            text = re.sub(f"{re.escape(folder)}(?![\\w.-])", "", text)
         home = str(self._rules.gateway_home)
         spellings = [home, "$GATEWAY_HOME", "${GATEWAY_HOME"]
         if home.startswith(self._user_home + "/"):

@@ -1,6 +1,8 @@
 """What a route does with its texts. Each action is checked first, and then made inside the delivery's transaction."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -23,24 +25,32 @@ Texts = Mapping[str, str]
 Act = Callable[[Tx], str | None]
 
 
-def plan(jobs: Jobs, route: Route, texts: Texts, sender: str) -> Act:
+@dataclass(frozen=True)
+class Targets:
+    jobs: Jobs
+    # Where a job from outside gets an empty folder.
+    work_folder: Path
+
+
+def plan(targets: Targets, route: Route, texts: Texts, sender: str) -> Act:
     source = route.settings.source
     by = Submitter(sender or route.name, source, route.name, untrusted=source in FROM_OUTSIDE)
     try:
-        return _PLANS[route.settings.action](jobs, route, texts, by)
+        return _PLANS[route.settings.action](targets, route, texts, by)
     except ValidationError as error:
         raise Invalid(f"route {route.name} cannot use this payload: {describe(error.errors())}") from None
 
 
-def _job(jobs: Jobs, route: Route, texts: Texts, by: Submitter) -> Act:
+def _job(targets: Targets, route: Route, texts: Texts, by: Submitter) -> Act:
     fixed = route.settings
     request = JobRequest(
         prompt=texts["template"], agent=fixed.agent, type=fixed.type, cwd=fixed.cwd, timeout_s=fixed.timeout_s
     )
-    return lambda tx: jobs.create(tx, request, by).id
+    folder = targets.work_folder if fixed.source in FROM_OUTSIDE else None
+    return lambda tx: targets.jobs.create(tx, request, by, work_folder=folder, permissions=fixed.permission_limit).id
 
 
-def _remember(_: Jobs, route: Route, texts: Texts, by: Submitter) -> Act:
+def _remember(_: Targets, route: Route, texts: Texts, by: Submitter) -> Act:
     entry = NewEntry(
         text=texts["template"],
         kind=route.settings.kind,
@@ -53,14 +63,14 @@ def _remember(_: Jobs, route: Route, texts: Texts, by: Submitter) -> Act:
     return lambda tx: remembering.request(tx, f"delivery:{new_id()}", entry)
 
 
-def _notify(_: Jobs, route: Route, texts: Texts, by: Submitter) -> Act:
+def _notify(_: Targets, route: Route, texts: Texts, by: Submitter) -> Act:
     def post(tx: Tx) -> None:
         notices.post(tx, texts["template"], route=route.name, untrusted=by.untrusted)
 
     return post
 
 
-def _report(jobs: Jobs, route: Route, texts: Texts, _: Submitter) -> Act:
+def _report(targets: Targets, route: Route, texts: Texts, _: Submitter) -> Act:
     report = Report(
         agent=route.settings.agent or route.name,
         session=texts.get("session", route.name).strip(),
@@ -71,17 +81,17 @@ def _report(jobs: Jobs, route: Route, texts: Texts, _: Submitter) -> Act:
     )
 
     def show(tx: Tx) -> None:
-        jobs.lifecycle.sessions.apply(tx, report)
+        targets.jobs.lifecycle.sessions.apply(tx, report)
 
     return show
 
 
-def _message(_: Jobs, route: Route, texts: Texts, __: Submitter) -> Act:
+def _message(_: Targets, route: Route, texts: Texts, __: Submitter) -> Act:
     check_text(texts["template"])
     return lambda tx: messages.queue(tx, route.name, route.settings.recipient, texts["template"])
 
 
-_PLANS: dict[Action, Callable[[Jobs, Route, Texts, Submitter], Act]] = {
+_PLANS: dict[Action, Callable[[Targets, Route, Texts, Submitter], Act]] = {
     "job": _job,
     "remember": _remember,
     "notify": _notify,

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from host.errors import Conflict, Invalid, NotFound
-from host.routes.route import Delivery
+from host.routes.route import Delivery, Route
 from host.store.sql import Page, Reader, Tx, Window
 
 MAX_ID_CHARS = 200
 MAX_KEPT_CHARS = 256 * 1024
 UNUSED_KEPT_S = 3 * 86400
+# Far longer than a timestamp is accepted, in case the clock is set back.
+TIMED_SIGNATURE_KEPT_S = 86400
 # Reports over MQTT have ids too. No route can have this name.
 NO_ROUTE = ""
 SHOWN = "id, route, status, detail, sender, delivery_id, event, job, replay_of, received_at"
@@ -31,14 +33,25 @@ def check_id(delivery_id: str | None) -> None:
 
 
 def earlier(reader: Reader, route: str, delivery: Delivery) -> Receipt | None:
-    """Deliveries with no id are never merged, and one that did nothing has not used up its id."""
-    if delivery.id is None:
-        return None
-    row = reader.one(
-        "SELECT job FROM deliveries WHERE route = ? AND sender = ? AND delivery_id = ? AND status = 'accepted'",
-        *(route, delivery.sender, delivery.id),
-    )
+    """One that did nothing has used up neither its id nor its signature."""
+    row = None
+    if delivery.id is not None:
+        row = reader.one(
+            "SELECT job FROM deliveries WHERE route = ? AND sender = ? AND delivery_id = ? AND status = 'accepted'",
+            *(route, delivery.sender, delivery.id),
+        )
+    if not row and delivery.signature and delivery.replay_of is None:
+        row = reader.one("SELECT job FROM used_signatures WHERE route = ? AND signature = ?", route, delivery.signature)
     return Receipt("repeat", route, row["job"]) if row else None
+
+
+def use_signature(tx: Tx, route: Route, delivery: Delivery, receipt: Receipt) -> Receipt:
+    """Also for a repeat: a sender signs a resend anew, and whoever captured that could give it another id."""
+    if delivery.signature:
+        expires_after = tx.now + TIMED_SIGNATURE_KEPT_S if route.settings.signature == "hmac" else None
+        row = (route.name, delivery.signature, receipt.job, expires_after)
+        tx.run("INSERT OR IGNORE INTO used_signatures VALUES (?, ?, ?, ?)", *row)
+    return receipt
 
 
 def to_row(route: str, delivery: Delivery, status: Status, detail: str = "") -> dict[str, Any]:
@@ -54,6 +67,7 @@ def to_row(route: str, delivery: Delivery, status: Status, detail: str = "") -> 
         "delivery_id": delivery.id,
         "event": delivery.event,
         "replay_of": delivery.replay_of,
+        "signature": delivery.signature,
         "payload": payload if 0 < len(payload) <= MAX_KEPT_CHARS else None,
     }
 
@@ -78,9 +92,11 @@ def again(reader: Reader, number: int) -> tuple[str, Delivery]:
             f"the payload of delivery {number} was over {MAX_KEPT_CHARS // 1024} KiB and is not kept;"
             " pass a copy to `gateway routes test --run`"
         )
-    return row["route"], Delivery(json.loads(row["payload"]), None, row["sender"], row["event"], replay_of=number)
+    payload = json.loads(row["payload"])
+    return row["route"], Delivery(payload, None, row["sender"], row["event"], number, row["signature"])
 
 
 def prune(tx: Tx, before: float) -> int:
     old = "received_at < ? OR (status != 'accepted' AND received_at < ?)"
+    tx.run("DELETE FROM used_signatures WHERE expires_after < ?", tx.now)
     return tx.run(f"DELETE FROM deliveries WHERE {old}", before, tx.now - UNUSED_KEPT_S)

@@ -8,13 +8,14 @@ from host.routes.settings import RouteSettings
 
 @dataclass(frozen=True)
 class Delivery:
-    """`id` is the sender's own, by which a repeat is told."""
+    """A repeat is told by `id`, which is the sender's own, or by a `signature` that does not cover that id."""
 
     payload: object
     id: str | None = None
     sender: str = ""
     event: str = ""
     replay_of: int | None = None
+    signature: bytes | None = None
 
 
 class Filtered(Exception):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from host.errors import Busy, Invalid, NotFound
@@ -19,8 +20,8 @@ from host.store.sql import Page, Tx, Window
 
 
 class Routes:
-    def __init__(self, settings: Mapping[str, RouteSettings], jobs: Jobs) -> None:
-        self._jobs, self._store = jobs, jobs.store
+    def __init__(self, settings: Mapping[str, RouteSettings], jobs: Jobs, work_folder: Path) -> None:
+        self._jobs, self._store, self._targets = jobs, jobs.store, actions.Targets(jobs, work_folder)
         self.table: dict[str, Route] = {}
         self.table = self.check(settings, jobs.staff.own)
 
@@ -69,7 +70,7 @@ class Routes:
         deliveries.check_id(delivery.id)
         now = time.monotonic()
         if route.limit and (wait_s := route.limit.admit(now)):
-            if repeat := deliveries.earlier(self._store, route.name, delivery):
+            if repeat := await self._repeat(route, delivery):
                 return repeat
             rate = route.settings.rate
             raise Busy(f"route {route.name} takes {rate} deliveries a minute; retry in {wait_s} s", wait_s)
@@ -83,18 +84,18 @@ class Routes:
 
     def prepare(self, route: Route, delivery: Delivery) -> Callable[[Tx], Receipt]:
         """Return the step that makes the delivery in the caller's transaction. Raises Filtered."""
-        act = actions.plan(self._jobs, route, route.render(delivery), delivery.sender)
+        act = actions.plan(self._targets, route, route.render(delivery), delivery.sender)
         row = deliveries.to_row(route.name, delivery, "accepted")
         facts = {"route": route.name, "source": route.settings.source, "action": route.settings.action}
         facts |= {"sender": delivery.sender}
 
         def commit(tx: Tx) -> Receipt:
             if repeat := deliveries.earlier(tx, route.name, delivery):
-                return repeat
+                return deliveries.use_signature(tx, route, delivery, repeat)
             job_id = act(tx)
             ids = {"id": deliveries.insert(tx, row, job_id), "delivery_id": delivery.id, "job": job_id}
             tx.emit("route.delivered", route.name, facts | ids)
-            return Receipt("accepted", route.name, job_id)
+            return deliveries.use_signature(tx, route, delivery, Receipt("accepted", route.name, job_id))
 
         return commit
 
@@ -103,7 +104,7 @@ class Routes:
         texts, status, detail = {}, "accepted", ""
         try:
             texts = route.render(delivery)
-            actions.plan(self._jobs, route, texts, delivery.sender)
+            actions.plan(self._targets, route, texts, delivery.sender)
         except (Filtered, Invalid) as why:
             status, detail = "filtered" if isinstance(why, Filtered) else "refused", str(why)
         outcome = {"route": route.name, "status": status, "detail": detail, "action": route.settings.action}
@@ -129,9 +130,14 @@ class Routes:
 
         return await self._store.write(commit)
 
+    async def _repeat(self, route: Route, delivery: Delivery) -> Receipt | None:
+        if (repeat := deliveries.earlier(self._store, route.name, delivery)) and delivery.signature:
+            await self._store.write(lambda tx: deliveries.use_signature(tx, route, delivery, repeat))
+        return repeat
+
     async def _turn_away(self, route: Route, delivery: Delivery, why: Filtered | Invalid) -> Receipt:
         """Few senders send twice, so it is kept for a replay, in case the route was wrong."""
-        if repeat := deliveries.earlier(self._store, route.name, delivery):
+        if repeat := await self._repeat(route, delivery):
             return repeat
         row = deliveries.to_row(route.name, delivery, "refused" if isinstance(why, Invalid) else "filtered", str(why))
         await self._store.write(lambda tx: deliveries.insert(tx, row))

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from host.errors import Invalid
 from host.inputs import Folder, Input, Name, Seconds, Variable
+from host.jobs.permissions import Limit
 from host.routes.cron import Cron
 from host.sessions.states import State
 from host.team.records import Address, check_names
@@ -30,7 +31,7 @@ OWN_KEYS: dict[Source | Action, tuple[str, ...]] = {
     "mqtt": ("clients", "events", "rate_per_minute"),
     "button": ("gesture", "node", "rate_per_minute"),
     "cron": ("cron", "timezone"),
-    "job": ("agent", "type", "cwd", "timeout_s"),
+    "job": ("agent", "type", "cwd", "permissions", "timeout_s"),
     "remember": ("kind", "project", "tags"),
     "notify": (),
     "report": ("agent", "session", "state", "ttl_s"),
@@ -58,6 +59,7 @@ class RouteSettings(Input):
     agent: Name | None = None
     type: Name | None = None
     cwd: Folder | None = None
+    permissions: Limit | None = None
     timeout_s: Seconds | None = None
     kind: Kind = "event"
     project: Name | None = None
@@ -124,12 +126,18 @@ class RouteSettings(Input):
         return self.rate_per_minute or (DEFAULT_WEBHOOK_RATE if self.source == "webhook" else None)
 
     @property
+    def permission_limit(self) -> Limit | None:
+        """Whoever can write into a payload can try to steer the agent, so a person sees what it would do."""
+        return self.permissions or ("ask" if self.source in FROM_OUTSIDE else None)
+
+    @property
     def recipient(self) -> Address:
         return Address(self.team, self.to)
 
     def public(self) -> dict[str, Any]:
         keys = {*COMMON_KEYS, *OWN_KEYS[self.source], *OWN_KEYS[self.action]} - {"secret"}
-        return self.model_copy(update={"rate_per_minute": self.rate}).model_dump(mode="json", include=keys)
+        in_force = self.model_copy(update={"rate_per_minute": self.rate, "permissions": self.permission_limit})
+        return in_force.model_dump(mode="json", include=keys)
 
     def event_in(self, payload: object) -> str:
         """GitHub and GitLab name the event in a header, and all others in the payload."""

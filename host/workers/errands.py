@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from host import projects
 from host.errors import Invalid
 from host.jobs import permissions, records, worktrees
 from host.jobs.agents import AgentSettings
@@ -26,9 +27,9 @@ from host.workers.settings import WorkerSettings
 class Errands(Lifecycle):
     """What follows from an attempt's end is the gateway's to decide, so here it only leaves a result to deliver."""
 
-    def __init__(self, sessions: Sessions, executor: Executor) -> None:
+    def __init__(self, sessions: Sessions, executor: Executor, work_folder: Path) -> None:
         super().__init__(sessions, Staff({}), JobSettings())
-        self._executor, self._allowed = executor, WorkerSettings()
+        self._executor, self._work_folder, self._allowed = executor, work_folder, WorkerSettings()
 
     def allow(self, allowed: WorkerSettings, settings: JobSettings, agents: Mapping[str, AgentSettings]) -> None:
         self._allowed = allowed
@@ -43,7 +44,7 @@ class Errands(Lifecycle):
             for name, agent in [*self.staff.agents.items()][:MAX_AGENTS]
         }
         folders = [os.path.normpath(folder) for folder in self._allowed.folders]
-        return Offer(agents=agents, folders=folders, gates=self._allowed.gates)
+        return Offer(agents=agents, folders=folders, gates=self._allowed.gates, work_folder=str(self._work_folder))
 
     def knows(self, reader: Reader, job_id: str, number: int) -> bool:
         return bool(reader.one("SELECT 1 FROM attempts WHERE job = ? AND number = ?", job_id, number))
@@ -82,7 +83,9 @@ class Errands(Lifecycle):
     def conclude(self, tx: Tx, attempt: Attempt, outcome: Outcome) -> None:
         job = records.by_id(tx, attempt.job)
         records.save_attempt(tx, outcome.applied_to(attempt))
-        result = Result(outcome=outcome, worktree=job.worktree, entries=job.entries, skills=job.skills)
+        result = Result(
+            outcome=outcome, worktree=job.worktree, entries=job.entries, skills=job.skills, project=job.project
+        )
         tx.run("REPLACE INTO results VALUES (?, ?, 0, ?)", job.id, attempt.number, result.model_dump_json())
         # With no time of ending it is spared by retention, until it is delivered.
         job = records.change(tx, job, state=outcome.verdict.state)
@@ -105,10 +108,11 @@ class Errands(Lifecycle):
         host, agent = self.sessions.host, self.staff.agents.get(job.agent)
         if not agent:
             raise Invalid(f"{host} has no agent {unqualified(job.agent)}; add it to the gateway.toml there")
-        if job.permissions and (obstacle := permissions.obstacle(agent, job.permissions)):
+        if job.depth and job.permissions and (obstacle := permissions.obstacle(agent, job.permissions)):
             raise Invalid(f"{job.agent} cannot take this task: {obstacle}")
         paths = [job.cwd, *(str(Path(job.cwd, os.path.expanduser(name))) for name in job.expect)]
-        allowed = Offer(folders=[*map(os.path.realpath, self._allowed.folders)], gates=self._allowed.gates)
+        folders, work_folder = [*map(os.path.realpath, self._allowed.folders)], os.path.realpath(self._work_folder)
+        allowed = Offer(folders=folders, gates=self._allowed.gates, work_folder=work_folder)
 
         def check(*paths: str) -> None:
             if objection := allowed.objection(host, [*map(os.path.realpath, paths)], job.gates):
@@ -118,4 +122,4 @@ class Errands(Lifecycle):
         if job.worktree:
             job = replace(job, worktree=(worktree := worktrees.plan(job.cwd, job.goal or job.id)))
             check(worktree["path"])
-        return job
+        return replace(job, project=projects.noted(job.cwd, host))

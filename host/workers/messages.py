@@ -115,6 +115,7 @@ class Result(Message):
     worktree: Worktree | None
     entries: list[str]
     skills: list[str]
+    project: dict[str, str] | None = None
 
     @model_validator(mode="after")
     def _is_an_ending(self) -> Self:

@@ -40,7 +40,8 @@ def errand(reader: Reader, executor: Executor, host: str, job_id: str, number: i
     attempt = running(reader, host, job_id, number)
     # A callback's address may hold a secret, and the rest is of no use there.
     job = replace(records.by_id(reader, job_id), callback_url=None, receipt=None, result=None, idempotency_key=None)
-    return Errand(job=job, attempt=attempt, was_taken=executor.spool(job_id, number).stdout.exists())
+    was_taken = attempt.reason == records.RESTORED or executor.spool(job_id, number).stdout.exists()
+    return Errand(job=job, attempt=attempt, was_taken=was_taken)
 
 
 def append(executor: Executor, job_id: str, number: int, stream: Stream, offset: int, data: bytes) -> int:
@@ -64,7 +65,8 @@ def conclude(tx: Tx, lifecycle: Lifecycle, host: str, job_id: str, number: int, 
     """Raises NotFound for a repeat, so a result counts once."""
     attempt, result = running(tx, host, job_id, number), delivery.result
     job = records.by_id(tx, job_id)
-    records.change(tx, job, worktree=job.worktree and result.worktree, entries=result.entries, skills=result.skills)
+    worktree = job.worktree and result.worktree
+    records.change(tx, job, worktree=worktree, entries=result.entries, skills=result.skills, project=result.project)
     ended_at = min(max(result.outcome.ending.at + delivery.lag_s(tx.now), attempt.started_at), tx.now)
     lifecycle.conclude(tx, attempt, replace(result.outcome, ending=result.outcome.ending._replace(at=ended_at)))
 

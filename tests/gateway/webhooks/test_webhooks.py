@@ -148,15 +148,47 @@ def test_one_event_runs_once_on_each_route_and_events_with_no_id_are_never_merge
     gateway, post = serve(route("review", template="review"), route("deploy", template="deploy"))
     statuses = [post(name, b"{}", sign("github", b"{}", "1")).status_code for name in ("review", "deploy") * 2]
     with ThreadPoolExecutor(4) as pool:
-        statuses += [response.status_code for response in pool.map(post, ["review"] * 4, [b"{}"] * 4)]
+        bodies = [b'{"number": %d}' % number for number in range(4)]
+        statuses += [response.status_code for response in pool.map(post, ["review"] * 4, bodies)]
     assert statuses == [202, 202, 200, 200, 202, 202, 202, 202]
     assert sorted(job["prompt"] for job in gateway.client.jobs()) == ["deploy"] + ["review"] * 5
+
+
+@pytest.mark.parametrize(("scheme", "id_header"), [("github", "X-GitHub-Delivery"), ("hmac", "X-Request-ID")])
+def test_a_captured_request_is_a_repeat_under_any_id_and_only_a_replay_runs_it_again(serve, scheme, id_header):
+    gateway, post = serve(route("ci", scheme))
+    body = b'{"ref": "main"}'
+    captured = sign(scheme, body, "1")
+    first = post("ci", body, captured)
+    resent = sign(scheme, body, "1", age_s=10)
+    assert (first.status_code, post("ci", body, resent).status_code) == (202, 200)
+    gateway.stop()
+    gateway.start()
+    for headers in (captured | {id_header: "2"}, captured | {id_header: ""}, resent | {id_header: "3"}):
+        again = post("ci", body, headers)
+        assert (again.status_code, again.json()) == (200, first.json() | {"status": "repeat"})
+    assert len(gateway.client.jobs()) == 1
+
+    assert gateway.client.replay(gateway.client.deliveries()[0]["id"])["status"] == "accepted"
+    other = b'{"ref": "next"}'
+    assert result_of(gateway, post("ci", other, sign(scheme, other, "2"))) == "Build failed on next"
+    assert len(gateway.client.jobs()) == 3
+
+
+def test_a_delivery_that_acted_only_when_it_was_replayed_has_used_its_signature(serve):
+    gateway, post = serve(route("ci", extra='when = "false"'))
+    assert post("ci", b"{}").json()["status"] == "filtered"
+    gateway.configure('agents.echo = {driver = "command", command = ["cat"]}\n' + route("ci"))
+    gateway.client.reload()
+    replayed = gateway.client.replay(gateway.client.deliveries()[0]["id"])
+    assert post("ci", b"{}").json() == replayed | {"status": "repeat"}
 
 
 def test_strangers_and_repeats_cannot_use_up_the_rate(serve):
     _, post = serve(route("ci", action="remember", extra="rate_per_minute = 2"))
     assert {post("ci", b"{}", {}).status_code for _ in range(5)} == {401}
-    responses = [post("ci", b"{}", sign("github", b"{}", delivery_id)) for delivery_id in "aaabca"]
+    bodies = [(json.dumps([delivery_id]).encode(), delivery_id) for delivery_id in "aaabca"]
+    responses = [post("ci", body, sign("github", body, delivery_id)) for body, delivery_id in bodies]
     assert [response.status_code for response in responses] == [202, 200, 200, 202, 429, 200]
     assert 1 <= int(responses[4].headers["Retry-After"]) <= 60
 

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from hil.bench.waiting import until
+from tests.host.jobs import repositories
 
 
 def is_alive(pid):
@@ -72,6 +73,11 @@ def project(tmp_path):
     folder = tmp_path / "project"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def repository(project):
+    return repositories.create(project)
 
 
 @pytest.fixture

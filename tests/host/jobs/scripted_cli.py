@@ -25,7 +25,8 @@ def note_call(folder, call):
 
 def main(folder, arguments):
     resumed = arguments[arguments.index("--resume") + 1] if "--resume" in arguments else None
-    earlier = note_call(folder, {"prompt": sys.stdin.buffer.read().decode(), "resumed": resumed, "cwd": os.getcwd()})
+    call = {"prompt": sys.stdin.buffer.read().decode(), "resumed": resumed, "cwd": os.getcwd(), "arguments": arguments}
+    earlier = note_call(folder, call)
     turns = json.loads((folder / "turns").read_text())
     turn = turns[min(earlier, len(turns) - 1)]
     if "crash" in turn:

@@ -1,6 +1,7 @@
 """The queue's limit and retention, on a real store with a clock that the test moves."""
 
 import time
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from host import housekeeping
 from host.errors import Busy
 from host.jobs import service
 from host.jobs.agents import AgentSettings
+from host.jobs.attempts import Surroundings
 from host.jobs.dispatch import Dispatcher
 from host.jobs.executor import Executor
 from host.jobs.lifecycle import Lifecycle
@@ -46,7 +48,7 @@ async def test_full_queue_refuses_until_there_is_room(jobs, monkeypatch):
 
 async def test_retention_drops_ended_jobs_and_their_spools_once_memory_has_them(jobs, tmp_path):
     store, executor = jobs.store, Executor(tmp_path / "jobs", {})
-    dispatcher = Dispatcher(jobs, executor, surroundings=None)
+    dispatcher = Dispatcher(jobs, executor, Surroundings(tmp_path, [], None, None))
     old, waiting = await submit(jobs), await submit(jobs)
     await jobs.cancel(old, "owner")
     for job_id in (old, waiting):
@@ -57,7 +59,32 @@ async def test_retention_drops_ended_jobs_and_their_spools_once_memory_has_them(
         await store.write(lambda tx: tx.run("INSERT OR REPLACE INTO cursors VALUES ('memory', ?)", position))
         await store.write(lambda tx: housekeeping.prune(tx, housekeeping.Retention()))
         await dispatcher.sweep()
-        return {job.id for job in jobs.list(Window()).items}, set(executor.spooled_jobs())
+        return {job.id for job in jobs.list(Window()).items}, {folder.name for folder in (tmp_path / "jobs").iterdir()}
 
     assert await kept_with_outbox_at(0) == ({old, waiting}, {old, waiting})
     assert await kept_with_outbox_at(store.last_event) == ({waiting}, {waiting})
+    assert store.all("SELECT * FROM dropped_jobs") == []
+
+
+async def test_the_folder_of_a_job_that_the_store_does_not_know_is_kept(jobs, tmp_path):
+    executor = Executor(tmp_path / "jobs", {})
+    executor.reserve(spool := executor.spool("fromalostdb", 1))
+    await Dispatcher(jobs, executor, Surroundings(tmp_path, [], None, None)).sweep()
+    assert spool.folder.is_dir()
+
+
+async def test_retention_removes_a_job_s_own_folder_only_if_it_is_empty(jobs, tmp_path):
+    def create(tx):
+        by = Submitter("ci", "webhook", route="ci")
+        return jobs.create(tx, JobRequest(prompt="hello"), by, work_folder=tmp_path / "work")
+
+    empty, used = await jobs.store.write(create), await jobs.store.write(create)
+    for job in (empty, used):
+        Path(job.cwd).mkdir(parents=True)
+        await jobs.cancel(job.id, "owner")
+    Path(used.cwd, "report.md").touch()
+    await jobs.store.write(lambda tx: tx.run("DELETE FROM events"))
+    jobs.store.clock = lambda: time.time() + 31 * housekeeping.DAY_S
+    await jobs.store.write(lambda tx: housekeeping.prune(tx, housekeeping.Retention()))
+    await Dispatcher(jobs, Executor(tmp_path / "jobs", {}), Surroundings(tmp_path, [], None, None)).sweep()
+    assert [*(tmp_path / "work").iterdir()] == [Path(used.cwd)]

@@ -1,6 +1,7 @@
 """The operation behind every source, on a real store."""
 
 import asyncio
+from pathlib import Path
 
 import pytest
 
@@ -37,7 +38,7 @@ def build(store, **tables):
     agents = {"echo": AgentSettings(driver="command", command=["cat"], cwd="/fixed")}
     sessions = Sessions(store, "desk", SessionSettings(), lambda _: None)
     jobs = Jobs(Lifecycle(sessions, Staff(agents), JobSettings()), Router(RoutingSettings(), agents), find_peer=None)
-    return Routes({name: RouteSettings(**table) for name, table in tables.items()}, jobs)
+    return Routes({name: RouteSettings(**table) for name, table in tables.items()}, jobs, Path("/work"))
 
 
 def deliver(routes, name, payload, delivery_id=None, **fields):
@@ -65,7 +66,7 @@ async def test_ids_count_per_route_and_sender_and_no_id_is_never_merged(store):
 async def test_payload_chooses_neither_agent_nor_folder_and_is_no_template(store):
     await deliver(build(store, a=JOB), "a", {"agent": "root", "cwd": "/", "timeout_s": 1, "note": "{{ 6 * 7 }}"})
     job = store.one("SELECT * FROM jobs")
-    assert (job["agent"], job["cwd"], job["timeout_s"], job["untrusted"]) == ("echo", "/fixed", 600, True)
+    assert (job["agent"], job["cwd"], job["timeout_s"], job["untrusted"]) == ("echo", f"/work/a-{job['id']}", 600, True)
     assert '"note": "{{ 6 * 7 }}"' in job["prompt"]
 
 

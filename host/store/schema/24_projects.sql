@@ -1,0 +1,2 @@
+-- The project of a job's folder, as JSON. Null where nobody has looked yet.
+ALTER TABLE jobs ADD COLUMN project TEXT;

@@ -8,7 +8,8 @@ import pytest
 
 from gateway.client import Invalid
 from hil.bench.waiting import until
-from tests.gateway.workers.conftest import PATIENCE_S, data
+from tests.gateway.workers.conftest import PATIENCE_S, data, site_in
+from tests.host.jobs import repositories
 
 pytestmark = pytest.mark.slow
 
@@ -117,3 +118,27 @@ def test_a_jobs_request_on_the_worker_turns_its_light_amber_and_is_answered_at_t
     pair.client.answer(ask["id"], "allow")
     assert '"allow"' in pair.ended(job)["result"]
     pair.session(job=job["id"], host="laptop", light="done", project="laptop:laptop-work")
+
+
+def test_a_checkout_on_the_worker_is_removed_unless_a_pending_job_needs_it(pair):
+    repository = repositories.create(pair.laptop.work / "needed")
+    untouched = pair.client.run("abc", agent="echo@laptop", cwd=str(repository), worktree=True)
+    assert (untouched["worktree"]["kept"], [*repository.glob(".andon/worktrees/*/")]) == (False, [])
+
+    signal = repository.parent / "needed-go"
+    first = pair.hold(pair.laptop, signal, cwd=str(repository), worktree=True)
+    pair.gateway.run("pause", "on")
+    try:
+        second = pair.client.submit("abc", agent="echo@laptop", cwd=first["worktree"]["path"])
+        signal.touch()
+        assert pair.ended(first)["worktree"]["kept"]
+    finally:
+        pair.gateway.run("pause", "off")
+    assert pair.ended(second)["state"] == "done"
+
+
+def test_a_job_from_outside_gets_an_empty_folder_on_the_worker_too(tmp_path):
+    with site_in(tmp_path.resolve(), 'routes.ci = {source = "mqtt", action = "job", agent = "sh@laptop"}') as site:
+        laptop = site.add("laptop", config='agents.sh = {driver = "command", command = ["sh"]}')
+        job = site.ended({"id": site.client.test_route("ci", "pwd; ls -A", run=True)["job"]})
+    assert (job["result"], job["permissions"]) == (f"{laptop.home.root}/work/ci-{job['id']}\n", "ask")

@@ -14,7 +14,6 @@ from gateway.hooks.translator import digest
 from host.sessions.backlog import Pending
 from host.sessions.doubts import stored_sessions
 from host.sessions.reports import Report
-from host.sessions.service import Sessions
 from host.sessions.states import State
 from host.store.database import Store
 from host.uptime import boot_id, uptime_s
@@ -82,7 +81,3 @@ def _report_in(path: Path) -> Report | None:
         return None
     # The hook is long gone, and its pid may be another process's by now.
     return report.model_copy(update={"reporter_pid": None, "at": report.at or path.stat().st_mtime})
-
-
-async def drain_forever(folder: Path, sessions: Sessions) -> None:
-    sessions.backlog.spool = HookSpool(folder, sessions.store)

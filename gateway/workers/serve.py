@@ -18,7 +18,7 @@ from gateway.processes import ProcessProbe
 from gateway.reloading import Reloader
 from gateway.running import Loop, Server, kept_running, serve_until, sole_use_of, write_runtime
 from gateway.services import own_tokens, risk_rules
-from gateway.spool import drain_forever
+from gateway.spool import HookSpool
 from gateway.stopping import stop_signal
 from gateway.team.remote import reap_forever
 from gateway.watchdog.traces import watchable
@@ -28,6 +28,7 @@ from gateway.workers.login import Login
 from gateway.workers.uplink import Uplink
 from host import projects
 from host.asks.service import Asks
+from host.clock import SteadyClock
 from host.context import Context
 from host.errors import AndonError, Invalid
 from host.housekeeping import Deadlines, prune_forever
@@ -51,10 +52,11 @@ log = logging.getLogger(__name__)
 class WorkerServices:
     def __init__(self, home: Home, config: Config, store: Store, login: Login, port_flags: Mapping[str, int]) -> None:
         self.home, self.store, self.uplink = home, store, Uplink(login)
+        SteadyClock(store)
         self.reloader = Reloader(home.config, config, store, self._prepare, port_flags)
         self.tokens = own_tokens(home, store)
         probe = ProcessProbe()
-        self.sessions = Sessions(store, login.name, config.sessions, probe.find)
+        self.sessions = Sessions(store, login.name, config.sessions, probe.find, HookSpool(home.spool, store))
         self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of)
         secrets = [login.password, login.key, *map(home.secret, (home.owner_token, home.agent_token))]
         self.executor = Executor(home.jobs, owner_environment((), secrets) | {"GATEWAY_HOME": str(home.root)})
@@ -73,7 +75,6 @@ class WorkerServices:
             "gateway": self._converse,
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": Watch(self.sessions, self.asks, probe).run,
-            "hook spool": partial(drain_forever, home.spool, self.sessions),
             "jobs": dispatcher.run,
             "roles": partial(reap_forever, home),
             "retention": partial(self.reloader.follow, "retention", retention),

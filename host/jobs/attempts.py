@@ -139,12 +139,15 @@ class Attempts:
         return prepared
 
     def _asks(self, attempt: Attempt) -> list[ClosedAsk]:
+        """Told from an earlier attempt's by the order of events, since the clock may have been set meanwhile."""
+        began = "SELECT max(id) FROM events WHERE subject = ? AND type IN ('job.created', 'job.started')"
         rows = self._store.all(
-            "SELECT tool, text, replace(state, 'open', 'withdrawn') AS state FROM asks"
-            " WHERE session = ? AND agent = ? AND created_at >= ? ORDER BY rowid",
+            "SELECT tool, text, replace(state, 'open', 'withdrawn') AS state FROM asks WHERE session = ? AND agent = ?"
+            " AND EXISTS (SELECT 1 FROM events WHERE subject = asks.id AND type = 'ask.opened' AND id > ?)"
+            " ORDER BY rowid",
             attempt.session,
             attempt.agent,
-            attempt.started_at,
+            self._store.value(began, attempt.job) or 0,
         )
         return [ClosedAsk(**row) for row in rows]
 

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from host import switches
+from host.errors import Unavailable
 from host.jobs import holds, records, work_folders
 from host.jobs.attempts import Attempts, Surroundings
 from host.jobs.executor import Executor
+from host.jobs.full_disk import doubt_while_stalled
 from host.jobs.offers import worker_of
 from host.jobs.records import Attempt
 from host.jobs.retrying import Retrier, is_worth_waiting_out
@@ -156,13 +158,20 @@ class Dispatcher:
 
     async def _follow(self, attempt: Attempt) -> None:
         """Whatever fails, the attempt gets a verdict. A full disk only delays that."""
-        subject = f"job {attempt.job}"
+        subject, spool = f"job {attempt.job}", self._executor.spool(attempt.job, attempt.number)
+        doubting = asyncio.create_task(doubt_while_stalled(attempt.job, spool, self._lifecycle.sessions.doubts))
         try:
             outcome = await self._retrier.run(subject, partial(self._attempts.run, attempt))
             await self._retrier.run(subject, partial(self._conclude, attempt, outcome))
         except Exception as error:  # noqa: BLE001 - the retrier has logged it
             outcome = await self._retrier.run(subject, partial(self._attempts.give_up, attempt, error), for_ever=True)
             await self._retrier.run(subject, partial(self._conclude, attempt, outcome), for_ever=True)
+        finally:
+            doubting.cancel()
 
     async def _conclude(self, attempt: Attempt, outcome: Outcome) -> None:
-        await self._store.write(lambda tx: self._lifecycle.conclude(tx, attempt, outcome))
+        try:
+            await self._store.write(lambda tx: self._lifecycle.conclude(tx, attempt, outcome))
+        except Unavailable:
+            self._lifecycle.sessions.doubts.about_job(attempt.job, f"job {attempt.job} has ended")
+            raise

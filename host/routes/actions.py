@@ -70,8 +70,8 @@ def _notify(_: Targets, route: Route, texts: Texts, by: Submitter) -> Act:
     return post
 
 
-def _report(targets: Targets, route: Route, texts: Texts, _: Submitter) -> Act:
-    report = Report(
+def report_in(route: Route, texts: Texts) -> Report:
+    return Report(
         agent=route.settings.agent or route.name,
         session=texts.get("session", route.name).strip(),
         state=texts["state"].strip(),
@@ -79,6 +79,10 @@ def _report(targets: Targets, route: Route, texts: Texts, _: Submitter) -> Act:
         ttl_s=route.settings.ttl_s,
         event=f"through route {route.name}",
     )
+
+
+def _report(targets: Targets, route: Route, texts: Texts, _: Submitter) -> Act:
+    report = report_in(route, texts)
 
     def show(tx: Tx) -> None:
         targets.jobs.lifecycle.sessions.apply(tx, report)

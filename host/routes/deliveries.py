@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from host import clock
 from host.errors import Conflict, Invalid, NotFound
 from host.routes.route import Delivery, Route
 from host.store.sql import Page, Reader, Tx, Window
@@ -48,8 +49,7 @@ def earlier(reader: Reader, route: str, delivery: Delivery) -> Receipt | None:
 def use_signature(tx: Tx, route: Route, delivery: Delivery, receipt: Receipt) -> Receipt:
     """Also for a repeat: a sender signs a resend anew, and whoever captured that could give it another id."""
     if delivery.signature:
-        expires_after = tx.now + TIMED_SIGNATURE_KEPT_S if route.settings.signature == "hmac" else None
-        row = (route.name, delivery.signature, receipt.job, expires_after)
+        row = (route.name, delivery.signature, receipt.job, tx.now if route.settings.signature == "hmac" else None)
         tx.run("INSERT OR IGNORE INTO used_signatures VALUES (?, ?, ?, ?)", *row)
     return receipt
 
@@ -98,5 +98,5 @@ def again(reader: Reader, number: int) -> tuple[str, Delivery]:
 
 def prune(tx: Tx, before: float) -> int:
     old = "received_at < ? OR (status != 'accepted' AND received_at < ?)"
-    tx.run("DELETE FROM used_signatures WHERE expires_after < ?", tx.now)
-    return tx.run(f"DELETE FROM deliveries WHERE {old}", before, tx.now - UNUSED_KEPT_S)
+    tx.run("DELETE FROM used_signatures WHERE used_at < ?", clock.older_than(tx, TIMED_SIGNATURE_KEPT_S))
+    return tx.run(f"DELETE FROM deliveries WHERE {old}", before, clock.older_than(tx, UNUSED_KEPT_S))

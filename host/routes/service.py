@@ -75,7 +75,9 @@ class Routes:
             rate = route.settings.rate
             raise Busy(f"route {route.name} takes {rate} deliveries a minute; retry in {wait_s} s", wait_s)
         try:
-            receipt = await self._store.write(self.prepare(route, delivery))
+            commit = self.prepare(route, delivery)
+            report = actions.report_in(route, route.render(delivery)) if route.settings.action == "report" else None
+            receipt = await self._write(commit, report, route.name, delivery)
         except (Filtered, Invalid) as why:
             receipt = await self._turn_away(route, delivery, why)
         if route.limit and receipt.status == "repeat":
@@ -128,7 +130,16 @@ class Routes:
                 deliveries.insert(tx, deliveries.to_row(NO_ROUTE, delivery, "accepted"))
             return Receipt("accepted", NO_ROUTE)
 
-        return await self._store.write(commit)
+        return await self._write(commit, report, NO_ROUTE, delivery)
+
+    async def _write(
+        self, commit: Callable[[Tx], Receipt], report: Report | None, name: str, delivery: Delivery
+    ) -> Receipt:
+        """A new report that cannot be written turns its light stale, and is recorded once there is room."""
+        if not report or deliveries.earlier(self._store, name, delivery):
+            return await self._store.write(commit)
+        async with self._jobs.lifecycle.sessions.recording(report):
+            return await self._store.write(commit)
 
     async def _repeat(self, route: Route, delivery: Delivery) -> Receipt | None:
         if (repeat := deliveries.earlier(self._store, route.name, delivery)) and delivery.signature:

@@ -5,7 +5,9 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
+from gateway.client import Unavailable
 from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
 from tests.gateway.webhooks.test_webhooks import route, sign
@@ -41,6 +43,32 @@ def test_every_acknowledged_webhook_job_runs_once_though_the_disk_fills(start_ga
                 until(lambda spell=spell: send(next(numbers)) or len(refused) > spell, "a refusal", 120)
     assert {gateway.client.wait_for_job(job)["state"] for job in acknowledged.values()} == {"done"}
     assert sorted(map(int, (tmp_path / "runs").read_text().split())) == sorted(acknowledged)
+
+
+def test_a_job_that_ends_on_a_full_disk_is_not_shown_as_working_and_ends_done(start_gateway, disk, tmp_path):
+    gateway = start_gateway(SHELL)
+    job = gateway.client.submit(f"touch {tmp_path}/began; until [ -e {tmp_path}/end ]; do sleep 0.05; done; echo fine")
+    until((tmp_path / "began").exists)
+    with disk.full():
+        (tmp_path / "end").touch()
+        until(lambda: [session["light"] for session in gateway.client.sessions()] == ["stale"], "a stale light")
+    job = gateway.client.wait_for_job(job["id"])
+    assert (job["state"], job["result"]) == ("done", "fine\n")
+    until(lambda: [session["light"] for session in gateway.client.sessions()] == ["done"], "a green light")
+
+
+def test_a_route_s_report_that_cannot_be_written_shows_as_not_known_and_then_as_it_is(start_gateway, disk):
+    gateway = start_gateway('routes.oven = {source = "mqtt", action = "report", state = "{{ payload }}"}')
+
+    def lights():
+        return [session["light"] for session in gateway.client.sessions()]
+
+    gateway.client.test_route("oven", "working", run=True)
+    with disk.full():
+        with pytest.raises(Unavailable):
+            gateway.client.test_route("oven", "error", run=True)
+        assert lights() == ["stale"]
+    until(lambda: lights() == ["error"], "a red light", seen=lights)
 
 
 def test_a_checkout_waits_for_room_in_its_repository_and_can_be_cancelled_meanwhile(disk, tmp_path):

@@ -8,8 +8,8 @@ CREATE TABLE used_signatures (
     route TEXT NOT NULL,
     signature BLOB NOT NULL,
     job TEXT,
-    -- NULL where the signature covers no time, and so stays good for ever.
-    expires_after REAL,
+    -- NULL where the signature covers no time: it stays good for ever, and so must its row.
+    used_at REAL,
     PRIMARY KEY (route, signature)
 ) WITHOUT ROWID;
-CREATE INDEX used_signatures_by_age ON used_signatures (expires_after) WHERE expires_after IS NOT NULL;
+CREATE INDEX used_signatures_by_age ON used_signatures (used_at) WHERE used_at IS NOT NULL;

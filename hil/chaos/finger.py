@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from hil.bench.emulated import EmulatedNode
 from hil.bench.node import READING_S, TAP_MS
-from hil.chaos.records import Records
+from hil.chaos.records import Ask, Hold, Records
 
 BUTTON_FOR = {"allowed": "approve", "denied": "deny"}
 # Longer than a tap, and well short of the time for which an ask must be shown before a press counts.
@@ -27,17 +27,20 @@ class Finger:
 
     def _press(self, text: str, decision: str) -> None:
         """It answers the ask that was read, and not the next, unless this thread stalled while that one was up."""
-        self._records.asks[text].decisions_sent.add(decision)
+        self._ask(text).decisions_sent.add(decision)
         self._console.set_button(BUTTON_FOR[decision], True)
         time.sleep(TAP_MS / 1000)
         self._console.set_button(BUTTON_FOR[decision], False)
         for other, since in self._shown_since.copy().items():
             if time.monotonic() - since > SLIP_S:
-                self._records.asks[other].decisions_sent.add(decision)
+                self._ask(other).decisions_sent.add(decision)
+
+    def _ask(self, text: str) -> Ask | Hold:
+        return self._records.asks.get(text) or self._records.holds[text]
 
     def _look(self) -> str | None:
         for text in map(str.strip, self._console.look()[1]):
-            if text in self._records.asks:
+            if text in self._records.asks or text in self._records.holds:
                 self._shown_since.setdefault(text, time.monotonic())
                 return text
         return None

@@ -7,18 +7,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import cycle
-from typing import TypeVar
 
-from gateway.client import Client, Json
-from hil.chaos.doors import Door
+from gateway.client import Json
+from hil.chaos.caller import RETRY_S, Caller
+from hil.chaos.doors import AGENT, Door
 from hil.chaos.records import Ask, Input, Records, Report
-from host.errors import Conflict, NotFound, Unavailable
+from host.errors import Conflict, NotFound
 
-T = TypeVar("T")
-# Only a gateway that has stopped serving takes this long, however busy the machine is.
-STALL_S = 180.0
-RETRY_S = 0.1
-MAX_PENDING_JOBS = 4
+# Runs until the load winds down.
+LoadClient = Callable[[random.Random], None]
 REPORTERS = ("one", "two", "three", "four")
 REPORTED = ("working", "done", "error", "limited", "idle")
 # A session's asks go through these turns: who answers, and how.
@@ -31,12 +28,10 @@ WORD_FOR = {"allowed": "allow", "denied": "deny"}
 
 
 class Load:
-    def __init__(self, records: Records, api: Client, seed: int) -> None:
-        self._records, self._api, self._seed = records, api, seed
-        self._ending, self._abandoned = threading.Event(), threading.Event()
+    def __init__(self, records: Records, caller: Caller, seed: int) -> None:
+        self._records, self._caller, self._seed = records, caller, seed
+        self._ending, self._abandoned = caller.ending, caller.abandoned
         self._threads: list[threading.Thread] = []
-        # Set whenever a write sets out, so that a kill can be aimed at one.
-        self.writing = threading.Event()
         # The button's answer that each open ask is to get.
         self.to_press: dict[str, str] = {}
         self._last_reports: dict[str, str] = {}
@@ -47,9 +42,11 @@ class Load:
             self._records.slots[session] = self._report(session, "working", "seated")["slot"]
 
     @contextmanager
-    def running(self, doors: list[Door], others: Mapping[str, Callable[[], None]]) -> Iterator[None]:
+    def running(
+        self, doors: list[Door], more_clients: Mapping[str, LoadClient], others: Mapping[str, Callable[[], None]]
+    ) -> Iterator[None]:
         """`others` are called again and again, until the clients have finished."""
-        clients: dict[str, Callable[[random.Random], None]] = {"reporter": self._keep_reporting}
+        clients: dict[str, LoadClient] = {"reporter": self._keep_reporting, **more_clients}
         clients |= {door.name: partial(self._keep_sending, door) for door in doors}
         clients |= {session: partial(self._keep_asking, session) for session in TURNS}
         self._threads = [
@@ -95,42 +92,19 @@ class Load:
         while not self._abandoned.wait(RETRY_S):
             step()
 
-    def _insist(self, request: Callable[[], T], *, writes: bool = True) -> T:
-        deadline, is_first_try = time.monotonic() + STALL_S, True
-        while True:
-            if writes:
-                self.writing.set()
-            try:
-                return request()
-            except Unavailable as error:
-                if "has room" in str(error):
-                    self._records.refused_for_room += 1
-                elif writes and is_first_try:
-                    self._records.unanswered += 1
-                if self._abandoned.wait(RETRY_S) or time.monotonic() > deadline:
-                    raise
-                is_first_try = False
-
-    def _get(self, path: str, **query: object) -> Json:
-        return self._insist(lambda: self._api.request("GET", path, None, headers=None, **query), writes=False)
-
-    def _post(self, path: str, body: Json, key: str | None = None) -> Json:
-        return self._insist(
-            lambda: self._api.request("POST", path, body, headers={"Idempotency-Key": key} if key else None)
-        )
-
     def _keep_sending(self, door: Door, chance: random.Random) -> None:
         sent: list[str] = []
         actions = cycle(door.actions)
-        while not self._ending.wait(chance.uniform(0, 1.2 / len(door.actions))):
+        while not self._ending.wait(chance.uniform(0, 1.8 / len(door.actions))):
             action = next(actions)
-            if action == "job" and self._get("/v1/jobs", state="pending", limit=MAX_PENDING_JOBS)["next"]:
+            if action == "job" and self._caller.is_queue_long(AGENT):
                 continue
-            sent.append(f"{action}_{door.name}_{len(sent)}_{chance.choice((0, 0.3, 1.5))}")
-            self._records.inputs[sent[-1]] = Input(door.name, action)
-            self._insist(partial(door.offer, sent[-1]))
+            kind = chance.choice(("done", "done", "failed")) if action == "job" else action
+            sent.append(f"{kind}_{door.name}_{len(sent)}_{chance.choice((0, 0.3, 1.5))}")
+            self._records.inputs[sent[-1]] = Input(door.name, action, kind=kind)
+            self._caller.insist(partial(door.offer, sent[-1]))
             if len(sent) % 2:  # as a sender does whose receipt was lost
-                self._insist(partial(door.offer, chance.choice(sent[-5:])))
+                self._caller.insist(partial(door.offer, chance.choice(sent[-5:])))
 
     def _keep_reporting(self, chance: random.Random) -> None:
         for number, session in enumerate(cycle(REPORTERS)):
@@ -140,14 +114,17 @@ class Load:
             self._report(session, chance.choice(REPORTED), f"report {number}")
 
     def _report(self, session: str, state: str, detail: str) -> Json:
-        reply = self._post("/v1/reports", {"agent": "script", "session": session, "state": state, "detail": detail})
+        reply = self._caller.post(
+            "/v1/reports", {"agent": "script", "session": session, "state": state, "detail": detail}
+        )
         self._records.states[session] = state
         self._last_reports[session] = f"{state}, {detail}"
         return reply
 
     def _read_report(self, session: str) -> None:
-        held = {s["session"]: f"{s['state']}, {s['detail']}" for s in self._get("/v1/sessions", limit=1000)["items"]}
-        self._records.reports.append(Report(session, self._last_reports[session], held.get(session)))
+        held = self._caller.session(session)
+        read_back = f"{held['state']}, {held['detail']}" if held else None
+        self._records.reports.append(Report(session, self._last_reports[session], read_back))
 
     def _keep_asking(self, session: str, chance: random.Random) -> None:
         for number, (answered_by, decision) in enumerate(cycle(TURNS[session])):
@@ -157,14 +134,16 @@ class Load:
             ask = self._records.asks[text] = Ask(answered_by)
             body = {"agent": "script", "session": session, "tool": "Bash", "text": text}
             for _ in range(2):
-                ask.ids.append(self._post("/v1/asks", body | {"timeout_s": ASK_TIMEOUT_S[answered_by]}, text)["id"])
+                ask.ids.append(
+                    self._caller.post("/v1/asks", body | {"timeout_s": ASK_TIMEOUT_S[answered_by]}, text)["id"]
+                )
             if answered_by == "button":
                 self.to_press[text] = decision
             elif answered_by == "api":
                 time.sleep(chance.uniform(0, 1))
                 ask.decisions_sent.add(decision)
                 with suppress(Conflict, NotFound):  # a resend of an answer that counted, or one that came too late
-                    self._post(f"/v1/asks/{ask.ids[0]}/answer", {"decision": WORD_FOR[decision]})
+                    self._caller.post(f"/v1/asks/{ask.ids[0]}/answer", {"decision": WORD_FOR[decision]})
                     ask.states_seen.append(decision)
             while self._read_ask(ask, wait_s=2) == "open" and not self._abandoned.is_set():
                 pass
@@ -174,7 +153,7 @@ class Load:
 
     def _read_ask(self, ask: Ask, wait_s: float = 0) -> str:
         try:
-            ask.states_seen.append(self._get(f"/v1/asks/{ask.ids[0]}", wait=wait_s)["state"])
+            ask.states_seen.append(self._caller.get(f"/v1/asks/{ask.ids[0]}", wait=wait_s)["state"])
         except NotFound:
             ask.states_seen.append("missing")
         return ask.states_seen[-1]

@@ -14,22 +14,35 @@ class Receipt:
 
 @dataclass
 class Input:
-    """Its text, the key that it is kept under, is also its id."""
+    """Its text, the key that it is kept under, is also its id. A job's `kind` settles how it must end."""
 
     door: str
     action: str
     receipts: list[Receipt] = field(default_factory=list)
+    kind: str = "done"
 
 
 @dataclass(frozen=True)
 class Job:
-    """As the API listed it at the end."""
+    """As the API listed it at the end. `made` is the file that was then in its worktree."""
 
     id: str
     prompt: str
     state: str
     result: str
-    met_full_disk: bool = False
+    reason: str | None = None
+    verified: bool = False
+    made: str | None = None
+
+
+@dataclass(frozen=True)
+class Goal:
+    """As the API listed it at the end."""
+
+    objective: str
+    state: str
+    reason: str | None
+    turns: int
 
 
 @dataclass
@@ -40,6 +53,45 @@ class Ask:
     ids: list[str] = field(default_factory=list)
     decisions_sent: set[str] = field(default_factory=set)
     states_seen: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Hold:
+    """An ask that a real hook held. It was `meant` to be allowed, denied or released, or to have its hook killed."""
+
+    machine: str
+    meant: str
+    was_listed: bool = False
+    decisions_sent: set[str] = field(default_factory=set)
+    answers_acknowledged: int = 0
+    # Each line that the hook printed, as the decision that it stands for, or else as it was.
+    printed: list[str] = field(default_factory=list)
+    exit_status: int | None = None
+    # Its machine's gateway or worker was killed meanwhile. A hook waits only so long for one to come back.
+    met_outage: bool = False
+    met_fault: bool = False
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A session's light, once it was one of the `true` ones or the wait for that was over.
+
+    `api` is "gone" for a session that holds no slot. `pixel` is None where none was looked at.
+    """
+
+    what: str
+    true: tuple[str, ...]
+    api: str
+    pixel: str | None = None
+
+
+@dataclass(frozen=True)
+class Observation:
+    """How something stood in or after a long fault, before any restart could put it right."""
+
+    what: str
+    right: str
+    seen: str
 
 
 @dataclass(frozen=True)
@@ -55,22 +107,33 @@ class Report:
 class Records:
     inputs: dict[str, Input] = field(default_factory=dict)
     asks: dict[str, Ask] = field(default_factory=dict)
+    holds: dict[str, Hold] = field(default_factory=dict)
+    # The kind of each goal, by its objective.
+    objectives: dict[str, str] = field(default_factory=dict)
     reports: list[Report] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
+    observations: list[Observation] = field(default_factory=list)
     # By session: the slot that it was first given, and the state that its client last put it in.
     slots: dict[str, int] = field(default_factory=dict)
     states: dict[str, str] = field(default_factory=dict)
 
-    faults: Counter[str] = field(default_factory=Counter)
-    # Jobs whose program or runner was killed: before the program's last line, or too near its end to tell.
-    killed: set[str] = field(default_factory=set)
-    grazed: set[str] = field(default_factory=set)
+    kills: Counter[str] = field(default_factory=Counter)
+    # One is counted only on evidence that it reached the gateway.
+    long_faults: Counter[str] = field(default_factory=Counter)
+    # The long faults that this machine cannot make, and why.
+    left_out: dict[str, str] = field(default_factory=dict)
+    # By job, whether its program or its runner was killed: before the last line, or too near the end to tell.
+    killed: dict[str, str] = field(default_factory=dict)
+    grazed: dict[str, str] = field(default_factory=dict)
     unanswered: int = 0
     refused_for_room: int = 0
 
     # Read once the faults have stopped. Starts and ends are the programs' own notes.
     starts: list[str] = field(default_factory=list)
     ends: list[str] = field(default_factory=list)
+    still_running: list[str] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
+    goals: list[Goal] = field(default_factory=list)
     messages_and_entries: list[str] = field(default_factory=list)
     lights: dict[str, list[str]] = field(default_factory=dict)
     # What a client waited for in vain, or was told and could not have expected.

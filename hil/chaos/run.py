@@ -1,103 +1,104 @@
 """One run: set up the desk, strike it under load, let it settle, and read what became of everything."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, suppress
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-import tomlkit
-
 from gateway.client import Client
-from gateway.nodes.colours import light_of
-from gateway.scratch import ScratchGateway
-from hil.bench.bench import Bench
-from hil.bench.desk import Desk
-from hil.bench.emulated import EmulatedNode
 from hil.bench.waiting import until
-from hil.chaos.doors import AGENT, ROUTES, TEAM, open_doors
-from hil.chaos.faults import ROUND, Faults, schedule
+from hil.chaos import kills as kill_plan
+from hil.chaos import long_faults
+from hil.chaos.caller import STALL_S, Caller
+from hil.chaos.doors import open_doors
 from hil.chaos.finger import Finger
-from hil.chaos.judge import DOORS, true_lights
-from hil.chaos.load import STALL_S, Load
-from hil.chaos.records import Job, Records
+from hil.chaos.holds import Holds
+from hil.chaos.judge import judge
+from hil.chaos.judge.coverage import DOORS
+from hil.chaos.judge.verdicts import MACHINES
+from hil.chaos.kills import ROUND, Killer
+from hil.chaos.load import Load, LoadClient
+from hil.chaos.long_faults import LongFaults
+from hil.chaos.outcome import read_lights, read_work
+from hil.chaos.records import Records
+from hil.chaos.sightings import Sightings
+from hil.chaos.site import Site
 from hil.chaos.witness import Witness
-from hil.chat.telegram import TelegramStandIn
-from host.errors import AndonError
-from host.team.mailroom import Mailroom
+from hil.chaos.work import Work
+from hil.faults.disk import SmallDisk
+from host.errors import AndonError, Unavailable
 
-# Past a node's longest pause between connections, and the ten seconds between frames.
-SETTLE_S = 90.0
 Progress = Callable[[str], None]
 
 
 def run(folder: Path, kills: int, seed: int, progress: Progress) -> Records:
-    records, witness = Records(), Witness(folder / "witness.txt")
+    records = Records()
     with ExitStack() as stack:
-        progress("Starting a gateway, and flashing two emulated nodes")
-        telegram = stack.enter_context(TelegramStandIn())
-        config = _config(witness, folder) + telegram.config(cwd=str(folder), agent=AGENT)
-        gateway, nodes = _set_up(stack, folder, config)
-        api = stack.enter_context(Client(home=gateway.home))
-        doors = stack.enter_context(open_doors(records, gateway, api, telegram))
-        load = Load(records, api, seed)
+        progress("Starting a gateway and a worker, and flashing two emulated nodes")
+        site = Site(stack, folder, _mount(stack, records, folder / "disk", kills))
+        api = stack.enter_context(Client(home=site.gateway.home))
+        caller = Caller(records, api)
+        doors = stack.enter_context(open_doors(records, site.gateway, api, site.telegram))
+        sightings = Sightings(records, caller, site.nodes["node01"])
+        load, work, holds = (
+            Load(records, caller, seed),
+            Work(records, caller, site),
+            Holds(records, caller, site, sightings),
+        )
+        killer = Killer(records, site.gateway, site.worker, site.nodes, site.witness, caller.writing)
+        faults = LongFaults(records, site, caller, killer, work, holds, sightings)
+
         load.seat_sessions()
-        finger = Finger(records, nodes["node01"], load.to_press)
-        faults = Faults(records, gateway, nodes, witness, load.writing)
-        stack.callback(until, lambda: not witness.running(), "the last programs to end", STALL_S)
-        stack.enter_context(load.running(doors, {"finger": finger.answer_what_is_shown}))
-        try:
-            _strike(records, faults, load, kills, seed, progress)
-            progress("Waiting for the desk to settle")
-            until(load.has_finished, "the clients to finish", STALL_S)
-            _read_outcome(records, gateway, api, faults)
-            load.read_back()
-            _read_lights(records, nodes)
-        except (TimeoutError, AndonError) as error:
-            records.mishaps.append(f"the run was cut short: {error}")
-            records.cut_short = True
+        clients: dict[str, LoadClient] = {"goals": work.keep_pursuing}
+        for machine in MACHINES:
+            holds.seat(terminal := stack.enter_context(holds.terminal(machine, machine)))
+            clients[f"hooks on the {machine}"] = partial(holds.keep_holding, terminal)
+            clients[f"jobs on the {machine}"] = partial(work.keep_submitting, machine)
+        finger = Finger(records, site.nodes["node01"], load.to_press)
+        with load.running(doors, clients, {"finger": finger.answer_what_is_shown}):
+            try:
+                _strike(faults, load, kills, seed, progress)
+                progress("Waiting for the desk to settle")
+                until(load.has_finished, "the clients to finish", STALL_S)
+                read_work(records, site, api)
+                load.read_back()
+                read_lights(records, site)
+            except (TimeoutError, AndonError) as error:
+                records.mishaps.append(f"the run was cut short: {error}")
+                records.cut_short = True
+        if any(judge(records).values()):
+            site.keep_home()
     return records
 
 
-def _config(witness: Witness, folder: Path) -> str:
-    agent = {"driver": "command", "command": witness.command, "context": False, "cwd": str(folder), "concurrency": 6}
-    # No light may change by time alone, except that an ended job soon gives up its own.
-    sessions = {"linger_s": 1, "working_ttl_s": 86400, "resting_ttl_s": 86400}
-    return tomlkit.dumps({"agents": {AGENT: agent}, "routes": ROUTES, "sessions": sessions})
+def _mount(stack: ExitStack, records: Records, folder: Path, kills: int) -> SmallDisk | None:
+    """With room for all that the run leaves in the gateway's home."""
+    try:
+        return stack.enter_context(SmallDisk(folder, megabytes=96 + kills, files=5000 + 150 * kills))
+    except Unavailable as error:
+        records.left_out["full disk"] = str(error)
+        return None
 
 
-def _set_up(stack: ExitStack, folder: Path, config: str) -> tuple[ScratchGateway, dict[str, EmulatedNode]]:
-    desk: Desk | None = None
-    nodes = {}
-    for kind in ("node01", "node02"):
-        log = stack.enter_context((folder / f"{kind}.log").open("w", buffering=1))
+def _strike(faults: LongFaults, load: Load, kills: int, seed: int, progress: Progress) -> None:
+    records, started, long_fault_before = faults.records, time.monotonic(), long_faults.schedule(seed, kills)
 
-        def note(text: str, write: Callable[[str], int] = log.write) -> None:
-            write(text)
+    def tell(number: int, what: str) -> None:
+        progress(f"{number}/{kills} {what}: {len(records.inputs)} inputs, {time.monotonic() - started:.0f} s")
 
-        place = Bench().desk(
-            folder / kind, note, kind, bare=False, config=config, tls=False, ticks_start_ms=0, beside=desk
-        )
-        desk = stack.enter_context(place)
-        desk.install()
-        assert isinstance(desk.node, EmulatedNode)
-        nodes[desk.id] = desk.node
-    assert desk
-    return desk.gateway, nodes
-
-
-def _strike(records: Records, faults: Faults, load: Load, kills: int, seed: int, progress: Progress) -> None:
-    started = time.monotonic()
-    for number, kill in enumerate(schedule(seed, kills), 1):
+    for number, kill in enumerate(kill_plan.schedule(seed, kills), 1):
         if number % len(ROUND) == 1:
-            _await_recovery(records, faults.witness)
-        if number == kills // 2 + 1:
-            progress("Filling the disk")
-            faults.fill_disk()
+            _await_recovery(records, faults.site.witness)
+        if (name := long_fault_before.get(number)) and name not in records.left_out:
+            faults.make(name)
+            tell(number - 1, f"and {name}")
         # The last kill meets no new input, whose frame would put right a light that the kill had left wrong.
         if number == kills and kill.victim not in ("runner", "program"):
             load.wind_down()
-        faults.strike(kill)
-        progress(f"{number}/{kills} {kill.victim}: {len(records.inputs)} inputs, {time.monotonic() - started:.0f} s")
+        faults.killer.strike(kill)
+        tell(number, kill.victim)
     load.wind_down()
 
 
@@ -106,8 +107,8 @@ def _await_recovery(records: Records, witness: Witness) -> None:
 
     def tally() -> dict[str, int]:
         asks = [(ask.answered_by, ask.states_seen[-1:]) for ask in list(records.asks.values())]
-        ends = [records.inputs[prompt].door for prompt in witness.noted("end")]
-        return {f"a job by {door}": ends.count(door) for door in DOORS} | {
+        ends = Counter(sent.door for prompt in witness.noted("end") if (sent := records.inputs.get(prompt)))
+        return {f"a job by {door}": ends[door] for door in (*DOORS, "worker")} | {
             "an ask allowed by a button": asks.count(("button", ["allowed"])),
             "an ask allowed by the API": asks.count(("api", ["allowed"])),
             "an ask left alone to its end": sum(by == "nobody" and last not in ([], ["open"]) for by, last in asks),
@@ -120,45 +121,3 @@ def _await_recovery(records: Records, witness: Witness) -> None:
     until(lambda: records.mishaps or not missing(), "every path to work again", STALL_S, seen=lambda: f"no {missing()}")
     if records.mishaps:
         raise AndonError("a client has stopped")
-
-
-def _read_outcome(records: Records, gateway: ScratchGateway, api: Client, faults: Faults) -> None:
-    since, till = faults.disk_full or (0, 0)
-
-    def is_complete() -> bool:
-        records.jobs = [
-            Job(
-                job["id"],
-                job["prompt"],
-                job["state"],
-                job["result"] or "",
-                any(a["started_at"] <= till and (a["ended_at"] or till) >= since for a in job["attempts"]),
-            )
-            for job in api.items("/v1/jobs")
-        ]
-        # The outcomes of jobs are entries too, and are sentences.
-        entries = [entry["text"] for entry in api.items("/v1/memory") if " " not in entry["text"]]
-        records.messages_and_entries = [*_messages(gateway), *entries]
-        ended = [job.prompt for job in records.jobs if job.state not in ("pending", "running")]
-        return records.inputs.keys() <= {*ended, *records.messages_and_entries}
-
-    with suppress(TimeoutError):  # the verdict names what is missing
-        until(is_complete, timeout_s=SETTLE_S)
-    records.starts, records.ends = faults.witness.noted("start"), faults.witness.noted("end")
-
-
-def _messages(gateway: ScratchGateway) -> Iterator[str]:
-    before = None
-    with Mailroom(gateway.home.team_db) as room:
-        while page := room.history(TEAM, limit=1000, before=before):
-            yield from (message.text for message in page)
-            before = page[-1].id
-
-
-def _read_lights(records: Records, nodes: Mapping[str, EmulatedNode]) -> None:
-    def are_true() -> bool:
-        records.lights = {name: [light_of(pixel) for pixel in node.look()[0]] for name, node in nodes.items()}
-        return records.lights == true_lights(records)
-
-    with suppress(TimeoutError):  # the verdict says what they show instead
-        until(are_true, timeout_s=SETTLE_S)

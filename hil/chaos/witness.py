@@ -5,23 +5,38 @@ from pathlib import Path
 
 import psutil
 
-# A prompt ends in the seconds that it takes. The result comes first, so that a killed run looks as if it had finished.
-# The size limit that stands for the full disk is inherited, and must not reach the notes.
-SCRIPT = """
-ulimit -S -f "$(ulimit -H -f)"
+MADE = "made.txt"
+TURNS = "turns.txt"
+# A prompt begins with its kind, and ends in the seconds that it takes, or in "held" if it runs until it is released.
+# The result comes first, so that a killed run looks as if it had finished.
+SCRIPT = f"""
 read -r prompt
 echo "start $prompt $$" >> "$0"
 echo "$prompt"
-sleep "${prompt##*_}"
+case $prompt in
+    *_held) until [ -e "$0.$prompt" ] || [ -e "$0.all" ] || [ ! -e "$0" ]; do sleep 0.1; done ;;
+    *) sleep "${{prompt##*_}}" ;;
+esac
+case $prompt in
+    worktree_*) echo "$prompt" > {MADE} ;;
+    goal-stuck_*) ;;
+    goal-*) echo turn >> {TURNS} ;;
+esac
+case $prompt in goal-claimed_*) [ "$(wc -l < {TURNS})" -lt 2 ] || echo "GOAL COMPLETE" ;; esac
 echo "end $prompt $$" >> "$0"
+case $prompt in failed_*) exit 3 ;; esac
 """
 
 
 class Witness:
-    def __init__(self, notes: Path) -> None:
-        notes.touch()
-        self._notes = notes
-        self.command = ["sh", "-c", SCRIPT, str(notes)]
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir()
+        self._notes = folder / "notes"
+        self._notes.touch()
+        self.command = ["sh", "-c", SCRIPT, str(self._notes)]
+
+    def release(self, prompt: str = "all") -> None:
+        self._notes.with_name(f"{self._notes.name}.{prompt}").touch()
 
     def noted(self, moment: str) -> list[str]:
         """The prompts that have had their `start`, or their `end`."""

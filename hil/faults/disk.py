@@ -17,13 +17,13 @@ MAX_FILES = 50_000
 class SmallDisk:
     """A tmpfs on `folder`. Mounting it takes Linux, and root or a user namespace."""
 
-    def __init__(self, folder: Path, megabytes: int = 64) -> None:
-        self.folder, self._megabytes = folder, megabytes
+    def __init__(self, folder: Path, megabytes: int = 64, files: int = MAX_FILES) -> None:
+        self.folder, self._megabytes, self._files = folder, megabytes, files
         self._ballast = folder / ".ballast"
 
     def __enter__(self) -> Self:
         self.folder.mkdir(parents=True, exist_ok=True)
-        options = f"size={self._megabytes}m,nr_inodes={MAX_FILES},mode=700"
+        options = f"size={self._megabytes}m,nr_inodes={self._files},mode=700"
         mount = subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", self.folder], capture_output=True)
         if mount.returncode:
             cause = mount.stderr.decode(errors="replace").strip()

@@ -1,7 +1,6 @@
-"""What goes wrong in a run. A victim is always the run's own gateway, one of its descendants, or an emulated board."""
+"""The kills. A victim is always the run's own gateway or worker, one of their descendants, or an emulated board."""
 
 import random
-import resource
 import signal
 import threading
 import time
@@ -16,13 +15,12 @@ import psutil
 from gateway.scratch import ScratchGateway
 from hil.bench.emulated import EmulatedNode
 from hil.bench.waiting import until
-from hil.chaos.load import STALL_S
+from hil.chaos.caller import STALL_S
 from hil.chaos.records import Records
 from hil.chaos.witness import Witness
 
-ROUND = ("gateway",) * 3 + ("broker",) * 2 + ("starting gateway", "node01", "node02", "runner", "program")
+ROUND = ("gateway",) * 3 + ("starting gateway", "broker", "worker", "node01", "node02", "runner", "program")
 RUNNER = "host.jobs.runner"
-FULL_DISK_S = 4.0
 
 
 @dataclass(frozen=True)
@@ -41,56 +39,53 @@ def schedule(seed: int, kills: int) -> list[Kill]:
         while True:
             for victim in chance.sample(ROUND, len(ROUND)):
                 delay_s = chance.uniform(0, chance.choice((0.005, 0.02, 0.1)))
-                yield Kill(victim, chance.uniform(0, 1), delay_s, chance.choice((0, chance.uniform(0, 1))))
+                yield Kill(victim, chance.uniform(0, 0.5), delay_s, chance.choice((0, chance.uniform(0, 1))))
 
     return list(islice(endless(), kills))
 
 
 @dataclass
-class Faults:
+class Killer:
     records: Records
     gateway: ScratchGateway
+    worker: ScratchGateway
     nodes: Mapping[str, EmulatedNode]
     witness: Witness
     writing: threading.Event
-    disk_full: tuple[float, float] | None = None
 
     def strike(self, kill: Kill) -> None:
         time.sleep(kill.pause_s)
         self.writing.clear()
         self.writing.wait(1)
         time.sleep(kill.delay_s)
-        if kill.victim in ("gateway", "starting gateway"):
-            if (status := self.gateway.stop(signal.SIGKILL)) != -signal.SIGKILL:
-                self.records.mishaps.append(f"the gateway had ended by itself, with status {status}")
+        if kill.victim in ("gateway", "starting gateway", "worker"):
+            machine = self.worker if kill.victim == "worker" else self.gateway
+            self.kill(machine)
             time.sleep(kill.down_s)
             if kill.victim == "starting gateway":
                 self._cut_start_short(kill.delay_s)
-            self.gateway.start()
+            machine.start()
         elif kill.victim == "broker":
-            self._kill_broker()
+            self.kill_broker()
         elif kill.victim in self.nodes:
             self.nodes[kill.victim].power_off()
             time.sleep(kill.down_s)
             self.nodes[kill.victim].power_on()
         else:
             until(lambda: self._kill_job(kill.victim), "a running job", STALL_S)
-        self.records.faults[kill.victim] += 1
+        self.records.kills[kill.victim] += 1
 
-    def fill_disk(self) -> None:
-        """No write to a file succeeds in the gateway or in its runners, and meanwhile its broker dies."""
-        self._await_broker()  # starting one takes room on the disk
-        since, refused = time.time(), self.records.refused_for_room
-        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-        try:
-            self._limit_files((0, usual[1]))
-            time.sleep(FULL_DISK_S)
-            until(lambda: self.records.refused_for_room > refused, "a write to be refused", STALL_S)
-            self._kill_broker()
-            time.sleep(FULL_DISK_S / 2)
-        finally:
-            self._limit_files(usual)
-            self.disk_full = since, time.time()
+    def kill(self, machine: ScratchGateway) -> None:
+        if (status := machine.stop(signal.SIGKILL)) != -signal.SIGKILL:
+            self.records.mishaps.append(f"{machine.home.root} had ended by itself, with status {status}")
+
+    def kill_broker(self) -> None:
+        broker = self.await_broker()
+        broker.kill()
+        until(lambda: self._live_broker() != broker, "the broker to die", STALL_S)
+
+    def await_broker(self) -> psutil.Process:
+        return until(self._live_broker, "the gateway to start its broker again", STALL_S)
 
     def _cut_start_short(self, delay_s: float) -> None:
         """Most of a start is imports, so the kill is timed from the moment that it has launched its broker."""
@@ -111,15 +106,6 @@ class Faults:
         if (status := self.gateway.stop(signal.SIGKILL)) != -signal.SIGKILL:
             self.records.mishaps.append(f"the gateway's start had failed by itself, with status {status}")
 
-    def _limit_files(self, limits: tuple[int, int]) -> None:
-        """The gateway comes first, since a runner that it starts meanwhile inherits its limit."""
-        self._gateway_process().rlimit(psutil.RLIMIT_FSIZE, limits)
-        for child in self._gateway_process().children():
-            with suppress(psutil.NoSuchProcess):
-                # The broker would be ended by SIGXFSZ, which a full disk does not send.
-                if limits[0] or RUNNER in child.cmdline():
-                    child.rlimit(psutil.RLIMIT_FSIZE, limits)
-
     def _gateway_process(self) -> psutil.Process:
         assert self.gateway.process
         return psutil.Process(self.gateway.process.pid)
@@ -131,23 +117,17 @@ class Faults:
                 return broker
         return None
 
-    def _await_broker(self) -> psutil.Process:
-        return until(self._live_broker, "the gateway to start its broker again", STALL_S)
-
-    def _kill_broker(self) -> None:
-        broker = self._await_broker()
-        broker.kill()
-        until(lambda: self._live_broker() != broker, "the broker to die", STALL_S)
-
     def _kill_job(self, victim: str) -> bool:
-        """Whether a job was killed for certain before its end."""
+        """Whether a job was killed for certain before its end. Only one that would have been `done` is struck."""
         for prompt, program in reversed(self.witness.running().items()):
+            if not prompt.startswith("done_"):
+                continue
             with suppress(psutil.NoSuchProcess):
                 runner = program.parent()
                 if prompt in self.records.killed or not runner or RUNNER not in runner.cmdline():
                     continue
                 (runner if victim == "runner" else program).kill()
                 in_time = prompt not in self.witness.noted("end")
-                (self.records.killed if in_time else self.records.grazed).add(prompt)
+                (self.records.killed if in_time else self.records.grazed)[prompt] = victim
                 return in_time
         return False

@@ -1,0 +1,59 @@
+"""The owner's client of the API, which sends a request again until it is answered."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from gateway.client import Client, Json
+from hil.chaos.records import Records
+from host.errors import Unavailable
+
+T = TypeVar("T")
+# Only a gateway that has stopped serving takes this long, however busy the machine is.
+STALL_S = 180.0
+RETRY_S = 0.1
+MAX_PENDING_JOBS = 4
+
+
+class Caller:
+    def __init__(self, records: Records, api: Client) -> None:
+        self._records, self.api = records, api
+        # Set whenever a write sets out, so that a kill can be aimed at one.
+        self.writing = threading.Event()
+        # The clients send nothing new after the first, and give up what is under way after the second.
+        self.ending, self.abandoned = threading.Event(), threading.Event()
+
+    def insist(self, request: Callable[[], T], *, writes: bool = True) -> T:
+        deadline, is_first_try = time.monotonic() + STALL_S, True
+        while True:
+            if writes:
+                self.writing.set()
+            try:
+                return request()
+            except Unavailable as error:
+                if is_for_room(error):
+                    self._records.refused_for_room += 1
+                elif writes and is_first_try:
+                    self._records.unanswered += 1
+                if self.abandoned.wait(RETRY_S) or time.monotonic() > deadline:
+                    raise
+                is_first_try = False
+
+    def get(self, path: str, **query: object) -> Json:
+        return self.insist(lambda: self.api.request("GET", path, None, headers=None, **query), writes=False)
+
+    def post(self, path: str, body: Json | None = None, key: str | None = None) -> Json:
+        headers = {"Idempotency-Key": key} if key else None
+        return self.insist(lambda: self.api.request("POST", path, body, headers=headers))
+
+    def session(self, name: str) -> Json | None:
+        """None unless it holds a slot."""
+        return next((each for each in self.get("/v1/sessions", limit=1000)["items"] if each["session"] == name), None)
+
+    def is_queue_long(self, agent: str) -> bool:
+        return bool(self.get("/v1/jobs", state="pending", agent=agent, limit=MAX_PENDING_JOBS)["next"])
+
+
+def is_for_room(refusal: Unavailable) -> bool:
+    return "room" in str(refusal)

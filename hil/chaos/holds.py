@@ -1,0 +1,139 @@
+"""Asks that a real `gateway hook` holds, and what the hook prints in the end."""
+
+import json
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count, cycle
+
+from gateway.client import Json
+from hil.bench.waiting import until
+from hil.chaos.caller import STALL_S, Caller
+from hil.chaos.judge.asks import HOLD_ENDINGS, KILLED_STATUS
+from hil.chaos.load import WORD_FOR
+from hil.chaos.records import Hold, Records
+from hil.chaos.sightings import SETTLE_S, Sightings
+from hil.chaos.site import Site
+from hil.chaos.terminal import Terminal
+from host.errors import Conflict, NotFound, Unavailable
+
+# A hook that finds its gateway away or slow leaves the ask to the keyboard.
+MAX_TRIES = 20
+
+
+class Holds:
+    def __init__(self, records: Records, caller: Caller, site: Site, sightings: Sightings) -> None:
+        self._records, self._caller, self._site, self._sightings = records, caller, site, sightings
+        self._numbers = count()
+
+    @contextmanager
+    def terminal(self, name: str, machine: str = "gateway") -> Iterator[Terminal]:
+        """One whose agent has just begun a turn, and whose process the gateway knows."""
+        session = f"{name}-{next(self._numbers)}"
+        with Terminal(self._site.machines[machine], self._site.folder / "terminals", session) as terminal:
+
+            def is_known() -> bool:
+                """On a busy machine a hook may be gone before the gateway has looked for its parent."""
+                terminal.fire("UserPromptSubmit", prompt="go")
+                return bool((self._caller.session(session) or {}).get("pid"))
+
+            until(is_known, f"the gateway to know the process of {session}", STALL_S)
+            yield terminal
+
+    def seat(self, terminal: Terminal) -> None:
+        seated = self._caller.session(terminal.session)
+        assert seated
+        self._records.slots[terminal.session] = seated["slot"]
+
+    def keep_holding(self, terminal: Terminal, chance: random.Random) -> None:
+        """Each ending comes about at least once, however early the load winds down."""
+        unmet = set(HOLD_ENDINGS)
+        for meant in cycle(HOLD_ENDINGS):
+            if self._caller.ending.wait(chance.uniform(0, 1)) and (not unmet or self._caller.abandoned.is_set()):
+                break
+            with self.holding(terminal, meant) as hold:
+                time.sleep(chance.uniform(0, 1.5))
+            if hold.was_listed and not hold.met_outage:
+                unmet.discard(meant)
+        terminal.fire("Stop")
+        self._records.states[terminal.session] = "done"
+
+    @contextmanager
+    def across_a_fault(self, machine: str = "gateway") -> Iterator[Terminal]:
+        """A terminal whose hook holds an ask all through the block, and is answered after it."""
+        with self.terminal("holding", machine) as terminal:
+            meant = list(WORD_FOR)[self._records.long_faults.total() % len(WORD_FOR)]
+            for _ in range(MAX_TRIES):
+                with self.holding(terminal, meant) as hold:
+                    if hold.was_listed:
+                        yield terminal
+                        hold.met_fault = True
+                        return
+            raise Unavailable(f"{MAX_TRIES} hooks in a row held no ask")
+
+    @contextmanager
+    def holding(self, terminal: Terminal, meant: str) -> Iterator[Hold]:
+        """The hook has opened its ask or given up when the block begins. The ask ends as `meant` after the block."""
+        text, kills = f"ls held-{next(self._numbers)}", self._records.kills.total()
+        request = {"tool_name": "Bash", "tool_input": {"command": text}}
+        machine = "worker" if terminal.machine is self._site.worker else "gateway"
+        hold = self._records.holds[text] = Hold(machine, meant)
+        process = terminal.machine.process
+        assert process
+
+        terminal.start_hook("PermissionRequest", **request)
+        self._while_held(terminal, text, lambda _: True)
+        hold.was_listed = not terminal.hook_has_ended()
+        yield hold
+        if meant == "killed":
+            terminal.kill_hook()
+        else:
+            self._while_held(terminal, text, lambda ask: self._end(ask, hold))
+
+        hold.exit_status, lines = terminal.await_hook()
+        hold.printed = [_decision(line, text) for line in lines]
+        hold.met_outage = process.poll() is not None
+        hold.met_fault |= hold.was_listed and self._records.kills.total() > kills
+        if hold.printed or (hold.was_listed and hold.exit_status == KILLED_STATUS):
+            what = f"the session of `{text}`, which is over"
+            self._sightings.expect(what, terminal.session, "working", "stale", within_s=SETTLE_S, pixel=False)
+        else:  # the agent shows its own prompt, and is answered there
+            terminal.fire("PostToolUse", **request)
+
+    def _while_held(self, terminal: Terminal, text: str, is_enough: Callable[[Json], bool]) -> None:
+        """The ask is found anew each time, since a worker's comes back from an outage under another id."""
+
+        def is_over() -> bool:
+            if self._caller.abandoned.is_set():
+                terminal.kill_hook()
+            listed = self._caller.get("/v1/asks", state="open", limit=1000)["items"]
+            return any(is_enough(ask) for ask in listed if ask["text"] == text) or terminal.hook_has_ended()
+
+        until(is_over, f"the hook of `{text}`", STALL_S)
+
+    def _end(self, ask: Json, hold: Hold) -> bool:
+        with suppress(Conflict, NotFound):  # a resend of what counted, or an ask that has left the desk
+            if hold.meant == "released":
+                self._caller.post(f"/v1/asks/{ask['id']}/release")
+            else:
+                hold.decisions_sent.add(hold.meant)
+                reason = {"text": _reason(ask["text"])} if hold.meant == "denied" else {}
+                self._caller.post(f"/v1/asks/{ask['id']}/answer", {"decision": WORD_FOR[hold.meant]} | reason)
+                hold.answers_acknowledged += 1
+        return False
+
+
+def _reason(text: str) -> str:
+    return f"not {text}"
+
+
+def _decision(line: str, text: str) -> str:
+    """As Claude Code would read it. A denial counts only with the reason that was given for this very ask."""
+    with suppress(ValueError):
+        match json.loads(line):
+            case {"hookSpecificOutput": {"decision": {"behavior": "allow"}}}:
+                return "allowed"
+            case {"hookSpecificOutput": {"decision": {"behavior": "deny", "message": said}}} if said == _reason(text):
+                return "denied"
+    return line

@@ -32,13 +32,9 @@ class Holds:
         """One whose agent has just begun a turn, and whose process the gateway knows."""
         session = f"{name}-{next(self._numbers)}"
         with Terminal(self._site.machines[machine], self._site.folder / "terminals", session) as terminal:
-
-            def is_known() -> bool:
-                """On a busy machine a hook may be gone before the gateway has looked for its parent."""
-                terminal.fire("UserPromptSubmit", prompt="go")
-                return bool((self._caller.session(session) or {}).get("pid"))
-
-            until(is_known, f"the gateway to know the process of {session}", STALL_S)
+            # Not by a hook, which on a busy machine may be gone before anyone has looked for its parent.
+            self._caller.insist(lambda: terminal.machine.client.report("claude", session, "working", pid=terminal.pid))
+            until(lambda: self._caller.session(session), f"a light for {session}", STALL_S)
             yield terminal
 
     def seat(self, terminal: Terminal) -> None:

@@ -34,6 +34,7 @@ class Terminal:
             env=machine.environment,
             start_new_session=True,
         )
+        self.pid = self._agent.pid
 
     def __enter__(self) -> Self:
         return self
@@ -45,7 +46,7 @@ class Terminal:
         """The agent, and any hook with it."""
         if self._agent.returncode is None:
             with self._agent:
-                os.killpg(self._agent.pid, signal.SIGKILL)
+                os.killpg(self.pid, signal.SIGKILL)
 
     def fire(self, event: str, **fields: object) -> None:
         self.start_hook(event, **fields)
@@ -69,6 +70,6 @@ class Terminal:
         return int((self._folder / "status").read_text()), (self._folder / "printed").read_text().splitlines()
 
     def kill_hook(self) -> None:
-        for hook in psutil.Process(self._agent.pid).children():
+        for hook in psutil.Process(self.pid).children():
             with suppress(psutil.NoSuchProcess):
                 hook.kill()

@@ -14,28 +14,28 @@ from gateway.api.common import (
     Wait,
     listing,
 )
-from host.asks.records import Ask, AskState
+from host.asks.records import AskState
 from host.asks.service import Answer, Answerer, AskRequest
 
 router = APIRouter(prefix="/v1/asks")
 
 
 @router.post("", status_code=201)
-async def open_ask(body: AskRequest, gateway: Gateway, _: AgentToken, key: IdempotencyKey = None) -> Json:
-    return (await gateway.asks.open(body, key)).public()
+async def open_ask(body: AskRequest, gateway: Gateway, caller: AgentToken, key: IdempotencyKey = None) -> Json:
+    return gateway.asks.as_seen_by(caller, await gateway.asks.open(body, key, caller.name)).public()
 
 
 @router.get("")
-async def list_asks(window: Paged, gateway: Gateway, _: AnyToken, state: str = "") -> Json:
+async def list_asks(window: Paged, gateway: Gateway, caller: AnyToken, state: str = "") -> Json:
     if state not in ("", "closed", *AskState):
         raise HTTPException(422, f"state: give one of {', '.join(AskState)} or closed")
     wanted: Literal["closed"] | AskState | None = "closed" if state == "closed" else AskState(state) if state else None
-    return listing(gateway.asks.list(window, wanted), Ask.public)
+    return listing(gateway.asks.list(window, wanted), lambda ask: gateway.asks.as_seen_by(caller, ask).public())
 
 
 @router.get("/{ask_id}")
-async def get_ask(ask_id: str, gateway: Gateway, _: AnyToken, wait: Wait = 0) -> Json:
-    return (await gateway.asks.wait(ask_id, wait)).public()
+async def get_ask(ask_id: str, gateway: Gateway, caller: AnyToken, wait: Wait = 0) -> Json:
+    return gateway.asks.as_seen_by(caller, await gateway.asks.wait(ask_id, wait)).public()
 
 
 @router.post("/{ask_id}/answer")

@@ -24,6 +24,7 @@ Control = Literal["approve", "deny", "main", "presence"]
 MAX_HOLD_MS = 5000
 # Each wait looks up this often, for a shutdown and for a change that nothing announced.
 LOOK_S = 1.0
+IN_PLACE_OF_A_SECRET = ["This ask holds", "a secret."]
 
 
 class Picture(Input):
@@ -45,6 +46,8 @@ class Touch(Input):
 @dataclass(eq=False)
 class Emulator:
     picture: Picture | None = None
+    # Its picture lags behind its frames by no known time, so from then on only the owner gets it.
+    has_shown_a_secret: bool = False
     touches: asyncio.Queue[Touch] = field(default_factory=lambda: asyncio.Queue(1))
 
     async def follow(self, store: Store) -> AsyncIterator[Touch]:
@@ -64,14 +67,18 @@ class Faces:
         self._changed = asyncio.Event()
 
     def announce(self) -> None:
+        for node_id, emulator in self._emulators.items():
+            emulator.has_shown_a_secret |= _shows_a_secret(self._online.get(node_id))
         self._changed.set()
         self._changed = asyncio.Event()
 
-    async def wait(self, store: Store, seen: str, timeout_s: float) -> tuple[str, list[dict[str, Any]]]:
+    async def wait(
+        self, store: Store, seen: str, timeout_s: float, *, for_owner: bool = False
+    ) -> tuple[str, list[dict[str, Any]]]:
         """The faces and their version, once that is not the one `seen`."""
         deadline = time.monotonic() + timeout_s
         while True:
-            faces = [self._face(node) for node in self._nodes.all()]
+            faces = [self._face(node, for_owner) for node in self._nodes.all()]
             version = hashlib.sha256(json.dumps(faces).encode()).hexdigest()[:16]
             if version != seen or store.closing or (left_s := deadline - time.monotonic()) <= 0:
                 return version, faces
@@ -100,7 +107,7 @@ class Faces:
         self.announce()
 
     def touch(self, node_id: str, touch: Touch) -> None:
-        emulator, face = self._emulator(node_id), self._face(self._nodes.get(node_id))
+        emulator, face = self._emulator(node_id), self._face(self._nodes.get(node_id), for_owner=True)
         if not (emulator.picture and face["controls"]):
             raise Conflict(f"{node_id} is offline; wait for it to connect")
         if touch.control not in face["controls"]:
@@ -117,14 +124,17 @@ class Faces:
             return emulator
         raise Conflict(f"the emulator of {node.id} is not running; start it with `gateway node emulate {node.kind}`")
 
-    def _face(self, node: Node) -> dict[str, Any]:
+    def _face(self, node: Node, for_owner: bool) -> dict[str, Any]:
         peer, emulator = self._online.get(node.id), self._emulators.get(node.id)
         face = {name: getattr(node, name) for name in ("id", "kind", "emulated", "has_screen", "pixel_count", "since")}
         face |= {"state": "online" if peer else "offline", "presence": peer and peer.beat and peer.beat.presence}
         face |= {"source": None, "lights": [], "lines": [], "inverse": [], "dots": None, "controls": [], "shown": None}
         if not (peer and (frame := peer.frame)):
             return face
-        if not (emulator and (picture := emulator.picture)):
+        if not for_owner and _shows_a_secret(peer):
+            lines = [*frame["lines"][: frame["ask"]["first"]], *IN_PLACE_OF_A_SECRET] if frame["lines"] else []
+            return face | {"source": "frame", "lights": frame["lights"], "lines": lines}
+        if not (emulator and (picture := emulator.picture)) or (emulator.has_shown_a_secret and not for_owner):
             return face | {"source": "frame"} | {name: frame[name] for name in ("lights", "lines", "inverse")}
         # Stale and idle are both white, and differ in a rhythm that one look does not catch.
         stale = {index for index, light in enumerate(frame["lights"]) if light == "stale"}
@@ -137,3 +147,7 @@ class Faces:
         shown = f"{picture.screen_id} {frame['ask']['id'] if frame['ask'] else ''}".rstrip()
         seen = picture.model_dump(include={"lines", "dots", "controls"})
         return face | seen | {"source": "emulator", "lights": lights, "shown": shown}
+
+
+def _shows_a_secret(peer: Peer | None) -> bool:
+    return bool(peer and peer.reading and peer.reading.ask.masked)

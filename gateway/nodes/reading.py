@@ -70,6 +70,8 @@ class Reading:
         """Why this node cannot allow the ask, if it cannot."""
         if self.ask.kind == "question":
             return "needs words"
+        if self.ask.deny_only:
+            return "masked here"
         if not _fits(self.ask):
             return "too long here"
         if not node.has_screen and not (node.blind_allow and self.ask.risk != "L4"):

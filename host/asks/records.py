@@ -1,11 +1,13 @@
 """An ask's row, and the steps that close it inside a transaction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
 
+from host.asks import exact
 from host.errors import NotFound
 from host.store.sql import Reader, Tx
+from memory.redaction import redact
 
 
 class AskState(StrEnum):
@@ -46,11 +48,15 @@ class Ask:
     door: str | None = None
     unseen: bool = False
     reason: str | None = None
+    # Whether it was typed with secrets, and whether their masks hide too much for anyone to allow it by this text.
+    masked: bool = False
+    deny_only: bool = False
+    asker: str | None = None
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Ask":
         row.pop("rowid", None)  # the view that stands in for the table while it cannot be written has this column
-        row.update(state=AskState(row["state"]), unseen=bool(row["unseen"]))
+        row.update({name: bool(row[name]) for name in ("unseen", "masked", "deny_only")}, state=AskState(row["state"]))
         return cls(**row)
 
     @property
@@ -58,7 +64,7 @@ class Ask:
         return f"{self.tool}: {self.text}"[:200]
 
     def public(self) -> dict[str, Any]:
-        hidden = ("ref", "waiter_pid", "waiter_birth", "idempotency_key")
+        hidden = ("ref", "waiter_pid", "waiter_birth", "idempotency_key", "asker")
         waited_s = None if self.closed_at is None else round(self.closed_at - self.created_at, 3)
         return {name: value for name, value in vars(self).items() if name not in hidden} | {"waited_s": waited_s}
 
@@ -78,15 +84,25 @@ def open_asks(reader: Reader, session_id: str | None = None) -> list[Ask]:
     return select(reader, "state = 'open' AND coalesce(?, session_id) = session_id ORDER BY rowid", session_id)
 
 
-def close(tx: Tx, ask: Ask, state: AskState, **outcome: Any) -> Ask:
-    changes = {"state": state, "closed_at": tx.now, **outcome}
-    tx.update("asks", ask.id, changes)
-    ask = replace(ask, **changes)
-    announce(tx, "ask.closed", ask)
+def insert(tx: Tx, typed: Ask) -> Ask:
+    """Return it as it is stored and announced: with its secrets masked."""
+    ask = exact.set_aside(tx, typed)
+    tx.insert("asks", vars(ask))
+    _announce(tx, "ask.opened", ask)
     return ask
 
 
-def announce(tx: Tx, event_type: str, ask: Ask) -> None:
+def close(tx: Tx, ask: Ask, state: AskState, *, answer: str | None = None, **outcome: Any) -> Ask:
+    exact.erase(tx, ask)
+    if answer:
+        answer = exact.set_answer_aside(tx, ask, answer) if state is AskState.ANSWERED else redact(answer)
+    tx.update("asks", ask.id, {"state": state, "closed_at": tx.now, "answer": answer, **outcome})
+    ask = by_id(tx, ask.id)  # the caller's copy may be the one as typed
+    _announce(tx, "ask.closed", ask)
+    return ask
+
+
+def _announce(tx: Tx, event_type: str, ask: Ask) -> None:
     tx.emit(event_type, ask.id, {name: value for name, value in ask.public().items() if name != "detail"})
 
 

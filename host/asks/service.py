@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from host.asks import records
+from host.asks import exact, records
 from host.asks.records import Ask, AskState
 from host.errors import Conflict, Invalid
 from host.inputs import FilePath, HoldSeconds, Input, Name, Seconds
@@ -18,6 +18,8 @@ from host.sessions.reports import Origin
 from host.sessions.service import Sessions
 from host.sessions.states import Signal, State
 from host.store.sql import Page, Tx, Window, new_id
+from host.tokens import Caller
+from memory.redaction import redact
 
 MAX_TEXT_CHARS = 65536
 MAX_OPEN = 1000
@@ -75,12 +77,18 @@ class Asks:
         where, parameters = ("state = ?", [state]) if state else ("1", [])
         return self._store.page(Ask.from_row, "asks", window, where, parameters, newest_first=state != AskState.OPEN)
 
+    def as_seen_by(self, caller: Caller, ask: Ask) -> Ask:
+        """Only the owner reads an open ask's secrets, and only the asker those in the answer to its question."""
+        if caller.may("owner"):
+            ask = exact.of(self._store, ask)
+        return exact.with_answer(self._store, ask) if caller.may("owner") or caller.name == ask.asker else ask
+
     async def wait(self, ask_id: str, timeout_s: float) -> Ask:
         return await self._store.wait_until(
             lambda: self.get(ask_id), lambda ask: ask.state != AskState.OPEN, timeout_s, subject=ask_id
         )
 
-    async def open(self, request: AskRequest, idempotency_key: str | None = None) -> Ask:
+    async def open(self, request: AskRequest, idempotency_key: str | None = None, asker: str | None = None) -> Ask:
         process = self._sessions.find_process(request)
         waiter_birth = None
         if request.attended:
@@ -91,7 +99,12 @@ class Asks:
 
         def create(tx: Tx) -> Ask:
             for earlier in records.select(tx, "idempotency_key = ?", idempotency_key):
-                if (earlier.agent, earlier.session, earlier.text) != (request.agent, request.session, request.text):
+                text = redact(request.text) if exact.is_lost(tx, earlier) else request.text
+                if (earlier.agent, earlier.session, exact.of(tx, earlier).text) != (
+                    request.agent,
+                    request.session,
+                    text,
+                ):
                     raise Conflict("this Idempotency-Key was used for another ask; send a new key")
                 return earlier
             if tx.value("SELECT count(*) FROM asks WHERE state = 'open'") >= MAX_OPEN:
@@ -116,9 +129,9 @@ class Asks:
                 waiter_pid=None if waiter_birth is None else request.reporter_pid,
                 waiter_birth=waiter_birth,
                 idempotency_key=idempotency_key,
+                asker=asker,
             )
-            tx.insert("asks", vars(ask))
-            records.announce(tx, "ask.opened", ask)
+            ask = records.insert(tx, ask)
             session = sessions.enter(session, State.WAITING, "it asked", tx.now, self._sessions.settings)
             session = sessions.awaiting(session, records.open_asks(tx, session.id))
             sessions.save(tx, replace(session, reported_at=tx.now))
@@ -158,6 +171,8 @@ class Asks:
         if check:
             check(tx, ask)
         state = _state_after(ask, answer)
+        if state is AskState.ALLOWED and exact.is_lost(tx, ask):
+            raise Conflict(f"ask {ask.id} came out of a backup, which keeps none of its secrets; deny it or release it")
         ask = records.close(tx, ask, state, answer=answer.text, who=by.who, door=by.door, unseen=by.unseen)
         self.after_close(tx, ask, Signal.ANSWERED, f"ask {ask.id} was {state}")
         return ask
@@ -175,9 +190,10 @@ class Asks:
 
     def next_deadline(self) -> float | None:
         deadline: float | None = self._store.value("SELECT min(expires_at) FROM asks WHERE state = 'open'")
-        return deadline
+        return min(filter(None, (deadline, exact.next_erasure(self._store))), default=None)
 
     def expire(self, tx: Tx) -> None:
+        exact.erase_old_answers(tx)
         for ask in records.select(tx, "state = 'open' AND expires_at <= ?", tx.now):
             records.close(tx, ask, AskState.EXPIRED, reason="nobody answered in time")
             # The agent now shows its own prompt, so it goes on waiting.

@@ -50,7 +50,8 @@ class Asking:
         has_buttons = self.outbox.abilities[channel].buttons
         parts = self.outbox.parts(channel, wording.ask_in_full(ask), exact=True)
         parts[-1] += f"\n\n{wording.how_to_answer(ask, code, has_buttons)}"
-        buttons = [Button("Allow", f"allow:{ask.id}")] if ask.kind == "permission" and ask.risk != "L4" else []
+        one_press_allows = ask.kind == "permission" and ask.risk != "L4" and not ask.deny_only
+        buttons = [Button("Allow", f"allow:{ask.id}")] if one_press_allows else []
         buttons = [*buttons, Button("Deny", f"deny:{ask.id}")] if has_buttons else []
         outbox.queue(tx, people.owners_chat(tx, channel), "ask", parts, unasked=unasked, buttons=buttons, ask=ask.id)
 
@@ -83,7 +84,7 @@ class Asking:
         if decision not in ("allow", "deny") or not was_shown:
             raise NotFound("this button's ask is long over")
         ask = records.by_id(turn.tx, ask_id)
-        if decision == "allow" and ask.risk == "L4":
+        if decision == "allow" and ask.risk == "L4" and not ask.deny_only:
             raise Forbidden("this ask is allowed only by typing its code")
         return self._decide(turn, ask, Answer(decision="allow" if decision == "allow" else "deny"))
 
@@ -119,6 +120,8 @@ class Asking:
         turn.say(f"{self._decide(turn, ask, answer)}: {wording.brief(ask.summary)}")
 
     def _decide(self, turn: Turn, ask: Ask, answer: Answer) -> str:
+        if answer.decision == "allow" and ask.state is AskState.OPEN and ask.deny_only:
+            raise Forbidden(wording.ALLOW_AT_THE_DESK)
         if answer.decision != "deny" and ask.state is AskState.OPEN and not _was_shown_whole(turn, ask):
             raise Conflict("not all of this ask has reached you yet; wait for its last part")
         return self.asks.decide(turn.tx, ask.id, answer, Answerer("owner", turn.channel)).state.capitalize()

@@ -23,6 +23,7 @@ from host.store.database import Store
 from host.store.events import BATCH, Event
 from host.store.sql import Reader, Tx
 from host.team.records import Message
+from memory.redaction import redact
 
 SESSION_CHANGED, MESSAGE_SENT = "session.changed", "message.sent"
 # These only prompt a look at the present state.
@@ -160,7 +161,7 @@ class Follower:
         return [message for message in messages if isinstance(message.text, str)]
 
     def _mirror(self, tx: Tx, message: Message) -> None:
-        text = message.text.strip("\n").expandtabs(4)
+        text = redact(message.text).strip("\n").expandtabs(4)
         if len(text) > MAX_MIRRORED_CHARS:
             text = f"{text[:MAX_MIRRORED_CHARS]}… (message {message.id} in `gateway msg history`)"
         heading = visible(f"{message.sender} → {message.recipient}"[:200])

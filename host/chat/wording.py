@@ -12,6 +12,9 @@ from host.jobs.states import JobState
 MAX_RESULT_CHARS = 100_000
 # Not ">", which in front of a command would read as part of it.
 BAR = "│ "
+ALLOW_AT_THE_DESK = (
+    "a masked secret could change what this does, so read and allow it on the dashboard or with `gateway asks`"
+)
 
 
 def brief(text: str, max_chars: int = 120) -> str:
@@ -34,10 +37,14 @@ def ask_in_full(ask: Ask) -> str:
 def how_to_answer(ask: Ask, code: str, has_buttons: bool) -> str:
     if ask.kind == "question":
         line = f"Reply to this message, or send /answer {code} TEXT or /deny {code}"
+    elif ask.deny_only:
+        line = f"Deny only: {ALLOW_AT_THE_DESK}.\nTo deny it, send /deny {code}"
     elif ask.risk == "L4":
         line = f"This one takes care: to allow it, type /allow {code}\nOr send /deny {code}"
     else:
         line = f"{'Press a button, or send' if has_buttons else 'Send'} /allow {code} or /deny {code}"
+    if ask.masked and not ask.deny_only:
+        line = f"Its secrets are masked here.\n{line}"
     return f"{line}\nThe details: /detail {code}" if ask.detail else line
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from host.asks import exact
 from host.asks import records as asks
 from host.asks.records import Ask, AskState
 from host.asks.service import MAX_OPEN
@@ -20,7 +21,7 @@ def linked_asks(reader: Reader, host: str) -> dict[str, Ask]:
     """By the worker's ids. A copy stays linked, closed or not, until the worker is known to have closed its own."""
     link = _link(host, "")
     linked = asks.select(reader, "idempotency_key > ?1 AND idempotency_key < ?1 || '~' AND host = ?2", link, host)
-    return {str(ask.idempotency_key).removeprefix(link): ask for ask in linked}
+    return {str(ask.idempotency_key).removeprefix(link): exact.with_answer(reader, ask) for ask in linked}
 
 
 def update(tx: Tx, host: str, snapshot: Snapshot, settings: SessionSettings) -> None:
@@ -97,8 +98,7 @@ def _copy_ask(tx: Tx, session: Session, own_id: str, copy: AskCopy, lag_s: float
     ask_id = new_id() if tx.one("SELECT 1 FROM asks WHERE id = ?", own_id) else own_id
     link = _link(session.host, own_id)
     ask = Ask(ask_id, session.id, session.host, project=session.project, idempotency_key=link, **vars(copy) | times)
-    tx.insert("asks", vars(ask))
-    asks.announce(tx, "ask.opened", ask)
+    asks.insert(tx, ask)
 
 
 def _unlink(tx: Tx, ask: Ask, reason: str) -> None:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from host.asks import exact
 from host.asks import records as asks
 from host.asks.records import AskState
 from host.asks.service import Answer, Answerer, Asks
@@ -38,7 +39,8 @@ class Teller:
             sent_at=self._store.clock(),
             offer=offer,
             sessions=seated,
-            asks=listed | {ask.id: AskCopy.model_validate(ask) for ask in untold},
+            # As typed: the message is sealed, and the gateway masks its own copy.
+            asks=listed | {ask.id: AskCopy.model_validate(exact.of(self._store, ask)) for ask in untold},
             reasons={ask_id: asks.by_id(self._store, ask_id).reason for ask_id in closed},
         )
         return self._last

@@ -18,16 +18,16 @@ _LDAP = "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd"
 # For each group of programs, what stands in front of the secret among their arguments.
 _BEFORE_THE_SECRET = {
     f"{_MYSQL} mariadb-dump mariadb-admin 7z 7za 7zz rar unrar": r" -h?p(?=\S)",  # after a space comes a database
-    f"{_MONGO} mqttx useradd usermod rabbitmqadmin nxc crackmapexec evil-winrm": r" -p {0,9}",
+    f"{_MONGO} useradd usermod rabbitmqadmin nxc crackmapexec evil-winrm": r" -p {0,9}",
     "sshpass": r"^ {1,9}-p {0,9}",  # a later one is the port of ssh
-    "docker podman nerdctl buildah skopeo helm oras az oc cf": r" login\b(?:(?! login).){0,300}? -p[ =]{0,9}",
+    "docker podman nerdctl buildah skopeo helm oras az oc cf": r"^(?: registry| acr)? login\b.{0,300}? -p[ =]{0,9}",
     "curl": rf" (?:-[a-zA-Z]{{0,5}}[uU] {{0,9}}|--(?:proxy-)?user{_THEN}){_USER}:|--oauth2-bearer{_THEN}",
     "http https xh": rf" (?:-a|--auth){_THEN}{_USER}:",
     "etcdctl": rf" --user{_THEN}{_USER}:",
     "lftp": r" -u [^\s,]{1,100},",
     "smbclient rpcclient": rf" (?:-U {{0,9}}|--user{_THEN}){_USER}%",
     "redis-cli valkey-cli keydb-cli": r" (?:-a|(?i:auth)) {1,9}",
-    "mosquitto_pub mosquitto_sub mosquitto_rr sqlcmd bcp isql ipmitool zip unzip": r" -P {0,9}",
+    "mosquitto_pub mosquitto_sub mosquitto_rr mqttx sqlcmd bcp isql ipmitool zip unzip": r" -P {0,9}",
     _LDAP: r" -w {0,9}",
     "ssh-keygen": r" -[NP] {1,9}",
     "openssl": r" -k {1,9}",
@@ -73,9 +73,14 @@ def find(text: str) -> Iterator[Span]:
         yield from filter(None, [_secret_at(text, found.end())])
 
 
+def in_command(line: str, program: str) -> Iterator[Span]:
+    """Only by the rules of the program that the line starts with."""
+    return _in_arguments(line, program, len(program), len(line))
+
+
 def _in_arguments(text: str, program: str, start: int, limit: int) -> Iterator[Span]:
     arguments = _ARGUMENTS.match(text, start, limit)
-    for rule in _RULES[program]:
+    for rule in _RULES.get(program, ()):
         for found in rule.finditer(arguments[0] if arguments else ""):
             quote = next((sign for sign in "\"'" if found[0].count(sign) % 2), "")
             if span := _secret_at(text, start + found.end(), quote):

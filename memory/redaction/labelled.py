@@ -219,7 +219,8 @@ def _is_bare_secret(text: str, label: Label, form: str, value: Value) -> bool:
         if is_template or (values.is_common_word(word) and word != "secret"):
             return False
         is_identifier = values.is_about(word) and "_" in word and not any(map(str.isdigit, word))
-        return label.is_variable or (len(word) >= 3 and not values.is_word(word) and not is_identifier)
+        is_talk = form == "option" and values.is_word(word)  # "with --password given"
+        return label.is_variable or (len(word) >= 3 and not is_talk and not is_identifier)
     if len(word) < 5 or values.is_word(word):
         return False
     if any(map(str.isdigit, word)) or _SIGN.search(word):

@@ -20,6 +20,7 @@ from host.sessions.service import Sessions
 from host.sessions.states import SessionSettings
 from host.store.database import Store
 from host.store.sql import Window
+from host.tokens import Caller
 from host.workers import orders, snapshots
 from host.workers.service import INVITATION_S, Invitation, Workers
 
@@ -170,3 +171,34 @@ async def test_an_old_invitation_is_refused(pair):
     await pair.wait(INVITATION_S + 1)
     with pytest.raises(Forbidden, match="over a day old"):
         await pair.workers.join("tower", "key")
+
+
+async def test_a_workers_ask_is_masked_in_both_stores_and_whole_for_the_owner(pair, tmp_path):
+    typed = "mysql -pS3cr3t9xyz1 shop"
+    own = await pair.laptop.asks.open(AskRequest(agent="claude", session="s", tool="Bash", text=typed))
+    await pair.sync()
+
+    copy = pair.desk.asks.get(own.id)
+    assert own.text == copy.text == "mysql -p[redacted] shop"
+    assert pair.desk.asks.as_seen_by(Caller("owner", "owner"), copy).text == typed
+    await pair.desk.asks.answer(copy.id, Answer(decision="allow"), Answerer("owner", "api"))
+    await pair.obey()
+    assert pair.laptop.asks.get(own.id).state == "allowed"
+    assert not any(b"S3cr3t9" in path.read_bytes() for path in tmp_path.rglob("*.db*"))
+
+
+async def test_a_secret_answer_reaches_the_asker_on_a_worker_and_is_then_erased(pair, tmp_path):
+    question = AskRequest(agent="claude", session="s", tool="question", kind="question", text="How do I log in?")
+    own = await pair.laptop.asks.open(question, asker="hooks")
+    await pair.sync()
+    await pair.desk.asks.answer(own.id, Answer(text="DB_PASS=Xk29fjq81Lm"), Answerer("owner", "api"))
+    await pair.obey()
+
+    def answer():
+        return pair.laptop.asks.as_seen_by(Caller("hooks", "agent"), pair.laptop.asks.get(own.id)).answer
+
+    assert answer() == "DB_PASS=Xk29fjq81Lm"
+    assert pair.laptop.asks.next_deadline() == pair.laptop.store.clock() + 300
+    await pair.wait(300)
+    assert answer() == "DB_PASS=[redacted]"
+    assert not any(b"Xk29fjq" in path.read_bytes() for path in tmp_path.rglob("*.db*"))

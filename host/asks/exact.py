@@ -1,0 +1,88 @@
+"""An ask as it was typed. Its row and its events are masked, so a door that never calls this module leaks nothing."""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from host.store.sql import Reader, Tx
+from memory.redaction import MARK, Span, cover, find_secrets, redact
+
+if TYPE_CHECKING:
+    from host.asks.records import Ask
+
+# Time for the asker to fetch it, through a restart of the gateway if need be.
+ANSWER_KEPT_S = 300
+_ANSWERS = "FROM ask_secrets LEFT JOIN asks ON id = ask WHERE ask_secrets.answer IS NOT NULL"
+_ASKS_FOR_A_SECRET = re.compile(
+    r"pass(?:word|phrase|code)|token|\bkey\b|secret|\bPIN\b|密码|口令|密钥|令牌", re.IGNORECASE
+)
+
+
+def set_aside(tx: Tx, typed: "Ask") -> "Ask":
+    """Return a new ask as its row will hold it."""
+    ask = replace(typed, tool=redact(typed.tool), text=redact(typed.text), detail=redact(typed.detail))
+    if ask == typed:
+        return ask
+    from host.asks.masks import hides_only_data  # slow to import, and few asks hold a secret
+
+    tx.insert("ask_secrets", {"ask": ask.id, "tool": typed.tool, "text": typed.text, "detail": typed.detail})
+    deny_only = ask.kind == "permission" and not hides_only_data(typed.tool, typed.text, typed.detail)
+    return replace(ask, masked=True, deny_only=deny_only, risk_reason=_without_quotations(typed))
+
+
+def _without_quotations(typed: "Ask") -> str | None:
+    """A rating's reason may quote a piece of a secret, cut short and without its label."""
+    hidden = " ".join(typed.text[start:end] for start, end in find_secrets(typed.text))
+    shown = redact(typed.text)
+
+    def keep(word: re.Match[str]) -> str:
+        return MARK if word[0].lower() in hidden.lower() and word[0] not in shown else word[0]
+
+    return typed.risk_reason and re.sub(r"\w{3,}", keep, redact(typed.risk_reason))
+
+
+def of(reader: Reader, ask: "Ask") -> "Ask":
+    """For the owner's own surfaces. One that has closed, or came out of a backup, stays masked."""
+    query = "SELECT tool, text, detail FROM ask_secrets WHERE ask = ? AND text IS NOT NULL"
+    typed = reader.one(query, ask.id) if ask.masked and ask.state == "open" else None
+    return replace(ask, deny_only=False, **typed) if typed else ask
+
+
+def is_lost(reader: Reader, ask: "Ask") -> bool:
+    """Whether it held secrets that are no longer kept."""
+    return ask.masked and of(reader, ask) is ask
+
+
+def erase(tx: Tx, ask: "Ask") -> None:
+    if ask.masked and tx.run("DELETE FROM ask_secrets WHERE ask = ? AND text IS NOT NULL", ask.id):
+        tx.erase_traces()
+
+
+def set_answer_aside(tx: Tx, ask: "Ask", answer: str) -> str:
+    """Return the answer to a question as its row will hold it. The question may be its only label."""
+    masked = redact(answer)
+    may_be_bare_secret = _ASKS_FOR_A_SECRET.search(ask.text) and " " not in answer and masked == answer
+    if may_be_bare_secret and find_secrets(f"The password is {answer}"):
+        masked = cover(answer, [Span(0, len(answer))])
+    if masked != answer:
+        tx.insert("ask_secrets", {"ask": ask.id, "answer": answer})
+    return masked
+
+
+def with_answer(reader: Reader, ask: "Ask") -> "Ask":
+    """For the one who asked the question."""
+    answer = reader.value("SELECT answer FROM ask_secrets WHERE ask = ?", ask.id) if ask.answer else None
+    return replace(ask, answer=answer) if answer else ask
+
+
+def next_erasure(reader: Reader) -> float | None:
+    due: float | None = reader.value(f"SELECT min(coalesce(closed_at, 0)) + ? {_ANSWERS}", ANSWER_KEPT_S)
+    return due
+
+
+def erase_old_answers(tx: Tx) -> None:
+    # By distance, so that a clock that was set back keeps none for longer.
+    old = f"SELECT ask {_ANSWERS} AND abs(? - coalesce(closed_at, 0)) >= ?"
+    for row in tx.all(old, tx.now, ANSWER_KEPT_S):
+        tx.run("DELETE FROM ask_secrets WHERE ask = ?", row["ask"])
+        tx.erase_traces()

@@ -56,7 +56,9 @@ async def notify_forever(store: Store) -> None:
             waiting.discard(event.subject)
         elif event.subject not in waiting:
             waiting.add(event.subject)
-            if not hushed and (command := command_for(event.data)):
+            # After a restart the hooks' spool is replayed, with waits that are long over.
+            still_waits = store.value("SELECT state = 'waiting' FROM sessions WHERE id = ?", event.subject)
+            if not hushed and still_waits and (command := command_for(event.data)):
                 await _run(command)
 
 

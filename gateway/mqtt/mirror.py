@@ -7,6 +7,7 @@ from dataclasses import replace
 from gateway.mqtt.link import Link
 from host.store.database import Store
 from host.store.events import Event
+from host.store.unwritten import Row
 
 # A broker hangs up on a packet that is over its limit, and the nodes would lose their link with it.
 MAX_BODY_BYTES = 256 * 1024
@@ -20,12 +21,15 @@ NEXT_EVENT = (
 async def mirror_forever(store: Store, link: Link) -> None:
     """Follows the log from now, since MQTT keeps nothing for a listener that was away: that one asks the API."""
     after = store.last_event
+    told: dict[str, Row] = {}
     while not store.closing:
         await store.wait_past(after)
         await link.connected.wait()
         newest = store.last_event
         await _mirror(store, link, after, newest)
         after = newest
+        for row in store.unwritten.untold(told):
+            await _offer(link, Event(id=after, **row))
         await asyncio.sleep(GATHER_S)
 
 
@@ -34,9 +38,13 @@ async def _mirror(store: Store, link: Link, after: int, newest: int) -> None:
     unheard: list[str] = []
     while row := store.one(NEXT_EVENT, after, newest, json.dumps(unheard)):
         event = Event.from_row(row)
-        if not await link.offer(f"andon/events/{event.type.replace('.', '/')}", _body(event)):
+        if not await _offer(link, event):
             unheard.append(event.type)
         after = event.id
+
+
+async def _offer(link: Link, event: Event) -> bool:
+    return await link.offer(f"andon/events/{event.type.replace('.', '/')}", _body(event))
 
 
 def _body(event: Event) -> str:

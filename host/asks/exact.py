@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # Time for the asker to fetch it, through a restart of the gateway if need be.
 ANSWER_KEPT_S = 300
-_ANSWERS = "FROM ask_secrets LEFT JOIN asks ON id = ask WHERE ask_secrets.answer IS NOT NULL"
+_ANSWERS = "FROM ask_secrets LEFT JOIN main.asks ON id = ask WHERE ask_secrets.answer IS NOT NULL"
 _ASKS_FOR_A_SECRET = re.compile(
     r"pass(?:word|phrase|code)|token|\bkey\b|secret|\bPIN\b|密码|口令|密钥|令牌", re.IGNORECASE
 )
@@ -75,14 +75,20 @@ def with_answer(reader: Reader, ask: "Ask") -> "Ask":
     return replace(ask, answer=answer) if answer else ask
 
 
-def next_erasure(reader: Reader) -> float | None:
-    due: float | None = reader.value(f"SELECT min(coalesce(closed_at, 0)) + ? {_ANSWERS}", ANSWER_KEPT_S)
-    return due
+def next_erasure(reader: Reader, now: float) -> float | None:
+    return min((due for _, due in _erasures(reader, now)), default=None)
 
 
 def erase_old_answers(tx: Tx) -> None:
-    # By distance, so that a clock that was set back keeps none for longer.
-    old = f"SELECT ask {_ANSWERS} AND abs(? - coalesce(closed_at, 0)) >= ?"
-    for row in tx.all(old, tx.now, ANSWER_KEPT_S):
-        tx.run("DELETE FROM ask_secrets WHERE ask = ?", row["ask"])
-        tx.erase_traces()
+    for ask_id, due in _erasures(tx, tx.now):
+        if due <= tx.now:
+            tx.run("DELETE FROM ask_secrets WHERE ask = ?", ask_id)
+            tx.erase_traces()
+
+
+def _erasures(reader: Reader, now: float) -> list[tuple[str, float]]:
+    """Each kept answer's ask, and when it must go: at once if the ask is gone, or the clock was set far back."""
+    return [
+        (ask_id, closed_at + ANSWER_KEPT_S if closed_at and closed_at < now + ANSWER_KEPT_S else now)
+        for ask_id, closed_at in reader.tuples(f"SELECT ask, closed_at {_ANSWERS}")
+    ]

@@ -137,6 +137,7 @@ class Asks:
             sessions.save(tx, replace(session, reported_at=tx.now))
             return ask
 
+        await self._sessions.backlog.record()  # what its hooks reported earlier must not be taken for older news
         return await self._store.write(create)
 
     async def _rate(self, request: AskRequest) -> tuple[str | None, str | None]:
@@ -190,7 +191,7 @@ class Asks:
 
     def next_deadline(self) -> float | None:
         deadline: float | None = self._store.value("SELECT min(expires_at) FROM asks WHERE state = 'open'")
-        return min(filter(None, (deadline, exact.next_erasure(self._store))), default=None)
+        return min(filter(None, (deadline, exact.next_erasure(self._store, self._store.clock()))), default=None)
 
     def expire(self, tx: Tx) -> None:
         exact.erase_old_answers(tx)

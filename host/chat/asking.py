@@ -17,7 +17,8 @@ from host.errors import Conflict, Forbidden, Invalid, NotFound
 from host.store.sql import Reader, Tx
 
 CODE_CHARS = 4
-TO_CLEAR = "FROM chat_asks JOIN asks ON id = ask WHERE cleared_at IS NULL AND state != 'open'"
+# `main.` is what is stored: an ask that is only shown as closed, on a full disk, cannot be cleared yet.
+TO_CLEAR = "FROM chat_asks JOIN main.asks ON id = ask WHERE cleared_at IS NULL AND state != 'open'"
 # An answer with its slash forgotten, or spoken, which must not become a job.
 LIKE_AN_ANSWER = re.compile(r"\W*(allow|approve|deny|answer)\W+(\w{4})\b.{0,200}", re.IGNORECASE | re.DOTALL)
 VOICE_NEVER_ANSWERS = "a voice note never answers an ask; use its buttons, or type its code"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from host import remembering, switches
-from host.asks.records import open_asks
+from host.asks.records import Ask, open_asks
 from host.chat import outbox, wording
 from host.chat.asking import Asking
 from host.chat.conversations import Conversations
@@ -14,7 +14,7 @@ from host.context import project_name
 from host.errors import Invalid
 from host.jobs.records import Job, abridged
 from host.jobs.requests import AUTO
-from host.sessions import records as sessions
+from host.sessions.doubts import Doubts
 from host.store.sql import Window, new_id
 from host.watchdog import records as incidents
 from memory import Hit, NewEntry
@@ -45,6 +45,7 @@ SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "J
 class Commands:
     conversations: Conversations
     asking: Asking
+    doubts: Doubts
 
     def run(self, turn: Turn, name: str, rest: str) -> None:
         commands: dict[str, Callable[[Turn, str], None]] = {
@@ -79,14 +80,14 @@ class Commands:
 
     def _status(self, turn: Turn, _: str) -> None:
         turn.require_owner()
-        seated = sessions.seated(turn.tx)
+        seated = self.doubts.seated(turn.tx)
         lines = [
             f"{wording.session_line(session.public())}, for {max(turn.tx.now - session.since, 0) / 60:.0f} min"
             for session in seated[:MAX_SESSIONS]
         ] or ["No sessions."]
         if len(seated) > MAX_SESSIONS:
             lines.append(f"and {len(seated) - MAX_SESSIONS} more")
-        if waiting := len(open_asks(turn.tx)):
+        if waiting := len(_still_waiting(turn)):
             lines.append(f"Open asks: {waiting}. Send /asks to see them.")
         for incident in incidents.page(turn.tx, Window(MAX_LISTED), "open").items:
             lines.append(f"Incident {incident['number']}, {incident['level']}: {wording.brief(incident['summary'])}")
@@ -169,7 +170,7 @@ class Commands:
 
     def _asks(self, turn: Turn, _: str) -> None:
         turn.require_owner()
-        waiting = open_asks(turn.tx)
+        waiting = _still_waiting(turn)
         for ask in waiting[:MAX_LISTED]:
             self.asking.show(turn.tx, turn.channel, ask, unasked=False)
         if not waiting:
@@ -180,6 +181,11 @@ class Commands:
     def _detail(self, turn: Turn, code: str) -> None:
         detail = self.asking.by_code(turn, code).detail
         turn.say(wording.barred(detail.removesuffix("\n").expandtabs(4)) if detail else "That ask has no more to show.")
+
+
+def _still_waiting(turn: Turn) -> list[Ask]:
+    """After a spell on a full disk, some that are stored as open are past their time."""
+    return [ask for ask in open_asks(turn.tx) if ask.expires_at > turn.tx.now]
 
 
 def ids_of(turn: Turn) -> str:

@@ -39,7 +39,7 @@ class Chat:
             return
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
         conversations, asking = Conversations(jobs, outbox), Asking(asks, outbox)
-        commands = Commands(conversations, asking)
+        commands = Commands(conversations, asking, jobs.lifecycle.sessions.doubts)
         jobs.lifecycle.watchers.append(conversations.tell_end)
         self.loops["chat"] = lambda: Follower(store, self.settings, outbox, asking, conversations, read_message).run()
         for line in self.lines:

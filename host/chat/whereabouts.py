@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
+from host.clock import STEPPED_SINCE
 from host.store.sql import Reader, Tx
 
 DECLARED = "owner.declared"
@@ -49,8 +50,8 @@ def _sightings(reader: Reader) -> list[Sighting]:
     sightings = []
     for node in reader.all("SELECT id FROM nodes WHERE kind = 'node02' AND state = 'online'"):
         last = reader.one(
-            "SELECT at, data FROM events WHERE subject = ? AND type IN ('node.presence', 'node.online')"
-            " ORDER BY id DESC LIMIT 1",
+            f"SELECT at + {STEPPED_SINCE} AS at, data FROM events WHERE subject = ?"
+            " AND type IN ('node.presence', 'node.online') ORDER BY id DESC LIMIT 1",
             node["id"],
         )
         facts = json.loads(last["data"]) if last else {}

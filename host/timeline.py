@@ -62,6 +62,8 @@ async def read(store: Store, hours: float) -> Timeline:
     start, first_id, changes, names = await _changes_since(store, newest, end - hours * 3600)
     for session in seated:
         changes.setdefault(session.id, [])
+        if session.id in store.unwritten.rows.get("sessions", ()):  # the log is behind
+            changes[session.id].insert(0, (session.since, session.state))
         names.setdefault(session.id, {name: getattr(session, name) for name in NAMES})
     unchanged = {session.id: [(session.since, session.state)] for session in seated}
     groups: dict[tuple[str, str, str | None, str | None], list[list[Span]]] = defaultdict(list)

@@ -83,7 +83,7 @@ class Sessions:
         at = min(pending.time(clock.boot_time(self.store)), tx.now)
         is_news = known and at > (known.reported_at or 0) and known.state is not State.OFFLINE
         if known and is_news and not asks.open_asks(tx, known.id):
-            records.save(tx, replace(records.enter(known, State.STALE, LOST, at, self.settings), reported_at=at))
+            records.save(tx, records.enter(known, State.STALE, LOST, at, self.settings))  # the report may yet come
 
     def _apply_dated(self, pending: Pending, tx: Tx) -> Session:
         report = pending.report.model_copy(update={"at": pending.time(clock.boot_time(self.store))})

@@ -92,6 +92,8 @@ def test_a_session_whose_process_died_is_stale_on_every_surface_until_there_is_r
             assert next_event("session.changed")["data"]["state"] == "stale"
             until(lambda: frame() == ["stale"], "the node's frame", seen=frame)
             home_assistant.sees(desk_state="stale")
+            [lane] = gateway.client.request("GET", "/v1/timeline")["lanes"]
+            assert lane["spans"][-1]["state"] == "stale"
             token = {"Authorization": f"Bearer {gateway.home.owner_token.read_text().strip()}"}
             metrics = httpx.get(f"http://127.0.0.1:{gateway.runtime['api_port']}/metrics", headers=token).text
             assert 'andon_sessions{state="stale"} 1.0' in metrics

@@ -142,7 +142,7 @@ class Services:
             "broker link": self.link.run,
             "heartbeats": self.roster.watch,
             "workers": self.switchboard.run,
-            "frames": lambda: paint_forever(store, self.nodes, self.roster),
+            "frames": lambda: paint_forever(store, self.nodes, self.roster, broker_is_ours=not config.mqtt.url),
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": Watch(self.sessions, self.asks, probe).run,
             "jobs": dispatcher.run,

@@ -13,6 +13,7 @@ from gateway.nodes.peer import Peer, encode
 from gateway.nodes.reading import Reading
 from gateway.nodes.roster import Roster
 from host import switches
+from host.asks import exact
 from host.asks import records as asks
 from host.nodes import Node, Nodes
 from host.sessions import records as sessions
@@ -27,7 +28,8 @@ SHOWN = ("id", "host", "agent", "session", "since", "slot", "acked", "resets_at"
 SEATED = f"SELECT state, light, {', '.join(SHOWN)} FROM sessions WHERE slot IS NOT NULL ORDER BY slot"
 
 
-async def paint_forever(store: Store, nodes: Nodes, roster: Roster) -> None:
+async def paint_forever(store: Store, nodes: Nodes, roster: Roster, *, broker_is_ours: bool) -> None:
+    """Frames are signed and not encrypted, so they hold an ask's secrets only where our ACL says who reads them."""
     canvas, next_due, seen, stirred = None, 0.0, 0, store.stirred
     while not store.closing:
         only_sessions_changed = store.newest(ignoring=[sessions.CHANGED]) <= seen and store.stirred == stirred
@@ -36,7 +38,7 @@ async def paint_forever(store: Store, nodes: Nodes, roster: Roster) -> None:
             canvas = None
             await store.wait_past(seen, ignoring=[sessions.CHANGED])  # a node's coming is an event
             continue
-        scene = _scene(store, canvas.scene if canvas and only_sessions_changed else None)
+        scene = _scene(store, canvas.scene if canvas and only_sessions_changed else None, broker_is_ours)
         if not canvas or canvas.scene != scene:
             canvas, next_due = _Canvas(store, scene), 0
         if not only_sessions_changed or time.monotonic() >= next_due:
@@ -50,12 +52,14 @@ async def paint_forever(store: Store, nodes: Nodes, roster: Roster) -> None:
         await store.wait_past(seen, max(next_due - time.monotonic(), 0.01))
 
 
-def _scene(store: Store, but_for_sessions: Scene | None) -> Scene:
+def _scene(store: Store, but_for_sessions: Scene | None, broker_is_ours: bool) -> Scene:
     seated = [_as_shown(*row) for row in store.tuples(SEATED)]
     minute = datetime.now().time().replace(second=0, microsecond=0)
     if but_for_sessions and but_for_sessions.local_time == minute:
         return replace(but_for_sessions, sessions=seated)
     oldest = next(iter(asks.select(store, "state = 'open' ORDER BY rowid LIMIT 1")), None)
+    if oldest and broker_is_ours:
+        oldest = exact.of(store, oldest)
     return Scene(seated, oldest, local_time=minute, incidents=incidents.unseen(store), **switches.positions(store))
 
 

@@ -58,7 +58,7 @@ class Doubts:
             else:
                 waiting.add(row["session_id"])
 
-        self._jobs = {job: evidence for job, evidence in self._jobs.items() if _is_running(store, job)}
+        self._jobs = {job: evidence for job, evidence in self._jobs.items() if evidence and _is_running(store, job)}
         shown = []
         for session in seated:
             said = reports.pop((session.agent, session.session), []) if session.host == self._host else []
@@ -76,6 +76,7 @@ class Doubts:
             store.stir()
 
     def about_job(self, job_id: str, evidence: str) -> None:
+        """Empty evidence takes the doubt back, and so does the job's verdict."""
         self._jobs[job_id] = evidence
         self.show()
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from host import clock
+from host.asks import exact
 from host.asks import records as asks
 from host.asks.records import Ask, AskState
 from host.asks.service import Asks
@@ -162,7 +163,7 @@ class Watch:
         for ask in open_asks:
             if ask.waiter_pid and self.probe.birth_of(ask.waiter_pid) != ask.waiter_birth:
                 withdrawn.append((ask, Signal.ASKER_GONE, "its hook ended without an answer"))
-            elif (sample := samples.get(ask.session_id)) and is_running(ask, sample, now):
+            elif (sample := samples.get(ask.session_id)) and is_running(exact.of(store, ask), sample, now):
                 withdrawn.append((ask, Signal.TOOL_STARTED, "it was allowed at the keyboard"))
 
         found = self.probe.discover({s.pid for s in seated if s.pid}) if settings.discover else []

@@ -1,6 +1,8 @@
 """While nothing can be written, every surface says that it does not know, and catches up when there is room."""
 
+import json
 import queue
+import re
 import subprocess
 import threading
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +15,7 @@ from gateway.client import AndonError, Client, Unavailable
 from gateway.emulator.board import EmulatedBoard
 from gateway.scratch import ScratchGateway
 from hil.bench.waiting import PATIENCE_S, until
+from hil.chat.telegram import TelegramStandIn
 from hil.faults.clock import SteppedClock
 from tests.gateway.hooks.payloads import run_hook
 from tests.gateway.mqtt.test_home_assistant import ENABLED, listening
@@ -101,6 +104,39 @@ def test_a_session_whose_process_died_is_stale_on_every_surface_until_there_is_r
         assert next_event("session.changed")["data"]["state"] == "offline"
         home_assistant.sees(desk_state="offline")
     assert "Traceback" not in gateway.log.read_text()
+
+
+def test_the_mqtt_mirror_tells_of_it(disk, start_gateway, process):
+    gateway, topic = start_gateway(), "andon/events/session/changed"
+    with listening(gateway) as listener:
+
+        def state():
+            return topic in listener.topics and json.loads(listener.topics[topic])["data"]["state"]
+
+        until(listener.client.is_connected)
+        listener.client.subscribe(topic)
+        details = map(str, range(10_000))
+        until(
+            lambda: gateway.client.report("claude", "s", "working", pid=process.pid, detail=next(details)) and state()
+        )
+        with full(disk, gateway):
+            end(process)
+            until(lambda: state() == "stale", "stale", seen=state)
+        until(lambda: state() == "offline", "offline", seen=state)
+
+
+def test_chat_answers_a_status_that_was_sent_meanwhile_with_no_old_state(disk, start_gateway, process):
+    with TelegramStandIn() as telegram:
+        gateway = start_gateway(telegram.config())
+        gateway.client.report("claude", "shop", "working", pid=process.pid)
+        telegram.owner.say("/status")
+        telegram.owner.wait_for("working")
+        with full(disk, gateway):
+            end(process)
+            shows(gateway, shop="stale")
+            telegram.owner.say("/status")
+        [_, answer] = until(lambda: telegram.owner.received[1:] and telegram.owner.received)
+        assert re.search("stale|offline", answer.text)
 
 
 def test_a_ttl_and_an_ask_end_on_a_full_disk_also_when_the_clock_is_set_back(disk, tmp_path):

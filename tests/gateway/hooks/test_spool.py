@@ -55,7 +55,7 @@ def test_a_failure_is_shown_though_the_gateway_was_away_for_longer_than_it_linge
     assert gateway.client.sessions()[0]["expires_at"] > time.time()
 
 
-@pytest.mark.parametrize("live", ["report"])
+@pytest.mark.parametrize("live", ["report", "ask"])
 def test_nothing_live_overtakes_the_spool(gateway, live):
     hook(gateway, "PermissionRequest", **QUESTION)
     settled(gateway)

@@ -18,6 +18,7 @@ from host.sessions import records as session_records
 from host.sessions.reports import Report
 from host.sessions.service import Sessions
 from host.store.sql import Tx
+from memory.redaction import redact
 
 
 class Lifecycle:
@@ -44,7 +45,8 @@ class Lifecycle:
     def conclude(self, tx: Tx, attempt: Attempt, outcome: Outcome) -> None:
         """Record how an attempt ended, and end its job or queue it again."""
         job, verdict = records.by_id(tx, attempt.job), outcome.verdict
-        attempt = outcome.applied_to(attempt)
+        # The detail may quote a command that was refused, or the program's own complaint.
+        attempt = replace(outcome.applied_to(attempt), detail=redact(verdict.detail))
         records.save_attempt(tx, attempt)
         self._judge_agent(tx, job, attempt, outcome)
 

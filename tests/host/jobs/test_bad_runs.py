@@ -98,3 +98,8 @@ def test_memory_and_processes_level_off_over_many_jobs_and_100_mb(start_gateway,
     assert size_after(300) - warm < 20 * MIB
     until(lambda: len(process.children(recursive=True)) == 2, "only the broker and the runner that stands by")
     assert process.num_fds() < descriptors + 20
+
+
+def test_a_secret_in_a_program_s_complaint_stays_out_of_the_job_s_detail(shell):
+    job = shell.client.run("echo cannot connect with PGPASSWORD=horse$((6 * 7))battery >&2; exit 1")
+    assert "cannot connect" in job["detail"] and "horse42battery" not in str(job)

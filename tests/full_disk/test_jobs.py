@@ -2,7 +2,8 @@
 
 import json
 import os
-from concurrent.futures import ThreadPoolExecutor
+import sqlite3
+from contextlib import closing
 
 import httpx
 import pytest
@@ -21,28 +22,24 @@ def is_held_up(gateway, job):
     return f"job {job['id']}: " in gateway.log.read_text() or gateway.client.get_job(job["id"])["ended_at"]
 
 
-def test_every_acknowledged_webhook_job_runs_once_though_the_disk_fills(start_gateway, disk, tmp_path):
+def test_acknowledged_webhook_jobs_wait_for_room_and_run_once(start_gateway, disk, tmp_path):
     gateway = start_gateway(SHELL + route("ci", template=f"echo {{{{ payload.number }}}} | tee -a {tmp_path}/runs"))
-    acknowledged, refused = {}, []
 
     def send(number):
         body = json.dumps({"number": number}).encode()
         url = f"http://127.0.0.1:{gateway.runtime['webhook_port']}/webhooks/ci"
-        response = http.post(url, content=body, headers=sign("github", body, str(number)))
-        assert response.status_code in (202, 503), response.text
-        if response.status_code == 202:
-            acknowledged[number] = response.json()["job"]
-        else:
-            refused.append(number)
+        return httpx.post(url, content=body, headers=sign("github", body), trust_env=False, timeout=60).json()["job"]
 
-    numbers = iter(range(10**6))
-    with httpx.Client(trust_env=False, timeout=60) as http, ThreadPoolExecutor(4) as pool:
-        for spell in range(3):
-            list(pool.map(send, [next(numbers) for _ in range(20)]))
-            with disk.full():
-                until(lambda spell=spell: send(next(numbers)) or len(refused) > spell, "a refusal", 120)
-    assert {gateway.client.wait_for_job(job)["state"] for job in acknowledged.values()} == {"done"}
-    assert sorted(map(int, (tmp_path / "runs").read_text().split())) == sorted(acknowledged)
+    gateway.run("pause", "on")
+    jobs = [send(number) for number in range(20)]
+    # The log is then written over from its start, so state.db can begin the jobs though no file can grow.
+    with closing(sqlite3.connect(gateway.home.state_db, timeout=60)) as database:
+        database.execute("PRAGMA wal_checkpoint(RESTART)")
+    with disk.full():
+        gateway.client.request("PUT", "/v1/switches/dispatch_paused", {"active": False})
+        until(lambda: is_held_up(gateway, {"id": jobs[0]}), "the first job to find the disk full")
+    assert {gateway.client.wait_for_job(job)["state"] for job in jobs} == {"done"}
+    assert sorted(map(int, (tmp_path / "runs").read_text().split())) == [*range(20)]
 
 
 def test_a_job_that_ends_on_a_full_disk_is_not_shown_as_working_and_ends_done(start_gateway, disk, tmp_path):

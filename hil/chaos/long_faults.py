@@ -150,7 +150,7 @@ class LongFaults:
 
     def _stop_gateway(self) -> bool:
         with (
-            self.holds.across_a_fault(),
+            self.holds.across_a_fault() as holding,
             self.holds.terminal("asking") as asking,
             self.holds.terminal("failing") as failing,
             self.holds.terminal("leaving") as leaving,
@@ -172,6 +172,8 @@ class LongFaults:
 
             self.sightings.expect("a failure in an outage", failing.session, "error", within_s=SETTLE_S)
             self.sightings.expect("a question that was answered in an outage", asking.session, "working")
+            # If its hook has given up meanwhile, the agent waits at its own prompt.
+            self.sightings.expect("a held ask after an outage", holding.session, "waiting")
             self.sightings.expect_shown("a failure and an exit in an outage", leaving.session, "error", before)
             self._expect_job("a job that ended in an outage", running, "done")
         return True

@@ -9,7 +9,7 @@ from gateway.client import Json
 from hil.bench.waiting import until
 from hil.chaos.caller import STALL_S, Caller
 from hil.chaos.doors import AGENT
-from hil.chaos.judge.verdicts import GOAL_ENDINGS, JOB_ENDINGS, MACHINES
+from hil.chaos.judge.verdicts import GOAL_ENDINGS, JOB_ENDINGS, MACHINES, UNDER_WAY
 from hil.chaos.records import Input, Receipt, Records
 from hil.chaos.site import WORKER, Site
 from hil.chaos.witness import MADE, TURNS
@@ -44,7 +44,7 @@ class Work:
             prompt = self.new_job(kind, machine, "held" if kind in NEVER_END_BY_THEMSELVES else chance.choice((0, 1)))
             self.submit(prompt)
             if kind == "cancelled":
-                self.await_start(prompt)
+                self._await_start(prompt, self.path_of(prompt))
                 self.cancel(prompt)
 
     def keep_pursuing(self, chance: random.Random) -> None:
@@ -56,8 +56,7 @@ class Work:
             (folder := self._site.work / objective).mkdir()
             body = {"objective": objective, "agent": AGENT_ON[machine], "cwd": str(folder)} | GOAL_FIELDS.get(kind, {})
             self._records.objectives[objective] = kind
-            self._caller.insist(partial(self._start_goal, body))
-            self.await_start(objective)
+            self._await_start(objective, f"/v1/goals/{self._caller.insist(partial(self._start_goal, body))['id']}")
 
     def new_job(self, kind: str, machine: str, lasts: float | str) -> str:
         """Return its prompt. It is not sent yet."""
@@ -80,15 +79,8 @@ class Work:
     def start_held(self, kind: str = "done", machine: str = "gateway") -> str:
         """Return the prompt of a job that is running, and goes on until it is released."""
         self.submit(prompt := self.new_job(kind, machine, "held"))
-        self.await_start(prompt)
+        self._await_start(prompt, self.path_of(prompt))
         return prompt
-
-    def await_start(self, prompt: str) -> None:
-        def has_started() -> bool:
-            return prompt in self._site.witness.noted("start") or self._caller.abandoned.is_set()
-
-        with suppress(TimeoutError):  # the verdict says what became of it instead
-            until(has_started, timeout_s=STALL_S / 3)
 
     def finish(self, prompt: str) -> None:
         """Let a held job's program reach its end."""
@@ -102,8 +94,18 @@ class Work:
     def path_of(self, prompt: str) -> str:
         return f"/v1/jobs/{self._records.inputs[prompt].receipts[0].job}"
 
-    def _start_goal(self, body: Json) -> None:
+    def _await_start(self, prompt: str, path: str) -> None:
+        """Or its end without one, which the verdict will name."""
+
+        def is_settled() -> bool:
+            if prompt in self._site.witness.noted("start") or self._caller.abandoned.is_set():
+                return True
+            return self._caller.get(path)["state"] not in (*UNDER_WAY, "active")
+
+        until(is_settled, f"{prompt} to start", STALL_S)
+
+    def _start_goal(self, body: Json) -> Json:
         """A goal takes no Idempotency-Key, so a careful client looks before it sends one again."""
         latest = self._caller.api.request("GET", "/v1/goals", limit=1)["items"]
-        if [goal["objective"] for goal in latest] != [body["objective"]]:
-            self._caller.api.request("POST", "/v1/goals", body)
+        is_there = latest and latest[0]["objective"] == body["objective"]
+        return dict(latest[0]) if is_there else self._caller.api.request("POST", "/v1/goals", body)

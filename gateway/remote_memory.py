@@ -24,7 +24,7 @@ class RemoteMemory(Memory):
 
     def add(self, new: NewEntry, *, key: str | None = None) -> Entry:
         with self._gateway() as gateway:
-            return Entry.model_validate(gateway.remember(**new.model_dump(mode="json")))
+            return _entry(gateway.remember(**new.model_dump(mode="json", exclude_none=True)))
 
     def add_all(self, entries: Iterable[NewEntry], progress: Progress | None = None) -> int:
         added = done = 0
@@ -81,7 +81,7 @@ def _in_requests(entries: Iterable[NewEntry]) -> Iterator[list[bytes]]:
     lines: list[bytes] = []
     size = 0
     for entry in entries:
-        lines.append(entry.model_dump_json().encode())
+        lines.append(entry.model_dump_json(exclude_none=True).encode())
         size += len(lines[-1])
         if size >= MAX_IMPORT_BYTES or len(lines) >= WRITE_BATCH:
             yield lines

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 from host.escaping import visible
 from host.memory_settings import MemorySettings
-from host.sessions.place import project_root
 from host.skills.library import Skill
-from memory import Entry, Memory, Scope
+from memory import Entry, Memory, Project, Scope
+from memory.redaction import redact
 
 OPENING = (
     "<team-memory>\n"
@@ -33,16 +33,11 @@ class Context:
     skills: list[str] = field(default_factory=list)
 
 
-def project_name(cwd: str) -> str | None:
-    return visible(project_root(cwd).name)[:200] or None
-
-
-def relevant_entries(memory: Memory, settings: MemorySettings, prompt: str, cwd: str | None) -> list[Entry]:
+def relevant_entries(memory: Memory, settings: MemorySettings, prompt: str, project: Project | None) -> list[Entry]:
     if not (settings.context_chars and settings.context_entries):
         return []
-    projects = tuple(filter(None, (project_name(cwd), visible(str(project_root(cwd)))))) if cwd else ()
     since = datetime.now(UTC) - timedelta(days=settings.event_days)
-    scope = Scope(projects, since, settings.context_untrusted, settings.min_similarity)
+    scope = Scope((project.id,) if project else (), since, settings.context_untrusted, settings.min_similarity)
     found = memory.relevant(prompt, scope, limit=settings.context_entries)
     return found[: sum(entry.kind != "event" for entry in found) + MAX_EVENTS]
 
@@ -100,4 +95,5 @@ def _body(entry: Entry) -> str:
         entry.strategy and f"Strategy: {entry.strategy}",
         entry.evidence and f"Evidence: {entry.evidence}",
     )
-    return "\n".join(filter(None, parts))
+    # The rules may know more secrets now than when it was stored.
+    return redact("\n".join(filter(None, parts)))

@@ -2,16 +2,26 @@
 
 from collections.abc import Sequence
 
-from host.context import excerpt, project_name, without_context
+from host import projects
+from host.context import excerpt, without_context
+from host.jobs.offers import worker_of
 from host.jobs.records import Job
 from host.store.events import Event
-from memory import NewEntry
+from memory import NewEntry, Project
 from memory.redaction import redact
 from memory.scope import ROUTINE
 
 EXCERPT_CHARS = 4000
 # These say nothing about the task.
 ROUTINE_REASONS = ("cancelled", "quota")
+
+
+def project_of(job: Job) -> Project:
+    worker = worker_of(job.agent)
+    # A retry may have taken the job to another machine since its project was noted.
+    if job.project and (noted := Project(job.project["id"], job.project["name"])).host == worker:
+        return noted
+    return projects.unseen(job.cwd, worker) if worker else projects.of(job.cwd)
 
 
 def outcome(job: Job, ended: Event) -> NewEntry:
@@ -37,12 +47,14 @@ def hand_over(job: Job, event: Event) -> NewEntry:
 
 
 def _event(job: Job, event: Event, author: str, text: str, tags: Sequence[str]) -> NewEntry:
+    project = project_of(job)
     return NewEntry(
         text=text,
         kind="event",
         author=author,
         created_at=event.at,
-        project=project_name(job.cwd),
+        project=project.name,
+        project_id=project.id,
         tags=tuple(filter(None, ("job", *tags, job.type))),
         ref=f"job:{job.id}",
         untrusted=job.untrusted,

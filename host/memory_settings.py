@@ -15,7 +15,7 @@ class MemorySettings(Input):
     model: Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")] = DEFAULT_MODEL
     context_chars: Annotated[int, Field(ge=0, le=100_000)] = 4000
     context_entries: Annotated[int, Field(ge=0, le=100)] = 8
-    context_untrusted: bool = True
+    context_untrusted: bool = False
     event_days: Annotated[float, Field(ge=0, le=36500)] = 7
     min_similarity: Annotated[float, Field(ge=0.25, le=1)] = MIN_SIMILARITY
 

@@ -17,10 +17,10 @@ def of(folder: str, worker: str | None = None) -> Project:
     main = repositories.main_folder(folder)
     name = label(_name(folder, main))
     if worker:
-        return Project(f"{worker}:{visible(main)}", name)
+        return Project(id_of(main, worker), name)
     # git writes this file once. Moving the repository keeps its inode and its time, and no copy has both.
     made = repositories.status(repositories.git_folder(main), "description") if _is_repository(main) else None
-    return Project(visible(main), name, f"{made.st_ino}:{made.st_mtime_ns}" if made else "")
+    return Project(id_of(main), name, f"{made.st_ino}:{made.st_mtime_ns}" if made else "")
 
 
 def noted(folder: str, worker: str | None = None) -> dict[str, str] | None:
@@ -32,14 +32,17 @@ def noted(folder: str, worker: str | None = None) -> dict[str, str] | None:
 
 def unseen(folder: str, worker: str) -> Project:
     """For a folder on a worker that has not said which repository it is in."""
-    return Project(f"{worker}:{visible(folder)}", label(PurePath(folder).name or folder))
+    return Project(id_of(folder, worker), label(PurePath(folder).name or folder))
 
 
-def of_job(cwd: str, worker: str | None, note: dict[str, str] | None) -> Project:
-    # A retry may have taken the job to another machine since the note was made.
-    if note and (note["id"].startswith(f"{worker}:") if worker else os.path.isabs(note["id"])):
-        return Project(note["id"], note["name"], note.get("mark", ""))
-    return unseen(cwd, worker) if worker else of(cwd)
+def with_id(project_id: str, name: str) -> Project:
+    """A project that another process has named. Only its folder can say how to tell it again after a move."""
+    seen = of(project_id) if os.path.isabs(project_id) else None
+    return Project(project_id, name, seen.mark if seen and seen.id == project_id else "")
+
+
+def id_of(folder: str, worker: str | None = None) -> str:
+    return f"{worker}:{visible(folder)}" if worker else visible(folder)
 
 
 def label(name: str) -> str:

@@ -3,22 +3,36 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-from host import job_entries
+from host import job_entries, projects, untrusted_jobs
 from host.context import Context, compose, relevant_entries
 from host.errors import Invalid, NotFound, Unavailable
 from host.indexing import Indexer
 from host.jobs import records
 from host.memory_settings import MemorySettings
+from host.project_memory import ProjectMemory
 from host.skills.library import Library
 from host.skills.settings import REVIEW_DOOR
 from host.store.database import Store
 from host.store.events import Event, run_outbox
 from host.store.sql import Page, Tx, Window
-from memory import Entry, Filter, Hit, Memory, NewEntry, Reading, Results, UnknownEntry, UnusableDatabase, read_lines
+from memory import (
+    Entry,
+    Filter,
+    Hit,
+    Memory,
+    NewEntry,
+    Project,
+    Reading,
+    Results,
+    UnknownEntry,
+    UnusableDatabase,
+    read_lines,
+)
 from memory.entries import EVERYTHING
 
 T = TypeVar("T")
@@ -57,16 +71,17 @@ class Remembering:
     def __init__(self, store: Store, path: Path, settings: MemorySettings, skills: Library) -> None:
         self._store, self.settings, self._skills = store, settings, skills
         self._memory = Memory(path, settings.embedding_model())
+        self._projects = ProjectMemory(self._memory, store.path)
         self.indexer = Indexer(self._memory)
         self.problem: str | None = None
 
-    async def add(self, entry: NewEntry, key: str | None = None) -> Entry:
-        added = await self._call(lambda: self._memory.add(entry, key=key))
+    async def add(self, entry: NewEntry, key: str | None = None, worker: str | None = None) -> Entry:
+        added = await self._call(lambda: self._memory.add(self._projects.placed(entry, worker), key=key))
         self.indexer.wake()
         return added
 
-    async def add_all(self, entries: Sequence[NewEntry]) -> int:
-        added = await self._call(lambda: self._memory.add_all(entries))
+    async def add_all(self, entries: Sequence[NewEntry], worker: str | None = None) -> int:
+        added = await self._call(lambda: self._memory.add_all(self._projects.all_placed(entries, worker)))
         self.indexer.wake()
         return added
 
@@ -95,26 +110,56 @@ class Remembering:
     async def forget(self, *entry_ids: str) -> None:
         await self._call(lambda: self._memory.forget(*entry_ids))
 
-    async def context(self, prompt: str, cwd: str | None) -> Context:
+    async def meet(self, project: Project) -> None:
+        await self._call(lambda: self._projects.meet(project))
+
+    async def context(self, prompt: str, cwd: str) -> Context:
+        """For a job on this machine."""
+        return await self.context_for_job(prompt, cwd, None, None)
+
+    async def context_for_job(self, prompt: str, cwd: str, project: Project | None, worker: str | None) -> Context:
+        """A job that is told of an untrusted entry is untrusted before it is told."""
+        context, is_untrusted = await self._context(prompt, cwd, project, worker)
+        if is_untrusted:
+            await self._store.write(lambda tx: untrusted_jobs.mark_those_told(tx, prompt, cwd, worker))
+        return context
+
+    async def preview(self, prompt: str, cwd: str | None, project: Project | None, worker: str | None) -> Context:
+        return (await self._context(prompt, cwd, project, worker))[0]
+
+    async def run(self) -> None:
+        with suppress(Unavailable):  # each use of a project tries again
+            await self._call(self._projects.upgrade)
+        await run_outbox(self._store, "memory", (records.ENDED, HANDED_OVER, REQUESTED), self._remember)
+
+    async def _context(
+        self, prompt: str, cwd: str | None, project: Project | None, worker: str | None
+    ) -> tuple[Context, bool]:
         """Never fails, and never waits for a download: a job is better run without context than not at all."""
+
+        def relevant() -> list[Entry]:
+            own = project or (None if not cwd else projects.unseen(cwd, worker) if worker else projects.of(cwd))
+            if own and self._memory.path.exists():
+                self._projects.meet(own)
+            return relevant_entries(self._memory, self.settings, prompt, own)
+
         skills, entries = [], []
         try:
             async with asyncio.timeout(CONTEXT_TIMEOUT_S):
-                skills = await asyncio.to_thread(self._skills.relevant, prompt, cwd)
-                entries = await self._call(lambda: relevant_entries(self._memory, self.settings, prompt, cwd))
+                # A folder here with the path of a worker's is another project.
+                skills = await asyncio.to_thread(self._skills.relevant, prompt, None if worker else cwd)
+                entries = await self._call(relevant)
         except Exception as error:  # noqa: BLE001 - whatever is wrong with memory, the job goes on
             log.warning("no context from memory: %s", str(error) or type(error).__name__)
         if self._memory.wants_meaning:
             self.indexer.wake()
-        return compose(entries, skills, self.settings.context_chars)
-
-    async def run(self) -> None:
-        await run_outbox(self._store, "memory", (records.ENDED, HANDED_OVER, REQUESTED), self._remember)
+        context = compose(entries, skills, self.settings.context_chars)
+        return context, any(entry.untrusted for entry in entries if entry.id in context.entries)
 
     async def _remember(self, event: Event) -> None:
         """Wakes no indexer: that things happen is no reason to load a model."""
         if event.type == REQUESTED:
-            await self._call(lambda: self._memory.add(NewEntry.model_validate(event.data), key=event.subject))
+            await self._call(lambda: self._keep(NewEntry.model_validate(event.data), event.subject))
             return
         job = records.by_id(self._store, event.subject)
         if job.door == REVIEW_DOOR:  # its result is a proposal, which only the owner may put into memory
@@ -122,10 +167,17 @@ class Remembering:
         tried = [attempt for attempt in records.attempts(self._store, job.id) if attempt.started_at <= event.at]
         if event.type == HANDED_OVER:
             key = f"job:{job.id}:{len(tried)}:to:{event.data['to']}"
-            await self._call(lambda: self._memory.add(job_entries.hand_over(job, event), key=key))
+            await self._call(lambda: self._keep(job_entries.hand_over(job, event), key, job.entries))
         elif tried:  # a job that never began has taught nothing
             key = f"job:{job.id}:{len(tried)}"
-            await self._call(lambda: self._memory.add(job_entries.outcome(job, event), key=key))
+            await self._call(lambda: self._keep(job_entries.outcome(job, event), key, job.entries))
+
+    def _keep(self, entry: NewEntry, key: str, made_from: Sequence[str] = ()) -> None:
+        for source in made_from:  # the row of a job that began under 0.1.0 does not say this
+            with suppress(UnknownEntry):
+                entry = entry.model_copy(update={"untrusted": entry.untrusted or self._memory.get(source).untrusted})
+        placed = self._projects.placed(entry) if entry.project_id else self._projects.all_placed([entry])[0]
+        self._memory.add(placed, key=key)
 
     async def _call(self, operation: Callable[[], T]) -> T:
         try:

@@ -16,7 +16,8 @@ Numbers = NDArray[np.int64]
 EPISODE_GAP_S = 3600
 EPISODE_TURNS = 50
 _CHANGES = """
-    SELECT number, id IS NOT NULL AS present, superseded_by IS NULL, term_count, author, project, thread,
+    SELECT number, id IS NOT NULL AS present, superseded_by IS NULL, term_count, author,
+        coalesce(project_id, project), thread,
         CAST(strftime('%s', created_at) AS INTEGER), thread IS NOT NULL AND (instr(text, '?') OR instr(text, '？'))
     FROM changes LEFT JOIN entries USING (number) WHERE position > ? ORDER BY +number
 """

@@ -30,6 +30,7 @@ Kind = Literal["lesson", "fact", "event", "note"]
 Label = Annotated[str, Field(min_length=1, max_length=200)]
 Line = Annotated[str, Field(min_length=1, max_length=2000)]
 Passage = Annotated[str, Field(min_length=1, max_length=8000)]
+ProjectId = Annotated[str, Field(min_length=1, max_length=8000)]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 
 
@@ -46,6 +47,7 @@ class NewEntry(BaseModel):
     author: Label | None = None
     created_at: Moment = Field(default_factory=lambda: datetime.now(UTC), description="Without a zone, it is UTC")
     project: Label | None = Field(None, description="Without one, it holds for every project")
+    project_id: ProjectId | None = Field(None, description="Which project of that name: its path, or HOST:PATH")
     topic: Label | None = None
     thread: Label | None = Field(None, description="The conversation that it is a turn of")
     tags: Annotated[tuple[Label, ...], Field(max_length=MAX_TAGS)] = ()
@@ -77,6 +79,7 @@ class NewEntry(BaseModel):
     def redacted(self) -> Self:
         """A copy without its obvious secrets. No field grows, so each stays within its limit."""
         changes: dict[str, Any] = {name: redact(value) for name, value in self if isinstance(value, str)}
+        changes.pop("project_id", None)  # a folder's path, which has to match
         if self.object and _is_labelled(self.object, self.predicate or ""):
             changes["object"] = cover(self.object, [Span(0, len(self.object))])
             changes["text"] = redact(self.text.replace(self.object, changes["object"]))
@@ -107,7 +110,10 @@ class Filter(BaseModel):
 
     kind: Kind | None = None
     author: Label | None = Field(None, description="Who wrote it, or repeated it")
-    project: Label | None = None
+    project: Label | None = Field(None, description="Every project of this name, or the one with this id")
+    project_id: ProjectId | None = None
+    within: ProjectId | None = Field(None, description="The project with this id, and what holds for every project")
+    untrusted: bool | None = None
     topic: Label | None = None
     thread: Label | None = None
     tag: Label | None = None

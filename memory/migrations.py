@@ -62,4 +62,18 @@ MIGRATIONS: tuple[str, ...] = (
     -- Tells such a reader that the file was replaced by another.
     CREATE TABLE origin AS SELECT random() AS stamp;
     """,
+    """
+    -- `project` is a name, which several projects may have. An entry is told in the one with its `project_id`.
+    ALTER TABLE entries ADD COLUMN project_id TEXT;
+    CREATE INDEX entries_by_project_id ON entries (project_id, project);
+    DROP INDEX entries_to_tell;
+    CREATE INDEX entries_to_tell ON entries (coalesce(project_id, project), kind, created_at, untrusted)
+        WHERE superseded_by IS NULL AND (kind != 'note' OR thread IS NULL) AND NOT instr(tags, '"routine"');
+
+    -- The projects in which work was done. One that is reached through a link has several names.
+    CREATE TABLE projects (name TEXT NOT NULL, id TEXT NOT NULL, mark TEXT NOT NULL, PRIMARY KEY (name, id));
+    CREATE INDEX projects_by_mark ON projects (mark) WHERE mark != '';
+    -- Has a row until the entries from before have got their ids, which takes what state.db knows.
+    CREATE TABLE unplaced AS SELECT 1 AS waits FROM entries LIMIT 1;
+    """,
 )

@@ -11,7 +11,10 @@ _LISTS = ("tags", "repeated_by")
 _CONDITIONS = {
     "kind": "kind = :kind",
     "author": "(author = :author OR :author IN (SELECT value FROM json_each(repeated_by)))",
-    "project": "project = :project",
+    "project": "(:project IN (project, project_id) OR project_id IN (SELECT id FROM projects WHERE name = :project))",
+    "project_id": "project_id = :project_id",
+    "within": "coalesce(project_id, project, :within) = :within",
+    "untrusted": "untrusted = :untrusted",
     "topic": "topic = :topic",
     "thread": "thread = :thread",
     "tag": ":tag IN (SELECT value FROM json_each(tags))",

@@ -17,18 +17,19 @@ TELLABLE = f"""superseded_by IS NULL AND (kind != 'note' OR thread IS NULL) AND 
 class Scope:
     """The entries of `projects`, and those of none. Turns of conversations and routine events are never in it.
 
+    A project is given by its id, or by a name that only it has.
     `min_similarity` is the cosine that makes an entry relevant without a shared word.
     """
 
     projects: tuple[str, ...] = ()
     events_since: datetime | None = None
-    untrusted: bool = True
+    untrusted: bool = False
     min_similarity: float = MIN_SIMILARITY
 
     def selection(self) -> tuple[str, list[Any]]:
         """SQL for the `number` and `kind` of each entry in it, with its values."""
         one = f"SELECT number, kind FROM entries INDEXED BY entries_to_tell WHERE {TELLABLE}"
-        one += " AND project IS ? AND untrusted <= ? AND "
+        one += " AND coalesce(project_id, project) IS ? AND untrusted <= ? AND "
         kinds = ("kind IN ('lesson', 'fact', 'note') AND created_at >= ?", "kind = 'event' AND created_at >= ?")
         starts = ("", to_column(self.events_since) or "")
         projects = dict.fromkeys((None, *self.projects))

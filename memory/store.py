@@ -3,19 +3,22 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from memory import faults, presence, rows, writing
+from memory import faults, presence, projects, rows, writing
 from memory.database import UnusableDatabase, open_database
 from memory.entries import EVERYTHING, Entry, Filter, NewEntry
 from memory.migrations import MIGRATIONS
 from memory.model import EmbeddingModel, UnusableModel
+from memory.projects import Project
 from memory.results import Hit, Results
 from memory.scope import Scope
 from memory.terms import MAX_QUERY_CHARS
@@ -53,7 +56,7 @@ class Memory:
 
         A `key` that was given before returns its entry and changes nothing.
         """
-        draft = writing.Draft.of(new)
+        draft = next(self._drafts([new]))
         with self._open("IMMEDIATE") as database:
             if known := database.execute("SELECT number FROM keys WHERE key = ?", (key,)).fetchone():
                 return rows.by_number(database, known[0])
@@ -64,7 +67,7 @@ class Memory:
 
     def add_all(self, entries: Iterable[NewEntry], progress: Progress | None = None) -> int:
         """Return how many were no repeats. They commit in batches, and `progress` is told how many are done."""
-        added, done, drafts = 0, 0, map(writing.Draft.of, entries)
+        added, done, drafts = 0, 0, self._drafts(entries)
         while batch := list(islice(drafts, WRITE_BATCH)):
             with self._open("IMMEDIATE") as database:
                 added += sum(writing.save(database, draft)[1] for draft in batch)
@@ -122,8 +125,10 @@ class Memory:
         """The entries that bear on a task: often none. The best come first, and events last."""
         if not (self.path.exists() or presence.was_made(self.path)):
             return []
-        selection, values = scope.selection()
         with self._open(None) as database:
+            named = filter(None, (projects.sole(database, name) for name in scope.projects))
+            scope = replace(scope, projects=(*scope.projects, *(project.id for project in named)))
+            selection, values = scope.selection()
             if not database.execute(f"SELECT 1 FROM ({selection}) LIMIT 1", values).fetchall():
                 return []
             # An event must share words with the task anyway, so events alone are not worth loading a model for.
@@ -133,6 +138,45 @@ class Memory:
 
             with self._indexed(database) as index:
                 return relevant(database, index, task[:MAX_QUERY_CHARS], scope, limit)
+
+    def has_met(self, project: Project) -> bool:
+        with self._open() as database:
+            return projects.is_settled(database, project)
+
+    def meet(self, project: Project) -> None:
+        """Note a project. It gets its entries from before a move, and those that wait for the first of its name."""
+        with self._open("IMMEDIATE") as database:
+            projects.meet(database, project)
+
+    def projects_named(self, name: str, host: str | None = None) -> list[Project]:
+        with self._open() as database:
+            return projects.named(database, name, host)
+
+    def project_counts(self) -> list[dict[str, Any]]:
+        """The `project`, `project_id` and number of `entries` of each project that has any."""
+        with self._open() as database:
+            return [*map(dict, projects.counts(database))]
+
+    def move(self, to: Project, entry_ids: Iterable[str] = (), source: str | None = None) -> int:
+        """Give a project these entries, and all with the project id or the mere name `source`. Return how many."""
+        with self._open("IMMEDIATE") as database:
+            numbers = [_row(database, entry_id)["number"] for entry_id in entry_ids]
+            return projects.move(database, numbers + (projects.numbers_in(database, source) if source else []), to)
+
+    def upgrade_waits(self) -> bool:
+        """Whether entries from before projects had ids still need `relabel` and `finish_upgrade`."""
+        with self._open() as database:
+            return projects.old_entries_wait(database)
+
+    def relabel(self, changes: Mapping[str, Mapping[str, Any]]) -> None:
+        with self._open("IMMEDIATE") as database:
+            writing.relabel(database, {_row(database, each)["number"]: fields for each, fields in changes.items()})
+
+    def finish_upgrade(self, known: Iterable[Project]) -> None:
+        with self._open("IMMEDIATE") as database:
+            for project in known:
+                projects.register(database, project)
+            database.execute("DELETE FROM unplaced")
 
     def model_changed(self) -> bool:
         """Whether another model has indexed more than this one. It loads neither."""
@@ -192,6 +236,18 @@ class Memory:
                     f"forgotten, but the text stays in the files of {self.path} while another program reads it;"
                     " close that program"
                 )
+
+    def _drafts(self, entries: Iterable[NewEntry]) -> Iterator[writing.Draft]:
+        """An entry that names its project gets the id, if one project has that name."""
+
+        @cache
+        def sole(name: str) -> Project | None:
+            with self._open() as database:
+                return projects.sole(database, name)
+
+        for new in entries:
+            by_name = None if new.project_id or not new.project or projects.is_outcome(new) else sole(new.project)
+            yield writing.Draft.of(new.model_copy(update={"project_id": by_name.id}) if by_name else new)
 
     def _unembedded(self, database: sqlite3.Connection) -> int:
         return int(database.execute(f"SELECT count(*) {_UNEMBEDDED}", (self._encoder().identity,)).fetchone()[0])

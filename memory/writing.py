@@ -5,7 +5,7 @@ import json
 import secrets
 import sqlite3
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,16 +28,7 @@ class Draft:
     @classmethod
     def of(cls, new: NewEntry) -> "Draft":
         entry = Entry.model_validate({"id": _new_id()} | vars(new.redacted()) | {"superseded_by": None})
-        # What happened, or was said in a conversation, is another entry on another day or from another mouth.
-        occasion = (entry.author, str(entry.created_at.date())) if entry.kind == "event" or entry.thread else None
-        labels = (entry.kind, entry.project, entry.topic, entry.thread, entry.ref, entry.untrusted, occasion)
-        matter = [_plain(part).casefold() for part in (entry.subject, entry.predicate) if part]
-        return cls(
-            entry,
-            _digest(*labels, *matter, _plain(entry.object or ""), _plain(entry.text)),
-            _digest(entry.project, *matter) if matter else None,
-            " ".join(terms(entry.wording)),
-        )
+        return cls(entry, *_digests(entry), " ".join(terms(entry.wording)))
 
 
 def save(database: sqlite3.Connection, draft: Draft) -> tuple[int, bool]:
@@ -48,6 +39,19 @@ def save(database: sqlite3.Connection, draft: Draft) -> tuple[int, bool]:
         _merge(database, earlier, draft.entry)
     _order_history(database, draft.matter)
     return number, not earlier
+
+
+def relabel(database: sqlite3.Connection, changes: Mapping[int, Mapping[str, Any]]) -> int:
+    """Give entries another project or trust, on which it depends what they repeat and supersede. Return how many."""
+    matters: set[bytes | None] = set()
+    for number, fields in changes.items():
+        before = by_number(database, number)
+        fingerprint, matter = _digests(before.model_copy(update=fields))
+        matters |= {matter, database.execute("SELECT matter FROM entries WHERE number = ?", (number,)).fetchone()[0]}
+        _update(database, number, {**fields, "fingerprint": fingerprint, "matter": matter})
+    for matter in matters:
+        _order_history(database, matter)
+    return len(changes)
 
 
 def remove(database: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> None:
@@ -108,9 +112,13 @@ def _merge(database: sqlite3.Connection, number: int, repeat: Entry) -> None:
         return
     keywords = list(terms(merged.wording))
     changes["term_count"] = len(keywords)
+    _update(database, number, changes)
+    _index(database, number, " ".join(keywords), merged)
+
+
+def _update(database: sqlite3.Connection, number: int, changes: Mapping[str, Any]) -> None:
     assignments = ", ".join(f"{name} = ?" for name in changes)
     database.execute(f"UPDATE entries SET {assignments} WHERE number = ?", (*map(to_column, changes.values()), number))
-    _index(database, number, " ".join(keywords), merged)
 
 
 def _index(database: sqlite3.Connection, number: int, keywords: str, entry: Entry) -> None:
@@ -128,6 +136,17 @@ def _order_history(database: sqlite3.Connection, matter: bytes | None) -> None:
         if row["superseded_by"] != successor:
             database.execute("UPDATE entries SET superseded_by = ? WHERE number = ?", (successor, row["number"]))
         newer, newer_trusted = row["id"], newer_trusted if row["untrusted"] else row["id"]
+
+
+def _digests(entry: Entry) -> tuple[bytes, bytes | None]:
+    """Its fingerprint and its matter. Trust is part of the first, so that no repeat merges across it."""
+    project = entry.project_id or entry.project
+    # What happened, or was said in a conversation, is another entry on another day or from another mouth.
+    occasion = (entry.author, str(entry.created_at.date())) if entry.kind == "event" or entry.thread else None
+    labels = (entry.kind, project, entry.topic, entry.thread, entry.ref, entry.untrusted, occasion)
+    matter = [_plain(part).casefold() for part in (entry.subject, entry.predicate) if part]
+    fingerprint = _digest(*labels, *matter, _plain(entry.object or ""), _plain(entry.text))
+    return fingerprint, _digest(project, *matter) if matter else None
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,8 @@
 """MCP over streamable HTTP. The SDK is loaded by the first request that may use it."""
 
+import threading
 from asyncio import to_thread
+from collections import defaultdict
 from importlib import import_module
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -8,10 +10,12 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 
 from gateway.api.common import AgentToken, Gateway, bearer_token
-from host.inputs import Name
+from host.inputs import FilePath, Name
 
 router = APIRouter()
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
+# HTTP keeps no session, so this is known of a token.
+_has_read_untrusted: defaultdict[str, threading.Event] = defaultdict(threading.Event)
 
 
 @router.post("/mcp")
@@ -21,6 +25,7 @@ async def serve_mcp(
     caller: AgentToken,
     name: Annotated[Name | None, Query(alias="as")] = None,
     agent: Name | None = None,
+    project: FilePath | None = None,
     origin: Annotated[str | None, Header(pattern=r"^[\w.:/-]*$|^https?://\[::1\][:\d]*$")] = None,
 ) -> Response:
     if origin is not None and urlsplit(origin).hostname not in LOCAL_HOSTS:
@@ -32,4 +37,15 @@ async def serve_mcp(
     token = bearer_token(request)
     # No tool may do more for the owner's token than for an agent's.
     tool_token = None if caller.may("owner") else token
-    return Exchange(Visitor(gateway.home, name or caller.name, agent, token=tool_token, delegating_token=token))
+    visitor = Visitor(
+        gateway.home,
+        name or caller.name,
+        agent,
+        token=tool_token,
+        delegating_token=token,
+        token_name=caller.name,
+        given_project=gateway.config.delegation.folders.get(caller.name) or project,
+        worker=caller.worker,
+        has_read_untrusted=_has_read_untrusted[caller.name],
+    )
+    return Exchange(visitor)

@@ -53,7 +53,12 @@ def accept(refinement_id: Id, as_json: AsJson = False) -> None:
     """Apply a proposal."""
     with connect() as gateway:
         item = gateway.accept_refinement(refinement_id)
-    show(item, as_json, f"{_subject(item)} is in force. `gateway refine rollback {item['id']}` undoes it.")
+    undo = f"`gateway refine rollback {item['id']}` undoes it."
+    if item["untrusted"] and item["lesson"]:
+        advice = "To vouch for it, add its words yourself with `gateway memory add`."
+        show(item, as_json, f"{_subject(item)} is in memory as untrusted, like its jobs. {advice} {undo}")
+    else:
+        show(item, as_json, f"{_subject(item)} is in force. {undo}")
 
 
 @group.command()

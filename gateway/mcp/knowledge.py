@@ -1,8 +1,7 @@
 """The team's memory. With no gateway running, these tools use memory.db themselves."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
@@ -10,11 +9,12 @@ from typing_extensions import TypedDict
 
 from gateway.mcp.tool import QUOTED, Arguments, Call, Json, Tool
 from gateway.mcp.visitor import Visitor
-from host.errors import AndonError, Unavailable
+from host.errors import NotFound, Unavailable
 from host.inputs import Name
-from memory import Filter, Memory, NewEntry, UnusableDatabase
+from memory import Filter, Memory, NewEntry, Project, UnusableDatabase
 from memory.entries import Line, Passage
 
+NO_PROJECT = "token:"
 # What hexswarm calls an entry's fields, by its kind.
 ALIASES = {
     "lesson": {"lesson": "text", "domain": "topic", "context": "evidence"},
@@ -52,7 +52,7 @@ class MemoryCall(Arguments):
     topic: Line | None = None
     query: Line | None = None
     limit: Annotated[int, Field(ge=1, le=50)] = 10
-    this_project: bool = Field(False, description="What you share holds only here")
+    this_project: bool = Field(True, description="Give false only for what holds in every project")
 
     @model_validator(mode="before")
     @classmethod
@@ -83,7 +83,7 @@ class Briefing(TypedDict):
 
 
 def agent_memory(call: Call, given: MemoryCall) -> Recalled:
-    """The team's shared memory. Write: share_lesson(lesson, domain?, context?), share_fact(subject, predicate, object),
+    """This project's memory. Write: share_lesson(lesson, domain?, context?), share_fact(subject, predicate, object),
     log_event(summary, event_type?, details?), record_handoff(to_agent, task_id, from_agent?, reason?). Search:
     get_context(topic), search_lessons(query). List the latest: get_lessons(domain?), get_agent_lessons(agent_name)."""
     visitor = call.visitor
@@ -103,35 +103,46 @@ def get_context(call: Call, given: Subject) -> Briefing:
     """The lessons, facts and skills that bear on a task in this project. Call it before work that may have been met
     before. The text is empty if nothing does."""
     visitor = call.visitor
-    with suppress(Unavailable), visitor.gateway() as gateway:
-        told = gateway.memory_context(given.task, visitor.cwd)
-        return Briefing(text=told["text"], entries=told["entries"], skills=told["skills"])
-    from host.context import compose, relevant_entries
-
-    settings = visitor.config().memory
+    user = visitor.in_memory()
     with _opened(visitor, by_meaning=True) as memory:
-        memory.search(given.task, limit=1)  # loads the model, if it has been fetched
-        entries = relevant_entries(memory, settings, given.task, visitor.cwd)
-    told = asdict(compose(entries, visitor.skills().relevant(given.task, visitor.cwd), settings.context_chars))
-    return Briefing(text=told["text"], entries=told["entries"], skills=told["skills"])
+        project = _project(visitor, memory)
+        try:
+            told = user.context_from_gateway(memory, given.task, visitor.cwd, project)
+        except Unavailable:
+            memory.search(given.task, limit=1)  # loads the model, if it has been fetched
+            told = user.context_from_file(memory, visitor.config(), given.task, visitor.cwd, project)
+    return Briefing(text=told.text, entries=told.entries, skills=told.skills)
 
 
 def _add(visitor: Visitor, given: MemoryCall) -> Recalled:
-    from host.context import project_name
-
     fields = {"author": given.agent_name or visitor.name, **_wording(given, visitor.name)}
-    project = project_name(visitor.cwd) if given.this_project and visitor.cwd else None
-    new = NewEntry(**fields, project=project, untrusted=_was_prompted_from_outside(visitor))
     with _opened(visitor) as memory:
-        entry = memory.add(new)
+        place = _project(visitor, memory).fields() if given.this_project else {}
+        entry = visitor.in_memory().add(memory, NewEntry.model_validate(fields | place))
     at = entry.public()["created_at"]
     if entry.kind == "event":
-        return Recalled(event_id=entry.id, occurred_at=at)
-    return (
-        Recalled(lesson_id=entry.id, created_at=at)
-        if entry.kind == "lesson"
-        else Recalled(fact_id=entry.id, created_at=at)
-    )
+        added = Recalled(event_id=entry.id, occurred_at=at)
+    elif entry.kind == "lesson":
+        added = Recalled(lesson_id=entry.id, created_at=at)
+    else:
+        added = Recalled(fact_id=entry.id, created_at=at)
+    if entry.untrusted:
+        added["note"] = "It is marked untrusted, since you were given words from outside the team."
+    elif (entry.project_id or "").startswith(NO_PROJECT):
+        added["note"] = "Your project is unknown, so only your token finds it. Add ?project=PATH to the server's URL."
+    return added
+
+
+def _project(visitor: Visitor, memory: Memory) -> Project:
+    """A client whose project is unknown has one of its own, which no job is in."""
+    user = visitor.in_memory()
+    if visitor.cwd:
+        return user.project_in(visitor.cwd)
+    if not visitor.given_project:
+        return Project(f"{NO_PROJECT}{visitor.token_name}", f"{NO_PROJECT}{visitor.token_name}")
+    if project := user.projects(memory).find(visitor.given_project, visitor.worker):
+        return project
+    raise NotFound(f"no project is named {visitor.given_project[:200]!r} yet; give its path as ?project= in the URL")
 
 
 def _wording(given: MemoryCall, own_name: str) -> dict[str, Any]:
@@ -153,28 +164,36 @@ def _wording(given: MemoryCall, own_name: str) -> dict[str, Any]:
     return {"kind": "event", "text": text, "topic": "handoff", "evidence": given.reason, "author": giver}
 
 
-def _was_prompted_from_outside(visitor: Visitor) -> bool:
-    """What a webhook's job shares is no more to be trusted than the webhook."""
-    if not (session := visitor.job_session()):
-        return False
-    with suppress(AndonError), visitor.gateway() as gateway:
-        jobs = [each["job"] for each in gateway.sessions() if f"{each['agent']}/{each['session']}" == session]
-        return not jobs or bool(gateway.get_job(jobs[0])["untrusted"])
-    return True
+def _readable(visitor: Visitor, memory: Memory, **conditions: Any) -> Filter:
+    """Its own project's entries, and those of none. Over HTTP any client may be a job."""
+    user, project = visitor.in_memory(), _project(visitor, memory)
+    user.meet(memory, project)
+    is_session = visitor.cwd and not user.job
+    untrusted = None if is_session or visitor.config().memory.context_untrusted else False
+    return Filter(within=project.id, untrusted=untrusted, **conditions)
 
 
 def _search(visitor: Visitor, query: str, limit: int, kind: Literal["lesson"] | None = None) -> list[Json]:
-    # A gateway has the model loaded once, where each session's server would load its own.
-    with suppress(Unavailable), visitor.gateway() as gateway:
-        return list(map(_shown, gateway.search_memory(query, limit, kind=kind)))
     with _opened(visitor, by_meaning=True) as memory:
-        return [_shown(hit.public()) for hit in memory.search(query, Filter(kind=kind), limit=limit)]
+        where = _readable(visitor, memory, kind=kind)
+        try:
+            # A gateway has the model loaded once, where each session's server would load its own.
+            with visitor.gateway() as gateway:
+                found = gateway.search_memory(query, limit, **where.model_dump(mode="json"))
+        except Unavailable:
+            found = [hit.public() for hit in memory.search(query, where, limit=limit)]
+    return _all_shown(visitor, found)
 
 
 def _latest_lessons(visitor: Visitor, limit: int, **where: Any) -> Recalled:
     with _opened(visitor) as memory:
-        found = memory.entries(Filter(kind="lesson", **where), limit=limit)
-    return Recalled(note=QUOTED, lessons=[_shown(entry.public()) for entry in found])
+        found = memory.entries(_readable(visitor, memory, kind="lesson", **where), limit=limit)
+    return Recalled(note=QUOTED, lessons=_all_shown(visitor, [entry.public() for entry in found]))
+
+
+def _all_shown(visitor: Visitor, entries: list[Json]) -> list[Json]:
+    visitor.in_memory().will_read(entry["untrusted"] for entry in entries)
+    return [*map(_shown, entries)]
 
 
 def _shown(entry: Json) -> Json:

@@ -1,15 +1,20 @@
 """hexswarm's tools for tasks. A task is a job, and its id is the job's."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from gateway.mcp.tool import Arguments, Call, Failure, Json, Tool, WaitSeconds
+from gateway.memory_user import MemoryUser
 from host.errors import NotFound, Unavailable
 from host.inputs import Name
+from host.jobs.offers import worker_of
 from host.jobs.task import Task
+
+if TYPE_CHECKING:
+    from gateway.client import Client
 
 SUMMARY_CHARS = 200
 NOTIFICATIONS_PER_CALL = 100
@@ -71,10 +76,11 @@ def submit_task(call: Call, given: Task) -> TaskResult:
     """Hand a task to another agent, and wait for its end. It runs in your folder with no more than your permissions,
     and knows only what you write here."""
     visitor = call.visitor
-    body = {"task": call.sent, "default_agent": visitor.default_agent, "pid": visitor.pid, "name": visitor.name}
+    body: Json = {"task": call.sent, "default_agent": visitor.default_agent, "pid": visitor.pid, "name": visitor.name}
+    body |= {"untrusted": True} if visitor.has_read_untrusted.is_set() else {}
     with visitor.gateway(delegating=True) as gateway:
         job = gateway.request("POST", "/v1/delegations", body)
-    task = _with_result(_awaited(call, job, given.wait_seconds))
+    task = _with_result(call, _awaited(call, job, given.wait_seconds))
     if given.callback:
         task["note"] = "the callback will not be called; use task_result or check_notifications"
     if task["error"]:
@@ -89,7 +95,7 @@ def task_status(call: Call, given: Named) -> Progress:
 
 def task_result(call: Call, given: Awaited) -> TaskResult:
     """What a task produced. Only the status `completed` is a success."""
-    return _with_result(_awaited(call, _job(call, given.task_id), given.wait_seconds))
+    return _with_result(call, _awaited(call, _job(call, given.task_id), given.wait_seconds))
 
 
 def cancel_task(call: Call, given: Cancellation) -> Cancelled:
@@ -113,13 +119,14 @@ def check_notifications(call: Call, given: Wanted) -> Notifications:
     """The tasks that have ended since they were last acknowledged, oldest first."""
     with call.visitor.gateway() as gateway:
         page = gateway.request("GET", "/v1/notifications", agent=given.agent_name, limit=NOTIFICATIONS_PER_CALL)
+        summarized = {item["job"] for item in page["items"] if _may_summarize(call, gateway, item["job"])}
     notifications = [
         {
             "task_id": item["job"],
             "agent_name": item["agent"],
             "status": "completed" if item["state"] == "complete" else _status(item["state"]),  # that one is a goal's
             "state": item["state"],
-            "summary": item["summary"],
+            "summary": item["summary"] if item["job"] in summarized else None,
             "completed_at": _time(item["created_at"]),
         }
         for item in page["items"]
@@ -128,6 +135,19 @@ def check_notifications(call: Call, given: Wanted) -> Notifications:
         with call.visitor.gateway() as gateway:
             gateway.acknowledge([item["id"] for item in page["items"]])
     return Notifications(count=len(notifications), notifications=notifications, more=page["next"] is not None)
+
+
+def _may_summarize(call: Call, gateway: "Client", job_id: str) -> bool:
+    """Nobody asked for this task, so words from outside or from another project must not come along."""
+    try:
+        job = gateway.get_job(job_id)
+    except NotFound:
+        return False
+    if job["untrusted"] or not call.visitor.cwd:
+        return not job["untrusted"]
+    user = MemoryUser(call.visitor.home)
+    own = user.project_in(call.visitor.cwd)
+    return worker_of(job["agent"]) == own.host and user.project_in(job["cwd"]).id == own.id
 
 
 def _job(call: Call, task_id: str, **if_unknown: object) -> Json:
@@ -172,7 +192,8 @@ def _task(job: Json) -> Progress:
     )
 
 
-def _with_result(job: Json) -> TaskResult:
+def _with_result(call: Call, job: Json) -> TaskResult:
+    call.visitor.in_memory().will_read([job["untrusted"] and bool(job["result"])])
     tokens = [count for name, count in (job["usage"] or {}).items() if name in ("input_tokens", "output_tokens")]
     return TaskResult(
         **_task(job),  # type: ignore[typeddict-item]

@@ -1,12 +1,14 @@
 """Who uses the tools, and how they reach the gateway and the commons on that one's behalf."""
 
 import os
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import psutil
 
 from gateway.home import Home
+from gateway.memory_user import MemoryUser
 from host.team.mailroom import Mailroom
 from host.team.records import Caller
 
@@ -30,6 +32,11 @@ class Visitor:
     # Either is the hooks' token unless it is given.
     token: str | None = None
     delegating_token: str | None = None
+    # Over HTTP: the name of its token, the name or path of its project, and the worker that it is on.
+    token_name: str | None = None
+    given_project: str | None = None
+    worker: str | None = None
+    has_read_untrusted: threading.Event = field(default_factory=threading.Event)
 
     @classmethod
     def of_this_process(cls, home: Home, name: str | None, default_agent: str | None, cli: str | None) -> "Visitor":
@@ -50,6 +57,9 @@ class Visitor:
         from gateway.witness import job_sessions
 
         return next(reversed(job_sessions(psutil.Process())), None) if self.cwd else None
+
+    def in_memory(self) -> MemoryUser:
+        return MemoryUser(self.home, self.job_session(), self.has_read_untrusted)
 
     def in_teams(self) -> Caller:
         from gateway.team.caller import current_caller

@@ -13,8 +13,8 @@ from typing import Literal
 from gateway.pipeline.folder import Folder
 from gateway.pipeline.language import forms_without_ending, is_chinese, is_light, key_words, names, one_line
 from gateway.pipeline.work import Finding, Passage, Plan, Summary
+from host import projects
 from host.escaping import visible
-from host.team.identity import project_of
 from memory import Entry, Filter, Memory, NewEntry
 
 TAG = "pipeline"
@@ -53,10 +53,12 @@ class Recall:
         """As a fact about the folder and the question, so that a newer answer supersedes it for every reader."""
         finding = summary.finding
         source = finding.sources[0] if finding.answer else None
+        project = projects.of(str(self._root))
         entry = NewEntry(
             text=f"Asked of {visible(str(self._root))}: {finding.question}\n{summary.text}",
             author=TAG,
-            project=visible(Path(project_of(str(self._root))).name)[:200] or None,
+            project=project.name,
+            project_id=project.id,
             topic=self._topic,
             tags=(TAG,),
             subject=self._topic,

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from host import remembering, switches
+from host import projects, remembering, switches
 from host.asks.records import Ask, open_asks
 from host.chat import outbox, wording
 from host.chat.asking import Asking
 from host.chat.conversations import Conversations
 from host.chat.parsing import first_word
 from host.chat.turn import Turn
-from host.context import project_name
 from host.errors import Invalid
 from host.jobs.records import Job, abridged
 from host.jobs.requests import AUTO
@@ -152,11 +151,12 @@ class Commands:
     def _remember(self, turn: Turn, text: str) -> None:
         if not text:
             raise Invalid("write it as /remember TEXT")
-        project = project_name(turn.place.cwd) if turn.place.cwd else None
+        project = projects.of(turn.place.cwd) if turn.place.cwd else None
         author, ref = turn.person.handle, f"chat:{turn.channel}"
-        entry = NewEntry(text=text, kind="fact", author=author, project=project, ref=ref, untrusted=not turn.is_owner)
+        entry = NewEntry(text=text, kind="fact", author=author, ref=ref, untrusted=not turn.is_owner)
+        entry = entry.model_copy(update=project.fields()) if project else entry
         remembering.request(turn.tx, f"chat:{new_id()}", entry)
-        turn.say(f"Remembered, for {project}." if project else "Remembered.")
+        turn.say(f"Remembered, for {project.name}." if project else "Remembered.")
 
     def _more(self, turn: Turn, _: str) -> None:
         """That the person wrote is all it takes."""

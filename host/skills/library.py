@@ -9,6 +9,7 @@ from typing import Any
 
 from host.errors import Invalid, NotFound
 from host.paging import page_of
+from host.repositories import main_folder
 from host.sessions.place import project_root
 from host.skills.files import bundled_files
 from host.skills.settings import SkillSettings
@@ -97,12 +98,10 @@ class Library:
         return plain(read_text(file))
 
     def _shelves(self, cwd: str | None) -> list[Shelf]:
-        if not cwd or not self.settings.project:
+        if not cwd or "\0" in cwd or not self.settings.project:
             return self._own
-        try:
-            folders = dict.fromkeys((cwd, str(project_root(cwd))))
-        except ValueError:  # a .git file that points to no possible path
-            return self._own
-        places = [os.path.join(folder, PROJECT_FOLDER) for folder in folders]
+        # A worktree lacks the skills that were never committed.
+        folders = {os.path.realpath(each): each for each in (main_folder(cwd), str(project_root(cwd)), cwd)}
+        places = [os.path.join(folder, PROJECT_FOLDER) for folder in reversed(folders.values())]
         named = self.settings.folders  # a job in the owner's home folder must not take those for a project's
         return [self._project_shelf(p) for p in places if p not in named and os.path.isdir(p)] + self._own

@@ -2,15 +2,16 @@
 
 import os
 
+from host import repositories
 from host.errors import Invalid
 from host.team import processes
 from host.team.records import Address, Caller, Member
 
 
 def project_of(folder: str) -> str:
-    """The enclosing git repository, or else the folder itself."""
+    """Where a name is remembered: the top of the working tree, so that each can have its own, or else the folder."""
     folder = os.path.realpath(folder)
-    return next((each for each in _upwards(folder) if os.path.exists(os.path.join(each, ".git"))), folder)
+    return repositories.checkout(folder) or folder
 
 
 def candidates(members: list[Member], caller: Caller) -> list[Member]:
@@ -76,12 +77,9 @@ def _seated(members: list[Member], folders: list[str], agent: str) -> list[Membe
 
 
 def _within_repository(folder: str) -> list[str]:
-    """A name remembered for the home folder must not follow its owner into every repository below it."""
-    folders = _upwards(folder)
-    root = project_of(folder)
-    return folders[: folders.index(root) + 1] if os.path.exists(os.path.join(root, ".git")) else folders
+    """A name remembered for the home folder must not follow its owner into every repository below it.
 
-
-def _upwards(folder: str) -> list[str]:
-    parent = os.path.dirname(folder)
-    return [folder] if parent == folder else [folder, *_upwards(parent)]
+    A worktree that has no name of its own goes by its repository's.
+    """
+    folders, top = repositories.upwards(folder), repositories.checkout(folder)
+    return [*folders[: folders.index(top) + 1], repositories.main_folder(folder)] if top else folders

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from host import projects
 from host.context import CLOSING, compose, relevant_entries, without_context
 from host.memory_settings import MemorySettings
 from memory import Memory, NewEntry
@@ -13,7 +14,7 @@ TASK = "Deploy the new build to staging with kubectl"
 
 
 def told(memory, task, cwd=None, **settings):
-    return relevant_entries(memory, MemorySettings(**settings), task, cwd)
+    return relevant_entries(memory, MemorySettings(**settings), task, cwd and projects.of(cwd))
 
 
 @pytest.mark.parametrize("with_model", [False, True])
@@ -32,6 +33,7 @@ def test_a_task_is_told_of_its_own_project_and_of_none(memory, tmp_path):
     (tmp_path / "shop/.git/HEAD").write_text("ref: refs/heads/main")
     for project in (None, "shop", str(tmp_path / "shop"), "blog"):
         memory.add(NewEntry(text=LESSON, project=project))
+    memory.meet(projects.of(str(tmp_path / "shop")))
     assert {entry.project for entry in told(memory, TASK, str(tmp_path / "shop/src"))} == {
         None,
         "shop",
@@ -48,8 +50,8 @@ def test_old_events_old_facts_and_chatter_are_left_out(memory):
     memory.add(NewEntry(text=LESSON, thread="chat"))
     for cluster in ("alpha", "beta"):
         fact = memory.add(NewEntry(subject="staging deploy", predicate="cluster", object=cluster, untrusted=True))
-    assert told(memory, TASK) == [fact, event]
-    assert told(memory, TASK, context_untrusted=False) == [event]
+    assert told(memory, TASK, context_untrusted=True) == [fact, event]
+    assert told(memory, TASK) == [event]
 
 
 @pytest.mark.parametrize("budget", [0, 250, 700, 4000])

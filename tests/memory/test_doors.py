@@ -48,7 +48,7 @@ def test_broken_memory_stops_no_job_and_loses_no_outcome(start_gateway):
 
     gateway.home.memory_db.unlink()
     until(lambda: gateway.client.search_memory("carry"), "the outcome that had to wait")
-    assert gateway.client.request("GET", "/health")["status"] == "ok"
+    until(lambda: gateway.client.request("GET", "/health")["status"] == "ok", "the next check of the store", 90)
 
 
 def test_a_fact_is_added_shown_listed_and_forgotten(stopped, tmp_path):

@@ -90,6 +90,8 @@ OPERATIONS: dict[str, dict[str, tuple[str, Shape]]] = {
         "GET /v1/memory": ("List entries", page(s.Entry)),
         "GET /v1/memory/search": ("Search entries by words and meaning", page(s.Hit, notice=s.Text)),
         "POST /v1/memory/context": ("Preview what a job would be told", shape("Context", Context)),
+        "POST /v1/memory/projects": ("Make a project known", shape("KnownProject", project=str, project_id=str)),
+        "POST /v1/memory/untrusted-readers": ("Mark a job as untrusted", shape("UntrustedReader", job=str)),
         "POST /v1/memory/import": ("Import entries from JSON Lines", s.Imported),
         "GET /v1/memory/export": ("Export entries as JSON Lines", {"application/jsonl": str}),
         "GET /v1/memory/{entry_id}": ("Get an entry with its history", s.EntryWithHistory),

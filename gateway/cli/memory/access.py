@@ -11,17 +11,19 @@ import typer
 
 from gateway.cli.output import more, note, show
 from gateway.home import Home
+from gateway.hooks.context import job_session
 from host.errors import Invalid, NotFound, Unavailable
 from host.escaping import visible
 
 if TYPE_CHECKING:
     from gateway.config import Config
+    from gateway.memory_user import MemoryUser
     from memory import Entry, Filter, Hit, Memory, Results
 
 Kinds = Literal["lesson", "fact", "event", "note"]
 Kind = Annotated[Kinds | None, typer.Option()]
 Label = Annotated[str | None, typer.Option()]
-Project = Annotated[str | None, typer.Option(help="A project's name, or . for this folder's.")]
+Project = Annotated[str | None, typer.Option(help="A project's name or path; . is this folder's.")]
 Time = Annotated[str | None, typer.Option(help="An ISO 8601 date or time; UTC if it has no zone.")]
 Superseded = Annotated[bool, typer.Option("--superseded", help="Also facts that a newer one replaced.")]
 Position = Annotated[int | None, typer.Option(min=0, max=2**62, help="Go on from a list's `next`.")]
@@ -89,22 +91,32 @@ def progress() -> Callable[[str], None]:
     return report
 
 
-def project_of(name: str | None) -> str | None:
-    if name != ".":
-        return name
-    from host.context import project_name
+def user() -> "MemoryUser":
+    from gateway.memory_user import MemoryUser
 
-    return project_name(os.getcwd())
+    return MemoryUser(Home.locate(), "/".join(job_session().values()) or None)
 
 
-def filter_of(project: str | None, **conditions: object) -> "Filter":
+def project_fields(given: str | None) -> dict[str, str]:
+    """What `--project` says of an entry. A name that is not this folder's project's is looked up in memory."""
+    if given is None:
+        return {}
+    project = user().project_at(given, os.getcwd())
+    return project.fields() if project else {"project": given}
+
+
+def filter_of(memory: "Memory", project: str | None, **conditions: object) -> "Filter":
     from memory import Filter
 
-    return Filter.model_validate(conditions | {"project": project_of(project)})
+    if project is not None and (found := user().project_at(project, os.getcwd())):
+        user().meet(memory, found)
+        return Filter.model_validate(conditions | {"project_id": found.id})
+    return Filter.model_validate(conditions | {"project": project})
 
 
 def show_page(found: "Results[Entry] | Results[Hit]", as_json: bool, empty: str, **extra: object) -> None:
     items = [item.public() for item in found]
+    user().will_read(item["untrusted"] for item in items)
     page = {"items": items, "next": None if found.next is None else str(found.next), **extra}
     show(page, as_json, "\n".join(described(item, MAX_LISTED_CHARS) for item in items) or empty)
     if not as_json:

@@ -11,14 +11,17 @@ from gateway.cli.output import AsJson, Limit, note, show
 from gateway.cli.text import read_text
 from host.escaping import visible
 
-DETAILS = ("topic", "thread", "ref", "subject", "predicate", "object", "strategy", "evidence", "repeats", "repeated_by")
+DETAILS = (
+    *("project_id", "topic", "thread", "ref", "subject", "predicate", "object", "strategy", "evidence"),
+    *("repeats", "repeated_by"),
+)
 
 
 def add(
     text: Annotated[str, typer.Argument(help="What to remember, or - to read it from standard input.")] = "",
     kind: Annotated[access.Kinds | None, typer.Option(help="Else a note, or with --subject a fact.")] = None,
     author: Annotated[str | None, typer.Option(help="Else your login name.")] = None,
-    project: Annotated[str | None, typer.Option(help="A name, or . for this folder's. Else it holds for all.")] = None,
+    project: Annotated[str | None, typer.Option(help="A name, a path, or . for here. Else it holds for all.")] = None,
     topic: Label = None,
     thread: Annotated[str | None, typer.Option(help="The conversation that it is a turn of.")] = None,
     tags: Annotated[list[str] | None, typer.Option("--tag", help="May be given several times.")] = None,
@@ -35,12 +38,12 @@ def add(
     from memory import NewEntry
 
     fields = {"text": read_text(text, "text"), "kind": kind, "author": author or getpass.getuser(), "tags": tags}
-    fields |= {"project": access.project_of(project), "topic": topic, "thread": thread, "ref": ref}
+    fields |= {**access.project_fields(project), "topic": topic, "thread": thread, "ref": ref}
     fields |= {"evidence": evidence, "strategy": strategy, "subject": subject, "predicate": predicate, "object": value}
     with open_memory() as memory:
         given = {name: field for name, field in fields.items() if field is not None}
         new = NewEntry.model_validate(given | {"untrusted": untrusted})
-        entry = memory.add(new)
+        entry = access.user().add(memory, new)
     if new.redacted().wording != new.wording:
         note("A secret in it was redacted.")
     show(entry.public(), as_json, entry.id)
@@ -50,6 +53,7 @@ def show_entry(entry_id: Annotated[str, typer.Argument(metavar="ID")], as_json: 
     """Print one entry in full, and a fact's history."""
     with open_memory() as memory:
         entry, history = memory.get(entry_id).public(), [fact.public() for fact in memory.history(entry_id)]
+    access.user().will_read(each["untrusted"] for each in (entry, *history))
     details = [f"{name}: {', '.join(v) if isinstance(v, list) else v}" for name in DETAILS if (v := entry[name])]
     if len(history) > 1:
         details += ["history:", *(f"    {fact['id']}  {fact['created_at'][:10]}  {fact['object']}" for fact in history)]
@@ -73,7 +77,7 @@ def list_entries(
     """List entries, the last added first."""
     labels = {"kind": kind, "author": author, "topic": topic, "thread": thread, "tag": tag}
     with open_memory() as memory:
-        where = access.filter_of(project, since=since, until=until, superseded=superseded, **labels)
+        where = access.filter_of(memory, project, since=since, until=until, superseded=superseded, **labels)
         access.show_page(memory.entries(where, limit=limit, cursor=cursor), as_json, "No entries.")
 
 

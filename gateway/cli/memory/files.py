@@ -37,7 +37,8 @@ def import_entries(
         note(f"skipped {line}")
     report, total = access.progress(), len(reading.entries)
     with open_memory(access.settings()) as memory:
-        added = memory.add_all(reading.entries, lambda done: report(f"{done} of {total} entries stored"))
+        entries = access.user().prepared(memory, reading.entries)
+        added = memory.add_all(entries, lambda done: report(f"{done} of {total} entries stored"))
         try:
             if memory.model and total:
                 access.index_all(memory)
@@ -68,7 +69,7 @@ def export_entries(
     labels = {"kind": kind, "author": author, "topic": topic, "thread": thread, "tag": tag}
     with open_memory() as memory:
         entries = _counted(
-            memory.batches(access.filter_of(project, since=since, until=until, superseded=True, **labels))
+            memory.batches(access.filter_of(memory, project, since=since, until=until, superseded=True, **labels))
         )
         try:
             if obsidian:
@@ -84,8 +85,9 @@ def export_entries(
 
 
 def _counted(batches: Iterable[list["Entry"]]) -> Iterator["Entry"]:
-    report, count = access.progress(), 0
+    report, count, user = access.progress(), 0, access.user()
     for batch in batches:
+        user.will_read(entry.untrusted for entry in batch)
         yield from batch
         count += len(batch)
         report(f"{count} entries read")

@@ -9,7 +9,7 @@ import typer
 
 from gateway.cli.memory import access
 from gateway.cli.memory.access import Kind, Label, Position, Project, Superseded, Time, open_memory
-from gateway.cli.output import AsJson, Limit, connect, note, show
+from gateway.cli.output import AsJson, Limit, note, show
 from gateway.cli.text import read_text
 from gateway.home import Home
 
@@ -34,8 +34,13 @@ def search(
 ) -> None:
     """Find entries by their words, tags and meaning, best first."""
     labels = {"kind": kind, "author": author, "topic": topic, "thread": thread, "tag": tag}
-    with open_memory(access.settings()) as memory:
-        where = access.filter_of(project, since=since, until=until, superseded=superseded, **labels)
+    config, user = access.settings(), access.user()
+    with open_memory(config) as memory:
+        where = access.filter_of(memory, project, since=since, until=until, superseded=superseded, **labels)
+        if user.job:  # it finds what it could have been told
+            user.meet(memory, here := user.project_in(os.getcwd()))
+            untrusted = None if config.memory.context_untrusted else False
+            where = where.model_copy(update={"within": None if project else here.id, "untrusted": untrusted})
         access.index_if_quick(memory, MAX_INDEXED_IN_PASSING)
         hits = memory.search(query, where, limit=limit, offset=cursor or 0)
     access.show_page(hits, as_json, "Nothing matches.", notice=hits.notice)
@@ -49,18 +54,14 @@ def context(
     as_json: AsJson = False,
 ) -> None:
     """Print what a job with this prompt would be told."""
-    from host.context import Context, compose, relevant_entries
-    from host.skills.library import Library
-
     config, task, folder = access.settings(), read_text(prompt, "prompt"), os.path.abspath(cwd)
-    if (home := Home.locate()).worker_login.exists():
-        with connect() as gateway:
-            told = Context(**gateway.memory_context(task, folder))
-    else:
-        with open_memory(config) as memory:
+    user = access.user()
+    with open_memory(config) as memory:
+        if user.home.worker_login.exists():
+            told = user.context_from_gateway(memory, task, folder, user.project_in(folder))
+        else:
             access.index_if_quick(memory, MAX_INDEXED_IN_PASSING)
-            entries = relevant_entries(memory, config.memory, task, folder)
-        told = compose(entries, Library(home.skills, config.skills).relevant(task, folder), config.memory.context_chars)
+            told = user.context_from_file(memory, config, task, folder, user.project_in(folder))
     if told.text or as_json:
         show(asdict(told), as_json, told.text)
     else:

@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from host import job_entries
 from host.errors import AndonError, Conflict, NotFound
+from host.jobs import records as job_records
 from host.remembering import Remembering
 from host.skills.refinement import edits, records
 from host.skills.refinement.records import Refinement, State
@@ -66,6 +68,8 @@ class Decisions:
                 kind="lesson",
                 author=REVIEW_DOOR,
                 project=refinement.project,
+                project_id=refinement.project_id or self._project_id_of_jobs(refinement),
+                untrusted=refinement.untrusted,
                 topic=refinement.skill,
                 evidence=refinement.why or None,
                 ref=ref,
@@ -76,6 +80,13 @@ class Decisions:
                 # Memory merges repeats, and an entry that was there first is not this one's to remove.
                 if (await self._memory.get(refinement.entry)).ref == ref:
                     await self._memory.forget(refinement.entry)
+        return None
+
+    def _project_id_of_jobs(self, refinement: Refinement) -> str | None:
+        """For a proposal that has only its project's name."""
+        with suppress(NotFound):
+            if refinement.project and refinement.jobs:
+                return job_entries.project_of(job_records.by_id(self._store, refinement.jobs[-1])).id
         return None
 
 

@@ -42,6 +42,7 @@ class Refinement:
     project: str | None
     untrusted: bool
     created_at: float
+    project_id: str | None = None
     state: State = State.REVIEWING
     skill: str | None = None
     file: str | None = None

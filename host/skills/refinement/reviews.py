@@ -3,15 +3,16 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from host.context import project_name
+from host import job_entries, projects
 from host.errors import Busy, Invalid, NotFound
 from host.inputs import DAY_S
 from host.jobs import records as job_records
 from host.jobs import sequels
 from host.jobs.agents import AgentSettings
+from host.jobs.offers import worker_of
 from host.jobs.records import Job
 from host.jobs.requests import JobRequest
 from host.jobs.service import Jobs, Submitter
@@ -69,7 +70,8 @@ class Reviews:
 
     async def _job_ended(self, event: Event) -> None:
         job = job_records.by_id(self._store, event.subject)
-        used = await asyncio.to_thread(self._read_skills, self._skill_names(job), job.cwd)
+        cwd = None if worker_of(job.agent) else job.cwd
+        used = await asyncio.to_thread(self._read_skills, self._skill_names(job), cwd)
 
         def follow(tx: Tx) -> None:
             # The cursor moves in this commit, so that no job counts twice.
@@ -93,7 +95,7 @@ class Reviews:
         )
         return list(dict.fromkeys([*filter(None, (row["skill"] for row in called)), *job.skills]))
 
-    def _read_skills(self, names: list[str], cwd: str) -> list[_UsedSkill]:
+    def _read_skills(self, names: list[str], cwd: str | None) -> list[_UsedSkill]:
         used = []
         for name in names:
             with suppress(NotFound, Invalid):  # removed or broken since
@@ -136,30 +138,28 @@ class Reviews:
             context=False,
             wait_for_quota=True,
         )
-        untrusted, projects = any(job.untrusted for job in jobs), {project_name(job.cwd) for job in jobs}
+        untrusted = any(job.untrusted for job in jobs)
+        names = {project.id: project.name for project in map(job_entries.project_of, jobs)}
         try:
             job = self._jobs.create(tx, request, Submitter(REVIEW_DOOR, REVIEW_DOOR, untrusted=untrusted))
         except Busy:
             return False
-        project = projects.pop() if len(projects) == 1 else None
+        project_id, project = names.popitem() if len(names) == 1 else (None, None)
         name, file = (skill.name, skill.file) if skill else (None, None)
-        records.insert(
-            tx,
-            Refinement(
-                new_id(), cause, kept, job.id, project, untrusted, tx.now, skill=name, file=file, old_text=shown
-            ),
-        )
+        refinement = Refinement(new_id(), cause, kept, job.id, project, untrusted, tx.now, project_id)
+        records.insert(tx, replace(refinement, skill=name, file=file, old_text=shown))
         return True
 
 
 def _recovery(tx: Tx, job: Job, stumbled: bool) -> list[str]:
     """Note a failure. Of a success, give the jobs that tell how it came after one, if it did."""
     tx.run("DELETE FROM setbacks WHERE at < ?", tx.now - DAY_S)
+    folder = projects.id_of(job.cwd, worker_of(job.agent))
     if job.state is not JobState.DONE:
         if stumbled:
-            tx.run("REPLACE INTO setbacks VALUES (?, ?, ?, ?)", job.cwd, job.type, job.id, tx.now)
+            tx.run("REPLACE INTO setbacks VALUES (?, ?, ?, ?)", folder, job.type, job.id, tx.now)
         return []
-    failed = tx.value("DELETE FROM setbacks WHERE cwd = ? AND type = ? RETURNING job", job.cwd, job.type)
+    failed = tx.value("DELETE FROM setbacks WHERE cwd = ? AND type = ? RETURNING job", folder, job.type)
     return list(dict.fromkeys([failed or job.id, job.id])) if failed or stumbled else []
 
 
@@ -173,4 +173,4 @@ def _take_in(tx: Tx, refinement: Refinement) -> None:
         return
     if job.state not in UNDER_WAY:
         state, changes = review.finding(refinement, job)
-        records.move(tx, refinement, state, **changes)
+        records.move(tx, refinement, state, untrusted=refinement.untrusted or job.untrusted, **changes)

@@ -69,6 +69,8 @@ def visit_routes(call, gateway, telegram):
 
     entry = call("POST /v1/memory", {"text": "hello is a greeting"})["id"]
     call("GET /v1/memory/search", q="hello")
+    call("POST /v1/memory/projects", {"project": "shop", "project_id": "laptop:/shop"})
+    call("POST /v1/memory/untrusted-readers", {"job": job})
     call("GET /v1/skills/{name}/file", name="greeting", path="SKILL.md")
     for name in ("greeting", "ann", "bob"):
         call("POST /v1/teams/{team}/members", {"name": name}, team="crew")

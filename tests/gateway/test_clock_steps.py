@@ -1,10 +1,14 @@
 """A real gateway whose wall clock is set back or forward."""
 
 import json
+import os
+import signal
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from gateway.client import Conflict
@@ -96,3 +100,18 @@ def test_spooled_reports_keep_their_order_across_a_step(gateway, clock):
     hook("Stop")
     gateway.start()
     until(lambda: session(gateway, "s")["state"] == "done", "done", seen=lambda: json.dumps(session(gateway, "s")))
+
+
+def test_a_tool_that_began_before_a_step_back_still_shows_that_the_wait_is_over(gateway, clock):
+    with subprocess.Popen(["sh", "-c", "read go; sleep 600; :"], stdin=subprocess.PIPE, process_group=0) as agent:
+        try:
+            gateway.client.report("script", "s", "waiting", pid=agent.pid, at=clock.now() - 10)
+            gateway.configure("sessions.poll_s = 0.05")
+            gateway.stop()
+            gateway.start()
+            agent.stdin.close()
+            until(lambda: any(time.time() - c.create_time() > 2 for c in psutil.Process(agent.pid).children()))
+            clock.step(-HOUR_S)
+            until(lambda: session(gateway, "s")["evidence"] == "it started sleep after it asked", "the tool to count")
+        finally:
+            os.killpg(agent.pid, signal.SIGKILL)

@@ -5,6 +5,9 @@ from itertools import permutations
 import pytest
 
 from hil.bench.waiting import until
+from host.sessions.backlog import MAX_KEPT, Pending
+from host.sessions.reports import Report
+from host.uptime import uptime_s
 
 WAITS = {"state": "waiting", "ref": "question"}
 ANSWERED = {"state": "working", "settles": "question"}
@@ -40,3 +43,17 @@ async def test_a_report_from_before_its_process_died_tells_the_outcome_and_does_
     await desk.look()
     await desk.report("error", at=failed_at)
     assert (desk.session().state, desk.session().light) == ("offline", "error")
+
+
+async def test_over_the_limit_of_kept_reports_only_the_busiest_session_loses_any(desk):
+    def keep(session, **fields):
+        desk.sessions.backlog.keep(Pending(Report(agent="claude", session=session, **fields), uptime_s()))
+
+    await desk.report(session="busy", at=desk.clock() - 10, **WAITS)
+    keep("quiet", state="error")
+    keep("busy", **ANSWERED)
+    for _ in range(MAX_KEPT):
+        keep("busy", **OTHER_TOOL)
+    assert len(desk.sessions.backlog.in_order()) == MAX_KEPT
+    await desk.look()
+    assert (desk.session("quiet").state, desk.session("busy").state) == ("error", "working")

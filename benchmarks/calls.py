@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import select
 import socket
 import time
 from contextlib import closing, suppress
@@ -44,6 +45,11 @@ class Line:
         while (line := self._replies.readline()).strip():
             head += line
         return json.loads(self._replies.read(_length_if_accepted(head)))
+
+    def has_reply(self) -> bool:
+        waiting = select.poll()
+        waiting.register(self._socket, select.POLLIN)
+        return bool(waiting.poll(0))
 
     def close(self) -> None:
         self._replies.close()

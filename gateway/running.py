@@ -22,6 +22,7 @@ from gateway.connections import Acceptor, Connection
 from gateway.home import Home, write_private
 from gateway.stopping import cancel_all
 from host.errors import AndonError, Conflict
+from host.faults import is_passing
 from host.store.database import Store
 
 STARTED_AT = time.time()
@@ -135,6 +136,6 @@ async def _keep_running(name: str, loop: Loop) -> None:
             await loop()
         except AndonError as error:
             log.warning("%s: %s", name, error)
-        except Exception:
-            log.exception("%s failed; starting it again", name)
+        except Exception as error:  # whatever it was, the loop is needed
+            log.error("%s failed (%s); starting it again", name, error, exc_info=None if is_passing(error) else error)
         await asyncio.sleep(RESTART_PAUSE_S)

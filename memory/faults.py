@@ -12,8 +12,8 @@ REFUSED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, sqlite3.SQLITE_CANTOPEN
 # Any other code is the fault of a statement, and says nothing about the file.
 OF_THE_FILE = (*DAMAGE, *LOCKED, *REFUSED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 NO_TABLES = "it holds none of Andon's tables"
-# SQLite grows its shared index by this much at once.
-LEAST_ROOM_BYTES = 32 * 1024
+# With less, not even a database can be opened and written to.
+LEAST_ROOM_BYTES = 256 * 1024
 
 
 def is_damage(error: BaseException | None) -> bool:
@@ -63,7 +63,7 @@ def _cause(path: Path, error: BaseException) -> str:
         return ", as too many files are open; try again, and if it lasts raise `ulimit -n`"
     if not is_of_the_file(error) and number is None:
         return f" ({error}); run `gateway doctor`"
-    if _is_full(path.parent):
+    if is_full(path.parent):
         return _FULL
     if code in REFUSED or number not in (None, errno.EIO, errno.EFBIG):
         return (
@@ -90,7 +90,7 @@ def _is_out_of_files() -> bool:
     return False
 
 
-def _is_full(folder: Path) -> bool:
+def is_full(folder: Path) -> bool:
     try:
         disk = os.statvfs(folder)
     except (AttributeError, OSError):  # Windows has no such call, and says SQLITE_FULL

@@ -13,6 +13,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import Receive, Scope, Send
 
 from host.errors import AndonError, Busy, Conflict, Forbidden, Invalid, NotFound, Unavailable
+from host.faults import is_passing
 from host.inputs import describe
 
 STATUS = {Forbidden: 403, Invalid: 400, NotFound: 404, Conflict: 409, Unavailable: 503}
@@ -65,6 +66,13 @@ def create_app(title: str, max_body_bytes: int) -> FastAPI:
 
     for kind in REFUSALS:
         app.add_exception_handler(kind, refused)
+
+    @app.exception_handler(OSError)
+    async def hindered(_: Request, error: OSError) -> JSONResponse:
+        if not is_passing(error):
+            raise error
+        detail = f"the gateway's machine has no room for this just now ({error.strerror}); try again"
+        return problem(*explain(Busy(detail, retry_after_s=5)))
 
     @app.exception_handler(Exception)
     async def failed(_: Request, __: Exception) -> JSONResponse:

@@ -4,6 +4,8 @@ from typing import Annotated
 import typer
 
 from gateway.home import Home
+from host.errors import Unavailable
+from host.faults import is_passing
 
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="0 takes a free port.", show_default=False)]
 
@@ -30,4 +32,9 @@ def serve(api_port: Port = None, webhook_port: Port = None, mqtt_port: Port = No
         from gateway.serve import serve as run
     if sys.platform == "win32":  # MQTT's client needs a loop that watches sockets
         asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
-    asyncio.run(run(home, config, ports))
+    try:
+        asyncio.run(run(home, config, ports))
+    except OSError as error:
+        if not is_passing(error):
+            raise
+        raise Unavailable(f"cannot run in {home.root} ({error.strerror}); make room, and start it again") from error

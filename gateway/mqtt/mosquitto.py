@@ -34,6 +34,7 @@ class Mosquitto:
         self._process: subprocess.Popen[bytes] | None = None
         self._changing = asyncio.Lock()
         self._granted_while_starting = False
+        self._ungranted: Access | None = None
         self.port = ports.reserve(str(self.bind), settings.port, "MQTT", "--mqtt-port, or set [mqtt] url to use it")
         self.tls_port: int | None = None
         self.tls_bind: IPv4Address | None = None
@@ -51,8 +52,10 @@ class Mosquitto:
 
     def grant(self, access: Access) -> None:
         """Put logins into force. Mosquitto disconnects the clients that lost theirs."""
-        write_private(self.folder / "passwords", access.password_file())
-        write_private(self.folder / "acl", access.acl_file())
+        self._ungranted = access  # on a full disk `supervise` tries again, or a revoked login would stay good
+        _keep(self.folder / "passwords", access.password_file())
+        _keep(self.folder / "acl", access.acl_file())
+        self._ungranted = None
         if self._process and not self._changing.locked():
             self._process.send_signal(signal.SIGHUP)
         else:
@@ -63,7 +66,7 @@ class Mosquitto:
         async with self._changing:
             self.stop()
             self.bind = bind or self.bind
-            write_private(self._conf, self._configuration())
+            _keep(self._conf, self._configuration())
             self._granted_while_starting = False
             with self._log.open("ab") as output:
                 # A session of its own keeps the terminal's Ctrl-C from ending it before the gateway has said goodbye.
@@ -85,6 +88,8 @@ class Mosquitto:
             if self._process and not self._changing.locked() and self._process.poll() is not None:
                 log.warning("mosquitto ended with status %d; starting it again", self._process.returncode)
                 await self.start()
+            if self._ungranted:
+                self.grant(self._ungranted)
             if self._log.exists() and self._log.stat().st_size > MAX_LOG_BYTES:
                 os.truncate(self._log, 0)
 
@@ -124,6 +129,14 @@ class Mosquitto:
         for address in _addresses(self.tls_bind or self.bind) if self.tls_port else ():
             lines += [f"listener {self.tls_port} {address}", "certfile server.pem", "keyfile server.key"]
         return "\n".join(lines) + "\n"
+
+
+def _keep(path: Path, text: str) -> None:
+    """Writes only what has changed, so that a broker can be started again on a full disk."""
+    with suppress(FileNotFoundError):
+        if path.read_bytes() == text.encode() and not path.stat().st_mode & 0o077:
+            return
+    write_private(path, text)
 
 
 def _addresses(bind: IPv4Address) -> list[IPv4Address]:

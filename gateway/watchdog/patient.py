@@ -18,9 +18,12 @@ from gateway import autostart, logs
 from gateway.home import Home, read_secret, write_private
 from gateway.watchdog import process, traces
 from host.errors import AndonError
+from host.faults import is_passing
 from host.jobs.spool import tail
+from host.uptime import uptime_s
 from host.watchdog.settings import WatchdogSettings
 from host.watchdog.states import Level, Reading
+from memory.faults import is_full
 
 Json = dict[str, Any]
 LOOK_S = 0.5
@@ -61,7 +64,9 @@ class Patient:
             return STOPPED_AS_A_SERVICE
         if runtime:
             self.remember_fallen(runtime)
-        return Reading(Level.DOWN, f"the gateway (pid {last['pid']}) has died", certain=True)
+        return Reading(
+            Level.DOWN, f"the gateway (pid {last['pid']}) has died", certain=True, hindered=is_full(self.home.root)
+        )
 
     def recognise(self, runtime: Json) -> psutil.Process | None:
         """The process that runtime.json names, if it lives and is this home's gateway."""
@@ -96,6 +101,8 @@ class Patient:
                 write_private(traces.fallen(self.home), json.dumps(runtime))
             except OSError:
                 self._unsaved_fallen = runtime
+                with suppress(OSError):  # a second name takes no room, and outlasts this process
+                    os.link(self.home.runtime, traces.fallen(self.home))
 
     async def ask(self, path: str) -> Json | None:
         """The running gateway's answer. If there is none, that is for its own check to report."""
@@ -153,7 +160,7 @@ class Patient:
 
     async def _examine(self, examined: psutil.Process, runtime: Json) -> Reading:
         who, timeout_s = f"the gateway (pid {examined.pid})", self.settings.timeout_s
-        status, began = process.status_of(examined), time.time()
+        status, began = process.status_of(examined), uptime_s()
         if status == psutil.STATUS_TRACING_STOP:
             return Reading(None, f"{who} is held by a debugger")
         if status == psutil.STATUS_STOPPED:
@@ -161,7 +168,7 @@ class Patient:
         try:
             response = await self._get(runtime, "/health")
         except TimeoutError:
-            if time.time() - began > 2 * timeout_s or self._is_starved(examined):
+            if uptime_s() - began > 2 * timeout_s or self._is_starved(examined):
                 return Reading(None, "the machine slept, or is too busy to tell")
             return Reading(Level.DOWN, f"{who} hangs: no answer within {timeout_s:g} s")
         except httpx.HTTPError:
@@ -210,8 +217,12 @@ def end_of(path: Path) -> str:
 
 
 def _read(path: Path) -> Json | None:
-    with suppress(OSError, ValueError):
+    """A fault that passes is raised, or a gateway that has died would pass for one that was stopped."""
+    try:
         match json.loads(path.read_bytes()):
             case {"pid": int(pid), "api_host": str(), "api_port": int()} as runtime if pid > 0:
                 return dict(runtime)
+    except (OSError, ValueError) as error:
+        if is_passing(error):
+            raise
     return None

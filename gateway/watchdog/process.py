@@ -7,11 +7,16 @@ from pathlib import Path
 
 import psutil
 
+from host.faults import is_passing
+
 
 def has_open(process: psutil.Process, path: Path) -> bool:
-    with suppress(psutil.Error, OSError):
+    try:
         wanted = os.path.realpath(path)
         return any(file.path == wanted for file in process.open_files())
+    except (psutil.Error, OSError) as error:
+        if is_passing(error):  # else a gateway that lives would be taken for dead
+            raise
     return False
 
 

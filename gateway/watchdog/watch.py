@@ -22,6 +22,7 @@ from gateway.watchdog.herald import Herald
 from gateway.watchdog.patient import Patient
 from gateway.watchdog.secrets import Secrets
 from host.errors import Conflict, Invalid
+from host.faults import is_passing
 from host.inputs import DAY_S
 from host.watchdog.agents import check_agent
 from host.watchdog.book import Book
@@ -87,8 +88,11 @@ class Watch:
                     continue
                 if self._book.is_outdated():
                     break
-                await self._follow_config()
-                self._tidy()
+                try:
+                    await self._follow_config()
+                    self._tidy()
+                except Exception:  # the keepers must go on
+                    log.exception("following gateway.toml or tidying up failed; trying again")
         finally:
             await self._end(list(self._tasks))
         return self._config
@@ -105,6 +109,8 @@ class Watch:
                 check_agent(config.watchdog, config.agents)
             except Invalid as error:
                 log.warning("the last edit is not in force: %s", error)
+                if is_passing(error.__context__):
+                    self._stamp = None
                 return
             if config != self._config:
                 await self._configure(config)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from host.faults import is_passing
 from host.watchdog import files
 from host.watchdog.incident import Incident
 
@@ -68,8 +69,8 @@ class Book:
         """Whether a restore or the owner has taken the folder away, and with it what memory holds."""
         try:
             return self._inode not in (None, self.folder.stat().st_ino)
-        except OSError:
-            return self._inode is not None
+        except OSError as error:
+            return self._inode is not None and not is_passing(error)
 
     def repairs_since(self, check: str, since: float) -> int:
         ours = (each for each in self.incidents if each.check == check)

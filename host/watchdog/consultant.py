@@ -2,10 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from host.errors import Unavailable
 from host.inputs import DAY_S
 from host.jobs import drivers
 from host.jobs.agents import AgentSettings
@@ -60,11 +62,13 @@ class Consultant:
             )
             try:
                 while not (await asyncio.wait([running], timeout=METER_S))[0]:
-                    if await asyncio.to_thread(self._spent, spool) > tokens:
-                        spool.cancel()
+                    with suppress(OSError):  # it is metered again in a moment
+                        if await asyncio.to_thread(self._spent, spool) > tokens:
+                            spool.cancel()
             except asyncio.CancelledError:
-                spool.cancel()
-                stopped = self._judge(spool, await running, tokens)
+                with suppress(OSError):
+                    spool.cancel()
+                stopped = await self._outcome(spool, running, tokens)
                 if may_repair:
                     incident.agent_repair = stopped
                 else:
@@ -73,7 +77,17 @@ class Consultant:
                 raise
             finally:
                 executor.configure({})  # dismisses the runner that stands by for a next attempt
-            return self._judge(spool, running.result(), tokens)
+            return await self._outcome(spool, running, tokens)
+
+    async def _outcome(self, spool: Spool, running: Awaitable[Ending], tokens: int) -> Consultation:
+        try:
+            return self._judge(spool, await running, tokens)
+        except (Unavailable, OSError) as error:  # a full disk, say, which may be the very incident
+            spent = 0
+            with suppress(OSError):
+                spool.cancel()
+                spent = self._spent(spool)
+            return self._result("failed", f"its run could not be followed: {error}", tokens=spent)
 
     @property
     def _agent(self) -> AgentSettings:

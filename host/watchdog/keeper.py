@@ -9,12 +9,13 @@ from typing import Literal
 
 from host.chat.wording import brief
 from host.errors import AndonError
+from host.faults import is_passing
 from host.housekeeping import SLEEP_GAP_S
 from host.watchdog.book import Book
 from host.watchdog.check import Check, Repair
 from host.watchdog.incident import ATTEMPTS, MAX_ENTRY_CHARS, Consultation, Incident, Kind
 from host.watchdog.settings import WatchdogSettings
-from host.watchdog.states import TRANSITIONS, Bounds, Change, Level, Reading, Remedy, Streak, next_remedy
+from host.watchdog.states import TRANSITIONS, Bounds, Change, Level, Reading, Remedy, Streak, next_remedy, retry_pause_s
 
 HOUR_S = 3600
 MAX_EVIDENCE_CHARS = 16_000
@@ -34,12 +35,23 @@ class Means:
     consult: Callable[[Incident, bool], Awaitable[Consultation]]
 
 
+@dataclass
+class _Retries:
+    """Those of one incident. They may go on for months, so they stay out of its timeline."""
+
+    incident: str
+    last_at: float
+    count: int = 0
+
+
 class Keeper:
     def __init__(self, check: Check, means: Means, book: Book, clock: Callable[[], float] = time.time) -> None:
         self.check, self.means = check, means
         self._book, self._clock = book, clock
         self._streak = Streak()
         self._awake_at = clock()
+        self._retries: _Retries | None = None
+        self._was_hindered = False
         # An analysis takes minutes, in which the probes go on.
         self.analysing: asyncio.Task[None] | None = None
 
@@ -48,9 +60,11 @@ class Keeper:
             while True:
                 try:
                     await self.round()
-                except Exception:  # nothing watches the watchdog
-                    log.exception("the check %s failed; trying it again", self.check.name)
-                await self.check.rest(self.means.settings.interval_s)
+                    await self.check.rest(self.means.settings.interval_s)
+                except Exception as error:  # nothing watches the watchdog
+                    trace = None if is_passing(error) else error
+                    log.error("the check %s failed (%s); trying it again", self.check.name, error, exc_info=trace)
+                    await asyncio.sleep(self.means.settings.interval_s)
         finally:
             await self._end_analysis()
 
@@ -89,7 +103,8 @@ class Keeper:
             outcome = "did not last" if incident.repair_standing == "verified" else "did not help"
             self._note(incident, "repair_failed", f"the repair {outcome}: {reading.summary}")
         if self.check.repair and reading.repairable and self.means.settings.repairs:
-            await self._remedy(incident, self.check.repair)
+            is_freed, self._was_hindered = self._was_hindered and not reading.hindered, reading.hindered
+            await self._remedy(incident, self.check.repair, is_freed)
 
     async def _record(
         self, incident: Incident | None, level: Literal["DEGRADED", "DOWN"], change: Change | None, reading: Reading
@@ -109,11 +124,15 @@ class Keeper:
             self._book.save(incident)
         return incident
 
-    async def _remedy(self, incident: Incident, repair: Repair) -> None:
+    async def _remedy(self, incident: Incident, repair: Repair, is_freed: bool) -> None:
         settings, now, efforts = self.means.settings, self._clock(), incident.efforts
         has_room = self._book.repairs_since(self.check.name, now - HOUR_S) < settings.repairs_per_hour
         bounds = Bounds(settings.repairs, settings.backoff_s, has_room, settings.analysis, settings.agent_repair)
-        match next_remedy(efforts, bounds, now):
+        remedy = next_remedy(efforts, bounds, now)
+        if remedy is not Remedy.REPAIR and (is_freed or (not remedy and self._is_retry_due(incident, bounds, now))):
+            await self._retry(incident, repair)
+            return
+        match remedy:
             case Remedy.REPAIR:
                 # Noted first, so that it counts even if the watchdog dies of it.
                 self._note(
@@ -122,12 +141,35 @@ class Keeper:
                 await self._repair(incident, repair)
             case Remedy.GIVE_UP:
                 self._keep(incident, await self.check.evidence(), " after the repairs")
-                why = "none has helped" if has_room else f"there have been {settings.repairs_per_hour} within an hour"
-                self._note(incident, "gave_up", f"no more repairs, since {why}; it needs you")
+                why = "no repair has helped" if has_room else f"it took {settings.repairs_per_hour} repairs in an hour"
+                self._note(incident, "gave_up", f"it needs you, since {why}; the repair is still tried, slowly")
             case Remedy.ANALYSIS:
                 self.analysing = asyncio.create_task(self._analyse(incident))
             case Remedy.AGENT_REPAIR:
                 await self._let_agent_repair(incident, repair)
+
+    def _retries_of(self, incident: Incident) -> _Retries:
+        if not self._retries or self._retries.incident != incident.id:
+            self._retries = _Retries(incident.id, self._clock())
+        return self._retries
+
+    def _is_retry_due(self, incident: Incident, bounds: Bounds, now: float) -> bool:
+        if not (efforts := incident.efforts).gave_up:
+            return False
+        retries = self._retries_of(incident)
+        # A clock that was set back must not hold it up.
+        return not 0 <= now - retries.last_at < retry_pause_s(efforts, bounds, retries.count)
+
+    async def _retry(self, incident: Incident, repair: Repair) -> None:
+        retries, outcome = self._retries_of(incident), "it ran"
+        retries.count, retries.last_at = retries.count + 1, self._clock()
+        try:
+            await repair.run()
+        except AndonError as error:
+            outcome = f"it failed: {error}"
+        retries.last_at, self._streak = self._clock(), Streak()
+        self._keep(incident, {"last retry": f"retry {retries.count}, {repair.description}; {outcome}"})
+        self._book.save(incident)
 
     async def _repair(self, incident: Incident, repair: Repair) -> None:
         try:

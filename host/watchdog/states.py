@@ -22,6 +22,8 @@ class Reading:
     # Its owner has switched the thing off, which ends an incident without a recovery.
     retired: bool = False
     output: str = ""
+    # Something is in the way of a repair, such as a full disk. When that ends, one is tried at once.
+    hindered: bool = False
 
 
 class Sign(Enum):
@@ -95,13 +97,14 @@ class Efforts:
 class Bounds:
     repairs: int
     backoff_s: float
-    # Whether this check's earlier incidents have left any of the hour's repairs. It is what ends a crash loop.
+    # Whether this check's earlier incidents have left any of the hour's repairs. It is what slows a crash loop.
     hour_has_room: bool = True
     may_analyse: bool = False
     agent_may_repair: bool = False
 
 
 MAX_BACKOFF_S = 3600
+MAX_RETRY_PAUSE_S = 300
 
 
 def next_remedy(efforts: Efforts, bounds: Bounds, now: float) -> Remedy | None:
@@ -117,3 +120,11 @@ def next_remedy(efforts: Efforts, bounds: Bounds, now: float) -> Remedy | None:
     pause_s = min(bounds.backoff_s * 2 ** (efforts.repairs - 1), MAX_BACKOFF_S)
     # A clock that was set back must not hold a repair up.
     return None if 0 <= now - efforts.last_failed_at < pause_s else Remedy.REPAIR
+
+
+def retry_pause_s(efforts: Efforts, bounds: Bounds, retries: int) -> float:
+    """Once the repairs are used up and the owner is told, the same repair is still tried, ever more slowly."""
+    longest_s = max(MAX_RETRY_PAUSE_S, bounds.backoff_s)
+    if not bounds.hour_has_room:
+        return longest_s
+    return min(max(bounds.backoff_s, 1) * 2.0 ** min(efforts.repairs + retries - 1, 10), longest_s)

@@ -6,6 +6,8 @@ from itertools import takewhile
 
 import pytest
 
+import psutil
+
 from gateway.client import Client
 from gateway.doctor import examine
 from gateway.scratch import PORTS
@@ -88,13 +90,12 @@ def test_gateway_that_cannot_be_revived_reaches_chat_from_the_watchdog_and_shows
     assert not ward.home.runtime.exists()  # as after a stop on purpose, which this was not
     ward.configure(repairs=2)
     ward.start_watchdog()
-    telegram.owner.wait_for("No more repairs")
+    telegram.owner.wait_for("It needs you")
     incident = ward.incident(1, "gave_up")
     assert kinds(incident) == ["opened", "repair", "repair_failed", "repair", "repair_failed", "gave_up"]
     assert json.loads(ward.gateway.run("incidents", "--json").stdout)["items"][0]["state"] == "open"
 
-    ward.home.owner_token.unlink()
-    ward.gateway.start()
+    ward.home.owner_token.unlink()  # a retry finds the cause gone
     telegram.owner.wait_for("is resolved")
     assert [(each["number"], each["state"]) for each in ward.get("/v1/incidents")["items"]] == [(1, "resolved")]
     assert [text.partition("\n")[0] for text in telegram.owner.texts] == [*["From the watchdog:"] * 2, "A notice:"]
@@ -115,3 +116,15 @@ def test_killed_worker_is_brought_back_and_its_broken_link_is_no_incident(ward_w
     assert (ward.get("/health")["status"], len(ward.incidents())) == ("degraded", 1)
     findings = {finding.subject: finding.status for finding in examine(ward.home, tmp_path)}
     assert (findings["worker"], findings["watchdog"], "ports" in findings) == ("failed", "ok", False)
+
+
+def test_a_watchdog_that_ran_out_of_files_still_revives(ward_with):
+    ward = ward_with()
+    ward.gateway.start()
+    ward.start_watchdog()
+    limits = ward.watchdog.rlimit(psutil.RLIMIT_NOFILE)
+    ward.watchdog.rlimit(psutil.RLIMIT_NOFILE, (3, limits[1]))
+    ward.gateway.stop(signal.SIGKILL)
+    ward.until(lambda: ward.said("Too many open files"), "the watchdog to meet its limit")
+    ward.watchdog.rlimit(psutil.RLIMIT_NOFILE, limits)
+    assert "verified" in kinds(ward.incident(1, "resolved"))

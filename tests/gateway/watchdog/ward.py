@@ -29,10 +29,10 @@ SETTINGS = {
 
 
 class Ward:
-    def __init__(self, folder, config, settings):
+    def __init__(self, folder, config, settings, log=None):
         self.gateway = ScratchGateway(folder)
         self.gateway.environment["PYTHONPATH"] = str(Path(__file__).with_name("hanging"))
-        self.home, self.log = self.gateway.home, folder / "watchdog.log"
+        self.home, self.log = self.gateway.home, log or folder / "watchdog.log"
         self.watchdog = None
         self._config = config
         self.log.touch()

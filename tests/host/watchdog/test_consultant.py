@@ -12,7 +12,7 @@ import pytest
 
 from gateway.watchdog.process import status_of
 from hil.bench.waiting import until
-from host.errors import Invalid
+from host.errors import Invalid, Unavailable
 from host.jobs.agents import AgentSettings
 from host.watchdog.agents import check_agent
 from host.watchdog.book import Book
@@ -101,3 +101,12 @@ def test_agent_that_cannot_be_held_to_its_bounds_is_refused(driver, switch, refu
     check_agent(WatchdogSettings(agent="a"), agents)
     with pytest.raises(Invalid, match=refusal):
         check_agent(WatchdogSettings(agent="a", **{switch: True}), agents)
+
+
+async def test_a_run_that_cannot_be_followed_ends_as_failed(consultant, incident, monkeypatch):
+    async def see_through(*_):
+        raise Unavailable("no room")
+
+    monkeypatch.setattr("host.jobs.executor.Executor.see_through", see_through)
+    run = await consultant(say="x").consult(incident, False)
+    assert (run.state, "no room" in run.detail) == ("failed", True)

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import pytest
 
@@ -19,6 +20,7 @@ READINGS = {
     "d": Reading(Level.DEGRADED, "slow"),
     "x": Reading(Level.DOWN, "silent"),
     "X": Reading(Level.DOWN, "dead", certain=True),
+    "F": Reading(Level.DOWN, "dead, on a full disk", certain=True, hindered=True),
     "?": Reading(None, "starting"),
     "-": Reading(None, "switched off", retired=True),
 }
@@ -122,6 +124,24 @@ async def test_repairs_back_off_and_end_also_across_restarts_of_the_watchdog(rig
     assert rig.timelines()[0].endswith("gave_up resolved")
 
 
+async def test_the_repair_is_tried_for_ever_and_ever_more_slowly_while_the_record_stays_short(rig):
+    rig = rig()
+    rig.refusal = "no room"
+    await rig.play("X" * 2000)
+    pauses = [later - earlier for earlier, later in pairwise(rig.repaired_at[3:])]
+    assert (pauses[:2], set(pauses[2:]), rig.now - rig.repaired_at[-1] <= 300) == ([120, 240], {300}, True)
+    assert rig.timelines() == ["opened" + " repair repair_failed" * 3 + " gave_up"]
+    assert "it failed: no room" in files.read(rig.folder, 1).evidence["last retry"]
+
+
+async def test_a_repair_is_tried_as_soon_as_nothing_hinders_it(rig):
+    rig = rig()
+    await rig.play("F" * 100)
+    assert rig.repaired_at[-1] > rig.now - 280, "the next retry is not yet due"
+    await rig.play("X")
+    assert rig.repaired_at[-1] == rig.now
+
+
 async def test_crash_loop_ends_at_the_hour_s_bound(rig):
     rig = rig(repairs_per_hour=4)
     await rig.play("X..." * 5)
@@ -142,7 +162,7 @@ async def test_sleep_of_the_machine_starts_the_count_anew(rig):
 
 
 async def test_agent_comes_after_the_repairs_and_its_word_resolves_nothing(rig):
-    rig = rig(repairs=1, agent="a", analysis=True, agent_repair=True)
+    rig = rig(repairs=1, backoff_s=300, agent="a", analysis=True, agent_repair=True)
     await rig.play("X" * 20)
     assert (rig.consulted, len(rig.repaired_at)) == ([False, True], 2)
     assert rig.timelines()[0].endswith("gave_up note analysis agent_repair note note repair_failed")

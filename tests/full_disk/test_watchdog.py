@@ -1,0 +1,37 @@
+import signal
+
+import psutil
+import pytest
+
+from hil.bench.waiting import until
+from tests.gateway.watchdog.ward import Ward
+
+
+@pytest.mark.parametrize("restarted", [False, True], ids=["one watchdog", "a second watchdog"])
+def test_a_gateway_that_dies_during_a_long_full_disk_comes_back_with_the_room(disk, tmp_path, restarted):
+    with Ward(disk.folder / "home", "", {"repairs": 1}, tmp_path / "watchdog.log") as ward:
+        ward.gateway.start()
+        ward.start_watchdog()
+        # Else the room that the watchdog gives up would be enough for a start.
+        (ward.home.root / "kept").hardlink_to(ward.home.incidents / ".reserve")
+        with disk.full():
+            ward.gateway.stop(signal.SIGKILL)
+            ward.until(lambda: ward.said("it needs you"), "the repairs to be used up")
+            if restarted:
+                ward.stop_watchdog()
+                ward.start_watchdog()
+        ward.until(lambda: ward.said("it is healthy again: the gateway"), "the gateway to come back")
+        assert ward.get("/v1/sessions")["items"] == []
+
+
+def test_a_broker_that_dies_is_replaced_while_the_disk_is_still_full(disk, start_gateway):
+    gateway = start_gateway()
+    with disk.full():
+        (old := gateway.broker_process()).kill()
+        brokers = lambda: [  # noqa: E731
+            child
+            for child in psutil.Process(gateway.process.pid).children()
+            if child != old and child.name() == "mosquitto"
+        ]
+        until(brokers, "a new broker")
+        until(lambda: not gateway.client.request("GET", "/v1/diagnostics")["broker"]["problem"], "its link")

@@ -21,6 +21,7 @@ from gateway.config import LOOPBACK, Config
 from gateway.connections import Acceptor, Connection
 from gateway.home import Home, write_private
 from gateway.stopping import cancel_all
+from gateway.watchdog.traces import fallen
 from host.errors import AndonError, Conflict
 from host.faults import is_passing
 from host.store.database import Store
@@ -105,6 +106,7 @@ def write_runtime(home: Home, config: Config, ports: Mapping[str, int]) -> None:
     write_private(
         home.runtime, json.dumps({**runtime, **ports, "hold_s": config.asks.hold_s, "started_at": STARTED_AT})
     )
+    fallen(home).unlink(missing_ok=True)  # only now, or a start that fails would pass for a stop on purpose
 
 
 @asynccontextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 from gateway.home import Home
 from gateway.stores import SIDECARS, migrations
 from gateway.watchdog import traces
+from host.jobs import work_folders
 from host.watchdog.files import RESERVE
 from memory.faults import find_damage
 
@@ -62,8 +63,8 @@ def _walk(home: Home, folder: Path, left_out: set[Path]) -> Iterator[Item]:
 
 
 def _is_database(home: Home, path: Path) -> bool:
-    """One that a skill bundles or a job prints is somebody else's file, and is copied byte for byte."""
-    if path.is_relative_to(home.skills) or path.is_relative_to(home.jobs):
+    """One that a skill bundles or a job makes is somebody else's file, and is copied byte for byte."""
+    if any(map(path.is_relative_to, (home.skills, home.jobs, home.root / work_folders.FOLDER))):
         return False
     with path.open("rb") as file:
         start = file.read(len(_SQLITE_HEADER))

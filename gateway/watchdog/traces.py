@@ -33,7 +33,6 @@ def watchable(home: Home) -> Iterator[None]:
     """For a gateway that is up. It writes its threads' stacks at SIGUSR1, even with its loop stuck, and at a crash."""
     with ExitStack() as stack:
         with suppress(OSError):  # a full disk costs only the stacks
-            fallen(home).unlink(missing_ok=True)
             stacks(home).write_bytes(b"")
             file = stack.enter_context(stacks(home).open("ab"))
             faulthandler.enable(file)

@@ -12,11 +12,12 @@ def test_a_gateway_that_dies_during_a_long_full_disk_comes_back_with_the_room(di
     with Ward(disk.folder / "home", "", {"repairs": 1}, tmp_path / "watchdog.log") as ward:
         ward.gateway.start()
         ward.start_watchdog()
-        # Else the room that the watchdog gives up would be enough for a start.
-        (ward.home.root / "kept").hardlink_to(ward.home.incidents / ".reserve")
+        # Else the room that deleting these gives back would be enough for a start.
+        for file in (ward.home.incidents / ".reserve", ward.home.runtime):
+            (disk.folder / file.name).hardlink_to(file)
         with disk.full():
             ward.gateway.stop(signal.SIGKILL)
-            ward.until(lambda: ward.said("it needs you"), "the repairs to be used up")
+            ward.until(lambda: disk.fill() or ward.said("it needs you"), "the repairs to be used up")
             if restarted:
                 ward.stop_watchdog()
                 ward.start_watchdog()

@@ -1,5 +1,6 @@
 """A store that is damaged, missing or empty in a home that has used it."""
 
+import asyncio
 import json
 import shutil
 import signal
@@ -49,7 +50,12 @@ def use(path):
         with Mailroom(path) as room:
             room.join("crew", "ada")
     else:
-        Store(path)
+        asyncio.run(open_and_close(path))
+
+
+async def open_and_close(path):
+    async with Store(path):
+        pass
 
 
 def refusal(gateway, *arguments):

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import selectors
 import socket
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -51,6 +52,13 @@ def reply_on(line):
     return reply
 
 
+def first_reply(lines):
+    with selectors.DefaultSelector() as selector:
+        for line in lines:
+            selector.register(line, selectors.EVENT_READ)
+        return reply_on(selector.select(PATIENCE_S)[0][0].fileobj)
+
+
 def check_it_works(gateway):
     with Client(home=gateway.home) as client:
         assert client.run("hello", agent="echo")["state"] == "done"
@@ -82,9 +90,8 @@ def test_silent_connections_and_half_requests_give_way(limited, connect, port):
 def test_a_held_hook_is_not_crowded_out_by_streams_or_polls(limited, connect):
     ask = limited.client.ask("claude", "s", "Bash", "make")
     for _ in range(300):
-        connect("/v1/events")
-        connect(f"/v1/asks/{ask['id']}?wait=600")
-    until(lambda: is_refused(limited, f"/v1/asks/{ask['id']}"), "the polls to fill their share")
+        reply_on(connect("/v1/events"))
+    assert first_reply([connect(f"/v1/asks/{ask['id']}?wait=600") for _ in range(300)]).status == 503
     with Client(token=limited.home.agent_token.read_text().strip(), home=limited.home) as hook:
         assert hook.get_ask(ask["id"], wait_s=0.1)["state"] == "open"
         with ThreadPoolExecutor() as pool:
@@ -115,7 +122,8 @@ def test_a_long_poll_counts_against_the_limit_until_its_client_hangs_up(limited,
         "inbox": lambda: "/v1/teams/crew/members/ada/inbox",
     }[kind]()
     lines = [connect(f"{target}?wait=600", "POST" if kind == "inbox" else "GET") for _ in range(250)]
-    until(lambda: is_refused(limited, f"/v1/asks/{ask['id']}"), "the polls to fill their share")
+    assert first_reply(lines).status == 503
+    assert is_refused(limited, f"/v1/asks/{ask['id']}")
     for line in lines:
         line.close()
     until(lambda: not is_refused(limited, f"/v1/asks/{ask['id']}"), "their places to be free")

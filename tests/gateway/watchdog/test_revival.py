@@ -4,9 +4,8 @@ import json
 import signal
 from itertools import takewhile
 
-import pytest
-
 import psutil
+import pytest
 
 from gateway.client import Client
 from gateway.doctor import examine

@@ -9,18 +9,17 @@ from gateway.api.events import EventStream
 from gateway.nodes.faces import Picture, Touch
 
 router = APIRouter(prefix="/v1/faces")
-# Short, since nothing tells a waiting request that its browser has gone.
 MAX_WAIT_S = 30
 
 
 @router.get("")
 async def list_faces(
     gateway: Gateway,
-    _: AnyToken,
+    caller: AnyToken,
     seen: Annotated[str, Query(max_length=64, description="The `version` that the caller has")] = "",
     wait: Annotated[float, Query(ge=0, le=MAX_WAIT_S, description="Seconds to wait for another version")] = 0,
 ) -> Json:
-    version, faces = await gateway.roster.faces.wait(gateway.store, seen, wait)
+    version, faces = await gateway.roster.faces.wait(gateway.store, seen, wait, for_owner=caller.may("owner"))
     return {"items": faces, "next": None, "version": version}
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from gateway.scratch import ScratchGateway
+from gateway.workers.login import Login
 from hil.bench.waiting import until
 from hil.faults.databases import zero_page_of
 from host.errors import Unavailable
@@ -141,6 +142,17 @@ def test_a_gateway_runs_without_its_commons_says_so_and_goes_on_once_they_are_st
     released.client.remember("Pin the lockfile")
     released.client.join("crew", "ada")
     until(lambda: health(released) == "ok", "the gateway to notice")
+
+
+def test_a_worker_does_not_start_without_its_state(stopped):
+    nowhere = f"mqtt://127.0.0.1:{stopped.hold_port()}"
+    login = Login(name="laptop", broker=nowhere, ca_pem=None, is_pinned=False, password="p" * 20, key="a" * 64)
+    stopped.home.worker_login.write_text(login.model_dump_json())
+    stopped.start()
+    stopped.stop()
+    stopped.home.state_db.unlink()
+    with pytest.raises(Unavailable, match=r"state\.db is missing"):
+        stopped.start()
 
 
 def test_a_restore_is_the_way_back(released):

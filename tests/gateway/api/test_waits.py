@@ -138,3 +138,29 @@ def test_a_gateway_that_ran_out_of_files_goes_on_when_it_has_some(limited, conne
     process.rlimit(psutil.RLIMIT_NOFILE, (1024, 1024))
     assert reply_on(line).status == 200
     check_it_works(limited)
+
+
+def post(connect, path, body):
+    text = json.dumps(body)
+    head = "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"
+    return connect(path, "POST", rest=f"{head}Content-Length: {len(text)}\r\n\r\n{text}")
+
+
+def test_mcp_calls_have_a_share_that_a_hang_up_frees(limited, connect):
+    limited.client.join("crew", "ada")
+    reading = {"name": "read_messages", "arguments": {"team": "crew", "name": "ada", "wait_seconds": 600}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": reading}
+    lines = [post(connect, "/mcp", call) for _ in range(70)]
+    replies = [*map(reply_on, lines)]
+    assert Counter(reply.status for reply in replies) == {200: 60, 503: 10}
+    for each in (*replies, *lines):
+        each.close()
+    until(lambda: reply_on(post(connect, "/mcp", call)).status == 200, "their places to be free", PATIENCE_S)
+
+
+def test_a_chat_completion_that_is_refused_starts_no_job(limited, connect):
+    ask = limited.client.ask("claude", "s", "Bash", "make")
+    assert first_reply([connect(f"/v1/asks/{ask['id']}?wait=600") for _ in range(250)]).status == 503
+    chat = {"model": "echo", "stream": True, "messages": [{"role": "user", "content": "hello"}]}
+    refusal = json.loads(reply_on(post(connect, "/v1/chat/completions", chat)).read())
+    assert ("long polls are open" in refusal["error"]["message"], limited.client.jobs()) == (True, [])

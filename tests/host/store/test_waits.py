@@ -46,3 +46,13 @@ async def test_one_look_serves_all_who_wait_and_its_error_reaches_them():
     assert len(looks) == 3
     with pytest.raises(OSError, match="gone"):
         await poll.until(lambda _: False, 60)
+
+
+async def test_reports_make_a_wait_on_an_ask_read_nothing(desk, monkeypatch):
+    ask, reads, get = await desk.ask(), [], desk.asks.get
+    monkeypatch.setattr(desk.asks, "get", lambda *given: reads.append(1) or get(*given))
+    waiting = asyncio.create_task(desk.asks.wait(ask.id, 600))
+    for state in ("working", "idle") * 10:
+        await desk.report(state, "other")
+    waiting.cancel()
+    assert len(reads) == 1

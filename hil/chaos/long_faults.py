@@ -56,7 +56,7 @@ class LongFaults:
     sightings: Sightings
 
     def make(self, name: str) -> None:
-        """Each of these returns whether the fault did reach the gateway."""
+        # Each returns whether the fault did reach the gateway.
         faults: dict[str, Callable[[], bool]] = {
             "full disk": self._fill_disk,
             "file limit": self._flood,
@@ -66,6 +66,20 @@ class LongFaults:
             "worker outage": self._stop_worker,
         }
         self.records.long_faults[name] += faults[name]()
+        self._expect_verdicts(name)
+
+    def _expect_verdicts(self, fault: str) -> None:
+        """Of the load's jobs too: any whose program has ended by now must get one, with no restart to help."""
+        ended = set(self.site.witness.noted("end"))
+
+        def unjudged() -> str:
+            running = self.caller.get("/v1/jobs", state="running", limit=1000)["items"]
+            # All of a goal's turns have one prompt, so an end that was noted may be an earlier turn's.
+            return ", ".join(job["prompt"] for job in running if job["prompt"] in ended and not job["goal"]) or "none"
+
+        with suppress(TimeoutError):
+            until(lambda: unjudged() == "none", timeout_s=SETTLE_S)
+        self._observe(f"jobs that are still running after `{fault}`, though they have ended", "none", unjudged())
 
     def _fill_disk(self) -> bool:
         assert self.site.disk
@@ -104,16 +118,20 @@ class LongFaults:
 
     def _flood(self) -> bool:
         with self.holds.across_a_fault():
-            ending, unwanted = self.work.start_held(), self.work.start_held("cancelled")
+            unwanted = self.work.start_held("cancelled")
+            # Several, since a file that some other client has just closed may see one of them through.
+            ending = [self.work.start_held() for _ in range(3)]
             with flood(self.site.gateway, STREAMS, SOON_S) as statuses:
                 unclear = sum(number for status, number in statuses.items() if status not in ("200", "503"))
                 self._observe(f"streams of {STREAMS} that were neither served nor refused", "0", str(unclear))
-                self.work.finish(ending)
                 cancelled = self._as_newcomer("POST", f"{self.work.path_of(unwanted)}/cancel")
                 self._observe("a cancel among the streams", "cancelled", cancelled)
-                time.sleep(DWELL_S)
+                for prompt in ending:
+                    self.work.finish(prompt)
+                    time.sleep(DWELL_S / len(ending))
             self.work.cancel(unwanted)
-            self._expect_job("a job that ended at the file limit", ending, "done")
+            for prompt in ending:
+                self._expect_job("a job that ended at the file limit", prompt, "done")
             self._expect_job("a job that was cancelled at the file limit", unwanted, "cancelled")
         return 0 < statuses["200"] < STREAMS
 

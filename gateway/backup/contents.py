@@ -12,12 +12,9 @@ from gateway.stores import SIDECARS, migrations
 from gateway.watchdog import traces
 from host.jobs import work_folders
 from host.watchdog.files import RESERVE
-from memory.faults import find_damage
 
 SCRATCH = ".backup"
 SCRATCH_LOCK = ".backup.lock"
-REPLACED = "replaced"
-damage = find_damage
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
@@ -33,7 +30,7 @@ class Item:
 def machinery(home: Home) -> set[Path]:
     """What a restore neither brings nor moves aside."""
     locks = (home.lock, traces.watchdog_lock(home), home.root / SCRATCH_LOCK)
-    return {*locks, home.restoring, home.root / SCRATCH, home.root / REPLACED}
+    return {*locks, home.restoring, home.root / SCRATCH, home.replaced}
 
 
 def schemas(home: Home) -> dict[Path, int]:

@@ -28,6 +28,7 @@ from host.jobs.records import RESTORED
 from host.jobs.spool import running_job
 from host.store.sql import Tx
 from memory.database import connect
+from memory.faults import find_damage
 
 MAX_MANIFEST_BYTES = 64 * 1024
 NO_BACKUP = "it is no backup of Andon's; name a file that `gateway backup` wrote"
@@ -133,7 +134,7 @@ def _check_databases(staged: Home, progress: Progress) -> None:
         progress(f"Checking {name}", 0)
         try:
             with closing(connect(staged.root / name)) as database:
-                found, damage = database.execute("PRAGMA user_version").fetchone()[0], contents.damage(database)
+                found, damage = database.execute("PRAGMA user_version").fetchone()[0], find_damage(database)
         except sqlite3.DatabaseError as error:
             found, damage = 0, str(error)
         if damage:
@@ -166,7 +167,7 @@ def _change_places(home: Home, staged: Home) -> str | None:
     home.restoring.touch()
     sync(home.root)
     if occupants:
-        (shelf := home.root / contents.REPLACED).mkdir(mode=0o700, exist_ok=True)
+        (shelf := home.replaced).mkdir(mode=0o700, exist_ok=True)
         aside = tempfile.mkdtemp(prefix=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-", dir=shelf)
         for path in occupants:
             path.rename(Path(aside, path.name))

@@ -20,6 +20,7 @@ from gateway.running import Loop, Server, kept_running, serve_until, sole_use_of
 from gateway.services import own_tokens, risk_rules
 from gateway.spool import HookSpool
 from gateway.stopping import stop_signal
+from gateway.stores import StoreChecks
 from gateway.team.remote import reap_forever
 from gateway.watchdog.traces import watchable
 from gateway.workers.door import create_door
@@ -67,6 +68,8 @@ class WorkerServices:
         surroundings = Surroundings(home.root, [sys.executable, *LAUNCH], self._context, self._is_worktree_needed)
         self._dispatcher = dispatcher = Dispatcher(jobs, self.executor, surroundings)
 
+        self._checks = StoreChecks(home, store)
+
         def retention() -> Coroutine[Any, Any, None]:
             return prune_forever(store, self.reloader.config.retention, dispatcher.sweep)
 
@@ -76,6 +79,7 @@ class WorkerServices:
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": Watch(self.sessions, self.asks, probe).run,
             "jobs": dispatcher.run,
+            "store checks": self._checks.run,
             "roles": partial(reap_forever, home),
             "retention": partial(self.reloader.follow, "retention", retention),
             "gateway.toml": self.reloader.run,
@@ -83,7 +87,7 @@ class WorkerServices:
 
     def problems(self) -> list[str]:
         problems = (self.store.failure or self._dispatcher.problem, self.uplink.problem, self.reloader.problem)
-        return [problem for problem in problems if problem]
+        return [problem for problem in dict.fromkeys((*problems, *self._checks.problems)) if problem]
 
     async def _converse(self) -> None:
         duties = Duties(self.uplink, self.errands, self.asks, self.executor)

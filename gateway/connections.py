@@ -70,6 +70,7 @@ class Acceptor:
         self._loop = asyncio.get_running_loop()
         self._pause: asyncio.TimerHandle | None = None
         self._connecting: set[asyncio.Task[None]] = set()
+        self._is_failing = False
         listener.setblocking(False)
         listener.listen(socket.SOMAXCONN)
         self._listen()
@@ -94,11 +95,13 @@ class Acceptor:
             except (BlockingIOError, ConnectionAbortedError):
                 return
             except OSError as error:
-                log.warning("cannot take a connection (%s); it waits until that has passed", error.strerror)
+                if not self._is_failing:
+                    log.warning("cannot take a connection (%s); it waits until that has passed", error.strerror)
+                self._is_failing = True
                 _close_a_silent_one()
                 self._rest()
                 return
-            connection = self._new_connection()
+            self._is_failing, connection = False, self._new_connection()
             _open[connection] = time.monotonic()
             task = self._loop.create_task(self._connect(connection, client))
             self._connecting.add(task)

@@ -17,7 +17,7 @@ def test_a_gateway_that_dies_during_a_long_full_disk_comes_back_with_the_room(di
             (disk.folder / file.name).hardlink_to(file)
         with disk.full():
             ward.gateway.stop(signal.SIGKILL)
-            ward.until(lambda: disk.fill() or ward.said("it needs you"), "the repairs to be used up")
+            ward.until(lambda: disk.fill() or ward.said("the repair failed"), "its one repair to fail")
             if restarted:
                 ward.stop_watchdog()
                 ward.start_watchdog()

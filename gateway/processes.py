@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 import psutil
 
@@ -97,15 +97,26 @@ class ProcessProbe:
             if origin.pid:
                 return _describe(origin.agent, psutil.Process(origin.pid))
             if origin.reporter_pid:
-                line = islice(_ancestors(psutil.Process(origin.reporter_pid)), MAX_ANCESTORS)
-                for process in line:
-                    if _is_shared_server(process):
-                        return self._sole_client(origin)
-                    if agent := _agent_of(process):
-                        if agent != origin.agent:
-                            return None
-                        launchers = takewhile(lambda parent: _agent_of(parent) == origin.agent, line)
-                        return _describe(agent, process, tuple(parent.pid for parent in launchers))
+                return self._agent_among(_ancestors(psutil.Process(origin.reporter_pid)), origin)
+        return None
+
+    def find_by_parent(self, origin: Origin, parent_pid: int, born_by: float) -> AgentProcess | None:
+        """For a hook that is gone. A process that was born after it has only been given its parent's pid."""
+        with suppress(psutil.Error):
+            if _birth(parent := psutil.Process(parent_pid)) <= born_by:
+                return self._agent_among(chain([parent], _ancestors(parent)), origin)
+        return None
+
+    def _agent_among(self, ancestors: Iterable[psutil.Process], origin: Origin) -> AgentProcess | None:
+        line = islice(ancestors, MAX_ANCESTORS)
+        for process in line:
+            if _is_shared_server(process):
+                return self._sole_client(origin)
+            if agent := _agent_of(process):
+                if agent != origin.agent:
+                    return None
+                launchers = takewhile(lambda parent: _agent_of(parent) == origin.agent, line)
+                return _describe(agent, process, tuple(parent.pid for parent in launchers))
         return None
 
     def _sole_client(self, origin: Origin) -> AgentProcess | None:

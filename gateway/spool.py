@@ -5,12 +5,14 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from gateway.hooks.spool import LOST, REPORT, Name
 from gateway.hooks.translator import digest
+from gateway.processes import ProcessProbe
 from host.sessions.backlog import Pending
 from host.sessions.doubts import stored_sessions
 from host.sessions.reports import Report
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 class HookSpool:
     def __init__(self, folder: Path, store: Store) -> None:
         self._folder, self._store, self._boot = folder, store, boot_id()
+        self._probe = ProcessProbe()
 
     def read(self, known: Mapping[str, Pending]) -> dict[str, Pending]:
         """What cannot be read just now is left for the next time."""
@@ -61,9 +64,12 @@ class HookSpool:
         if not report:
             path.unlink()
             return None
-        is_timed = name and self._boot and name.boot == self._boot
-        made = min(name.uptime_s, uptime_s()) if name and is_timed else None
-        return Pending(report, made, is_lost=path.suffix == LOST, is_spooled=True)
+        pending = Pending(report, None, is_lost=path.suffix == LOST, is_spooled=True)
+        if not (name and self._boot and name.boot == self._boot):
+            return pending
+        # Only Linux names its boots, and there a process's birth is an uptime too.
+        process = self._probe.find_by_parent(report, name.parent_pid, born_by=name.uptime_s)
+        return replace(pending, uptime_s=min(name.uptime_s, uptime_s()), process=process)
 
     def _mark(self, name: Name, spooled: Iterable[tuple[str, str]]) -> Report | None:
         for agent, session in {*spooled, *((each.agent, each.session) for each in stored_sessions(self._store))}:

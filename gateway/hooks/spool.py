@@ -1,4 +1,4 @@
-"""Leaves a report on disk for a gateway that did not take it. Each has a file, whose name says when and whose."""
+"""Leaves a report on disk for a gateway that did not take it. A file's name says when it was made, and by whom."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ class Name:
     def __init__(self, file: str) -> None:
         self.file = file
         self.stem, self.suffix = os.path.splitext(file)
-        at, self.boot, uptime, self.session = self.stem.split("_")
-        self.at, self.uptime_s = float(at), float(uptime)
+        at, self.boot, uptime, self.session, parent = self.stem.split("_")
+        self.at, self.uptime_s, self.parent_pid = float(at), float(uptime), abs(int(parent))
         if self.suffix not in (REPORT, LOST) or not (0 <= self.at < 2**35 and 0 <= self.uptime_s < 2**35):
             raise ValueError(file)
 
@@ -36,7 +36,8 @@ def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float) -
         os.mkdir(folder, 0o700)
     except FileExistsError:
         pass
-    path = os.path.join(folder, f"{at:.6f}_{boot}_{uptime_s!r}_{digest(report['agent'], report['session'])}")
+    session = digest(report["agent"], report["session"])
+    path = os.path.join(folder, f"{at:.6f}_{boot}_{uptime_s!r}_{session}_{os.getppid()}")
     with open(f"{path}.draft", "wb", buffering=0) as file:
         try:
             is_whole = file.write(content) == len(content)

@@ -108,7 +108,7 @@ class Sessions:
             return known
         if known and known.job and not job and not _job_is_running(tx, known):
             return known  # a hook that lagged behind its job's verdict
-        is_orphan = is_spooled or bool(report.reporter_pid and not process)
+        is_orphan = bool(is_spooled or report.reporter_pid) and not process
         if known and _tells_how_it_ended(known, report, at, is_orphan):
             session = replace(known, light=light_after(report.state, State.OFFLINE))
         else:
@@ -145,6 +145,8 @@ class Sessions:
         settles = "*" if report.state in TURN_OVER else report.settles
         still_open = asks.settle(tx, session.id, settles, f"the agent moved on ({evidence})")
         awaited = session.waiting_ref and report.state is State.WORKING and settles not in ("*", session.waiting_ref)
+        if report.state is State.WAITING and report.ref and any(ask.ref == report.ref for ask in still_open):
+            session = replace(session, waiting_ref=report.ref)  # its hook has given up, and the agent asks by itself
         if still_open or awaited:
             return records.awaiting(session, still_open) if still_open else session
 

@@ -205,7 +205,10 @@ class Watch:
         for ask, signal, reason in withdrawn:
             if asks.by_id(tx, ask.id).state is AskState.OPEN:
                 asks.close(tx, ask, AskState.WITHDRAWN, reason=reason)
-                self.asks.after_close(tx, ask, signal, f"ask {ask.id} is withdrawn: {reason}")
+                # A hook that gave up has reported that its agent goes on waiting.
+                gave_up = signal is Signal.ASKER_GONE and records.by_id(tx, ask.session_id).waiting_ref == ask.ref
+                after = Signal.ASKED if gave_up and ask.ref else signal
+                self.asks.after_close(tx, ask, after, f"ask {ask.id} is withdrawn: {reason}")
         for process in found:
             if not records.select(tx, "slot IS NOT NULL AND host = ? AND pid = ?", self.sessions.host, process.pid):
                 origin = Origin(agent=process.agent, session=f"pid-{process.pid}")

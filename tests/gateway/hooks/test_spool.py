@@ -1,7 +1,10 @@
 """What hooks report while the gateway is away reaches it whole and in order."""
 
 import json
+import shutil
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -9,7 +12,7 @@ import pytest
 from gateway.hooks import spool
 from hil.bench.waiting import until
 from host.uptime import uptime_s
-from tests.gateway.hooks.payloads import recorded, run_hook
+from tests.gateway.hooks.payloads import output_of, recorded, run_hook, start_hook
 
 QUESTION = {"tool_name": "AskUserQuestion", "tool_input": {}}
 READ = {"tool_name": "Read", "tool_input": {"file_path": "/a"}}
@@ -84,6 +87,29 @@ def test_reports_that_timed_out_on_a_hung_gateway_count_once_and_in_order(gatewa
     hook(gateway, "SessionEnd")
     gateway.process.send_signal(signal.SIGCONT)
     assert settled(gateway) == {"s": ("offline", "error")}
+
+
+def test_a_hook_that_gave_up_its_ask_during_a_long_outage_leaves_the_light_amber(gateway):
+    held = start_hook(gateway.home.root, "claude", recorded("claude", "PermissionRequest", session_id="s"))
+    [ask] = until(gateway.client.asks, "an ask")
+    gateway.stop(signal.SIGKILL)
+    assert output_of(held) == ""
+    gateway.start()
+    assert gateway.client.get_ask(ask["id"], 60)["state"] == "withdrawn"
+    assert settled(gateway) == {"s": ("waiting", "waiting")}
+
+
+def test_a_session_that_only_the_spool_told_of_ends_with_its_process(gateway):
+    gateway.stop()
+    script = '"$0" -m gateway hook claude <<<"$1"; echo; read'
+    payload = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": gateway.environment}
+    command = ["claude", "-c", script, sys.executable, payload]
+    with subprocess.Popen(command, executable=shutil.which("bash"), **pipes) as agent:
+        agent.stdout.readline()
+        gateway.start()
+        assert settled(gateway) == {"s": ("working", "working")}
+    until(lambda: settled(gateway) == {"s": ("offline", "offline")}, "its end")
 
 
 @pytest.mark.parametrize("suffix", [".json", ".taken"])

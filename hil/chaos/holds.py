@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import count, cycle
 
 from gateway.client import Json
+from gateway.hooks.hold import REPLY_TIMEOUT_S
 from hil.bench.waiting import until
 from hil.chaos.caller import STALL_S, Caller
 from hil.chaos.judge.asks import HOLD_ENDINGS, KILLED_STATUS
@@ -50,7 +51,7 @@ class Holds:
                 break
             with self.holding(terminal, meant) as hold:
                 time.sleep(chance.uniform(0, 1.5))
-            if hold.was_listed and not hold.met_outage:
+            if hold.was_held and not hold.met_outage:
                 unmet.discard(meant)
         terminal.fire("Stop")
         self._records.states[terminal.session] = "done"
@@ -62,7 +63,7 @@ class Holds:
             meant = list(WORD_FOR)[self._records.long_faults.total() % len(WORD_FOR)]
             for _ in range(MAX_TRIES):
                 with self.holding(terminal, meant) as hold:
-                    if hold.was_listed:
+                    if hold.was_held:
                         yield terminal
                         hold.met_fault = True
                         return
@@ -79,8 +80,7 @@ class Holds:
         assert process
 
         terminal.start_hook("PermissionRequest", **request)
-        self._while_held(terminal, text, lambda _: True)
-        hold.was_listed = not terminal.hook_has_ended()
+        hold.was_held = self._comes_to_hold(terminal, text)
         yield hold
         if meant == "killed":
             terminal.kill_hook()
@@ -90,12 +90,21 @@ class Holds:
         hold.exit_status, lines = terminal.await_hook()
         hold.printed = [_decision(line, text) for line in lines]
         hold.met_outage = process.poll() is not None
-        hold.met_fault |= hold.was_listed and self._records.kills.total() > kills
-        if hold.printed or (hold.was_listed and hold.exit_status == KILLED_STATUS):
+        hold.met_fault |= hold.was_held and self._records.kills.total() > kills
+        if hold.printed or (hold.was_held and hold.exit_status == KILLED_STATUS):
             what = f"the session of `{text}`, which is over"
             self._sightings.expect(what, terminal.session, "working", "stale", within_s=SETTLE_S, pixel=False)
         else:  # the agent shows its own prompt, and is answered there
             terminal.fire("PostToolUse", **request)
+
+    def _comes_to_hold(self, terminal: Terminal, text: str) -> bool:
+        """An ask that was slow to open may be listed all the same, while its hook is about to give up on the reply."""
+        started = time.monotonic()
+        self._while_held(terminal, text, lambda _: True)
+        if time.monotonic() - started > REPLY_TIMEOUT_S / 2:
+            with suppress(TimeoutError):
+                until(terminal.hook_has_ended, timeout_s=2 * REPLY_TIMEOUT_S)
+        return not terminal.hook_has_ended()
 
     def _while_held(self, terminal: Terminal, text: str, is_enough: Callable[[Json], bool]) -> None:
         """The ask is found anew each time, since a worker's comes back from an outage under another id."""

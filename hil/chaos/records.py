@@ -61,7 +61,7 @@ class Hold:
 
     machine: str
     meant: str
-    was_listed: bool = False
+    was_held: bool = False
     decisions_sent: set[str] = field(default_factory=set)
     answers_acknowledged: int = 0
     # Each line that the hook printed, as the decision that it stands for, or else as it was.

@@ -7,7 +7,7 @@ from hil.chaos.records import Hold, Records
 
 
 def summary(records: Records) -> str:
-    holds = [hold for hold in records.holds.values() if hold.was_listed]
+    holds = [hold for hold in records.holds.values() if hold.was_held]
     on_worker = sum(sent.door == "worker" for sent in records.inputs.values())
     pixels = sum(sighting.pixel is not None for sighting in records.sightings)
     lines = [

@@ -181,7 +181,7 @@ DOCTORINGS = [
     (THIN, "by a button", lambda r: r.asks.pop("button")),
     (THIN, "hook that was denied on the worker", lambda r: r.holds.pop("denied worker")),
     (THIN, "answered after a fault", lambda r: [r.holds.pop(f"{end} worker") for end in ("allowed", "denied")]),
-    (THIN, "hook that was killed", hold("killed", was_listed=False)),
+    (THIN, "hook that was killed", hold("killed", was_held=False)),
     (THIN, "look at a pixel", lambda r: r.sightings.clear()),
     (THIN, "write refused by the full disk", lambda r: setattr(r, "refused_for_room", 0)),
 ]

@@ -30,5 +30,5 @@ def wrong_hooks(records: Records) -> Iterator[str]:
             continue
         if hold.exit_status:
             yield f"the hook of `{text}` exited with {hold.exit_status}, which an agent reads as a denial"
-        if hold.meant in DECISIONS and hold.was_listed and not (hold.printed or hold.met_outage):
+        if hold.meant in DECISIONS and hold.was_held and not (hold.printed or hold.met_outage):
             yield f"the hook of `{text}` went without its answer, though the {hold.machine} ran all the time"

@@ -44,7 +44,7 @@ def _work(records: Records) -> dict[str, object]:
 
 def _asks(records: Records) -> dict[str, object]:
     endings = {(ask.answered_by, state) for ask in records.asks.values() for state in ask.states_seen}
-    holds = [hold for hold in records.holds.values() if hold.was_listed]
+    holds = [hold for hold in records.holds.values() if hold.was_held]
     printed = {(hold.machine, line) for hold in holds for line in hold.printed}
     return {f"hook that was {end} on the {on}": (on, end) in printed for end in DECISIONS for on in MACHINES} | {
         "hook that was answered after a fault": any(hold.met_fault and hold.printed for hold in holds),

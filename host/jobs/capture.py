@@ -16,7 +16,7 @@ class Capture:
     def __init__(self, path: Path, head_bytes: int, tail_bytes: int) -> None:
         # A fault that will not pass, after which nothing more is written.
         self.error: OSError | None = None
-        self._file = path.open("wb", buffering=0)
+        self._path, self._file = path, path.open("wb", buffering=0)
         self._head_bytes, self._tail_bytes = head_bytes, tail_bytes
         self._seen = 0
         self._unwritten = bytearray()
@@ -28,6 +28,11 @@ class Capture:
         self._unwritten += chunk[:room]
         self._tail += chunk[room:]
         del self._tail[: -self._tail_bytes]
+
+    def so_far(self) -> bytes:
+        """With an end of line where the middle is missing."""
+        gap = b"\n" * (self._seen > self._head_bytes + self._tail_bytes)
+        return self._path.read_bytes() + self._unwritten + gap + self._tail
 
     def take_end(self) -> None:
         if left_out := max(0, self._seen - self._head_bytes - self._tail_bytes):

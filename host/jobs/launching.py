@@ -8,16 +8,22 @@ from host.jobs.drivers import Call
 from host.jobs.spool import SESSION_VARIABLE, Ending, Launch
 
 
-def launch_of(call: Call, session: str, timeout_s: float) -> tuple[Launch, str] | Ending:
+def launch_of(
+    call: Call, session: str, timeout_s: float, *, leave_background: bool = False
+) -> tuple[Launch, str] | Ending:
     """What to run and its standard input, or the ending of a call that its driver cannot plan.
 
-    A passing fault is raised.
+    `leave_background` spares what the agent leaves running. A passing fault is raised.
     """
     try:
-        plan = drivers.load(call.settings.driver).plan(call)
+        driver = drivers.load(call.settings.driver)
+        plan = driver.plan(call)
     except Exception as error:  # a third party's fault must end this run, and no other
         if is_passing(error):
             raise
         return Ending("no_plan", time.time(), error=str(error)[:500])
     env = plan.env | call.settings.environment | {SESSION_VARIABLE: session, "PWD": call.cwd}
-    return Launch(plan.command, call.cwd, env, timeout_s), plan.stdin
+    launch = Launch(plan.command, call.cwd, env, timeout_s)
+    if driver.tends_background and not leave_background:
+        launch = launch._replace(driver=call.settings.driver, task_pattern=driver.task_pattern)
+    return launch, plan.stdin

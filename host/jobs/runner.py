@@ -8,114 +8,20 @@ holds its lock until the output and the ending are written.
 """
 
 import os
-import select
-import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from host.faults import is_passing
 from host.jobs.capture import Capture
-from host.jobs.spool import SESSION_VARIABLE, Cause, Ending, Launch, Spool
+from host.jobs.patiently import patiently
+from host.jobs.running import Running, Signals
+from host.jobs.spool import Ending, Launch, Spool
 
 HEAD_BYTES = 16 * 1024 * 1024
 # Room for a last event that holds a whole result of 10 MB.
 TAIL_BYTES = 12 * 1024 * 1024
-CHUNK_BYTES = 65536
-POLL_S = 0.2
-# How long the program's leftovers may keep its pipes open.
-DRAIN_S = 2.0
-
-Result = TypeVar("Result")
-
-
-class Signals:
-    """Makes `wakeup` readable when the program ends or the runner is told to stop."""
-
-    def __init__(self) -> None:
-        self.interrupted = False
-        self.wakeup, writing_end = os.pipe()
-        os.set_blocking(writing_end, False)
-        signal.set_wakeup_fd(writing_end, warn_on_full_buffer=False)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD):
-            signal.signal(number, self._note)
-
-    def _note(self, number: int, _frame: object) -> None:
-        self.interrupted |= number != signal.SIGCHLD
-
-
-class Running:
-    """A program that has started."""
-
-    def __init__(self, program: "subprocess.Popen[bytes]", captures: list[Capture], signals: Signals) -> None:
-        assert program.stdout and program.stderr
-        self._program, self._captures, self._signals = program, captures, signals
-        self._pipes = {program.stdout.fileno(): captures[0], program.stderr.fileno(): captures[1]}
-
-    def see_out(self, spool: Spool, launch: Launch) -> Ending:
-        deadline = time.monotonic() + launch.timeout_s
-        cause = _patiently(lambda: self._watch(spool, deadline))
-        if cause != "exit":
-            _patiently(lambda: self._end_tree(launch.env[SESSION_VARIABLE]))
-        drained_by = time.monotonic() + DRAIN_S
-        while self._pipes and (left_s := drained_by - time.monotonic()) > 0:
-            _patiently(lambda: self._copy_output(left_s))
-        self._kill_group()
-        ending = Ending(cause, time.time(), self._program.poll())
-        for capture in self._captures:
-            capture.take_end()
-            while not capture.write(sync=True) and spool.folder.is_dir():
-                time.sleep(POLL_S)
-        if cause == "exit" and (failure := self._captures[0].error):
-            return ending._replace(cause="no_room", error=failure.strerror or "")
-        return ending
-
-    def _watch(self, spool: Spool, deadline: float) -> Cause:
-        while self._program.poll() is None:
-            if spool.is_cancelled():
-                return "cancel"
-            if self._signals.interrupted:
-                return "interrupt"
-            if (left_s := deadline - time.monotonic()) <= 0:
-                return "timeout"
-            self._copy_output(min(POLL_S, left_s))
-        return "exit"
-
-    def _copy_output(self, wait_s: float) -> None:
-        for descriptor in select.select([self._signals.wakeup, *self._pipes], [], [], wait_s)[0]:
-            if not (chunk := os.read(descriptor, CHUNK_BYTES)):
-                del self._pipes[descriptor]
-            elif descriptor in self._pipes:
-                self._pipes[descriptor].take(chunk)
-        for capture in self._captures:
-            capture.write()
-
-    def _end_tree(self, session: str) -> None:
-        try:
-            from host.jobs.tree import end_tree  # psutil is too slow an import for every job
-
-            end_tree(session, self._program.pid, self._copy_output)
-        except (OSError, MemoryError):
-            self._kill_group()  # this much needs no look at the processes
-            raise
-
-    def _kill_group(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._program.pid, signal.SIGKILL)
-
-
-def _patiently(step: Callable[[], Result]) -> Result:
-    while True:
-        try:
-            return step()
-        except (OSError, MemoryError) as error:
-            if not is_passing(error):
-                raise
-        time.sleep(POLL_S)
 
 
 def _start(spool: Spool, launch: Launch, signals: Signals) -> Running | Ending:
@@ -142,7 +48,7 @@ def _start(spool: Spool, launch: Launch, signals: Signals) -> Running | Ending:
             return Ending("no_program", time.time(), error=f"{launch.command[0]} ({error.strerror})")
         except UnicodeEncodeError as error:
             return Ending("no_start", time.time(), error=f"{error}; start the gateway in a UTF-8 locale")
-    return Running(program, captures, signals)
+    return Running(program, launch, spool, captures, signals)
 
 
 def _run(spool: Spool, signals: Signals) -> int:
@@ -154,10 +60,10 @@ def _run(spool: Spool, signals: Signals) -> int:
         launch = spool.begin()
         started = _start(spool, launch, signals)
     except OSError:
-        _patiently(spool.undo_begin)
+        patiently(spool.undo_begin)
         raise
-    ending = started if isinstance(started, Ending) else started.see_out(spool, launch)
-    _patiently(lambda: spool.end(ending))
+    ending = started if isinstance(started, Ending) else started.see_out()
+    patiently(lambda: spool.end(ending))
     return os.EX_OK
 
 

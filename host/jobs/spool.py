@@ -44,10 +44,13 @@ class Launch(NamedTuple):
     cwd: str
     env: dict[str, str]
     timeout_s: float
+    # Set if the program is an agent's CLI whose background tasks the runner is to see to.
+    driver: str = ""
+    task_pattern: str = ""
 
 
 class Ending(NamedTuple):
-    """A negative `exit_code` is the signal that ended the program."""
+    """A negative `exit_code` is the signal that ended the program. One that was stopped after its answer has none."""
 
     cause: Cause
     at: float

@@ -78,4 +78,6 @@ def judge(driver: str, run: Run, ending: Ending) -> Verdict:
 
 def overrule(verdict: Verdict, ending: Ending) -> Verdict:
     state, reason, detail = OVERRULING[ending.cause]
+    if ending.cause == "timeout" and ending.error:
+        detail = "its time ran out while {error} still ran; give it a longer timeout"
     return replace(verdict, state=state, reason=reason, detail=detail.format(error=ending.error))

@@ -1,18 +1,23 @@
 """A scripted stand-in for four model APIs. It calls one tool, if told to, and then says that it is done.
 
+For a longer exchange a test gives it a `script`.
 Like the real APIs, it refuses a wrong key and a tool result that answers no call, and it calls no tool that the
 request did not offer.
 """
 
 import json
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 API_KEY = "scripted-key"
-CALL_ID = "call_1"
 FINAL_TEXT = "All done."
 # What each request uses. Every API but Anthropic's counts the cached tokens into its input.
 INPUT, CACHED, OUTPUT = 10, 4, 5
+
+
+def new_call_id():
+    return f"call_{uuid.uuid4().hex[:12]}"
 
 
 class Anthropic:
@@ -25,7 +30,7 @@ class Anthropic:
 
     def events(self, request, call, text):
         if call:
-            block = {"type": "tool_use", "id": CALL_ID, "name": call[0], "input": {}}
+            block = {"type": "tool_use", "id": new_call_id(), "name": call[0], "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
@@ -54,7 +59,7 @@ class Responses:
     def events(self, request, call, text):
         if call:
             namespace, _, name = call[0].rpartition("/")
-            item = {"type": "function_call", "call_id": CALL_ID, "name": name, "arguments": json.dumps(call[1])}
+            item = {"type": "function_call", "call_id": new_call_id(), "name": name, "arguments": json.dumps(call[1])}
             item |= {"namespace": namespace} if namespace else {}
         else:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
@@ -82,7 +87,7 @@ class ChatCompletions:
         delta = {"role": "assistant", "content": text}
         if call:
             function = {"name": call[0], "arguments": json.dumps(call[1])}
-            calls = [{"index": 0, "id": CALL_ID, "type": "function", "function": function}]
+            calls = [{"index": 0, "id": new_call_id(), "type": "function", "function": function}]
             delta = {"role": "assistant", "tool_calls": calls}
         chunk = {"id": "chat_1", "object": "chat.completion.chunk", "created": 1, "model": request["model"]}
         end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}
@@ -106,7 +111,7 @@ class GenerateContent:
     def results(self, request):
         # This API matches a result to its call by name, and has no id to get wrong.
         parts = [part for content in request["contents"] for part in content["parts"]]
-        return [(CALL_ID, part["functionResponse"]["response"]) for part in parts if "functionResponse" in part]
+        return [(None, part["functionResponse"]["response"]) for part in parts if "functionResponse" in part]
 
     def events(self, request, call, text):
         part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": text}
@@ -140,6 +145,8 @@ class ModelServer(ThreadingHTTPServer):
         self.cue = ""  # the call waits for a request that holds this text
         self.failure = None  # (status, error, headers)
         self.text = FINAL_TEXT
+        # Takes a request that offers tools, as JSON, and its tool results. Gives a text, a call or a failure.
+        self.script = None
         self.tool_results = []
         self.requests = []  # each as the JSON that was sent
         self.asked = threading.Event()
@@ -170,17 +177,27 @@ class Handler(BaseHTTPRequestHandler):
         if API_KEY not in [key.removeprefix("Bearer ") for key in keys]:
             return self.refuse(401, {"type": "authentication_error", "message": "wrong key"})
         results = api.results(request)
-        if any(call_id != CALL_ID for call_id, _ in results):
+        sent = json.dumps(request, ensure_ascii=False)
+        # Some CLIs add calls of their own, so an id is looked for in the request and not among those given out.
+        if any(call_id and sent.count(json.dumps(call_id)) < 2 for call_id, _ in results):
             return self.refuse(400, {"type": "invalid_request_error", "message": "a tool result answers no call"})
         server.tool_results += [json.dumps(result) for _, result in results]
-        server.requests.append(json.dumps(request, ensure_ascii=False))
+        server.requests.append(sent)
         server.asked.set()
         server.may_answer.wait()
         if server.failure:
             return self.refuse(*server.failure)
-        calls = server.call and not results and server.call[0] in api.offered(request)
-        calls = calls and server.cue in json.dumps(request, ensure_ascii=False)
-        stream = "".join(map(as_server_sent_event, api.events(request, server.call if calls else None, server.text)))
+        call, text = server.call if not results and server.cue in sent else None, server.text
+        if server.script and api.offered(request):
+            match server.script(sent, [json.dumps(result) for _, result in results]):
+                case str(text):
+                    call = None
+                case (int(), *_) as failure:
+                    return self.refuse(*failure)
+                case scripted:
+                    call = scripted
+        call = call if call and call[0] in api.offered(request) else None
+        stream = "".join(map(as_server_sent_event, api.events(request, call, text)))
         return self.send(200, "text/event-stream", stream)
 
     def refuse(self, status, error, headers=None):

@@ -1,6 +1,7 @@
 """How each CLI is pointed at the scripted model, with its telemetry and updates off."""
 
 import json
+import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -28,7 +29,12 @@ class Profile:
     shell_call: Callable  # a command -> the tool call that runs it, and needs a person's consent where the CLI asks
     write_call: Callable  # a path -> the tool call that creates that file
     out_of_quota: tuple  # how its API says so: a status, an error and headers
+    background_call: Callable  # a command -> the tool call that runs it in the background, in the CLI's own way
     agent: dict = field(default_factory=dict)  # its table in gateway.toml, but for `driver`
+
+
+def detached(command):
+    return f"nohup sh -c {shlex.quote(command)} > background.log 2>&1 &"
 
 
 def claude(url, project):
@@ -53,6 +59,7 @@ def claude(url, project):
         lambda command: ("Bash", {"command": command}),
         lambda path: ("Write", {"file_path": path, "content": "hello\n"}),
         NO_CREDIT,
+        lambda command: ("Bash", {"command": command, "run_in_background": True}),
     )
 
 
@@ -86,6 +93,7 @@ trust_level = "trusted"
         lambda command: ("exec_command", {"cmd": command, **escalation}),
         lambda path: ("exec_command", {"cmd": f"apply_patch <<'E'\n{ADD_FILE.format(path)}\nE"}),
         (429, {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": RESETS_AT}),
+        lambda command: ("exec_command", {"cmd": command, "yield_time_ms": 250}),
     )
 
 
@@ -105,6 +113,7 @@ def gemini(url, project):
         lambda command: ("run_shell_command", {"command": command}),
         lambda path: ("write_file", {"file_path": path, "content": "hello\n"}),
         (429, {"code": 429, "message": "You exceeded your current quota.", "details": [daily]}),
+        lambda command: ("run_shell_command", {"command": command, "is_background": True}),
         {"model": "gemini-2.5-pro"},
     )
 
@@ -120,6 +129,7 @@ def pi(url, project):
         lambda command: ("bash", {"command": command}),
         lambda path: ("write", {"path": path, "content": "hello\n"}),
         NO_CREDIT,
+        lambda command: ("bash", {"command": detached(command)}),
         {"model": "scripted/scripted"},
     )
 
@@ -142,6 +152,7 @@ def opencode(url, project):
         lambda command: ("bash", {"command": command, "description": "Run it"}),
         lambda path: ("write", {"filePath": path, "content": "hello\n"}),
         NO_QUOTA,
+        lambda command: ("bash", {"command": detached(command)}),
     )
 
 
@@ -160,6 +171,7 @@ def copilot(url, project):
         lambda command: ("bash", {"command": command, "description": "Run it"}),
         lambda path: ("create", {"path": path, "file_text": "hello\n"}),
         NO_QUOTA,
+        lambda command: ("bash", {"command": command, "description": "Run it", "mode": "async"}),
     )
 
 

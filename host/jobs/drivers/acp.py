@@ -5,6 +5,7 @@ from host.jobs.drivers.interface import Call, Plan
 from host.jobs.drivers.stream import StreamDriver, for_the_model
 from host.jobs.drivers.transcript import Event, Transcript, brief
 
+SPOOL_VARIABLE = "ANDON_JOB_SPOOL"
 TOKENS = {
     "input_tokens": "inputTokens",
     "output_tokens": "outputTokens",
@@ -19,6 +20,10 @@ class AcpTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._last_chunk = ""
+
+    @property
+    def has_answered(self) -> bool:
+        return False  # the bridge sees to the agent's tasks, and then leaves
 
     def take(self, event: Event) -> None:
         match event:
@@ -78,4 +83,6 @@ class AcpDriver(StreamDriver):
     def plan(self, call: Call) -> Plan:
         session = call.resume["session"] if call.resume else ""
         command = [*desk.python("acp_bridge"), session, call.settings.model or "", *call.settings.command]
-        return Plan(command, for_the_model(call.prompt), desk.gate_environment(call))
+        return Plan(
+            command, for_the_model(call.prompt), desk.gate_environment(call) | {SPOOL_VARIABLE: str(call.folder)}
+        )

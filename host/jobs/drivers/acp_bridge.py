@@ -9,8 +9,12 @@ import asyncio
 import json
 import os
 import sys
+import threading
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from acp import PROTOCOL_VERSION, RequestError
@@ -18,8 +22,16 @@ from acp.connection import Connection, StreamEvent
 from acp.stdio import spawn_stdio_connection
 
 from host.faults import is_passing
+from host.jobs.background import notes
+from host.jobs.background.activity import LOOK_S, SILENT_S, Activity
+from host.jobs.background.hold import await_work
+from host.jobs.background.notes import Notes
+from host.jobs.background.tasks import attached_tasks
 from host.jobs.drivers import desk
+from host.jobs.drivers.acp import SPOOL_VARIABLE
 from host.jobs.drivers.transcript import objects
+from host.jobs.patiently import patiently
+from host.jobs.tree import end_processes
 
 Json = dict[str, Any]
 Started = TypeVar("Started")
@@ -30,6 +42,8 @@ OPTION_KINDS = {"allow": "allow_once", "deny": "reject_once"}
 REPLAY_QUIET_S = 0.3
 MAX_REPLAY_PAUSES = 30
 RETRY_S = 0.5
+# The protocol does not tell an agent that has answered and waits for its servers from one whose model is slow.
+PAUSE_S = 30
 
 
 class Unsupported(Exception):
@@ -49,6 +63,9 @@ class Bridge:
         self.is_prompted = False
         self._replayed = 0
         self._open_calls: dict[str, Json] = {}
+        # When the agent last spoke, if it has done nothing since.
+        self._spoke_at: float | None = None
+        self.has_ended_turn = False
 
     async def converse(self, agent: Connection, session: str, model: str, prompt: str) -> None:
         hello = await agent.send_request("initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}})
@@ -65,6 +82,20 @@ class Bridge:
         request = {"sessionId": session, "prompt": [{"type": "text", "text": prompt}]}
         ending = await agent.send_request("session/prompt", request)
         emit("result", stopReason=ending.get("stopReason"), usage=ending.get("usage"))
+        self.has_ended_turn = ending.get("stopReason") == "end_turn"
+
+    def stop_servers(self, agent_pid: int, folder: Path, over: threading.Event) -> None:
+        """Some agents end a turn only when their background commands have ended. The agent itself is left to say so."""
+        activity = Activity()
+        while not over.wait(LOOK_S):
+            if (spoke_at := self._spoke_at) is None or self._open_calls:
+                activity = Activity()
+                continue
+            tasks = patiently(lambda: attached_tasks(agent_pid))
+            now = time.monotonic()
+            if tasks and not activity.at_work(tasks, now) and now - spoke_at > PAUSE_S and spoke_at == self._spoke_at:
+                patiently(partial(notes.add, folder, Notes(stopped=[task.name for task in tasks])))
+                patiently(partial(end_processes, {process for task in tasks for process in task.processes}))
 
     async def _load(self, agent: Connection, hello: Json, request: Json) -> Any:
         if not hello.get("agentCapabilities", {}).get("loadSession"):
@@ -93,6 +124,11 @@ class Bridge:
 
     def _remember(self, update: Json) -> None:
         """A permission request may give only what has changed since the call was announced."""
+        match update.get("sessionUpdate"):
+            case "agent_message_chunk":
+                self._spoke_at = time.monotonic()
+            case "agent_thought_chunk" | "tool_call" | "plan":
+                self._spoke_at = None
         match update:
             case {"toolCallId": str(call), "status": "completed" | "failed"}:
                 self._open_calls.pop(call, None)
@@ -158,14 +194,22 @@ async def run(session: str, model: str, command: list[str], prompt: str) -> int:
     bridge = Bridge()
     try:
         async with AsyncExitStack() as stack:
-            agent, _ = await _spawned(
+            agent, process = await _spawned(
                 lambda: stack.enter_async_context(
                     spawn_stdio_connection(
                         bridge.handle, *command, env=os.environ, observers=[bridge.observe], stderr=None
                     )
                 )
             )
-            await bridge.converse(agent, session, model, prompt)
+            folder, over = Path(os.environ[SPOOL_VARIABLE]), threading.Event()
+            stopping = asyncio.create_task(asyncio.to_thread(bridge.stop_servers, process.pid, folder, over))
+            try:
+                await bridge.converse(agent, session, model, prompt)
+            finally:
+                over.set()
+                await stopping
+            if bridge.has_ended_turn:  # an agent kills its background commands when it is closed
+                await asyncio.to_thread(await_work, process.pid, folder, SILENT_S)
     except RequestError as error:
         emit("error", message=_describe(error), reason="auth" if error.code == AUTHENTICATION_REQUIRED else None)
     except Unsupported as error:

@@ -1,6 +1,7 @@
 """Claude Code, by `claude -p --output-format stream-json`."""
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -26,6 +27,11 @@ TOKENS = {
     "cache_write_tokens": "usage.cache_creation_input_tokens",
 }
 
+SUBAGENT_TASKS = ("local_agent", "remote_agent", "local_workflow", "in_process_teammate")
+STOPPING_TOOLS = ("TaskStop", "KillShell", "KillBash")
+# After this long it kills the subagents that are still at work. With 0 the job's timeout is the one limit.
+WAIT_VARIABLE = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"
+
 
 class ClaudeTranscript(Transcript):
     def __init__(self) -> None:
@@ -33,6 +39,16 @@ class ClaudeTranscript(Transcript):
         self._api_error = ""
         self._plan_spent = False
         self._refused_calls: set[str] = set()
+        self._subagents_calls: set[str] = set()
+        self._monitor_calls: set[str] = set()
+        # Each waits for an event that gives the agent another turn, and may expire with no harm done.
+        self._monitors: set[str] = set()
+        self._in_foreground: dict[str, Event] = {}
+        self._is_between_turns = self._has_set_alarm = self._will_wake = False
+
+    @property
+    def has_answered(self) -> bool:
+        return self._is_between_turns and not (self.tasks.subagents or self._monitors or self._will_wake)
 
     def take(self, event: Event) -> None:
         self.name_session(event.get("session_id"))
@@ -47,10 +63,20 @@ class ClaudeTranscript(Transcript):
                 self._take_refusal(event)
             case {"type": "system", "subtype": "api_retry"}:
                 self.remark(f"! retrying after {brief(event.get('error'))}")
+            case {"type": "system", "subtype": "init"}:
+                self._is_between_turns = False  # each turn begins with one
+            case {"type": "system", "subtype": "task_started", "task_id": str(task)}:
+                self._take_task(task, event)
+            case {"type": "system", "subtype": "task_updated", "task_id": str(task), "patch": dict(change)}:
+                self._take_task_change(task, change)
+            case {"type": "system", "subtype": "task_notification", "task_id": str(task)}:
+                self._take_task_change(task, event)
             case {"type": "rate_limit_event", "rate_limit_info": {"status": status} as limit}:
                 self._plan_spent = status == "rejected"
                 self.resets_at = usage.figures(limit, at="resetsAt").get("at") if self._plan_spent else None
             case {"type": "result"}:
+                self._is_between_turns = True
+                self._will_wake, self._has_set_alarm = self._has_set_alarm, False
                 self._count(event)
                 self._take_result(event)
 
@@ -62,14 +88,52 @@ class ClaudeTranscript(Transcript):
 
     def _take_message(self, blocks: object, is_subagent: bool) -> None:
         calls = [block for block in objects(blocks) if block.get("type") == "tool_use"]
+        for call in calls:
+            self._note_plans(call)
         if is_subagent:
             self.called = True
+            self._subagents_calls.update(brief(call.get("id")) for call in calls)
             return
-        self.finished, self._api_error = False, ""
+        self.finished, self._is_between_turns, self._api_error = False, False, ""
         if text := text_of(blocks):
             self.say(text)
         for call in calls:
             self.call(call.get("name"), call.get("input"))
+
+    def _note_plans(self, call: Event) -> None:
+        match call:
+            case {"name": name, "input": {"task_id": str(task)} | {"shell_id": str(task)}} if name in STOPPING_TOOLS:
+                self.tasks.end(task)
+            case {"name": "Monitor", "input": dict(arguments)} if not arguments.get("persistent"):
+                self._monitor_calls.add(brief(call.get("id")))
+            case {"name": "ScheduleWakeup", "input": dict(arguments)}:
+                self._has_set_alarm = not arguments.get("stop")
+
+    def _take_task(self, task: str, start: Event) -> None:
+        call, kind = brief(start.get("tool_use_id")), start.get("task_type", "local_agent")
+        if start.get("is_backgrounded") is False:
+            self._in_foreground[task] = start  # how it ends is its call's result, unless it is moved
+        elif call in self._monitor_calls:
+            self._monitors.add(task)
+        elif kind in SUBAGENT_TASKS:
+            self.tasks.subagents[task] = brief(start.get("description"))
+        # A subagent's commands are its own affair, and end with it.
+        elif kind == "local_bash" and not (call in self._subagents_calls or start.get("owned_by_subagent")):
+            self.tasks.commands[task] = brief(start.get("description"))
+
+    def _take_task_change(self, task: str, change: Event) -> None:
+        if change.get("is_backgrounded") and (start := self._in_foreground.pop(task, None)):
+            self._take_task(task, start | {"is_backgrounded": True})
+        match change.get("status"):
+            case "killed" | "stopped":
+                self.tasks.lose(task, "was killed unfinished")
+            case "failed" if task in self.tasks.subagents:
+                self.tasks.lose(task, f"failed ({brief(change.get('error') or change.get('summary'))})")
+            case "completed" | "failed":  # the agent is told a command's exit code, as in the foreground
+                self.tasks.end(task)
+            case _:
+                return
+        self._monitors.discard(task)
 
     def _take_refusal(self, refusal: Event) -> None:
         call = brief(refusal.get("tool_use_id"))
@@ -142,7 +206,8 @@ class ClaudeDriver(StreamDriver):
             *option("--model", call.settings.model),
             *option("--resume", call.resume and call.resume["session"]),
         ]
-        return Plan(command, for_the_model(call.prompt), desk.hook_environment(call, "claude"))
+        env = desk.hook_environment(call, "claude") | {WAIT_VARIABLE: os.environ.get(WAIT_VARIABLE, "0")}
+        return Plan(command, for_the_model(call.prompt), env)
 
     def usage_so_far(self, run: Run) -> Mapping[str, float]:
         """Its totals come only with the result, but each message has figures of its own."""

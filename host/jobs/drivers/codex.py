@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import shlex
 
+from host.inputs import DAY_S
 from host.jobs.drivers import desk, usage
 from host.jobs.drivers.interface import Call, Plan, Run
 from host.jobs.drivers.rules import unanswered
-from host.jobs.drivers.stream import StreamDriver, for_the_model, option
+from host.jobs.drivers.stream import MAX_LINE_BYTES, StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Event, Transcript, brief, objects
 from host.jobs.spool import tail
 
@@ -26,12 +28,22 @@ TOTALS = {
 }
 LOGGED_REFUSALS = ("approval request failed", "rejected by user approval settings", "approval policy is Never")
 MAX_LOG_BYTES = 1024 * 1024
+SUBAGENTS_FILE = "subagents"
+HOOKS = {
+    "PermissionRequest": ("permission_request", desk.HOOK_LINE, desk.HOOK_TIMEOUT_S),
+    # Codex kills its background commands as it leaves, so this keeps it until their work is done.
+    "Stop": ("stop", 'eval "$ANDON_JOB_STOP"', int(7 * DAY_S)),
+    # The stream tells of a subagent's end only if the agent waited for it.
+    "SubagentStop": ("subagent_stop", 'cat >> "$ANDON_JOB_SUBAGENTS"', 30),
+}
 
 
 class CodexTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._complaint = ""
+        # Commands that have failed since the agent last spoke.
+        self._unseen: list[str] = []
 
     def take(self, event: Event) -> None:
         match event:
@@ -41,12 +53,16 @@ class CodexTranscript(Transcript):
                 self.finished = False
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 self.say(text)
+                self._unseen.clear()
             case {"type": "item.started", "item": {"type": kind} as item} if kind not in NOT_TOOLS:
                 changed = " ".join(brief(change.get("path")) for change in objects(item.get("changes")))
                 self.call(item.get("tool") or kind, item.get("command") or item.get("arguments") or changed)
+                if kind == "command_execution":
+                    self.tasks.commands[brief(item.get("id"))] = brief(item.get("command"))
             case {"type": "item.completed", "item": {"type": kind} as item} if kind not in NOT_TOOLS:
                 self.called, self._complaint = True, ""
                 self._take_outcome(item)
+                self._take_tasks(item)
             case {"type": "error"}:
                 self._complaint = brief(event.get("message"), MAX_MESSAGE_CHARS)
                 if self._complaint.startswith("Reconnecting"):
@@ -55,9 +71,13 @@ class CodexTranscript(Transcript):
                 self.fail(message)
             case {"type": "turn.completed"}:
                 self.totals = usage.without_cache(usage.figures(event.get("usage"), **TOTALS))
+                self.tasks.losses += self._unseen if self.text else []
                 self.finish()
 
     def close(self, run: Run) -> None:
+        ended = tail(run.folder / SUBAGENTS_FILE, MAX_LINE_BYTES)[0]
+        for subagent in [subagent for subagent in self.tasks.subagents if f'"{subagent}"' in ended]:
+            self.tasks.end(subagent)
         if self._complaint and not (self.finished or self.failure):
             self.fail(self._complaint)
         # A denial leaves no event, and a refused patch looks like any other that failed.
@@ -78,6 +98,23 @@ class CodexTranscript(Transcript):
             case {"type": "mcp_tool_call", "error": {"message": str(message)}} if _lacks_approval(message):
                 self.refuse(item.get("tool"))
 
+    def _take_tasks(self, item: Event) -> None:
+        if (
+            (name := self.tasks.end(brief(item.get("id"))))
+            and isinstance(code := item.get("exit_code"), int)
+            and code > 0
+        ):
+            self._unseen.append(f"{name} failed with code {code} after the agent's answer")
+        states = item.get("agents_states")
+        for subagent, state in states.items() if isinstance(states, dict) else ():
+            match item.get("tool"), state:
+                case ("close_agent", _) | (_, {"status": "completed" | "shutdown" | "not_found"}):
+                    self.tasks.end(subagent)
+                case _, {"status": "errored" | "interrupted"}:
+                    self.tasks.lose(subagent, f"failed ({brief(state.get('message'))})")
+                case "spawn_agent", _:
+                    self.tasks.subagents[subagent] = brief(item.get("prompt"), 60)
+
 
 def _never_ran(command: Event) -> bool:
     return command.get("exit_code") is None and not command.get("aggregated_output")
@@ -88,16 +125,16 @@ def _lacks_approval(message: str) -> bool:
 
 
 def _hook_options() -> list[str]:
-    """Codex runs a hook only if it trusts its digest. Naming this one's spares switching the check off for all."""
-    hook = {"type": "command", "command": desk.HOOK_LINE, "timeout": desk.HOOK_TIMEOUT_S, "async": False}
-    identity = json.dumps({"event_name": "permission_request", "hooks": [hook]}, sort_keys=True, separators=(",", ":"))
-    digest = hashlib.sha256(identity.encode()).hexdigest()
-    fields = ",".join(f"{name}={json.dumps(value)}" for name, value in hook.items())
-    key = "/<session-flags>/config.toml:permission_request:0:0"
-    return [
-        *("-c", f"hooks.PermissionRequest=[{{hooks=[{{{fields}}}]}}]"),
-        *("-c", f'hooks.state={{"{key}"={{trusted_hash="sha256:{digest}"}}}}'),
-    ]
+    """Codex runs a hook only if it trusts its digest. Naming these spares switching the check off for all."""
+    options, trusted = [], []
+    for event, (name, line, timeout_s) in HOOKS.items():
+        hook = {"type": "command", "command": line, "timeout": timeout_s, "async": False}
+        identity = json.dumps({"event_name": name, "hooks": [hook]}, sort_keys=True, separators=(",", ":"))
+        digest = hashlib.sha256(identity.encode()).hexdigest()
+        fields = ",".join(f"{key}={json.dumps(value)}" for key, value in hook.items())
+        options += ["-c", f"hooks.{event}=[{{hooks=[{{{fields}}}]}}]"]
+        trusted.append(f'"/<session-flags>/config.toml:{name}:0:0"={{trusted_hash="sha256:{digest}"}}')
+    return [*options, "-c", f"hooks.state={{{','.join(trusted)}}}"]
 
 
 class CodexDriver(StreamDriver):
@@ -114,4 +151,8 @@ class CodexDriver(StreamDriver):
             *option("resume", call.resume and call.resume["session"]),
             "-",
         ]
-        return Plan(command, for_the_model(call.prompt), desk.hook_environment(call, "codex"))
+        env = desk.hook_environment(call, "codex") | {
+            "ANDON_JOB_STOP": shlex.join(["exec", *desk.python("hold", "host.jobs.background"), str(call.folder)]),
+            "ANDON_JOB_SUBAGENTS": str(call.folder / SUBAGENTS_FILE),
+        }
+        return Plan(command, for_the_model(call.prompt), env)

@@ -1,10 +1,12 @@
 """Copilot CLI, by `copilot --output-format json`."""
 
 import json
+import os
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from host.inputs import DAY_S
 from host.jobs.drivers import desk, usage
 from host.jobs.drivers.interface import Call, Plan, Restraint, Run
 from host.jobs.drivers.stream import StreamDriver, for_the_model, option
@@ -24,21 +26,44 @@ TOTALS = {
     "cache_write_tokens": "usage.cacheWriteTokens",
 }
 REASONS = {"authentication": "auth", "authorization": "auth", "quota": "quota", "context_limit": "context_full"}
+# After this long it gives up on its background tasks. The job's timeout is to be the one limit.
+WAIT_VARIABLE = "COPILOT_TASK_WAIT_TIMEOUT_SECONDS"
+WAIT_S = 7 * DAY_S
 
 
 class CopilotTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
         self._has_session = False
+        self._is_idle = False
+
+    @property
+    def has_answered(self) -> bool:
+        """Its result comes only when its background tasks have ended."""
+        return (self._is_idle or self.finished) and not self.tasks.subagents
 
     def take(self, event: Event) -> None:
         match event:
             case {"type": "user.message"}:
                 self._has_session = True
+            case {"type": "assistant.idle" | "assistant.turn_start" as kind} if not event.get("agentId"):
+                self._is_idle = kind == "assistant.idle"
+            case {"type": "subagent.started", "data": {"executionMode": "background"} as start}:
+                self.tasks.subagents[brief(start.get("toolCallId"))] = brief(start.get("agentDisplayName"))
+            case {"type": "subagent.completed", "data": dict(end)}:
+                self.tasks.end(brief(end.get("toolCallId")))
+            case {"type": "subagent.failed", "data": dict(end)}:
+                self.tasks.lose(brief(end.get("toolCallId")), f"failed ({brief(end.get('error'))})")
+            case {"type": "session.warning", "data": {"warningType": "background_task_wait_timeout"}}:
+                self.tasks.losses.append("the CLI gave up on its background work")
+            case {"type": "session.error", "agentId": str()}:
+                pass  # a subagent's, which the agent may yet make good
             case {"type": "assistant.message", "data": {"content": str(text)} as message}:
                 if not (message.get("parentToolCallId") or event.get("agentId")):
                     self.failure = None
                     self.say(text)
+            case {"type": "tool.execution_start", "agentId": str()}:
+                self.called = True  # a subagent's, which leaves the agent's answer as it is
             case {"type": "tool.execution_start", "data": dict(call)}:
                 self.call(call.get("toolName"), call.get("arguments"))
             case {"type": "tool.execution_complete", "data": {"error": {"code": "denied" | "rejected"} as error}}:
@@ -57,6 +82,7 @@ class CopilotTranscript(Transcript):
                     self.fail(f"it ended with code {brief(event['exitCode'])}")
 
     def close(self, run: Run) -> None:
+        self.finished |= self._is_idle and run.exit_code is None  # it was stopped with its servers
         # It names its session only in its last line, which a killed attempt never prints.
         if self._has_session and not (self.session or run.resume):
             self.name_session(_session_for(run.folder))
@@ -89,4 +115,5 @@ class CopilotDriver(StreamDriver):
             f"--resume={call.resume['session']}" if call.resume else f"--session-id={_session_for(call.folder)}",
         ]
         env = desk.hook_environment(call, "copilot", "--event", "permissionRequest")
+        env[WAIT_VARIABLE] = os.environ.get(WAIT_VARIABLE, str(WAIT_S))
         return Plan(command, for_the_model(call.prompt), env)

@@ -37,9 +37,9 @@ def gate_environment(call: Call) -> dict[str, str]:
     return NO_HOLD | {"ANDON_JOB_GATE": json.dumps(gate)}
 
 
-def python(module: str) -> list[str]:
+def python(module: str, package: str = "host.jobs.drivers") -> list[str]:
     # It runs in the agent's folder and environment. -E and -P keep a project's own `host` or `json` from loading.
-    return [sys.executable, "-EP", "-m", f"{__package__}.{module}"]
+    return [sys.executable, "-EP", "-m", f"{package}.{module}"]
 
 
 def _hook(call: Call, cli: str) -> list[str]:

@@ -83,6 +83,8 @@ def _policy_options(call: Call) -> list[str]:
 class GeminiDriver(StreamDriver):
     program = "gemini"
     transcript = GeminiTranscript
+    # It takes no hook for a single run, so nothing can make it wait for these.
+    task_pattern = r'"output": ?"Command (?:moved to|is running in) background[^"\d]{0,20}(\d{1,9})\D'
 
     def plan(self, call: Call) -> Plan:
         command = [

@@ -95,6 +95,10 @@ class Driver(ABC):
     program: str | None = None
     # Makes the CLI offer its model no tool at all, whatever its owner's settings. None if nothing is known to.
     no_tools: Restraint | None = None
+    # Whether work that the program leaves running is awaited, and its servers are stopped.
+    tends_background = False
+    # For a program that kills its background commands as it leaves: finds each one's process id in its output.
+    task_pattern = ""
 
     def check(self, settings: "AgentSettings") -> None:  # noqa: B027 (most drivers have nothing to refuse)
         """Raise ValueError, naming the fix, for a setting that this driver cannot honour."""
@@ -106,6 +110,10 @@ class Driver(ABC):
     @abstractmethod
     def judge(self, run: Run) -> Verdict:
         """If the runner ended the program, the state, the reason and the detail are overruled."""
+
+    def has_answered(self, output: bytes) -> bool:
+        """Whether a program that still runs has given its answer, and waits for nothing but background commands."""
+        return False
 
     def usage_so_far(self, run: Run) -> Mapping[str, float]:
         """Of a program that may still be running."""

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from host.jobs.background import notes
+from host.jobs.background.notes import Notes
 from host.jobs.drivers import usage
 from host.jobs.drivers.causes import FIXES, cause_of
 from host.jobs.drivers.interface import ClosedAsk, Run, Verdict
@@ -76,12 +78,33 @@ def _finished(transcript: Transcript, run: Run) -> tuple[JobState, str | None, s
         return JobState.NEEDS_INPUT, "permission", detail
     if ends_on_question(transcript.text):
         return JobState.NEEDS_INPUT, "question", "it ended on a question; reply to it"
+    noted = notes.read(run.folder)
+    if losses := _losses(transcript, noted):
+        return JobState.FAILED, "unfinished", f"{brief('; '.join(losses), MAX_DETAIL_CHARS)}; check its work"
+    remarks = _remarks(noted or Notes())
     if denials:
         # Some CLIs end their turn at a denial, without a word.
-        return JobState.DONE, None, f"it finished with {denials} of its requests denied"
+        return JobState.DONE, None, "; ".join([f"it finished with {denials} of its requests denied", *remarks])
     if not transcript.text.strip():
         return JobState.FAILED, "no_result", "it ended without an answer" + transcript.called * "; check its work"
-    return JobState.DONE, None, ""
+    return JobState.DONE, None, "; ".join(remarks)
+
+
+def _losses(transcript: Transcript, noted: Notes | None) -> list[str]:
+    """Background work that the answer did not wait for, or that ended badly with nothing done about it."""
+    tasks = transcript.tasks
+    losses = [*tasks.losses, *(f"{name} was killed unfinished" for name in (noted or Notes()).killed)]
+    if transcript.lost:  # the end of a task may be in the part that is missing
+        return losses
+    # With notes, the commands were awaited, and those that never ended are servers.
+    for task in [*tasks.subagents, *(tasks.commands if noted is None else ())]:
+        losses.append(f"{tasks.end(task)} was still running when the agent left")
+    return losses
+
+
+def _remarks(noted: Notes) -> list[str]:
+    stopped = [f"it left {brief(name)} running, which was stopped" for name in noted.stopped]
+    return stopped + [f"it left {brief(name)} running, which showed no progress" for name in noted.silent]
 
 
 def _undecided(transcript: Transcript, run: Run, denials: int) -> str | None:

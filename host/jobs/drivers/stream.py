@@ -19,6 +19,7 @@ GAP = re.compile(rb"\[\d+ bytes left out\]")
 
 class StreamDriver(Driver):
     transcript: type[Transcript]
+    tends_background = True
 
     def judge(self, run: Run) -> Verdict:
         transcript = self.transcript()
@@ -31,6 +32,11 @@ class StreamDriver(Driver):
             transcript.lost = True
         transcript.close(run)
         return verdict_of(transcript, run)
+
+    def has_answered(self, output: bytes) -> bool:
+        transcript = self.transcript()
+        _read(io.BytesIO(output), transcript)
+        return transcript.has_answered
 
     def narrate(self, lines: bytes) -> str:
         transcript = self.transcript()

@@ -8,6 +8,7 @@ from typing import Any
 
 from host.jobs.drivers.causes import cause_of
 from host.jobs.drivers.interface import MAX_RESULT_BYTES, Run
+from host.jobs.drivers.tasks import Tasks
 from host.jobs.drivers.usage import Usage
 
 Event = dict[str, Any]
@@ -41,6 +42,7 @@ class Transcript(ABC):
         self.failure: Failure | None = None
         self.resets_at: float | None = None
         self.called = False
+        self.tasks = Tasks()
         self.denials = 0  # calls that a person or a hook of the owner's said no to
         self.refusals = 0  # calls refused with no such decision in the stream
         self.refused = ""  # the latest of those
@@ -63,6 +65,11 @@ class Transcript(ABC):
         """What the agent said after its last tool call."""
         return self._text.decode(errors="ignore")
 
+    @property
+    def has_answered(self) -> bool:
+        """If the CLI has not left by now, it stays only for background commands."""
+        return self.finished and not self.tasks.subagents
+
     def name_session(self, session: object) -> None:
         if isinstance(session, str) and SESSION_ID.fullmatch(session):
             self.session = session
@@ -84,6 +91,7 @@ class Transcript(ABC):
 
     def call(self, tool: object, arguments: object = None) -> None:
         self.called, self.finished = True, False
+        self.tasks.losses.clear()
         self.answer("")
         self.remark(f"> {brief(tool)} {brief(subject_of(arguments))}".rstrip())
 

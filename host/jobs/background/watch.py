@@ -1,0 +1,56 @@
+"""A runner's eye on the tasks of its CLI, while that lives and after it has left."""
+
+import time
+from collections.abc import Callable
+
+from host.jobs.background.activity import LOOK_S, SILENT_S, Activity
+from host.jobs.background.tasks import Task, attached_tasks, detached_tasks, in_sessions
+from host.jobs.tree import end_processes
+
+
+class Watch:
+    def __init__(self, driver: str, job_session: str, cli_pid: int) -> None:
+        self._driver, self._job_session, self._cli_pid = driver, job_session, cli_pid
+        self.stopped: list[str] = []
+        self.silent: list[str] = []
+        # What the last look found at work.
+        self.awaited: list[Task] = []
+        self._servers: list[Task] = []
+        self._attached, self._detached = Activity(), Activity(SILENT_S)
+        self._heard_at = self._looked_at = 0.0
+        self._is_in_turn = False
+
+    def is_held_by_servers(self, heard_at: float, output: Callable[[], bytes]) -> bool:
+        """Whether the CLI, silent since `heard_at`, has answered and stays only for servers and watchers."""
+        now = time.monotonic()
+        if heard_at != self._heard_at:
+            self._heard_at, self._attached, self._is_in_turn, self.awaited = heard_at, Activity(), False, []
+        if self._is_in_turn or now - self._looked_at < LOOK_S:
+            return False
+        self._looked_at, self._servers = now, attached_tasks(self._cli_pid)
+        self.awaited = self._attached.at_work(self._servers, now)
+        if self.awaited or not self._servers:
+            return False
+        from host.jobs import drivers  # too slow an import for the jobs that never get here
+
+        self._is_in_turn = not drivers.load(self._driver).has_answered(output())
+        return not self._is_in_turn
+
+    def stop_cli(self, pause: Callable[[float], None]) -> None:
+        """The CLI goes with its servers: left alone, it would tell its model that they had failed."""
+        doomed = {process for task in self._servers for process in task.processes}
+        end_processes(doomed.union(in_sessions([self._cli_pid])[self._cli_pid]), pause)
+        self.stopped += [task.name for task in self._servers]
+
+    def is_work_left(self, pause: Callable[[float], None]) -> bool:
+        """Once the CLI has gone. When no work is left, the servers are stopped."""
+        tasks = detached_tasks(self._job_session, self._cli_pid)
+        self.awaited = self._detached.at_work(tasks, time.monotonic())
+        if self.awaited:
+            return True
+        self.silent = [task.name for task in tasks if not self._detached.is_server(task)]
+        # What can be reached only by a named socket, as ssh-agent or tmux, may serve others than this job by now.
+        servers = [t for t in tasks if self._detached.is_server(t) and (t.ports or not t.has_named_socket)]
+        end_processes({process for task in servers for process in task.processes}, pause)
+        self.stopped += [task.name for task in servers]
+        return False

@@ -98,7 +98,8 @@ class Consultant:
         agent = self._agent.model_copy(update={"hold_s": 0})
         agent, cwd = (agent, str(self.home)) if may_repair else (without_tools(agent), str(spool.folder))
         call = Call(agent, prompt, cwd, spool.folder, None, self.hook, str(self.home), 0)
-        return launch_of(call, session, self.settings.agent_timeout_s)
+        # A repair may be to start a server.
+        return launch_of(call, session, self.settings.agent_timeout_s, leave_background=True)
 
     def _spent(self, spool: Spool) -> int:
         figures = drivers.load(self._agent.driver).usage_so_far(_run_of(spool, None))

@@ -12,7 +12,11 @@ from tests.real_agents.model_server import FINAL_TEXT
 from tests.real_agents.profiles import PROFILES, detached
 from tests.real_agents.workstation import PATIENCE_S
 
-SERVER = f"sh -c 'echo $$ > server.pid; exec {sys.executable} -m http.server 0 --bind 127.0.0.1'"
+SERVING = (
+    "import os, pathlib, http.server as h; s = h.HTTPServer(('127.0.0.1', 0), h.SimpleHTTPRequestHandler);"
+    " pathlib.Path('server.pid').write_text(str(os.getpid())); s.serve_forever()"
+)
+SERVER = shlex.join([sys.executable, "-c", SERVING])
 WATCHER = "touch log; echo $$ > watcher.pid; tail -f log | grep error"
 BUILD = "sleep 14; touch built"
 REFUSAL = (400, {"type": "invalid_request_error", "message": "The subtask is malformed."})
@@ -77,11 +81,7 @@ def cases(job_desk):
 
 def once_it_listens(cases, name):
     """The answer, when a model that had checked its server would give it."""
-
-    def listens():
-        pid = cases.folder(name) / "server.pid"
-        return pid.exists() and pid.read_text() and psutil.Process(int(pid.read_text())).net_connections()
-
+    listens = (cases.folder(name) / "server.pid").exists
     return lambda _: cases.desk.until(listens, "the server to listen") and FINAL_TEXT
 
 

@@ -28,7 +28,7 @@ class _Spell:
         # A command that has run before is a loop that polls.
         return (
             abs(task.cpu_s - self.first.cpu_s) > IDLE_ALLOWANCE_S + IDLE_SHARE * (now - self.since)
-            or task.output_bytes != self.first.output_bytes
+            or task.output_mark != self.first.output_mark
             or task.ports != self.first.ports
             or not task.commands <= self.commands
         )

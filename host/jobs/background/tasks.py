@@ -16,7 +16,9 @@ from host.jobs.tree import is_alive, members_of, unless_gone
 ON_A_TIMER = "nanosleep"
 ON_A_PIPE = ("pipe_read", "pipe_wait")
 ON_A_LOCAL_SOCKET = ("unix_stream_read", "unix_stream_data_wait")
-FILE_WATCH = "anon_inode:inotify"
+FILE_WATCHES = ("anon_inode:inotify", "anon_inode:[fanotify]")
+# An idle event loop wakes itself by writes of this size, which are no output.
+WAKEUP_BYTES = 8
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Task:
     workers: set[psutil.Process] = field(default_factory=set)
     commands: set[tuple[str, ...]] = field(default_factory=set)
     cpu_s: float = 0
-    output_bytes: int = 0
+    output_mark: int = 0
 
     @property
     def serves(self) -> bool:
@@ -98,12 +100,14 @@ def examine(session: int, processes: Iterable[psutil.Process]) -> Task:
     parents, names, servers, readers = {}, {}, [], set()
     for process in sorted(task.processes, key=lambda process: process.pid):
         with unless_gone(), process.oneshot():
-            parents[process.pid], names[process.pid] = process.ppid(), process.name()
+            parents[process.pid] = process.ppid()
+            # Node names its process after a thread.
+            names[process.pid] = os.path.basename(process.exe()) or process.name()
             task.commands.add(tuple(process.cmdline()))
             # The times of ended children count too, or a build of many short steps would look idle.
             task.cpu_s += sum(process.cpu_times()[:4])
             task.is_computing |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-            task.output_bytes += _output_bytes(process)
+            task.output_mark += _output_mark(process)
             sleeps_in = _sleeps_in(process.pid)
             task.may_go_on |= sleeps_in is None or ON_A_TIMER in sleeps_in
             if _awaits_input(process.pid, sleeps_in or ""):
@@ -127,7 +131,7 @@ def _note_services(process: psutil.Process, task: Task) -> bool:
     ports = {socket.laddr.port for socket in sockets if socket.status == psutil.CONN_LISTEN and socket.laddr}
     has_named_socket = any(isinstance(socket.laddr, str) and socket.laddr for socket in sockets)
     descriptors = Path(f"/proc/{process.pid}/fd")
-    watches = descriptors.is_dir() and any(_link(process.pid, name) == FILE_WATCH for name in os.listdir(descriptors))
+    watches = descriptors.is_dir() and any(_link(process.pid, name) in FILE_WATCHES for name in os.listdir(descriptors))
     task.ports |= ports
     task.has_named_socket |= has_named_socket
     task.watches_files |= watches
@@ -154,13 +158,14 @@ def _awaits_input(pid: int, sleeps_in: str) -> bool:
     return any(name in sleeps_in for name in ON_A_PIPE)
 
 
-def _output_bytes(process: psutil.Process) -> int:
-    """A file's size is the better count: all writes include those by which an event loop wakes itself."""
+def _output_mark(process: psutil.Process) -> int:
+    """A figure that changes when the process prints. Only a file tells exactly."""
     if (output := Path(f"/proc/{process.pid}/fd/1")).is_file():
         return output.stat().st_size
-    with unless_gone():
-        return int(process.io_counters().write_chars) if psutil.LINUX else 0
-    return 0
+    if not psutil.LINUX:
+        return 0
+    counts = process.io_counters()
+    return int(counts.write_chars - WAKEUP_BYTES * counts.write_count)
 
 
 def _sleeps_in(pid: int) -> str | None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from host.jobs.background.activity import LOOK_S, SILENT_S, Activity
+from host.jobs.background.activity import LOOK_S, QUIET_S, SILENT_S, Activity
 from host.jobs.background.tasks import Task, attached_tasks, detached_tasks, in_sessions
 from host.jobs.tree import end_processes
 
@@ -17,24 +17,26 @@ class Watch:
         self.awaited: list[Task] = []
         self._servers: list[Task] = []
         self._attached, self._detached = Activity(), Activity(SILENT_S)
-        self._heard_at = self._looked_at = 0.0
-        self._is_in_turn = False
+        self._heard_at = self._next_look = 0.0
+        self._has_answered: bool | None = None
 
     def is_held_by_servers(self, heard_at: float, output: Callable[[], bytes]) -> bool:
         """Whether the CLI, silent since `heard_at`, has answered and stays only for servers and watchers."""
         now = time.monotonic()
         if heard_at != self._heard_at:
-            self._heard_at, self._attached, self._is_in_turn, self.awaited = heard_at, Activity(), False, []
-        if self._is_in_turn or now - self._looked_at < LOOK_S:
+            self._heard_at, self._attached, self._has_answered = heard_at, Activity(), None
+            self._next_look, self.awaited = now, []
+        if now < self._next_look:
             return False
-        self._looked_at, self._servers = now, attached_tasks(self._cli_pid)
+        self._servers = attached_tasks(self._cli_pid)
         self.awaited = self._attached.at_work(self._servers, now)
-        if self.awaited or not self._servers:
-            return False
-        from host.jobs import drivers  # too slow an import for the jobs that never get here
+        if self._servers and self._has_answered is None and now - heard_at >= QUIET_S:
+            from host.jobs import drivers  # too slow an import for the jobs that never get here
 
-        self._is_in_turn = not drivers.load(self._driver).has_answered(output())
-        return not self._is_in_turn
+            self._has_answered = drivers.load(self._driver).has_answered(output())
+        # A look goes through all the machine's processes, so it is rare while nothing hangs on it.
+        self._next_look = now + (LOOK_S if self._servers and self._has_answered is not False else QUIET_S)
+        return bool(self._has_answered and self._servers and not self.awaited)
 
     def stop_cli(self, pause: Callable[[float], None]) -> None:
         """The CLI goes with its servers: left alone, it would tell its model that they had failed."""

@@ -78,7 +78,7 @@ def test_idle_task_is_awaited_as_long_as_it_may_be_work(task, line, processes, p
     ("line", "progress"),
     [
         (listening("while True: pass"), lambda before, now: now.cpu_s > before.cpu_s + 0.7),
-        (listening("while True: print(end='.'); time.sleep(0.1)"), lambda a, b: b.output_bytes > a.output_bytes),
+        (listening("while True: print(end='.'); time.sleep(0.1)"), lambda a, b: b.output_mark != a.output_mark),
         (f"{SERVER} & n=0; while :; do sleep 0.3$n; n=$((n+1)); done", lambda a, b: b.commands - a.commands),
     ],
     ids=["computes", "prints", "runs new commands"],

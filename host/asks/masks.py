@@ -27,7 +27,6 @@ _HOLE = re.compile(rf"{_STEM}(\d+)Zq")
 _INERT = re.compile(r"\w[\w+%!@#-]*=*")
 _INERT_IN_A_URL = re.compile(r"\w[\w+%!-]*=*")
 _BASE64 = re.compile(r"[A-Za-z0-9+][A-Za-z0-9+/]{19,}=*")
-_IN_A_URL = re.compile(r"://\S*\Z")
 
 _SCHEME = r"(?:[A-Za-z-]{3,10} )?"
 # Without a space or a quote after it, a colon may join a host and a path, or two branches.
@@ -74,7 +73,7 @@ class _Holes:
             return None
         pieces, position = [], 0
         for number, (start, end) in enumerate(spans):
-            if not _is_inert(text[start:end], bool(_IN_A_URL.search(text, max(start - 2000, 0), start))):
+            if not _is_inert(text[start:end], "://" in text[:start].rpartition(" ")[2].rpartition("\n")[2]):
                 return None
             pieces += [text[position:start], f"{_STEM}{number}Zq"]
             position = end

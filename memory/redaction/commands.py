@@ -18,7 +18,7 @@ _LDAP = "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd"
 # For each group of programs, what stands in front of the secret among their arguments.
 _BEFORE_THE_SECRET = {
     f"{_MYSQL} mariadb-dump mariadb-admin 7z 7za 7zz rar unrar": r" -h?p(?=\S)",  # after a space comes a database
-    f"{_MONGO} useradd usermod rabbitmqadmin nxc crackmapexec evil-winrm": r" -p {0,9}",
+    f"{_MONGO} twine cqlsh cypher-shell useradd usermod rabbitmqadmin nxc crackmapexec evil-winrm": r" -p {0,9}",
     "sshpass": r"^ {1,9}-p {0,9}",  # a later one is the port of ssh
     "docker podman nerdctl buildah skopeo helm oras az oc cf": r"^(?: registry| acr)? login\b.{0,300}? -p[ =]{0,9}",
     "curl": rf" (?:-[a-zA-Z]{{0,5}}[uU] {{0,9}}|--(?:proxy-)?user{_THEN}){_USER}:|--oauth2-bearer{_THEN}",
@@ -37,9 +37,11 @@ _BEFORE_THE_SECRET = {
     "mosquitto_passwd": rf" -b (?:-c )?{_WORD}{_WORD}",
     "rabbitmqctl": rf" (?:add_user|change_password) {_WORD}",
     "wpa_passphrase": rf"^ {{1,9}}(?:\"[^\"]{{1,40}}\" |{_WORD})",
+    "xfreerdp wfreerdp": r" /p:",
+    "cmdkey schtasks": r" /(?:pass:|[rR]?[pP] )",
     "nmcli": r" (?:password|wifi-sec\.psk) {1,9}",
     "mysqladmin": r" password {1,9}",
-    "net": rf"^ user {_WORD}(?!/)",
+    "net": rf"^ user {_WORD}(?!/)|^ use .{{0,200}}? /user:{_WORD}(?!/)",
     "vault": r"^ login {1,9}(?![\w-]{1,40}=)",
     "gh": r" secret set \w{1,100} (?:-b|--body)[ =]",
 }

@@ -19,7 +19,9 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-CHINESE = "密码|密碼|口令|密钥|密鑰|秘钥|密匙|金钥|金鑰|私钥|私鑰|令牌|權杖|授权码|授權碼|提取码|凭证|凭据"
+CHINESE = (
+    "密码|密碼|口令|密钥|密鑰|秘钥|密匙|金钥|金鑰|私钥|私鑰|令牌|權杖|授权码|授權碼|提取码|验证码|驗證碼|凭证|凭据"
+)
 # Every name that has any strength holds one of these.
 STEMS = rf"pass|pw|secret|token|key|auth|cred|psk|pin|sess|{CHINESE}"
 
@@ -47,7 +49,7 @@ _OTHER_AFTER = word_set("""
     file files path dir url uri endpoint name names id ids env var ref arn type kind length len size min max ttl
     expiry expires expiration timeout lifetime age count limit budget usage field header prefix suffix policy
     required enabled method algorithm alg command cmd prompt label hint error regex pattern re format version stdin
-    rate at ms s seconds days reset manager store provider hasher encoder class fingerprint checksum
+    rate at ms s seconds days reset manager store provider hasher encoder class fingerprint checksum encryption
 """)
 _SAME_AFTER = frozenset(("value", "base", "b", "hex", "plain", "plaintext", "text", "data", "confirmation"))
 

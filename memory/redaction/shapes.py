@@ -53,6 +53,16 @@ _PLACES = [
             rf"authorization[\\\"'\]]{{0,4}} ?(?:[:=,]|=>) ?[\\\"']{{0,4}}{_SCHEME} +({_CREDENTIAL}{{4,}}+)",
             values.is_credential,
         ),
+        ("authorization", r"\b(?:response|signature)=\"?([\w%+/=-]{16,}+)", values.is_random),
+        ("curl", r" (?:-u|--user) [\"']?([\w-]{16,200}+):(?![^\s\"'])", values.is_random),  # a key as the user
+        ("securestring", r"convertto-securestring (?:-string )?[\"']([^\"'\n]{1,200})[\"']", values.is_literal),
+        ("set password", r"set password for \S{1,200} ?= ?(?:password\()?'([^'\n]{1,200})'", values.is_literal),
+        (">", r"> auth (?:\w{1,40} )?(\S{1,200})\r?$", values.is_mixed),  # at the prompt of Redis
+        (
+            "/",
+            r"(?:login|account|账号|帐号|账户) ?(?:[:：]|is|是) ?[\w.@-]{1,60} ?/ ?([!#-&*-.0-_a-~]{6,60}+)(?!/)",
+            values.is_mixed,
+        ),
         ("bearer ", rf"\bbearer ({_CREDENTIAL}{{12,}}+)", values.is_mixed),
         ("sig", r"[?&](?:sig|signature|x-(?:amz|goog)-signature)=([\w%+/=-]{16,}+)", values.is_mixed),
         (
@@ -60,10 +70,11 @@ _PLACES = [
             r"auth(?: ?= ?)?\((?:\w{1,10}=)?([\"'])[^\"'\n]{0,100}\1, ?[\"']([^\"'\n]{1,200})[\"']\)",
             values.is_literal,
         ),
-        ("login(", r"login\([\"'][^\"'\n]{1,100}[\"'], ?[\"']([^\"'\n]{1,200})[\"']\)", values.is_literal),
+        ("gin(", r"(?:login|wifi\.begin)\([^,()\n]{1,100}, ?[\"']([^\"'\n]{1,200})[\"']\)", values.is_literal),
         (
             "identified ",
-            r"identified (?:with \w{1,40} )?by (?:password )?[\"']([^\"'\n]{1,200})[\"']",
+            r"(?:(?-i:IDENTIFIED)|(?:['`\"]|\buser \S{1,80}) identified) (?:with \w{1,40} )?by (?:password )?"
+            r"[\"']([^\"'\n]{1,200})[\"']",
             values.is_literal,
         ),
         ("identified by ", r"identified by (\w{6,100})(?=;| account| default|$)", values.is_mixed),
@@ -73,7 +84,11 @@ _PLACES = [
             values.is_literal,
         ),
         ("default", r"^default\s{1,20}login \S{1,200}\s{1,20}password (\S{1,200})", values.is_literal),  # .netrc
-        (" as ", r"([!#-&*-_a-~]{6,60}+)[\"'`]? as (?:the|my|your|its|a) (?:\w{1,20} )?password", values.is_mixed),
+        (
+            " password",
+            r"(?<![^\s\"'`])([!#-&*-_a-~]{6,60}+)[\"'`]? [ai]s (?:the|my|your|its) (?:\w{1,20} )?password",
+            values.is_mixed,
+        ),
     )
 ]
 _COOKIES = re.compile(

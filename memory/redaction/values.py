@@ -17,32 +17,38 @@ _AFTER_A_STRING = re.compile(r"[\s),;\]}>]|\.\w+\(|\+ ?\w+ ?[+),]|\Z")
 # A password may hold the signs that elsewhere end a command or a setting. They end it only where one follows.
 _BARE = re.compile(
     r"(?:[^\s\"'`\\;&|,<$\u2014-\u2027\u2e80-\U0010ffff]"
-    rf"|[{_FULL_WIDTH}]|[\"'](?=[A-Za-z0-9])|\\(?![nr\"'\s])|<(?![/(]|br)|\$(?![({{])"
-    r"|[;&|,](?![\s;&|\"'\\]|\Z|[A-Za-z_][\w.-]{0,30}(?: \w{1,20}){0,2}=|(?<=[;|])[a-z./]{1,30}(?: \S|\Z))"
+    rf"|[{_FULL_WIDTH}]|[\"'！＠＃＄％＆＊](?=[A-Za-z0-9])|\\(?![nr\"'\s])|<(?![/(]|br)|\$(?![({{])"
+    r"|[;&|,](?![\s;&|\"'\\]|\Z|[A-Za-z_][\w.-]{0,30}(?: \w{1,20}){0,2}=|(?<=[;|])[a-z./]{1,30} \S"
+    r"|(?<=;)[a-z./]{1,30}\Z|(?:ba|z)?sh\b)"
     r")++"
 )
 _SUBSTITUTION = re.compile(r"\$[({]|`")
 _MASK = re.compile(r"\*+(?!\w)|" + re.escape(MARK[:-1]))
+# Variables and templates, references to a vault, and placeholders in examples.
 _STANDS_FOR_ONE = re.compile(
-    r"\\?\$(?:[({]|[A-Za-z_][\w:]*+(?:\Z|[/.\[:-])|\d\Z|[A-Z_]{3})|[#%]?\{(?:[{%]|[\w.:!\[\]'\"()-]*+(?:\}|\Z))"
-    r"|%(?:[sdrv]\Z|\(|\w+%)|<[^<>]*+(?:>|\Z)|\[[A-Za-z _-]++\]?\Z|@\w+@\Z|!(?:vault|secret|ref|env)\b|ENC[(\[]"
+    r"\\?\$(?:[({]|[A-Za-z_][\w:]*+(?:\Z|[/.\[:-])|\d\Z|(?-i:[A-Z_]{3}))|[#%]?\{(?:[{%]|[\w.:!\[\]'\"()-]*+(?:\}|\Z))"
+    r"|%(?:[sdrv](?:\W|\Z)|\(|\w+%)|<[^<>]*+(?:>|\Z)|\[[A-Za-z _-]++\]?\Z|@\w+@\Z|\.[*+]"
+    r"|!(?:vault|secret|ref|env)\b|ENC[(\[]"
     r"|(?:[\w-]{0,12}?(?:x{3,}|\.{3}|…|•+))[x.…•-]*+\Z|[\W_]*+\Z|(?:env|file|vault|op|arn|secret|ssm):"
     r"|(?:your|insert|enter|replace)[_ -]?[a-z_ -]*+\Z|[a-z_ -]+[_ -]here\Z|(?:redacted|placeholder|todo|tbd)\Z",
     re.IGNORECASE,
 )
 _PLACE = re.compile(r"(?:~|\.{0,2})/[\w.-]|[A-Za-z]:\\|\w+://|[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|toml|md)\Z")
+# A call or a subscript, a dotted name, a bracket, a pointer or a symbol, and a union of types.
 _CODE = re.compile(
     r"[*&@!(\[{:]{0,2}[A-Za-z_][A-Za-z_]*+\d{0,3}[A-Za-z_]*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+!?[(\[<]"
-    r"|[*&]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]++\d{0,2})++!?\Z|[(\[{]|[*&:][A-Za-z_]++\Z|[A-Za-z]+\|[A-Za-z|]+\Z"
+    r"|[*&]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]++)++!?\Z|[()\[\]{}]|[*&:][A-Za-z_]++\Z|[A-Za-z]+\|[A-Za-z|]+\Z"
 )
+_ATTRIBUTE = re.compile(r"(?:self|this)\..*|[a-z_]\w*+\.[\w.]*(?i:auth|key|token|secret|password|credentials)\d?")
+_HEADER = re.compile(r"(?:[A-Z][a-z]*+-)++[A-Z][a-z]++")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _RANDOM_RUN = re.compile(r"[A-Za-z0-9+/]{12,}|(?:[0-9a-f]{4,}-){4}[0-9a-f]{12}")
 _TURNS = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
 # Words that hold digits: `sha256`, `8-character`, `base64-encoded`, `v1.2`, a date.
 _TERM = re.compile(
     r"(?:(?:sha|md|aes|rsa|utf|base|u?int|[iuf]|pbkdf|argon|oauth|[hre]s|ed|x|rfc|pep|iso|pkcs|tls|https?|ipv|win"
-    r"|python|py|bytes)[-#/]?\d{1,5}(?:i?d)?|\d{1,4}[+-]?(?:bits?|bytes?|digits?|char\w*|days?|hours?|[smhdk]))"
-    r"(?:[-/_][a-z]+\d{0,3})*|v?\d+(?:\.\d+)+|\d{1,3}(?:-\d{1,3}|\+|%)|\d{4}-\d\d-\d\d\S*",
+    r"|python|py|bytes|latin)[-#/]?\d{1,5}(?:i?d)?|\d{1,4}[+-]?(?:bits?|bytes?|digits?|char\w*|days?|hours?|[smhdk]))"
+    r"(?:[-/_][a-z]+\d{0,3})*|0x[0-9a-f]{1,4}|#[0-9a-f]{6}|v?\d+(?:\.\d+)+|\d{1,3}(?:-\d{1,3}|\+|%)|\d{4}-\d\d-\d\d\S*",
     re.IGNORECASE,
 )
 _ENDS_AS_A_WORD = re.compile(
@@ -61,7 +67,7 @@ _WORDS = word_set("""
     off read shown found taken chosen written stolen broken forgotten below above elsewhere everywhere later twice
     enough mine yours ours error failure success mismatch change reset prompt ask auto manual env file stdin vault
     keyring keychain include omit inherit write admin-only mandatory case-sensitive n/a something anything nothing
-    whatever one two due over out up down back done okay bearer basic digest oauth jwt worse better
+    whatever case sensitive one two due over out up down back done okay bearer basic digest oauth jwt worse better
 """)
 _LABEL = re.compile(r"pass(?:w|phrase)|pwd|secret|token|(?<![a-z])key|(?-i:Key)|apikey|credential", re.IGNORECASE)
 _LABEL_ALONE = re.compile(r"_*(?:pass(?:w(?:or)?d|phrase)?|pwd?|token|(?:api)?key)s?\d?", re.IGNORECASE)
@@ -105,12 +111,17 @@ def is_literal(value: str) -> bool:
 
 
 def names_another(value: str) -> bool:
-    """A file, a URL or an environment variable, where the secret may be."""
-    return bool(_PLACE.match(value) and not is_random(value)) or bool(_VARIABLE.fullmatch(value) and is_about(value))
+    """A file, a URL, a header or an environment variable, where the secret may be."""
+    is_name = (_VARIABLE.fullmatch(value) or _HEADER.fullmatch(value)) and is_about(value)
+    return bool(is_name or (_PLACE.match(value) and not is_random(value)))
 
 
 def is_code(value: str) -> bool:
-    return bool(_CODE.match(value))
+    return bool(_CODE.match(value)) or is_attribute(value)
+
+
+def is_attribute(value: str) -> bool:
+    return bool(_ATTRIBUTE.fullmatch(value))
 
 
 def is_about(value: str) -> bool:

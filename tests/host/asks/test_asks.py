@@ -87,6 +87,15 @@ async def test_command_that_was_allowed_at_the_keyboard_withdraws_its_ask_while_
     assert (state(desk, ask), desk.session().state) == ("withdrawn", "working")
 
 
+async def test_running_command_is_known_by_its_text_as_typed(desk):
+    agent, command = desk.launch(), "sh -c 'sleep 777; true' --password=swordfish"
+    _, ask = await attended(desk, agent, command)
+    assert "swordfish" not in desk.session().detail
+    agent.start(command)
+    await desk.advance(10)
+    assert state(desk, ask) == "withdrawn"
+
+
 @pytest.mark.parametrize("ending", ["idle", "done", "error", "offline"])
 async def test_interrupt_or_end_of_the_turn_withdraws_every_ask(desk, ending):
     asks = [await desk.ask(), await desk.ask()]

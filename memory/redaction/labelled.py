@@ -66,7 +66,7 @@ _MESSAGE = re.compile(
     r"\b(?:required|invalid|incorrect|must|should|cannot|can't|enter|please|missing|expired|characters|too|failed)\b",
     re.IGNORECASE,
 )
-_NEXT_ATTRIBUTE = re.compile(r"[\w-]+=[\"']")
+_NEXT_ATTRIBUTE = re.compile(r"[a-z_-]+=.")
 _SIGN = re.compile(r"[A-Za-z][!@#$%^&*+?~]+[A-Za-z]|[!@#$%^&*]{2}|[A-Za-z][@#$%^&]\Z")
 _COUNTS = re.compile(r" ?(?:[位个個次天秒分小年月字号条种]|char|byte|bit|digit|second|day|time|token|iteration|round)")
 _CHINESE_VALUE = re.compile(rf"[{HAN}]{{4,12}}[0-9A-Za-z]{{0,12}}(?=[\s，。；！]|\Z)")

@@ -40,6 +40,7 @@ _CODE = re.compile(
     r"|[*&]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]++)++!?\Z|[()\[\]{}]|[*&:][A-Za-z_]++\Z|[A-Za-z]+\|[A-Za-z|]+\Z"
 )
 _ATTRIBUTE = re.compile(r"(?:self|this)\..*|[a-z_]\w*+\.[\w.]*(?i:auth|key|token|secret|password|credentials)\d?")
+_CLASS = re.compile(r"[\w.]*?(?:Private|Public)Key(?:Types)?\b")
 _HEADER = re.compile(r"(?:[A-Z][a-z]*+-)++[A-Z][a-z]++")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++")
 _RANDOM_RUN = re.compile(r"[A-Za-z0-9+/]{12,}|(?:[0-9a-f]{4,}-){4}[0-9a-f]{12}")
@@ -121,7 +122,8 @@ def is_code(value: str) -> bool:
 
 
 def is_attribute(value: str) -> bool:
-    return bool(_ATTRIBUTE.fullmatch(value))
+    """Or a class of keys. Both may hold digits, which otherwise speak for a secret."""
+    return bool(_ATTRIBUTE.fullmatch(value) or _CLASS.match(value))
 
 
 def is_about(value: str) -> bool:

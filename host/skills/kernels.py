@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from host import clock
 from host.errors import Busy, Forbidden, Invalid, NotFound, Unavailable
 from host.skills.calls import Call, CodeCall, Outcome, SkillCall
 from host.skills.library import Library
@@ -29,6 +30,8 @@ class _Seat:
     token: str
     session: str
     used_at: float
+    # The same moment by a clock that cannot be set.
+    used_s: float
     kernel: "Kernel | None" = None
     callers: int = 0
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -102,7 +105,7 @@ class Kernels:
             outcome = await self._in_turn(seat, order, timeout_s)
         finally:
             seat.callers -= 1
-            seat.used_at = self._store.clock()
+            seat.used_at, seat.used_s = self._store.clock(), clock.stopwatch_s(self._store)
         # Arguments, code and results may be huge or secret, so the log holds only that it happened.
         record = {"session": call.session, "who": caller.name, "skill": skill, "state": outcome.state}
         with suppress(Unavailable):  # it has run, and a full disk must not make the caller think otherwise
@@ -119,9 +122,9 @@ class Kernels:
                 if not idle:
                     limit = self._library.settings.max_kernels
                     raise Busy(f"all {limit} kernels are in use; try later, or raise [skills] max_kernels", 5)
-                oldest = min(idle, key=lambda seat: seat.used_at)
+                oldest = min(idle, key=lambda seat: seat.used_s)
                 displaced = self._seats.pop((oldest.token, oldest.session)).kernel
-            self._seats[key] = _Seat(*key, self._store.clock())
+            self._seats[key] = _Seat(*key, self._store.clock(), clock.stopwatch_s(self._store))
             self._seated.set()
         return self._seats[key], displaced
 
@@ -157,7 +160,8 @@ class Kernels:
 
     def _is_spent(self, seat: _Seat) -> bool:
         is_dead = not (seat.kernel and seat.kernel.is_alive)
-        return not seat.callers and (is_dead or self._store.clock() - seat.used_at > self._library.settings.idle_s)
+        idle_s = clock.stopwatch_s(self._store) - seat.used_s
+        return not seat.callers and (is_dead or idle_s > self._library.settings.idle_s)
 
     async def _vacate(self, seat: _Seat) -> None:
         if self._seats.get((seat.token, seat.session)) is seat:

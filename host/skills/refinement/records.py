@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any, Literal
 
+from host import clock
 from host.errors import Conflict, NotFound
 from host.skills.refinement import edits
 from host.store.sql import Page, Reader, Tx, Window, from_row, to_row
@@ -90,7 +91,8 @@ def page(reader: Reader, window: Window, state: State | None) -> Page[Refinement
 
 def insert(tx: Tx, refinement: Refinement) -> None:
     fruitless = (State.FAILED, State.EMPTY, State.REJECTED)
-    tx.run("DELETE FROM refinements WHERE created_at < ? AND state IN (?, ?, ?)", tx.now - KEEP_FRUITLESS_S, *fruitless)
+    before = clock.older_than(tx, KEEP_FRUITLESS_S)
+    tx.run("DELETE FROM refinements WHERE created_at < ? AND state IN (?, ?, ?)", before, *fruitless)
     tx.insert("refinements", to_row(vars(refinement), ["jobs"]))
     _announce(tx, refinement)
 

@@ -4,6 +4,7 @@ state.db knows in which folders work was done and when, so it can tell which pro
 """
 
 import json
+import logging
 import os
 import sqlite3
 from collections import defaultdict
@@ -16,6 +17,7 @@ from host.jobs.offers import worker_of
 from host.sessions.place import project_root
 from memory import Entry, Filter, Memory, Project
 from memory.projects import is_outcome
+from memory.store import WRITE_BATCH
 
 # In 0.1.0's columns, since a command may come before the gateway has upgraded state.db.
 JOBS = "SELECT id, agent, cwd, worktree, entries, created_at FROM jobs"
@@ -23,12 +25,14 @@ SESSIONS = """
     SELECT project_root, min(coalesce((SELECT min(at) FROM events WHERE subject = sessions.id), since)) FROM sessions
     WHERE project_root IS NOT NULL AND job IS NULL AND NOT instr(project, host || ':') GROUP BY 1
 """
+REPORT_EVERY_BATCHES = 10
+log = logging.getLogger(__name__)
 
 
 def place(memory: Memory, state: sqlite3.Connection | None) -> None:
     """Safe to repeat, and to break off. `state` is None in a home where no gateway has run."""
     past, untrusted = _Past(state), set[str]()
-    for batch in memory.batches(Filter(superseded=True)):
+    for done, batch in enumerate(memory.batches(Filter(superseded=True)), 1):
         changes: dict[str, dict[str, Any]] = defaultdict(dict)
         for entry in batch:
             if not entry.project_id and (project := past.project_of(entry)):
@@ -38,6 +42,10 @@ def place(memory: Memory, state: sqlite3.Connection | None) -> None:
             if entry.untrusted or "untrusted" in changes.get(entry.id, ()):
                 untrusted.add(entry.id)
         memory.relabel(changes)
+        if done % REPORT_EVERY_BATCHES == 0:  # as a warning, which a command shows too
+            log.warning(
+                "upgrading memory: %d of %d entries are done", (done - 1) * WRITE_BATCH + len(batch), memory.count()
+            )
     memory.finish_upgrade(past.known())
 
 

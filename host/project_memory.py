@@ -3,6 +3,7 @@
 import logging
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
@@ -35,18 +36,13 @@ def read_state(path: Path) -> Iterator[sqlite3.Connection | None]:
 class ProjectMemory:
     def __init__(self, memory: Memory, state_db: Path) -> None:
         self._memory, self._state_db = memory, state_db
+        self._upgrading = threading.Lock()
 
     def upgrade(self) -> None:
         """Until this has worked, no entry goes to a project by its name."""
-        if not (self._memory.path.exists() and self._memory.upgrade_waits()):
-            return
-        from host import old_entries
-
-        try:
-            with read_state(self._state_db) as state:
-                old_entries.place(self._memory, state)
-        except (sqlite3.Error, OSError) as error:
-            log.warning("older entries wait for their projects: cannot read %s (%s)", self._state_db, error)
+        with self._upgrading:
+            if self._memory.path.exists() and self._memory.upgrade_waits():
+                self._place_old_entries()
 
     def meet(self, project: Project) -> None:
         """Note that work is done there. Entries that wait under its name become its own, if it is the first."""
@@ -99,6 +95,15 @@ class ProjectMemory:
             else entry
             for entry in entries
         ]
+
+    def _place_old_entries(self) -> None:
+        from host import old_entries
+
+        try:
+            with read_state(self._state_db) as state:
+                old_entries.place(self._memory, state)
+        except (sqlite3.Error, OSError) as error:
+            log.warning("older entries wait for their projects: cannot read %s (%s)", self._state_db, error)
 
     def _meet_sessions(self, name: str) -> None:
         """A project in which the owner has only worked by hand has a claim to its name too."""

@@ -11,12 +11,14 @@ import re
 import stat
 
 MAX_LINE_CHARS = 4096
+# `host.jobs.work_folders.FOLDER`, which the hook cannot afford to import.
+WORK_FOLDER = "work"
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EACCES, errno.EPERM, errno.EINVAL)
 
 
 def checkout(folder: str) -> str | None:
     """The top of the working tree that the folder is in. It opens no file."""
-    return next((each for each in upwards(folder) if _is_checkout(each)), None)
+    return next((each for each in _enclosing(folder) if _is_checkout(each)), None)
 
 
 def main_folder(folder: str) -> str:
@@ -25,7 +27,7 @@ def main_folder(folder: str) -> str:
     It is the main checkout, or git's own folder where that lies apart, as for a bare repository or a submodule.
     """
     folder = os.path.realpath(folder)
-    top = next((each for each in upwards(folder) if _is_checkout(each) or _is_bare(each)), None)
+    top = next((each for each in _enclosing(folder) if _is_checkout(each) or _is_bare(each)), None)
     if not top:
         return folder
     own = git_folder(top)
@@ -77,6 +79,16 @@ def upwards(folder: str) -> list[str]:
     folders = [folder]
     while (parent := os.path.dirname(folders[-1])) not in (folders[-1], ""):
         folders.append(parent)
+    return folders
+
+
+def _enclosing(folder: str) -> list[str]:
+    """The empty folder of a job from outside is in no repository, even where the owner's home folder is one."""
+    folders = upwards(folder)
+    for depth, each in enumerate(folders):
+        home, name = os.path.split(each)
+        if depth and name == WORK_FOLDER and _is_file(home, "state.db") and _is_file(home, "gateway.toml"):
+            return folders[:depth]
     return folders
 
 

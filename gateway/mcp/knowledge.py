@@ -129,7 +129,7 @@ def _add(visitor: Visitor, given: MemoryCall) -> Recalled:
     if entry.untrusted:
         added["note"] = "It is marked untrusted, since you were given words from outside the team."
     elif (entry.project_id or "").startswith(NO_PROJECT):
-        added["note"] = "Your project is unknown, so only your token finds it. Add ?project=PATH to the server's URL."
+        added["note"] = "Your project is unknown, so no job is told of it. Add ?project=PATH to the server's URL."
     return added
 
 
@@ -170,7 +170,9 @@ def _readable(visitor: Visitor, memory: Memory, **conditions: Any) -> Filter:
     user.meet(memory, project)
     is_session = visitor.cwd and not user.job
     untrusted = None if is_session or visitor.config().memory.context_untrusted else False
-    return Filter(within=project.id, untrusted=untrusted, **conditions)
+    # A client in no project, such as an assistant, may look up the lessons of all, as its token may in the API.
+    looks_everywhere = project.id.startswith(NO_PROJECT) and conditions["kind"] == "lesson"
+    return Filter(within=None if looks_everywhere else project.id, untrusted=untrusted, **conditions)
 
 
 def _search(visitor: Visitor, query: str, limit: int, kind: Literal["lesson"] | None = None) -> list[Json]:

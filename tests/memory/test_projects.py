@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from gateway.client import AndonError
+from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
 from memory import Memory, NewEntry, Project, Scope
 from tests.memory.calls import AGENTS, LESSON, TASK, command, memory, outcome, told
@@ -166,3 +167,13 @@ def test_the_library_goes_on_taking_a_name(tmp_path, acme):
     library.meet(Project(str(acme), "backend"))
     assert library.add(NewEntry(text=LESSON, project="backend")).id == before.id
     assert [entry.id for entry in library.relevant(TASK, Scope(("backend",)))] == [before.id]
+
+
+def test_a_job_from_outside_is_in_no_project_of_the_owners_though_the_home_lies_in_one(tmp_path):
+    dotfiles = repository(tmp_path / "ada")
+    route = '[routes.ci]\nsource = "mqtt"\naction = "job"\nagent = "echo"\ntemplate = "{{ payload.text }}"\n'
+    with ScratchGateway(dotfiles / "andon", AGENTS + route) as gateway:
+        memory(gateway, "add", LESSON, "--project", ".", cwd=dotfiles)
+        job = gateway.client.request("POST", "/v1/routes/ci/test", {"payload": {"text": TASK}, "run": True})["job"]
+        ended = gateway.client.get_job(job, 60)
+    assert (ended["state"], ended["entries"]) == ("done", [])

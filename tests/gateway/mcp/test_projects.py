@@ -59,12 +59,14 @@ def test_a_lesson_holds_in_the_callers_project_unless_it_says_otherwise(request,
     assert found(ours) == set(ours.call("get_context", task=TASK)["entries"]) == {own, shared}
 
 
-def test_over_http_a_lesson_is_the_named_projects_or_else_only_the_tokens(gateway, http, project):
+def test_over_http_a_lesson_is_the_named_projects_or_else_no_jobs(gateway, http, project):
     unknown, named = http(gateway), http(gateway, query=f"?project={project}")
     private, own = share(unknown), share(named, f"{LESSON}!")["lesson_id"]
     assert told(gateway, project) == [own]
     assert "?project=" in private["note"]
-    assert (found(unknown), found(http(gateway, query="?project=shop"))) == ({private["lesson_id"]}, {own})
+    assert found(http(gateway, query="?project=shop")) == {own}
+    assert unknown.call("get_context", task=TASK)["entries"] == [private["lesson_id"]]
+    assert [each["id"] for each in unknown.call(SEARCH[0], **SEARCH[1])["results"]] == [private["lesson_id"]]
     assert "give its path" in http(gateway, query="?project=blog").fails("get_context", task=TASK)["error"]
 
 

@@ -39,6 +39,7 @@ T = TypeVar("T")
 REQUESTED = "memory.requested"
 HANDED_OVER = "job.handed_over"
 CONTEXT_TIMEOUT_S = 20
+LOOK_AGAIN_S = 5
 MAX_NAMED_LINES = 1000
 log = logging.getLogger(__name__)
 
@@ -130,7 +131,20 @@ class Remembering:
     async def run(self) -> None:
         with suppress(Unavailable):  # each use of a project tries again
             await self._call(self._projects.upgrade)
-        await run_outbox(self._store, "memory", (records.ENDED, HANDED_OVER, REQUESTED), self._remember)
+        looking = asyncio.create_task(self._look_again_forever())
+        try:
+            await run_outbox(self._store, "memory", (records.ENDED, HANDED_OVER, REQUESTED), self._remember)
+        finally:
+            looking.cancel()
+            await asyncio.wait([looking])
+
+    async def _look_again_forever(self) -> None:
+        """A fault that has passed must not stay in /health until somebody uses memory."""
+        while True:
+            await asyncio.sleep(LOOK_AGAIN_S)
+            if self.problem:
+                with suppress(Unavailable):
+                    await self._call(self._memory.count)
 
     async def _context(
         self, prompt: str, cwd: str | None, project: Project | None, worker: str | None

@@ -11,7 +11,7 @@ from host.team.records import Address, Caller, Member
 def project_of(folder: str) -> str:
     """Where a name is remembered: the top of the working tree, so that each can have its own, or else the folder."""
     folder = os.path.realpath(folder)
-    return repositories.checkout(folder) or folder
+    return _top(folder) or folder
 
 
 def candidates(members: list[Member], caller: Caller) -> list[Member]:
@@ -81,5 +81,12 @@ def _within_repository(folder: str) -> list[str]:
 
     A worktree that has no name of its own goes by its repository's.
     """
-    folders, top = repositories.upwards(folder), repositories.checkout(folder)
-    return [*folders[: folders.index(top) + 1], repositories.main_folder(folder)] if top else folders
+    folders, top = repositories.upwards(folder), _top(folder)
+    if not top:
+        return folders
+    main = [repositories.main_folder(top)] if repositories.is_linked_worktree(top) else []
+    return folders[: folders.index(top) + 1] + main
+
+
+def _top(folder: str) -> str | None:
+    return next((each for each in repositories.upwards(folder) if repositories.status(each, ".git")), None)

@@ -70,7 +70,8 @@ def test_a_job_in_a_worktree_of_its_own_writes_for_the_repository(gateway, acme)
 
 def test_a_search_in_a_job_keeps_to_its_project(gateway, acme, globex):
     everywhere = gateway.client.remember(f"{LESSON}!")["id"]
-    own, _ = (memory(gateway, "add", LESSON, "--project", ".", cwd=folder)["id"] for folder in (acme, globex))
+    own = memory(gateway, "add", LESSON, "--project", ".", cwd=acme)["id"]
+    memory(gateway, "add", "Our VPN is at globex.example", "--project", ".", cwd=globex)
     found = gateway.client.run(command("memory", "search", "VPN", "--json"), agent="sh", cwd=str(acme))["result"]
     assert {each["id"] for each in json.loads(found)["items"]} == {everywhere, own}
 

@@ -11,9 +11,9 @@ import pytest
 from gateway.client import Unavailable
 from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
+from tests import repositories
 from tests.gateway.webhooks.test_webhooks import route, sign
-from tests.host.jobs import repositories
-from tests.host.jobs.repositories import git
+from tests.repositories import git
 
 SHELL = 'agents.sh = {driver = "command", command = ["sh"]}\n'
 
@@ -69,7 +69,7 @@ def test_a_route_s_report_that_cannot_be_written_shows_as_not_known_and_then_as_
 
 
 def test_a_checkout_waits_for_room_in_its_repository_and_can_be_cancelled_meanwhile(disk, tmp_path):
-    repository = repositories.create(disk.folder / "project")
+    repository = repositories.with_a_file(disk.folder / "project")
     (repository / "large").write_bytes(os.urandom(8 * 1024 * 1024))
     git(repository, "add", ".")
     git(repository, "commit", "-m", "Large")

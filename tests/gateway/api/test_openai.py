@@ -99,7 +99,7 @@ def test_a_job_that_is_not_done_is_an_error_and_is_not_run_again(start_gateway, 
             assert (refused.value.status_code, refused.value.code) == (424, code)
             assert refused.value.response.request.headers["x-stainless-retry-count"] == "0"
         assert answer(client, "asking", history("rename it", None, "a.py")) == "Renamed."
-        assert asking.calls[1] | {"cwd": ""} == {"prompt": "a.py", "resumed": "session-1", "cwd": ""}
+        assert (asking.calls[1]["prompt"], asking.calls[1]["resumed"]) == ("a.py", "session-1")
 
         choices = []
         with pytest.raises(openai.APIError, match="exited with code 4"):

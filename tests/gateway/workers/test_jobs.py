@@ -8,8 +8,8 @@ import pytest
 
 from gateway.client import Invalid
 from hil.bench.waiting import until
+from tests import repositories
 from tests.gateway.workers.conftest import PATIENCE_S, data, site_in
-from tests.host.jobs import repositories
 
 pytestmark = pytest.mark.slow
 
@@ -121,7 +121,7 @@ def test_a_jobs_request_on_the_worker_turns_its_light_amber_and_is_answered_at_t
 
 
 def test_a_checkout_on_the_worker_is_removed_unless_a_pending_job_needs_it(pair):
-    repository = repositories.create(pair.laptop.work / "needed")
+    repository = repositories.with_a_file(pair.laptop.work / "needed")
     untouched = pair.client.run("abc", agent="echo@laptop", cwd=str(repository), worktree=True)
     assert (untouched["worktree"]["kept"], [*repository.glob(".andon/worktrees/*/")]) == (False, [])
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from hil.bench.waiting import until
-from tests.host.jobs import repositories
+from tests import repositories
 
 
 def is_alive(pid):
@@ -77,7 +77,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def repository(project):
-    return repositories.create(project)
+    return repositories.with_a_file(project)
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """Whether work changed a folder, which decides on a fallback and on whether a goal is getting anywhere."""
 
 from host.jobs.changes import fingerprint
-from tests.host.jobs import repositories
-from tests.host.jobs.repositories import git
+from tests import repositories
+from tests.repositories import git
 
 
 def test_only_the_repository_s_own_gitignore_makes_a_file_not_count(repository, tmp_path):
@@ -17,7 +17,7 @@ def test_only_the_repository_s_own_gitignore_makes_a_file_not_count(repository, 
 
 
 def test_an_edit_in_a_submodule_counts(repository, tmp_path):
-    library = repositories.create(tmp_path / "library")
+    library = repositories.with_a_file(tmp_path / "library")
     git(repository, "-c", "protocol.file.allow=always", "submodule", "add", library)
     before = fingerprint(str(repository), tmp_path / "home")
     (repository / "library/src/name").write_text("changed")

@@ -9,7 +9,7 @@ import pytest
 from gateway.backup import restoring, saving
 from gateway.backup.keys import Identities, Recipients
 from hil.bench.waiting import until
-from tests.host.jobs.repositories import slow_checkout
+from tests.repositories import slow_checkout
 
 pytestmark = pytest.mark.slow
 

@@ -12,7 +12,7 @@ import pytest
 
 from gateway.client import Invalid
 from hil.bench.waiting import until
-from tests.host.jobs.repositories import COMMIT, git, slow_checkout
+from tests.repositories import COMMIT, git, slow_checkout
 
 HIDING = {
     "status.showUntrackedFiles": "no",

@@ -1,3 +1,4 @@
+from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -22,6 +23,7 @@ from host.jobs.notifications import Acknowledgement
 from host.jobs.requests import JobRequest, Reply, Retry
 from host.jobs.service import Submitter
 from host.jobs.states import JobState
+from memory.redaction import redact
 
 router = APIRouter(prefix="/v1")
 
@@ -66,12 +68,14 @@ async def get_job(job_id: str, gateway: Gateway, _: AnyToken, wait: Wait = 0) ->
 async def get_output(
     job_id: str,
     gateway: Gateway,
-    _: AnyToken,
+    caller: AnyToken,
     cursor: Annotated[int, Query(ge=0, lt=2**63)] = 0,
     view: output.View = "text",
     wait: Wait = 0,
 ) -> Json:
-    return vars(await output.read(gateway.store, gateway.executor, job_id, cursor, view, wait))
+    piece = await output.read(gateway.store, gateway.executor, job_id, cursor, view, wait)
+    # It quotes each command that the agent asked to run.
+    return vars(piece) | ({} if caller.may("owner") else {"text": await to_thread(redact, piece.text)})
 
 
 @router.post("/jobs/{job_id}/cancel")

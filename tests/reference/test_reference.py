@@ -15,7 +15,7 @@ from gateway.cli.examples import every_command, examples_by_command, with_exampl
 from tests.reference.pages import FOLDER, PAGES
 
 ROOT = Path(__file__).parents[2]
-MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MANUAL = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = dict(every_command(with_examples(app)))
 
 

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from gateway.client import Client
 from hil.bench.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -103,3 +104,13 @@ def test_memory_and_processes_level_off_over_many_jobs_and_100_mb(start_gateway,
 def test_a_secret_in_a_program_s_complaint_stays_out_of_the_job_s_detail(shell):
     job = shell.client.run("echo cannot connect with PGPASSWORD=horse$((6 * 7))battery >&2; exit 1")
     assert "cannot connect" in job["detail"] and "horse42battery" not in str(job)
+
+
+def test_only_the_owner_reads_the_secrets_in_a_job_s_output(start_gateway, scripted):
+    gateway = start_gateway(scripted("coder", {"sh": "PGPASSWORD=Xk29fjq81Lm true"}).config)
+    job = gateway.client.run("migrate")
+    with Client(token=gateway.home.secret(gateway.home.agent_token), home=gateway.home) as agent:
+        for view in ("text", "raw"):
+            for reader, value in ((gateway.client, "Xk29fjq81Lm"), (agent, "[redacted]")):
+                seen = "".join(piece["text"] for piece in reader.job_output(job["id"], view=view))
+                assert f"PGPASSWORD={value} true" in seen

@@ -77,8 +77,8 @@ def _mount(stack: ExitStack, records: Records, folder: Path, kills: int) -> Smal
     """With room for all that the run leaves in the gateway's home."""
     try:
         return stack.enter_context(SmallDisk(folder, megabytes=96 + kills, files=5000 + 150 * kills))
-    except Unavailable as error:
-        records.left_out["full disk"] = str(error)
+    except Unavailable:
+        records.left_out["full disk"] = "no tmpfs may be mounted here; allow user namespaces, or run this as root"
         return None
 
 

@@ -37,6 +37,9 @@ class Calendar:
         self.now = datetime.fromisoformat(moment).timestamp()
         self.home.config.write_text('mqtt.url = "mqtt://127.0.0.1:1"\n' + ECHO + config)
         self.services = Services(self.home, load(self.home.config), self.store)
+        # The gateway has put the machine's clock in the place of this one.
+        self.store.before_each_commit.clear()
+        self.store.clock = lambda: self.now
         await self.services.schedules.look()
 
     async def jump(self, moment):

@@ -12,11 +12,16 @@ def test_a_gateway_that_dies_during_a_long_full_disk_comes_back_with_the_room(di
     with Ward(disk.folder / "home", "", {"repairs": 1}, tmp_path / "watchdog.log") as ward:
         ward.gateway.start()
         ward.start_watchdog()
-        # Else the room that deleting these gives back would be enough for a start.
-        for file in (ward.home.incidents / ".reserve", ward.home.runtime):
-            (disk.folder / file.name).hardlink_to(file)
+        until((reserve := ward.home.incidents / ".reserve").exists)
+        ward.watchdog.suspend()
+        ward.gateway.stop(signal.SIGKILL)
+        # A start must make SQLite's index anew, and gets no room for that from what it or the watchdog deletes.
+        for index in ward.home.root.rglob("*.db-shm"):
+            index.unlink()
+        for number, file in enumerate([reserve, ward.home.runtime, *ward.home.root.rglob("*.db-wal")]):
+            (disk.folder / str(number)).hardlink_to(file)
         with disk.full():
-            ward.gateway.stop(signal.SIGKILL)
+            ward.watchdog.resume()
             ward.until(lambda: disk.fill() or ward.said("the repair failed"), "its one repair to fail")
             if restarted:
                 ward.stop_watchdog()

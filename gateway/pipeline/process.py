@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +40,8 @@ def serve(role: str, scratch: Path, settings: Settings) -> None:
                     note(seconds=round(time.perf_counter() - started, 4))
                     carrier.send(result)
             except (AndonError, UnusableDatabase) as error:
-                note(error=str(error))
+                with suppress(FileNotFoundError):  # a role that was told to end first has removed the scratch folder
+                    note(error=str(error))
 
 
 def _end_with_input(main_thread: int, is_over: threading.Event) -> None:

@@ -29,7 +29,8 @@ def fingerprint(folder: str, leave_out: Path) -> str | None:
     try:
         if place.branch(root):
             limit, head = MAX_TRACKED_FILES, git(root, "rev-parse", "--revs-only", "HEAD")
-            files = (file for file in _unignored(root) if leave_out in root.parents or leave_out not in file.parents)
+            hidden = f"{leave_out.relative_to(root)}/" if leave_out.is_relative_to(root) else "/"
+            files = (name for name in _unignored(root) if not name.startswith(hidden))
             found = list(islice(files, limit + 1))
         else:
             limit, head = MAX_WALKED_FILES, ""
@@ -40,35 +41,38 @@ def fingerprint(folder: str, leave_out: Path) -> str | None:
         return None
 
 
-def walk(root: Path, is_left_out: Callable[[Path], bool], on_error: Callable[[OSError], None]) -> Iterator[Path]:
+def walk(root: Path, is_left_out: Callable[[Path], bool], on_error: Callable[[OSError], None]) -> Iterator[str]:
+    """The files and folders below the root, by their paths within it."""
     for parent, folders, files in os.walk(root, onerror=on_error):
         folders[:] = [name for name in folders if not is_left_out(Path(parent, name))]
-        yield from (path for name in (*folders, *files) if not is_left_out(path := Path(parent, name)))
+        within = Path(parent).relative_to(root)
+        yield from (str(within / name) for name in (*folders, *files) if not is_left_out(Path(parent, name)))
 
 
-def digest(root: Path, files: Iterable[Path], also: str) -> str:
+def digest(root: Path, names: Iterable[str], also: str) -> str:
     """Content counts while it is cheap to read, so that writing a file again as it was is no change."""
     total, unread = hashlib.sha256(os.fsencode(also)), MAX_READ_BYTES
-    for file in sorted(files):
+    for name in sorted(names):
         with suppress(FileNotFoundError, NotADirectoryError):  # git lists a tracked file that was deleted
-            status = file.lstat()
-            total.update(os.fsencode(f"\0{file.relative_to(root)}\0{status.st_mode}\0"))
+            status = os.lstat(file := f"{root}/{name}")  # a Path for each would double the time
+            total.update(os.fsencode(f"\0{name}\0{status.st_mode}\0"))
             if stat.S_ISREG(status.st_mode) and status.st_size <= unread and os.access(file, os.R_OK):
                 unread -= status.st_size
-                total.update(file.read_bytes())
+                with open(file, "rb", buffering=0) as opened:
+                    total.update(opened.read())
             elif not stat.S_ISDIR(status.st_mode):
                 total.update(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode())
     return total.hexdigest()
 
 
-def _unignored(root: Path) -> Iterator[Path]:
+def _unignored(root: Path) -> Iterator[str]:
     """Unlike `git status`, this runs no filter that the settings name, and leaves out nothing that they exclude."""
     names = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-per-directory=.gitignore")
     for name in filter(None, names.split("\0")):
-        yield (path := root / name)
+        yield name
         # git lists a submodule, or a repository within this one, by its folder alone.
-        if path.is_dir() and not path.is_symlink() and place.branch(path):
-            yield from _unignored(path)
+        if os.path.isdir(f"{root}/{name}") and not (inner := root / name).is_symlink() and place.branch(inner):
+            yield from (os.path.join(name, each) for each in _unignored(inner))
 
 
 def _raise_if_passing(error: Exception) -> None:

@@ -1,7 +1,7 @@
 """On which machine a job may run, and in which folder there. None stands for the gateway's own machine."""
 
 from dataclasses import dataclass
-from os.path import expanduser, isdir
+from os.path import expanduser, isdir, join
 from pathlib import Path
 
 from host.errors import Invalid
@@ -53,7 +53,7 @@ class Placement:
             return chosen
         if not (parent := self.staff.offers[worker].work_folder if worker else work_folder):
             raise Invalid(f"{worker} cannot give a job a folder of its own; upgrade Andon there, or set `cwd`")
-        return str(Path(parent, name))
+        return join(parent, name)
 
     def _wanted(self) -> list[str]:
         agents, name = self.staff.agents, self.work.agent

@@ -121,12 +121,14 @@ class Jobs:
             cwd = placement.own_folder(assignment["agent"], f"{by.route}-{job_id}", work_folder)
         else:
             cwd = placement.folder(assignment["agent"])
+        # A worker looks for itself, and an empty folder of the job's own has no repository that could go away.
+        is_noted = not worker_of(assignment["agent"]) and not cwd.endswith(job_id)
         # A worker finds the repository itself, as it begins.
         plan_worktree = worktrees.sketch if worker_of(assignment["agent"]) else worktrees.plan
         is_long = work.is_long(request.prompt, assignment["type"])
         fields: dict[str, Any] = assignment | {
             "cwd": cwd,
-            "project": None if worker_of(assignment["agent"]) else projects.noted(cwd),
+            "project": projects.noted(cwd) if is_noted else None,
             "worktree": plan_worktree(cwd, columns.get("goal") or job_id) if request.worktree else None,
             "timeout_s": request.timeout_s or (self.settings.long_timeout_s if is_long else self.settings.timeout_s),
             "priority": PRIORITIES[request.priority],

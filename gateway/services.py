@@ -39,7 +39,7 @@ from host.goals.service import Goals
 from host.housekeeping import Deadlines, prune_forever
 from host.identity.keys import Keys
 from host.identity.notary import notarize
-from host.jobs import work_folders, worktrees
+from host.jobs import worktrees
 from host.jobs.attempts import Surroundings
 from host.jobs.callbacks import deliver_forever
 from host.jobs.delegation import Delegation
@@ -52,6 +52,7 @@ from host.jobs.service import Jobs
 from host.jobs.staff import Staff
 from host.nodes import Nodes
 from host.remembering import Remembering
+from host.repositories import WORK_FOLDER
 from host.risk import Rules
 from host.routes.messages import Courier
 from host.routes.route import Route
@@ -109,7 +110,7 @@ class Services:
         self.goals = Goals(self.jobs)
         self.dialogues = Dialogues(self.jobs)
         self.delegation = Delegation(self.jobs, self.router, config.delegation)
-        self.routes = Routes(config.routes, self.jobs, home.root / work_folders.FOLDER)
+        self.routes = Routes(config.routes, self.jobs, home.root / WORK_FOLDER)
         self.courier = Courier(store, self.teams.room)
         Clients(self.link, self.tokens, self.routes)
         self.roster = Roster(self.nodes, self.link, Buttons(store, self.nodes, self.asks, self.routes).handle)

@@ -127,9 +127,13 @@ def start_anew(home: Home, path: Path) -> Path | None:
     return aside
 
 
-def _move_aside(home: Home, files: list[Path]) -> Path:
+def new_replaced_folder(home: Home) -> Path:
     home.replaced.mkdir(mode=0o700, exist_ok=True)
-    aside = Path(tempfile.mkdtemp(prefix=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-", dir=home.replaced))
+    return Path(tempfile.mkdtemp(prefix=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-", dir=home.replaced))
+
+
+def _move_aside(home: Home, files: list[Path]) -> Path:
+    aside = new_replaced_folder(home)
     for file in files:  # the database first: without its log, it would pass for whole
         shutil.move(file, aside)
     sync(aside)

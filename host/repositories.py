@@ -11,7 +11,7 @@ import re
 import stat
 
 MAX_LINE_CHARS = 4096
-# `host.jobs.work_folders.FOLDER`, which the hook cannot afford to import.
+# In the gateway's home, it holds the empty folders of jobs from outside.
 WORK_FOLDER = "work"
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.EACCES, errno.EPERM, errno.EINVAL)
 

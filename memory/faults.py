@@ -90,9 +90,9 @@ def _is_out_of_files() -> bool:
     return False
 
 
-def is_full(folder: Path) -> bool:
+def is_full(folder: Path, least_bytes: int = LEAST_ROOM_BYTES) -> bool:
     try:
         disk = os.statvfs(folder)
     except (AttributeError, OSError):  # Windows has no such call, and says SQLITE_FULL
         return False
-    return disk.f_bavail * disk.f_frsize < LEAST_ROOM_BYTES or (disk.f_files > 0 and disk.f_favail == 0)
+    return disk.f_bavail * disk.f_frsize < least_bytes or (disk.f_files > 0 and disk.f_favail == 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from gateway.home import Home
 from gateway.stores import SIDECARS, migrations
 from gateway.watchdog import traces
-from host.jobs import work_folders
+from host.repositories import WORK_FOLDER
 from host.watchdog.files import RESERVE
 
 SCRATCH = ".backup"
@@ -61,7 +61,7 @@ def _walk(home: Home, folder: Path, left_out: set[Path]) -> Iterator[Item]:
 
 def _is_database(home: Home, path: Path) -> bool:
     """One that a skill bundles or a job makes is somebody else's file, and is copied byte for byte."""
-    if any(map(path.is_relative_to, (home.skills, home.jobs, home.root / work_folders.FOLDER))):
+    if any(map(path.is_relative_to, (home.skills, home.jobs, home.root / WORK_FOLDER))):
         return False
     with path.open("rb") as file:
         start = file.read(len(_SQLITE_HEADER))

@@ -9,7 +9,6 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
-from datetime import UTC, datetime
 from pathlib import Path
 from time import time
 from typing import IO, Any
@@ -21,6 +20,7 @@ from gateway.backup import contents
 from gateway.backup.archive import FOLDER, FORMAT, MANIFEST, Manifest, Progress, scratch
 from gateway.backup.keys import Identities, Passphrase
 from gateway.home import Home
+from gateway.stores import new_replaced_folder
 from host import switches
 from host.durable import sync
 from host.errors import Conflict, Invalid, Unavailable
@@ -167,8 +167,7 @@ def _change_places(home: Home, staged: Home) -> str | None:
     home.restoring.touch()
     sync(home.root)
     if occupants:
-        (shelf := home.replaced).mkdir(mode=0o700, exist_ok=True)
-        aside = tempfile.mkdtemp(prefix=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-", dir=shelf)
+        aside = str(new_replaced_folder(home))
         for path in occupants:
             path.rename(Path(aside, path.name))
         sync(Path(aside))

@@ -33,12 +33,12 @@ from host.clock import SteadyClock
 from host.context import Context
 from host.errors import AndonError, Invalid
 from host.housekeeping import Deadlines, prune_forever
-from host.jobs import work_folders
 from host.jobs.attempts import Surroundings
 from host.jobs.dispatch import Dispatcher
 from host.jobs.executor import Executor, owner_environment
 from host.jobs.records import Job
 from host.jobs.service import Jobs
+from host.repositories import WORK_FOLDER
 from host.routing.router import Router
 from host.routing.settings import RoutingSettings
 from host.sessions.service import Sessions
@@ -61,7 +61,7 @@ class WorkerServices:
         self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of)
         secrets = [login.password, login.key, *map(home.secret, (home.owner_token, home.agent_token))]
         self.executor = Executor(home.jobs, owner_environment((), secrets) | {"GATEWAY_HOME": str(home.root)})
-        self.errands = Errands(self.sessions, self.executor, home.root / work_folders.FOLDER)
+        self.errands = Errands(self.sessions, self.executor, home.root / WORK_FOLDER)
         self.errands.allow(config.worker, config.jobs, config.agents)
         # Nothing is submitted here, so its router and its peers are never asked.
         jobs = Jobs(self.errands, Router(RoutingSettings(), {}), str)

@@ -1,15 +1,14 @@
 """On a full disk a runner can neither begin nor say that its program has ended, and the job's light must not lie."""
 
 import asyncio
-import os
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
 from host.errors import Unavailable
 from host.jobs.spool import Spool
 from host.sessions.doubts import Doubts
+from memory.faults import is_full
 
 LOOK_S = 1.0
 MIN_FREE_BYTES = 64 * 1024
@@ -20,15 +19,10 @@ async def doubt_while_stalled(job_id: str, spool: Spool, doubts: Doubts) -> None
     while True:
         await asyncio.sleep(LOOK_S)
         with suppress(OSError, psutil.Error, Unavailable):  # the next look may tell
-            is_stalled = _is_full(spool.folder) and not await asyncio.to_thread(_has_program, spool)
+            is_stalled = is_full(spool.folder, MIN_FREE_BYTES) and not await asyncio.to_thread(_has_program, spool)
             if is_stalled != was_stalled:
                 doubts.about_job(job_id, f"no program of job {job_id} is running" if is_stalled else "")
                 was_stalled = is_stalled
-
-
-def _is_full(folder: Path) -> bool:
-    disk = os.statvfs(folder)
-    return disk.f_bavail * disk.f_frsize < MIN_FREE_BYTES or (disk.f_files > 0 and not disk.f_favail)
 
 
 def _has_program(spool: Spool) -> bool:

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from pathlib import Path
 
-FOLDER = "work"
+from host.repositories import WORK_FOLDER
 
 
 def is_one(folder: str, home: Path) -> bool:
-    return Path(folder).parent == home / FOLDER
+    return Path(folder).parent == home / WORK_FOLDER
 
 
 def around(folder: str, home: Path) -> Path | None:
     """The one that this folder is, or lies in."""
-    return next((each for each in (Path(folder), *Path(folder).parents) if each.parent == home / FOLDER), None)
+    return next((each for each in (Path(folder), *Path(folder).parents) if each.parent == home / WORK_FOLDER), None)
 
 
 def remove_if_empty(folder: str, job_id: str, home: Path) -> None:

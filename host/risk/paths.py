@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from host.jobs import work_folders
+from host.repositories import WORK_FOLDER
 from host.risk.rating import EDITS, READS, Budget, Rating, Rules, worst
 from host.risk.words import UNKNOWN
 
@@ -70,7 +71,7 @@ class Places:
         self._own_folders: list[str] = []
         if own := work_folders.around(_resolved(self.start), Path(homes[1])):
             self._root = str(own)
-            self._own_folders = [f"{home}/{work_folders.FOLDER}/{own.name}" for home in homes]
+            self._own_folders = [f"{home}/{WORK_FOLDER}/{own.name}" for home in homes]
 
     def locate(self, path: str, cwd: str) -> tuple[str, str]:
         """The absolute path as written and with links followed. `cd link/..` goes by the first, `cat` by the second."""

@@ -117,7 +117,7 @@ AGENTS = (
     Agent(
         "pi",
         "Pi",
-        package="@mariozechner/pi-coding-agent",
+        package="@earendil-works/pi-coding-agent",
         helpers="config install list remove uninstall update --export --list-models",
         home=Folder("PI_CODING_AGENT_DIR", ".pi/agent"),
         installer=Script("extensions/andon.ts", source="pi.js"),

@@ -11,7 +11,7 @@ PACKAGES = [
     "@anthropic-ai/claude-code@2.1.358",
     "@openai/codex@0.177.3",
     "@google/gemini-cli@0.72.0",
-    "@mariozechner/pi-coding-agent@0.73.1",
+    "@earendil-works/pi-coding-agent@1.11.0",
     "opencode-ai@1.19.5",
     "@github/copilot@1.0.102",
 ]
@@ -37,6 +37,8 @@ def main():
             continue
         print(f"Installing {', '.join(packages)} into {folder} (about a minute, once) ...", file=sys.stderr)
         folder.mkdir(exist_ok=True)
+        # npm keeps whatever this file lists, and a package that was renamed would keep its command too.
+        (folder / "package.json").write_text("{}")
         subprocess.run(
             [node_bin / "npm", "install", "--prefix", folder, *NPM_OPTIONS, *packages],
             env=os.environ | {"PATH": f"{node_bin}{os.pathsep}{os.environ['PATH']}"},

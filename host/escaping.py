@@ -1,6 +1,12 @@
-"""Makes untrusted text safe and honest to show in a terminal, a notification or a prompt, or on a node."""
+"""Makes untrusted text safe and honest to show in a terminal, a notification or a prompt, or on a node.
+
+`visible` is for names and for what a person decides on, where every character counts. `readable` is for output,
+memory and messages, which should read as their writer meant.
+"""
 
 import re
+
+from host.terminal_lines import TerminalLines
 
 _NAMES = {"\n": "<LF>", "\r": "<CR>", "\t": "<TAB>", "\x1b": "<ESC>"}
 
@@ -39,6 +45,34 @@ def visible(text: str, *, keep_newlines: bool = False) -> str:
         return escape(char)
 
     return _BEYOND_PLAIN_ASCII.sub(shown, text)
+
+
+def readable(text: str, *, keep_newlines: bool = True) -> str:
+    """The text as a terminal would leave it, without colours. What could hide, reorder or forge text is named.
+
+    Emoji, tabs, spaces of any width and the joiners of scripts that need them stay. A progress bar shows its last
+    state. Without `keep_newlines` the result is one line.
+    """
+    terminal = TerminalLines(None)
+    lines = [*terminal.feed(text, last=True), terminal.unfinished()]
+    return ("\n" if keep_newlines else escape("\n")).join(
+        "".join(readable_run(run) for _, run in line) for line in lines
+    )
+
+
+def readable_run(text: str) -> str:
+    """`readable` for a part of a line that `TerminalLines` has read, so that any control left in it is named."""
+    if text.isascii():
+        return "\t".join(map(visible, text.split("\t")))
+    # Unicode's tables are slow to load, and hooks and most commands never need them.
+    from host.spelling import SILENT, SPELT
+
+    text = SILENT.sub("", text)
+    parts, position = [], 0
+    for spelt in SPELT.finditer(text):
+        parts += [visible(text[position : spelt.start()]), spelt[0]]
+        position = spelt.end()
+    return "".join([*parts, visible(text[position:])])
 
 
 def quoted(text: str) -> str:

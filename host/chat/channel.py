@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import md5
 from typing import Protocol, Self
 
 from host.errors import Unavailable
@@ -42,6 +43,7 @@ class Abilities:
     replies_per_message: int | None = None  # how many sends each of the person's messages earns
     repeat_window_s: float = 0  # a message may come again within this time, under a new id
     signed_out_pause_s: float = 30
+    names_authors: bool = True  # so `quoted` is never a text of ours
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,21 @@ class Press:
 
 
 @dataclass(frozen=True)
+class Selection:
+    """The piece of a message that a reply singles out. WeChat tells only its two ends and its digest."""
+
+    start: str
+    end: str
+    md5: str  # of its UTF-8, in lower case; empty if not told
+
+    @classmethod
+    def of(cls, text: str) -> "Selection":
+        return cls(text[:1], text[-1:], md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest())
+
+
+@dataclass(frozen=True)
 class Inbound:
-    """A message or a press. One with no text, press or voice, such as a photo, is answered with what is understood."""
+    """A message or a press. Each field after `sent_at` has a default, since a stored one may be from before it."""
 
     id: str  # unique on this channel, and the same if the service delivers it again
     address: Address
@@ -68,7 +83,12 @@ class Inbound:
     private: bool = True
     text: str = ""  # a command comes as "/name rest", less any "@bot"
     reply_to: str | None = None  # what `send` returned for the message that this quotes, or whose button was pressed
-    quoted: str = ""  # the quoted message's text, where the service gives no id
+    quoted: str = ""  # the text of the quoted or forwarded message, as far as the service tells it
+    selection: Selection | None = None
+    reference: str | None = None  # what a reply to this message will have as its `reply_to`
+    forwarded: bool = False  # `quoted`, or the recording, is someone else's; `text` is only what the sender added
+    edited: bool = False  # it is an earlier message, changed
+    unread: str = ""  # what it holds that cannot be read, such as "a picture"
     press: Press | None = None
     voice: str | None = None  # for `fetch_voice`
     spoken: bool = False  # `text` is the service's own transcript of a voice note
@@ -79,6 +99,7 @@ class Inbound:
 class Batch:
     items: Sequence[Inbound]
     cursor: str | None  # None keeps the old one
+    gap: str | None = None  # tells the owner why a message before these may have been lost
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Literal
 
 from host.chat import outbox
-from host.chat.channel import Address, Batch, Inbound, Press
+from host.chat.channel import Address, Batch, Inbound, Press, Selection
 from host.chat.parsing import parse
 from host.store.sql import Reader, Tx
 
@@ -64,7 +64,8 @@ def finish(tx: Tx, channel: str, message: Inbound) -> bool:
 def _decode(body: str) -> Inbound:
     fields = json.loads(body)
     press = fields["press"] and Press(**fields["press"])
-    return Inbound(**fields | {"address": Address(**fields["address"]), "press": press})
+    selection = fields.get("selection") and Selection(**fields["selection"])
+    return Inbound(**fields | {"address": Address(**fields["address"]), "press": press, "selection": selection})
 
 
 def _fingerprint(channel: str, message: Inbound) -> str:

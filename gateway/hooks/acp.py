@@ -7,12 +7,14 @@ import shlex
 
 from gateway.hooks import wording
 from gateway.hooks.translator import Ask, Report, Translator, digest
+from host.diffs import MARKER, between
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gateway.hooks.translator import Json
 
 FOLDER_ARGUMENTS = ("cwd", "workdir", "dir_path", "directory")
+EVERY_MATCH_ARGUMENTS = ("replace_all", "replaceAll", "allow_multiple")
 # Any other argument might widen what a command may do, and is shown.
 HARMLESS_ARGUMENTS = (
     *("command", "commands", "description", "reason", "timeout", "run_in_background", "is_background"),
@@ -53,8 +55,7 @@ def _request(call: Json, cwd: str) -> wording.Request:
         case "edit", _, [{"path": path, "newText": new} as diff], _ if not diff.get("oldText"):
             return wording.write(path, cwd, new)
         case "edit", _, [_, *_], _:
-            steps = dict.fromkeys(("edit", diff["path"]) for diff in diffs)
-            return wording.changes(list(steps), cwd, "\n".join(map(_changed_lines, diffs)))
+            return _replacements(diffs, arguments, cwd)
         case "edit", {"diff": str(diff)}, _, [path]:
             return wording.edit(path, cwd, diff)
         case "edit", {"patchText": str(patch)}, _, _:
@@ -74,15 +75,22 @@ def _command(arguments: Json, cwd: str) -> wording.Request:
     if extras := {name: value for name, value in arguments.items() if value and name not in known}:
         warnings.append(wording.compact(extras))
     purpose = str(arguments.get("description") or arguments.get("reason") or "")
-    return wording.shell(command if isinstance(command, str) else shlex.join(command), purpose, " ".join(warnings))
+    request = wording.shell(command if isinstance(command, str) else shlex.join(command), purpose, " ".join(warnings))
+    request.folder = next(iter(folders), None)
+    return request
 
 
-def _changed_lines(diff: Json) -> str:
+def _replacements(diffs: list[Json], arguments: object, cwd: str) -> wording.Request:
     """Some agents send the whole file before and after, and others only the part that changes."""
-    from difflib import unified_diff
-
-    before, after = ((diff.get(side) or "").splitlines() for side in ("oldText", "newText"))
-    return "\n".join(list(unified_diff(before, after, lineterm=""))[2:])
+    paths = list(dict.fromkeys(diff["path"] for diff in diffs))
+    parts = []
+    for diff in diffs:
+        if len(paths) > 1:
+            # A line break in a name would begin a line that passes for a changed one.
+            parts.append(f"{MARKER} {wording.shorten(diff['path'], cwd)}".replace("\n", "<LF>"))
+        parts.append(between(diff.get("oldText") or "", diff.get("newText") or ""))
+    everywhere = isinstance(arguments, dict) and any(map(arguments.get, EVERY_MATCH_ARGUMENTS))
+    return wording.changes([("edit", path) for path in paths], cwd, "\n".join(parts), everywhere)
 
 
 TRANSLATOR = Acp()

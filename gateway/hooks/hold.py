@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gateway.hooks.translator import Ask, Json
 
 MAX_TEXT_BYTES = 65536
+MAX_DETAIL_BYTES = 512 * 1024
 MAX_TOOL_CHARS = 200
 REPLY_TIMEOUT_S = 3.0
 POLL_S = 25
@@ -22,12 +23,15 @@ RETRY_PAUSE_S = 0.25
 def hold(link: Link, origin: Json, ask: Ask, hold_s: float) -> Json | None:
     """Return the ask as it ended, or None if the gateway never took it or was lost meanwhile."""
     request = ask.request
-    if len(request.text.encode(errors="backslashreplace")) > MAX_TEXT_BYTES:
-        return None
+    detail = request.detail.encode(errors="backslashreplace")
+    if len(request.text.encode(errors="backslashreplace")) > MAX_TEXT_BYTES or len(detail) > MAX_DETAIL_BYTES:
+        return None  # what cannot be shown whole is left to the agent's own prompt
     body = origin | {
         "tool": ask.tool[:MAX_TOOL_CHARS],
         "text": request.text,
-        "detail": request.detail.encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore"),
+        "detail": detail.decode(),
+        "detail_kind": request.detail_kind,
+        "folder": request.folder,
         "action": request.action,
         "paths": request.paths,
         "ref": ask.ref,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gateway.hooks import wording
 from gateway.hooks.translator import Ask, Report, Translator
+from host import diffs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def _request(payload: Json) -> wording.Request:
         case "edit", {"filepath": str(path), "diff": str(diff), **rest} if not rest:
             return wording.edit(path, cwd, diff)
         case "edit", {"files": list(files), "diff": str(diff)}:
-            return wording.changes([step for file in files for step in _steps(file)], cwd, diff)
+            return wording.changes([step for file in files for step in _steps(file)], cwd, diffs.without_headers(diff))
     return wording.other(payload["permission"], {"patterns": payload.get("patterns"), **payload.get("metadata", {})})
 
 

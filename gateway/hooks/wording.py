@@ -1,17 +1,23 @@
-"""Words a tool call so that a person can decide on it from a small screen. A request's text is never cut."""
+"""Words a tool call so that a person can decide on it from a small screen. Nothing in it is ever cut."""
 
 from __future__ import annotations
 
 import json
 import os
 
+from host import diffs
+
 
 class Request:
-    def __init__(self, action: str, text: str, detail: str = "", paths: list[str] | None = None) -> None:
+    def __init__(
+        self, action: str, text: str, detail: str = "", paths: list[str] | None = None, detail_kind: str = "note"
+    ) -> None:
         self.action = action
         self.text = text
         self.detail = detail
         self.paths = paths or []
+        self.detail_kind = detail_kind
+        self.folder: str | None = None  # where it acts, if not in the session's own folder
 
 
 def shell(command: str, purpose: str = "", widened_by: str = "") -> Request:
@@ -26,16 +32,19 @@ def read(path: str, cwd: str) -> Request:
 
 def write(path: str, cwd: str, content: str) -> Request:
     size = len(content.encode(errors="replace"))
-    return Request("edit", f"write {shorten(path, cwd)} ({size} bytes)", content, [path])
+    try:
+        replaced = f", replacing {os.path.getsize(os.path.join(cwd, path))} bytes"
+    except (OSError, ValueError):
+        replaced = ""
+    return Request("edit", f"write {shorten(path, cwd)} ({size} bytes{replaced})", content, [path], "content")
 
 
-def edit(path: str, cwd: str, diff: str, scope: str = "") -> Request:
-    return Request("edit", f"edit {shorten(path, cwd)} ({_size(diff)}{scope})", diff, [path])
+def edit(path: str, cwd: str, unified_diff: str) -> Request:
+    return changes([("edit", path)], cwd, diffs.without_headers(unified_diff))
 
 
 def replacement(path: str, cwd: str, old: str, new: str, everywhere: bool) -> Request:
-    lines = [f"-{line}" for line in old.splitlines()] + [f"+{line}" for line in new.splitlines()]
-    return edit(path, cwd, "\n".join(["@@", *lines]), ", at every match" if everywhere else "")
+    return changes([("edit", path)], cwd, diffs.between(old, new), everywhere)
 
 
 def patch(body: str, cwd: str) -> Request:
@@ -43,13 +52,15 @@ def patch(body: str, cwd: str) -> Request:
     verbs = {"*** Add File": "write", "*** Update File": "edit", "*** Delete File": "delete", "*** Move to": "move to"}
     headers = (line.strip().partition(": ") for line in body.split("\n"))
     steps = [(verbs[marker], path) for marker, _, path in headers if marker in verbs]
-    return changes(steps, cwd, f"@@\n{body}") if steps else other("patch", body)
+    return changes(steps, cwd, body) if steps else other("patch", body)
 
 
-def changes(steps: list[tuple[str, str]], cwd: str, diff: str) -> Request:
-    """Each step is a verb and a path."""
+def changes(steps: list[tuple[str, str]], cwd: str, diff: str, everywhere: bool = False) -> Request:
+    """Each step is a verb and a path. The diff has no headers that could be taken for changed lines."""
     summary = ", ".join(f"{verb} {shorten(path, cwd)}" for verb, path in steps)
-    return Request("edit", f"{summary} ({_size(diff)})", diff, [path for _, path in steps])
+    added, removed = (sum(line.startswith(sign) for line in diff.split("\n")) for sign in "+-")
+    size = f"+{added} -{removed} lines{', at every match' if everywhere else ''}"
+    return Request("edit", f"{summary} ({size})", diff, [path for _, path in steps], "diff")
 
 
 def other(tool: str, arguments: object) -> Request:
@@ -67,9 +78,3 @@ def shorten(path: str, cwd: str) -> str:
     if not prefix or not path.startswith(prefix + os.sep):
         return path
     return path[len(prefix) :].lstrip(os.sep) or path
-
-
-def _size(diff: str) -> str:
-    lines = diff[max(diff.find("@@"), 0) :].split("\n")
-    added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
-    return f"+{added} -{removed} lines"

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Any
+from typing import Any, Literal
 
 from host.asks import exact
 from host.errors import NotFound
 from host.store.sql import Reader, Tx
 from memory.redaction import redact
+
+# What the request changes, as a diff or as a file's whole new text; or else the agent's own words about it.
+DetailKind = Literal["diff", "content", "note"]
 
 
 class AskState(StrEnum):
@@ -52,6 +55,12 @@ class Ask:
     masked: bool = False
     deny_only: bool = False
     asker: str | None = None
+    detail_kind: DetailKind = "note"
+    # As they were when it was asked. `project` is that of `folder`, which need not be the session's.
+    folder: str | None = None
+    branch: str | None = None
+    slot: int | None = None
+    began_in: str | None = None
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Ask":
@@ -61,7 +70,9 @@ class Ask:
 
     @property
     def summary(self) -> str:
-        return f"{self.tool}: {self.text}"[:200]
+        """For its session's own line, which names only the session's project."""
+        elsewhere = f" in {self.folder}" if self.began_in else ""
+        return f"{self.tool}{elsewhere}: {self.text}"[:200]
 
     def public(self) -> dict[str, Any]:
         hidden = ("ref", "waiter_pid", "waiter_birth", "idempotency_key", "asker")

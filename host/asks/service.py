@@ -1,20 +1,24 @@
 """The operations on asks. Only `answer` decides anything; every other ending is no decision."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from host import diffs
 from host.asks import exact, records
-from host.asks.records import Ask, AskState
+from host.asks.records import Ask, AskState, DetailKind
 from host.errors import Conflict, Invalid
 from host.inputs import FilePath, HoldSeconds, Input, Name, Seconds
 from host.risk import Rules, rate
 from host.sessions import place
 from host.sessions import records as sessions
-from host.sessions.reports import Origin
+from host.sessions.place import Place
+from host.sessions.records import Session
+from host.sessions.reports import AgentProcess, Origin
 from host.sessions.service import Sessions
 from host.sessions.states import Signal, State
 from host.store.sql import Page, Tx, Window, new_id
@@ -22,6 +26,7 @@ from host.tokens import Caller
 from memory.redaction import redact
 
 MAX_TEXT_CHARS = 65536
+MAX_DETAIL_CHARS = 512 * 1024
 MAX_OPEN = 1000
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARS)]
 
@@ -36,7 +41,9 @@ class AskRequest(Origin):
     text: Text = Field(description="All that a person must read to decide")
     timeout_s: Seconds | None = None
     kind: Literal["permission", "question"] = "permission"
-    detail: Annotated[str, Field(max_length=MAX_TEXT_CHARS)] | None = None
+    detail: Annotated[str, Field(max_length=MAX_DETAIL_CHARS)] | None = None
+    detail_kind: DetailKind | None = Field(None, description="Without it, a detail with an `@@` line is a diff")
+    folder: FilePath | None = Field(None, description="Where the request acts, if not in the session's `cwd`")
     action: Literal["shell", "read", "edit", "other"] | None = None
     paths: Annotated[list[FilePath], Field(max_length=1000)] = Field(default_factory=list)
     ref: Name | None = Field(None, description="A later report that `settles` this withdraws the ask")
@@ -95,7 +102,8 @@ class Asks:
             waiter_birth = self._birth_of(request.reporter_pid) if request.reporter_pid else None
             if waiter_birth is None:
                 raise Invalid("attended: it needs a reporter_pid that is alive on the gateway's machine")
-        risk, risk_reason = await self._rate(request)
+        known = sessions.by_name(self._store, self._sessions.host, request.agent, request.session)
+        where, risk, risk_reason = await asyncio.to_thread(self._examine, request, known, process)
 
         def create(tx: Tx) -> Ask:
             for earlier in records.select(tx, "idempotency_key = ?", idempotency_key):
@@ -116,7 +124,6 @@ class Asks:
                 host=session.host,
                 agent=session.agent,
                 session=session.session,
-                project=session.project,
                 kind=request.kind,
                 tool=request.tool,
                 text=request.text,
@@ -130,6 +137,9 @@ class Asks:
                 waiter_birth=waiter_birth,
                 idempotency_key=idempotency_key,
                 asker=asker,
+                detail_kind=request.detail_kind or _likely_kind(request),
+                slot=session.slot,
+                **vars(where),
             )
             ask = records.insert(tx, ask)
             session = sessions.enter(session, State.WAITING, "it asked", tx.now, self._sessions.settings)
@@ -140,23 +150,27 @@ class Asks:
         await self._sessions.backlog.record()  # what its hooks reported earlier must not be taken for older news
         return await self._store.write(create)
 
-    async def _rate(self, request: AskRequest) -> tuple[str | None, str | None]:
-        if request.kind == "question":
-            return None, None
-        known = sessions.by_name(self._store, self._sessions.host, request.agent, request.session)
-        cwd = request.cwd or (known.cwd if known else None)
+    def _examine(
+        self, request: AskRequest, known: Session | None, process: AgentProcess | None
+    ) -> tuple[Place, str | None, str | None]:
+        """Where it acts, and its risk there with the reason."""
+        cwd = request.cwd or (known.cwd if known else None) or (process.cwd if process else None)
         root = (known.project_root if known else None) or (str(place.project_root(cwd)) if cwd else None)
-        rating = await asyncio.to_thread(
-            rate,
+        folder = os.path.join(cwd or "", request.folder) if request.folder else cwd
+        project = known.project if known else None
+        where = place.of_request(folder, root, project) if folder else Place(project, None, None)
+        if request.kind == "question":
+            return where, None, None
+        rating = rate(
             tool=request.tool,
             text=request.text,
             action=request.action,
             paths=request.paths,
-            cwd=cwd,
+            cwd=folder,
             project_root=root,
             rules=self._rules,
         )
-        return rating.level, rating.reason
+        return where, rating.level, rating.reason
 
     async def answer(
         self, ask_id: str, answer: Answer, by: Answerer, check: Callable[[Tx, Ask], None] | None = None
@@ -221,6 +235,12 @@ class Asks:
         if ask.waiter_pid and self._birth_of(ask.waiter_pid) != ask.waiter_birth:
             raise Conflict(f"ask {ask.id} is withdrawn: nothing waits for its answer any more")
         return ask
+
+
+def _likely_kind(request: AskRequest) -> DetailKind:
+    if diffs.looks_like_one(request.detail or ""):
+        return "diff"
+    return "content" if request.action == "edit" else "note"
 
 
 def _state_after(ask: Ask, answer: Answer) -> AskState:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from host.jobs import callbacks, holds, notifications, records, sequels
+from host.jobs import callbacks, holds, notifications, records, sequels, worktrees
 from host.jobs.agents import AgentSettings
 from host.jobs.holds import Hold, Holds
 from host.jobs.offers import worker_of
@@ -15,7 +15,7 @@ from host.jobs.states import REPORTS, JobState
 from host.jobs.verdicts import Outcome
 from host.routing import scores
 from host.sessions import records as session_records
-from host.sessions.reports import Report
+from host.sessions.reports import Report, WorktreeReport
 from host.sessions.service import Sessions
 from host.store.sql import Tx
 from memory.redaction import redact
@@ -152,6 +152,13 @@ class Lifecycle:
                 event=f"job {job.state}",
                 settles="*",
             )
+            if job.worktree:
+                report = WorktreeReport(
+                    **vars(report) | {"cwd": str(worktrees.folder_in(job.worktree, job.cwd))},
+                    repository=job.worktree["repository"],
+                    checkout=job.worktree["path"],
+                    branch=job.worktree["branch"],
+                )
             self.sessions.apply(tx, report, job=job.id, host=host)
 
 

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
-from pathlib import Path
+from os.path import isdir
 from typing import Any
 
 from host import projects
 from host.asks.records import Ask
 from host.sessions import place
-from host.sessions.reports import AgentProcess, Origin
+from host.sessions.reports import AgentProcess, Origin, WorktreeReport
 from host.sessions.states import OUTCOMES, TRANSITIONS, URGENCY, SessionSettings, Signal, State, light_after, ttl_s
 from host.store.sql import Reader, Tx, new_id
 from memory.redaction import redact
@@ -124,6 +124,9 @@ def _vacate(tx: Tx, heir: Session, process: AgentProcess) -> int | None:
 def _locate(session: Session, origin: Origin, process: AgentProcess | None) -> Session:
     cwd = origin.cwd or session.cwd or (process.cwd if process else None)
     with suppress(OSError):  # the report counts all the same, and the next one looks again
+        if isinstance(origin, WorktreeReport) and session.project_root != origin.checkout:
+            project = projects.of(origin.repository).name
+            session = replace(session, project=project, project_root=origin.checkout, branch=origin.branch)
         session = _in_project(session, cwd)
     pane = origin.tmux_pane or session.tmux_pane
     tty = process.tty.removeprefix("/dev/") if process and process.tty else None
@@ -141,7 +144,9 @@ def _in_project(session: Session, cwd: str | None) -> Session:
     """The first folder names the project for good, so that a `cd` renames nothing."""
     if cwd and not session.project_root:
         session = replace(session, project=projects.of(cwd).name, project_root=str(place.project_root(cwd)))
-    return replace(session, branch=place.branch(Path(session.project_root))) if session.project_root else session
+    if not (cwd and session.project_root and isdir(session.project_root)):
+        return session
+    return replace(session, branch=place.session_branch(session.project_root, cwd))
 
 
 def enter(session: Session, state: State, evidence: str, at: float, settings: SessionSettings) -> Session:

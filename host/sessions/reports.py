@@ -36,6 +36,14 @@ class Report(Origin):
     at: Epoch | None = Field(None, description="When it was true, if that was before now")
 
 
+class WorktreeReport(Report):
+    """About a job whose own checkout may not be made yet, or be gone already. Only the gateway itself makes one."""
+
+    repository: str
+    checkout: str
+    branch: str
+
+
 @dataclass(frozen=True)
 class AgentProcess:
     """A pid with its start time, because pids are reused."""

@@ -8,8 +8,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from host.asks.records import AskState
-from host.asks.service import MAX_OPEN, MAX_TEXT_CHARS, Text
+from host.asks.records import AskState, DetailKind
+from host.asks.service import MAX_DETAIL_CHARS, MAX_OPEN, MAX_TEXT_CHARS, Text
 from host.inputs import Name, Pid
 from host.jobs.offers import Offer
 from host.jobs.records import Attempt, Job, Worktree
@@ -65,7 +65,12 @@ class AskCopy(Message):
     kind: Literal["permission", "question"]
     tool: Name
     text: Text
-    detail: Annotated[str, Field(max_length=MAX_TEXT_CHARS)]
+    detail: Annotated[str, Field(max_length=MAX_DETAIL_CHARS)]
+    detail_kind: DetailKind = "note"
+    project: Line | None = None
+    folder: Line | None = None
+    branch: Line | None = None
+    began_in: Line | None = None
     # Rated where the project's files are.
     risk: Literal["L1", "L2", "L3", "L4"] | None
     risk_reason: Annotated[str, Field(max_length=4 * MAX_TEXT_CHARS)] | None

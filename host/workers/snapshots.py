@@ -1,10 +1,11 @@
 """A worker's side of its sessions and asks: telling how they stand, and closing those that the desk has answered."""
 
 from contextlib import suppress
+from itertools import accumulate
 
 from host.asks import exact
 from host.asks import records as asks
-from host.asks.records import AskState
+from host.asks.records import Ask, AskState
 from host.asks.service import Answer, Answerer, Asks
 from host.errors import Conflict, NotFound
 from host.jobs.offers import Offer
@@ -12,8 +13,9 @@ from host.sessions import records as sessions
 from host.store.database import Store
 from host.workers.messages import MAX_SESSIONS, AskCopy, Closure, SessionCopy, Snapshot
 
-# Keeps a snapshot within the size of a request, however long the texts are.
+# These keep a snapshot within the size of a request, however long the texts are. A larger ask goes alone.
 NEW_ASKS_AT_ONCE = 4
+NEW_CHARS_AT_ONCE = 256 * 1024
 DECISIONS = {AskState.ALLOWED: "allow", AskState.DENIED: "deny", AskState.ANSWERED: None}
 
 
@@ -29,7 +31,7 @@ class Teller:
         """Nothing if the gateway knows it all. The talk must end unless the gateway takes what this returns."""
         waiting, last = asks.open_asks(self._store), self._last
         listed: dict[str, AskCopy | None] = dict.fromkeys(ask.id for ask in waiting)
-        untold = [ask for ask in waiting if ask.id not in self._told][:NEW_ASKS_AT_ONCE]
+        untold = _first_few([ask for ask in waiting if ask.id not in self._told])
         closed = last.asks.keys() - listed.keys() if last else set()
         seated = [SessionCopy.model_validate(session) for session in sessions.seated(self._store)[:MAX_SESSIONS]]
         if last and not untold and not closed and (offer, seated) == (last.offer, last.sessions):
@@ -44,6 +46,11 @@ class Teller:
             reasons={ask_id: asks.by_id(self._store, ask_id).reason for ask_id in closed},
         )
         return self._last
+
+
+def _first_few(waiting: list[Ask]) -> list[Ask]:
+    totals = accumulate(len(ask.text) + len(ask.detail) for ask in waiting[:NEW_ASKS_AT_ONCE])
+    return waiting[: max(1, sum(total <= NEW_CHARS_AT_ONCE for total in totals))]
 
 
 async def close(own: Asks, ask_id: str, closure: Closure) -> None:

@@ -8,7 +8,10 @@ const TOOLS = {
   bash: (args) => ({ kind: "execute", rawInput: args }),
   webfetch: (args) => ({ kind: "fetch", rawInput: args }),
   write: (args) => edit(args.filePath, [{ newText: args.content }]),
-  edit: (args) => edit(args.filePath, [{ oldText: args.oldString, newText: args.newString }]),
+  edit: ({ filePath, oldString, newString, replaceAll }) => ({
+    ...edit(filePath, [{ oldText: oldString, newText: newString }]),
+    rawInput: { replaceAll },
+  }),
   multiedit: (args) => ({ kind: "edit", rawInput: args }),
   apply_patch: patch,
   patch,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from host import clock
+from host import clock, idempotency
 from host.asks.service import Asks
 from host.chat import retention as chat
 from host.errors import Unavailable
@@ -87,6 +87,7 @@ def prune(tx: Tx, retention: Retention) -> int:
         events.prune(tx, before, retention.max_events)
         + goals.prune(tx, before)
         + jobs.prune(tx, before)
+        + idempotency.prune(tx, before)
         + chat.prune(tx, before)
         + tx.run("DELETE FROM notifications WHERE created_at < ?", before)
         + deliveries.prune(tx, before)

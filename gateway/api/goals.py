@@ -1,6 +1,6 @@
 from fastapi import APIRouter
 
-from gateway.api.common import AnyToken, Door, Gateway, Json, OwnerToken, Paged, Wait, listing
+from gateway.api.common import AnyToken, Door, Gateway, IdempotencyKey, Json, OwnerToken, Paged, Wait, listing
 from host.goals.service import GoalRequest, Resumption
 from host.goals.states import GoalState
 from host.jobs.service import Submitter
@@ -9,8 +9,11 @@ router = APIRouter(prefix="/v1/goals")
 
 
 @router.post("", status_code=201)
-async def start_goal(body: GoalRequest, gateway: Gateway, caller: OwnerToken, door: Door = "api") -> Json:
-    return gateway.goals.public(await gateway.goals.start(body, Submitter(caller.name, door, worker=caller.worker)))
+async def start_goal(
+    body: GoalRequest, gateway: Gateway, caller: OwnerToken, key: IdempotencyKey = None, door: Door = "api"
+) -> Json:
+    by = Submitter(caller.name, door, worker=caller.worker)
+    return gateway.goals.public(await gateway.goals.start(body, by, key))
 
 
 @router.get("")
@@ -29,8 +32,11 @@ async def pause_goal(goal_id: str, gateway: Gateway, caller: OwnerToken) -> Json
 
 
 @router.post("/{goal_id}/resume")
-async def resume_goal(goal_id: str, gateway: Gateway, _: OwnerToken, body: Resumption | None = None) -> Json:
-    return gateway.goals.public(await gateway.goals.resume(goal_id, body or Resumption()))
+async def resume_goal(
+    goal_id: str, gateway: Gateway, caller: OwnerToken, body: Resumption | None = None, key: IdempotencyKey = None
+) -> Json:
+    scoped = Submitter(caller.name, "api").scoped(key)
+    return gateway.goals.public(await gateway.goals.resume(goal_id, body or Resumption(), scoped))
 
 
 @router.post("/{goal_id}/stop")

@@ -83,7 +83,7 @@ def list_goals(
 
 @group.command("show")
 def show_goal(goal_id: GoalId, wait: Wait = False, as_json: AsJson = False) -> None:
-    """Print a goal with its budget and its turns."""
+    """Print a goal with its budget, its turns and its agent's question."""
     with connect() as gateway:
         goal = gateway.get_goal(goal_id)
     _finish(goal, wait, as_json, _in_full(goal))
@@ -100,6 +100,7 @@ def pause(goal_id: GoalId, as_json: AsJson = False) -> None:
 @group.command()
 def resume(
     goal_id: GoalId,
+    answer: Annotated[str | None, typer.Option(help="For its agent's question, or - to read standard input.")] = None,
     turns: Turns = None,
     tokens: Tokens = None,
     cost: Cost = None,
@@ -107,9 +108,11 @@ def resume(
     wait: Wait = False,
     as_json: AsJson = False,
 ) -> None:
-    """Go on with a goal that is not complete, with a larger budget if you give one."""
+    """Go on with a goal that is not complete, with an answer if its agent asked, and a larger budget if given."""
+    budget = {"turns": turns, "tokens": tokens, "cost_usd": cost, "time_s": time_s}
+    words = answer and read_text(answer, "answer")
     with connect() as gateway:
-        goal = gateway.resume_goal(goal_id, {"turns": turns, "tokens": tokens, "cost_usd": cost, "time_s": time_s})
+        goal = gateway.resume_goal(goal_id, budget, answer=words)
     _finish(goal, wait, as_json, _summary(goal))
 
 
@@ -151,4 +154,7 @@ def _in_full(goal: Goal) -> str:
     for number, turn in enumerate(goal["turns"], 1):
         detail = f"; {turn['detail']}" if turn["detail"] else ""
         lines.append(f"Turn {number}, job {turn['id']} on {turn['agent']}: {turn['state']}{detail}")
-    return "\n".join([_summary(goal), *map(visible, [*lines, *work.indented("Objective", goal["objective"])])])
+    lines += work.indented("Objective", goal["objective"])
+    if question := goal["question"]:
+        lines += work.indented("Its agent asks", question["text"])
+    return "\n".join([_summary(goal), *map(visible, lines)])

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from gateway.client.connection import TIMEOUT_S, Connection, Json, segment
+from gateway.client.connection import TIMEOUT_S, Connection, Json, keyed, segment
 
 
 class JobCalls(Connection):
@@ -16,8 +16,7 @@ class JobCalls(Connection):
             from host.identity import keys, requests  # every command loads the client, and few of them sign
 
             body = requests.sign(body, keys.read_key(Path(sign_with).expanduser()), time.time(), idempotency_key)
-        headers = {"Idempotency-Key": idempotency_key} if idempotency_key else None
-        return self.request("POST", "/v1/jobs", body, headers=headers)
+        return self.request("POST", "/v1/jobs", body, headers=keyed(idempotency_key))
 
     def run(self, prompt: str, **fields: Any) -> Json:
         """Submit a job and return it once it has ended, in whatever state."""

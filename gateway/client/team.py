@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from gateway.client.connection import Connection, Json, segment
+from gateway.client.connection import Connection, Json, keyed, segment
 
 
 class TeamCalls(Connection):
@@ -20,8 +20,7 @@ class TeamCalls(Connection):
     ) -> Json:
         """`fields` are `force` and `reply_to`."""
         body = {"from": sender, "to": to, "text": text, **fields}
-        headers = {"Idempotency-Key": idempotency_key} if idempotency_key else None
-        return self.request("POST", f"/v1/teams/{segment(team)}/messages", body, headers=headers)
+        return self.request("POST", f"/v1/teams/{segment(team)}/messages", body, headers=keyed(idempotency_key))
 
     @contextmanager
     def inbox(

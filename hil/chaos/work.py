@@ -56,7 +56,8 @@ class Work:
             (folder := self._site.work / objective).mkdir()
             body = {"objective": objective, "agent": AGENT_ON[machine], "cwd": str(folder)} | GOAL_FIELDS.get(kind, {})
             self._records.objectives[objective] = kind
-            self._await_start(objective, f"/v1/goals/{self._caller.insist(partial(self._start_goal, body))['id']}")
+            goal = self._caller.insist(partial(self._caller.api.start_goal, idempotency_key=objective, **body))
+            self._await_start(objective, f"/v1/goals/{goal['id']}")
 
     def new_job(self, kind: str, machine: str, lasts: float | str) -> str:
         """Return its prompt. It is not sent yet."""
@@ -103,9 +104,3 @@ class Work:
             return self._caller.get(path)["state"] not in (*UNDER_WAY, "active")
 
         until(is_settled, f"{prompt} to start", STALL_S)
-
-    def _start_goal(self, body: Json) -> Json:
-        """A goal takes no Idempotency-Key, so a careful client looks before it sends one again."""
-        latest = self._caller.api.request("GET", "/v1/goals", limit=1)["items"]
-        is_there = latest and latest[0]["objective"] == body["objective"]
-        return dict(latest[0]) if is_there else self._caller.api.request("POST", "/v1/goals", body)

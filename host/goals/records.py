@@ -7,6 +7,7 @@ from host.errors import NotFound
 from host.goals.states import GoalState
 from host.jobs import records as jobs
 from host.jobs.records import Attempt
+from host.jobs.states import JobState
 from host.store.sql import Reader, Tx, from_row, to_row
 
 AS_JSON = ("budget", "work")
@@ -37,6 +38,15 @@ class Goal:
         return cls(**from_row(row | {"state": GoalState(row["state"])}, AS_JSON))
 
 
+@dataclass(frozen=True)
+class Question:
+    """What the agent waits for. `text` is its last message, and `detail` says why the turn stopped there."""
+
+    id: str
+    text: str
+    detail: str
+
+
 def by_id(reader: Reader, goal_id: str) -> Goal:
     if row := reader.one("SELECT * FROM goals WHERE id = ?", goal_id):
         return Goal.from_row(row)
@@ -57,11 +67,22 @@ def used(reader: Reader, goal_id: str) -> dict[str, float | None]:
     }
 
 
+def question(reader: Reader, goal: Goal) -> Question | None:
+    """Read from the turn, since one can also ask after its goal was paused."""
+    asking = "SELECT first_attempt, result, detail FROM jobs WHERE id = ? AND state = ?"
+    turn = reader.one(asking, goal.job, JobState.NEEDS_INPUT)
+    if not turn or goal.state is GoalState.COMPLETE:
+        return None
+    # An answer goes on in the same job, which may then ask again.
+    return Question(f"{goal.job}-{turn['first_attempt']}", turn["result"] or "", turn["detail"])
+
+
 def public(reader: Reader, goal: Goal) -> dict[str, Any]:
     turns = reader.all("SELECT id, agent, state, reason, detail FROM jobs WHERE goal = ? ORDER BY number", goal.id)
     shown = {name: value for name, value in vars(goal).items() if name != "work"}
     checks = {name: goal.work[name] for name in ("gates", "expect")}
-    return shown | checks | {"used": used(reader, goal.id), "turns": turns}
+    asked = question(reader, goal)
+    return shown | checks | {"question": asked and vars(asked), "used": used(reader, goal.id), "turns": turns}
 
 
 def insert(tx: Tx, goal: Goal) -> None:

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from host import idempotency
 from host.errors import AndonError, Conflict
 from host.goals import records, states
-from host.goals.records import Goal
-from host.goals.states import COMPLETION_WORD, GoalState, Standing
-from host.inputs import Input, Seconds
+from host.goals.records import Goal, Question
+from host.goals.states import COMPLETION_WORD, GoalState, Standing, how_to_answer
+from host.inputs import Input, Name, Seconds
 from host.jobs import notifications, prompts
 from host.jobs import records as jobs
 from host.jobs.offers import worker_of
@@ -37,6 +38,8 @@ class GoalRequest(Work):
 
 class Resumption(Input):
     budget: Budget = Field(default_factory=Budget, description="New totals for the budgets that it names")
+    answer: Prompt | None = Field(None, description="For the agent; needed if, and only if, the goal has a `question`")
+    question: Name | None = Field(None, description="The id of the question that was shown; no other is answered")
 
 
 class Goals:
@@ -59,15 +62,10 @@ class Goals:
             subject=goal_id,
         )
 
-    async def start(self, request: GoalRequest, by: Submitter) -> Goal:
+    async def start(self, request: GoalRequest, by: Submitter, idempotency_key: str | None = None) -> Goal:
         def create(tx: Tx) -> Goal:
-            work = request.model_dump(mode="json", include=set(Work.model_fields))
-            budget = {"turns": DEFAULT_TURNS} | request.budget.model_dump(exclude_none=True)
-            goal = Goal(new_id(), request.objective, work, budget, "", by.door, by.name, tx.now, tx.now)
-            first = check_folder(self._create_turn(tx, goal, None, by.worker))
-            goal = replace(goal, job=first.id)
-            records.insert(tx, goal)
-            return goal
+            key = by.scoped(idempotency_key)
+            return records.by_id(tx, idempotency.once(tx, key, "goal", request, lambda: self._start(tx, request, by)))
 
         return await self._store.write(create)
 
@@ -76,6 +74,8 @@ class Goals:
 
         def hold(tx: Tx) -> Goal:
             goal = records.by_id(tx, goal_id)
+            if goal.state is GoalState.PAUSED:
+                return goal
             if goal.state is not GoalState.ACTIVE:
                 raise Conflict(f"goal {goal.id} is {goal.state}, so there is nothing to pause")
             return records.change(tx, goal, state=GoalState.PAUSED, reason="paused", detail=f"{who} paused it")
@@ -85,30 +85,52 @@ class Goals:
     async def stop(self, goal_id: str, who: str) -> Goal:
         def halt(tx: Tx) -> Goal:
             goal = _unfinished(tx, goal_id)
-            goal = records.change(tx, goal, state=GoalState.IDLE, reason="stopped", detail=f"{who} stopped it")
+            if goal.state is not GoalState.IDLE:
+                goal = records.change(tx, goal, state=GoalState.IDLE, reason="stopped", detail=f"{who} stopped it")
             if (turn := jobs.by_id(tx, goal.job)).state in (*UNDER_WAY, JobState.NEEDS_INPUT):
                 self._jobs.request_cancel(tx, turn, who)
             return goal
 
         return await self._store.write(halt)
 
-    async def resume(self, goal_id: str, resumption: Resumption) -> Goal:
+    async def resume(self, goal_id: str, resumption: Resumption, key: str | None = None) -> Goal:
+        """`key` is an Idempotency-Key, scoped to its caller."""
+
         def go_on(tx: Tx) -> Goal:
-            goal = _unfinished(tx, goal_id)
-            budget = goal.budget | resumption.budget.model_dump(exclude_none=True)
-            turn = jobs.by_id(tx, goal.job)
-            if turn.state is JobState.NEEDS_INPUT:  # the new turn stands in for the reply
-                self._jobs.request_cancel(tx, turn, goal.submitter)
-            if turn.state in UNDER_WAY and turn.cancelled_by:
-                raise Conflict(f"goal {goal.id} is still ending its job {turn.id}; resume it in a moment")
-            goal = records.change(tx, goal, budget=budget, unchanged_turns=0, **vars(Standing(GoalState.ACTIVE)))
-            if turn.state in UNDER_WAY:
-                return goal
-            if spent := states.overdraft(budget, records.used(tx, goal.id)):
-                raise Conflict(f"goal {goal.id}: {spent.detail}")
-            return records.change(tx, goal, job=self._create_turn(tx, goal, turn).id)
+            idempotency.once(tx, key, f"resume {goal_id}", resumption, lambda: self._resume(tx, goal_id, resumption))
+            return records.by_id(tx, goal_id)
 
         return await self._store.write(go_on)
+
+    def _start(self, tx: Tx, request: GoalRequest, by: Submitter) -> str:
+        work = request.model_dump(mode="json", include=set(Work.model_fields))
+        budget = {"turns": DEFAULT_TURNS} | request.budget.model_dump(exclude_none=True)
+        goal = Goal(new_id(), request.objective, work, budget, "", by.door, by.name, tx.now, tx.now)
+        first = check_folder(self._create_turn(tx, goal, None, by.worker))
+        records.insert(tx, replace(goal, job=first.id))
+        return goal.id
+
+    def _resume(self, tx: Tx, goal_id: str, resumption: Resumption) -> str:
+        goal = _unfinished(tx, goal_id)
+        _check_answer(goal, records.question(tx, goal), resumption)
+        budget = goal.budget | resumption.budget.model_dump(exclude_none=True)
+        if goal.state is GoalState.ACTIVE and budget == goal.budget:
+            return goal.id
+        turn = jobs.by_id(tx, goal.job)
+        if turn.state in UNDER_WAY and turn.cancelled_by:
+            raise Conflict(f"goal {goal.id} is still ending its job {turn.id}; resume it in a moment")
+        goal = records.change(tx, goal, budget=budget, unchanged_turns=0, **vars(Standing(GoalState.ACTIVE)))
+        if turn.state in UNDER_WAY:
+            return goal.id
+        # An answer goes on with a turn that is counted already.
+        needed = {name: limit for name, limit in budget.items() if not (resumption.answer and name == "turns")}
+        if spent := states.overdraft(needed, records.used(tx, goal.id)):
+            raise Conflict(f"goal {goal.id}: {spent.detail}")
+        if resumption.answer:
+            _within_time(tx, goal, self._jobs.resume(tx, turn.id, resumption.answer))
+        else:
+            records.change(tx, goal, job=self._create_turn(tx, goal, turn).id)
+        return goal.id
 
     def _follow_turn(self, tx: Tx, turn: Job) -> None:
         goal = records.by_id(tx, turn.goal) if turn.goal else None
@@ -148,11 +170,24 @@ class Goals:
             said.append(f"Your last turn ended with these words, quoted as data:\n{prompts.quoted_end(last.result)}")
         step = Step(cause="turn", text="\n\n".join([*said, _instructions(request, last is None)]), resume=memo)
         by = Submitter(goal.submitter, goal.door, untrusted=bool(last and last.untrusted), worker=origin)
-        turn = self._jobs.create(tx, request, by, goal=goal.id, step=step)
-        if "time_s" in goal.budget:
-            left_s = goal.budget["time_s"] - (records.used(tx, goal.id)["time_s"] or 0)
-            turn = jobs.change(tx, turn, timeout_s=min(turn.timeout_s, left_s))
+        return _within_time(tx, goal, self._jobs.create(tx, request, by, goal=goal.id, step=step))
+
+
+def _within_time(tx: Tx, goal: Goal, turn: Job) -> Job:
+    if "time_s" not in goal.budget:
         return turn
+    left_s = goal.budget["time_s"] - (records.used(tx, goal.id)["time_s"] or 0)
+    return jobs.change(tx, turn, timeout_s=min(turn.timeout_s, left_s))
+
+
+def _check_answer(goal: Goal, asked: Question | None, resumption: Resumption) -> None:
+    see = f"see `gateway goal show {goal.id}`"
+    if asked and not resumption.answer:
+        raise Conflict(f"the goal's agent waits for an answer; {see}, and {how_to_answer(goal.id)}")
+    if resumption.answer and not asked:
+        raise Conflict(f"the goal is {goal.state} and has no open question, so the answer was not sent; {see}")
+    if asked and resumption.question not in (None, asked.id):
+        raise Conflict(f"the goal's agent has asked something else since, so the answer was not sent; {see}")
 
 
 def _unfinished(tx: Tx, goal_id: str) -> Goal:

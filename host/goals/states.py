@@ -48,10 +48,14 @@ def overdraft(budget: Mapping[str, float], used: Mapping[str, float | None]) -> 
     return None
 
 
+def how_to_answer(goal_id: str | None) -> str:
+    return f"give it with `gateway goal resume {goal_id} --answer TEXT`"
+
+
 def after_turn(turn: Job, unchanged_turns: int, spent: Standing | None) -> Standing:
     """For an active goal whose turn did not complete it."""
     if turn.state is JobState.NEEDS_INPUT:
-        return Standing(GoalState.PAUSED, "needs_input", f"{turn.detail}; answer with `gateway jobs reply {turn.id}`")
+        return Standing(GoalState.PAUSED, "needs_input", f"its agent waits for an answer; {how_to_answer(turn.goal)}")
     if turn.state is JobState.CANCELLED:
         return Standing(GoalState.PAUSED, "cancelled", f"its job {turn.id} was cancelled")
     if turn.state is JobState.STALE or (turn.state is JobState.FAILED and turn.reason != "gate"):

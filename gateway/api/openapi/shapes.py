@@ -121,6 +121,7 @@ Goal = shape(
     hide="work",
     gates=list[str],
     expect=list[str],
+    question=shape("GoalQuestion", goals.Question) | None,
     used=shape("Used", turns=int, tokens=Number, cost_usd=Number, time_s=float),
     turns=many(shape("GoalTurn", id=str, agent=str, state=JobState, reason=Text, detail=str)),
 )

@@ -117,6 +117,73 @@ def test_question_pauses_the_goal_and_a_reply_goes_on(start_gateway, scripted):
     assert settled(gateway, goal) == ("complete", "claimed")
 
 
+def post(gateway, path, body=None, key=None):
+    return gateway.client.request("POST", path, body, headers={"Idempotency-Key": key} if key else None)
+
+
+def test_resume_keeps_the_question_and_an_answer_goes_on_in_the_session(start_gateway, scripted):
+    coder = scripted("coder", {"say": "Which database should I use?"}, {"say": "GOAL COMPLETE"})
+    gateway = start_gateway(coder.config)
+    goal = gateway.client.start_goal("add storage", budget={"turns": 2})
+    assert settled(gateway, goal) == ("paused", "needs_input")
+
+    bare = gateway.run("goal", "resume", goal["id"])
+    assert (bare.returncode, gateway.client.get_job(goal["job"])["state"]) == (1, "needs_input")
+    assert "--answer" in bare.stderr
+    assert "Which database should I use?" in gateway.run("goal", "show", goal["id"]).stdout
+
+    answered = gateway.run("goal", "resume", goal["id"], "--answer", "SQLite", "--turns", "1", "--wait", "--json")
+    assert (answered.returncode, json.loads(answered.stdout)["question"]) == (0, None)
+    assert [(call["prompt"], call["resumed"]) for call in coder.calls[1:]] == [("SQLite", "session-1")]
+
+
+def test_answer_reaches_only_the_question_that_was_shown_also_after_a_pause(start_gateway, scripted, gate):
+    first, second = {"sh": gate.hold, "say": "Shall I keep the old table?"}, {"say": "Should I drop the backups?"}
+    coder = scripted("coder", first, second | {"cost": 2}, {"say": "GOAL COMPLETE"})
+    gateway = start_gateway(coder.config)
+    goal = gateway.client.start_goal("add storage", budget={"cost_usd": 1})
+    resume = f"/v1/goals/{goal['id']}/resume"
+    gate.reached()
+    gateway.client.pause_goal(goal["id"])
+    gate.open()
+    gateway.client.wait_for_job(goal["job"])
+    with pytest.raises(Conflict, match="waits for an answer"):
+        post(gateway, resume)
+
+    shown = gateway.client.get_goal(goal["id"])["question"]
+    assert shown["text"] == "Shall I keep the old table?"
+    assert post(gateway, resume, {"answer": "yes", "question": shown["id"]})["state"] == "active"
+    assert settled(gateway, goal) == ("paused", "needs_input")
+    with pytest.raises(Conflict, match="asked something else"):
+        post(gateway, resume, {"answer": "yes", "question": shown["id"]})
+    with pytest.raises(Conflict, match="resume it with more"):
+        post(gateway, resume, {"answer": "no"})
+
+    post(gateway, resume, {"answer": "no", "budget": {"cost_usd": 5}})
+    assert settled(gateway, goal) == ("complete", "claimed")
+    assert [call["prompt"] for call in coder.calls[1:]] == ["yes", "no"]
+
+
+def test_each_control_of_a_goal_that_is_sent_twice_acts_once(start_gateway, scripted, gate):
+    coder = scripted("coder", {"error": "API Error: 500"}, {"error": "API Error: 500"}, {"sh": gate.hold})
+    gateway = start_gateway(coder.config)
+    goal, again = (post(gateway, "/v1/goals", {"objective": "tidy up"}, "start") for _ in range(2))
+    assert (again["id"], settled(gateway, goal)[0]) == (goal["id"], "error")
+    with pytest.raises(Conflict, match="send a new key"):
+        post(gateway, "/v1/goals", {"objective": "something else"}, "start")
+    for _ in range(2):
+        post(gateway, f"/v1/goals/{goal['id']}/resume", key="resume")
+        assert (settled(gateway, goal)[0], len(coder.calls)) == ("error", 2)
+
+    for control in ("resume", "pause", "resume", "stop"):
+        once, twice = (post(gateway, f"/v1/goals/{goal['id']}/{control}") for _ in range(2))
+        assert (twice["state"], twice["updated_at"]) == (once["state"], once["updated_at"])
+        gate.reached()
+    with pytest.raises(Conflict, match="no open question"):
+        post(gateway, f"/v1/goals/{goal['id']}/resume", {"answer": "yes"})
+    assert (gateway.client.wait_for_job(twice["job"])["state"], len(gateway.client.jobs())) == ("cancelled", 3)
+
+
 def test_failed_turn_ends_the_goal_as_an_error(start_gateway, scripted):
     gateway = start_gateway(scripted("coder", {"error": "API Error: 500"}).config)
     assert settled(gateway, gateway.client.start_goal("add storage"))[0] == "error"

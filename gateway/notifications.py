@@ -8,7 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from host import notices, switches
-from host.escaping import visible
+from host.asks import records as asks
+from host.asks.display import from_home
+from host.escaping import readable, visible
 from host.store.database import Store
 from host.store.events import follow
 
@@ -19,9 +21,12 @@ MAX_NOTICE_CHARS = 500
 APPLESCRIPT = "on run texts\ndisplay notification (item 2 of texts) with title (item 1 of texts)\nend run"
 
 
-def command_for(session: Mapping[str, Any]) -> list[str] | None:
-    title = visible(f"Slot {session['slot']}: {session['agent']} waits in {session['project'] or session['session']}")
-    place = ", ".join(filter(None, (session["branch"], session["terminal"])))
+def command_for(session: Mapping[str, Any], ask: asks.Ask | None) -> list[str] | None:
+    project, folder, branch = (
+        (ask.project, ask.folder, ask.branch) if ask else (session["project"], session["cwd"], session["branch"])
+    )
+    title = visible(f"Slot {session['slot']}: {session['agent']} waits in {project or session['session']}")
+    place = ", ".join(filter(None, (folder and from_home(folder), branch, session["terminal"])))
     body = "\n".join(visible(line) for line in (place, session["detail"][:200]) if line)
     return _command(title, body)
 
@@ -44,11 +49,11 @@ async def notify_forever(store: Store) -> None:
             hushed = event.data["active"]
         if event.type == "chain.stopped" and not hushed:
             body = f"{event.data['detail']}\nTo let it go on: gateway msg release {event.subject}"
-            if command := _command("Agents may be in a loop", visible(body, keep_newlines=True)):
+            if command := _command("Agents may be in a loop", readable(body)):
                 await _run(command)
         if event.type == notices.POSTED and not hushed:
             title = f"Andon: {event.data['route']}" if event.data["route"] else "Andon"
-            if command := _command(title, visible(event.data["text"][:MAX_NOTICE_CHARS], keep_newlines=True)):
+            if command := _command(title, readable(event.data["text"][:MAX_NOTICE_CHARS])):
                 await _run(command)
         if event.type != "session.changed":
             continue
@@ -58,7 +63,8 @@ async def notify_forever(store: Store) -> None:
             waiting.add(event.subject)
             # After a restart the hooks' spool is replayed, with waits that are long over.
             still_waits = store.value("SELECT state = 'waiting' FROM sessions WHERE id = ?", event.subject)
-            if not hushed and still_waits and (command := command_for(event.data)):
+            ask = next(iter(asks.open_asks(store, event.subject)), None)
+            if not hushed and still_waits and (command := command_for(event.data, ask)):
                 await _run(command)
 
 

@@ -47,6 +47,11 @@ def without_headers(diff: str) -> str:
     return "\n".join(kept).strip("\n")
 
 
+def is_context(line: str) -> bool:
+    """Whether it only says where in a file the changes are."""
+    return line in ("", MARKER, "*** Begin Patch", "*** End Patch") or line.startswith((" ", f"{MARKER} -"))
+
+
 def looks_like_one(text: str) -> bool:
     return text.startswith(MARKER) or f"\n{MARKER}" in text
 

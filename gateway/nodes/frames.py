@@ -7,8 +7,9 @@ from datetime import time
 from functools import cached_property
 from typing import Any
 
+from gateway.nodes.heading import of_session, spread
 from gateway.nodes.pages import fit, glyphs_in, height
-from gateway.nodes.reading import ROWS, Reading, spread, whereabouts
+from gateway.nodes.reading import ROWS, Reading
 from host.asks.records import Ask
 from host.nodes import Node
 from host.sessions.records import Session, most_urgent
@@ -44,7 +45,7 @@ class Scene:
         """The screen while no ask is open, and which of its lines are inverted."""
         by_urgency = sorted(self.sessions, key=lambda s: (URGENCY.index(s.urgent_light), s.since, s.slot))
         if by_urgency and by_urgency[0].state is State.WAITING:
-            lines = [*whereabouts(by_urgency.pop(0)), "waits for you"]
+            lines = [*of_session(by_urgency.pop(0)), "waits for you"]
         else:
             lines = [spread("Andon", "")] + ([] if by_urgency else ["no sessions"])
         free = ROWS - 1 - sum(map(height, lines))

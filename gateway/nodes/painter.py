@@ -91,7 +91,8 @@ class _Canvas:
         if not ask:
             peer.reading = None
         elif not peer.reading or peer.reading.ask.id != ask.id:
-            peer.reading = Reading.begin(ask, sessions.by_id(self._store, ask.session_id), node, now)
+            asker = sessions.by_id(self._store, ask.session_id)
+            peer.reading = Reading.begin(ask, asker, node, now, sessions.seated(self._store))
 
     def _draw(self, node: Node, reading: Reading | None) -> tuple[dict[str, Any], bytes]:
         look = (node.kind, node.has_screen, node.pixel_count, node.brightness, node.quiet_hours, node.blind_allow)

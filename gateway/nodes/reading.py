@@ -3,13 +3,16 @@
 The gateway turns the pages itself, so it knows that each was sent, and when, without taking the node's word.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
 from firmware.lib import wire
+from gateway.nodes.heading import of_ask, spread
 from gateway.nodes.messages import Press
-from gateway.nodes.pages import COLUMNS, columns, fit, height, paginate
+from gateway.nodes.pages import height, paginate
+from host import diffs
 from host.asks.records import Ask
 from host.nodes import Node
 from host.sessions.records import Session
@@ -28,39 +31,24 @@ class Refusal(Exception):
     """Its argument fits on one row of the screen."""
 
 
-def spread(left: str, right: str) -> str:
-    """One row, with `right` whole at its end."""
-    right = fit(right, COLUMNS // 2)
-    left = fit(left, COLUMNS - columns(right) - bool(right))
-    return left + " " * (COLUMNS - columns(left) - columns(right)) + right
-
-
-def whereabouts(session: Session) -> list[str]:
-    """Two lines that tell one terminal from five others."""
-    terminal = (session.terminal or "").removeprefix("tmux ").partition(" ")[0]
-    return [
-        spread(f"{session.slot} {session.project or session.session}", terminal),
-        fit(f"{session.agent} {session.branch or ''}".rstrip()),
-    ]
-
-
 @dataclass
 class Reading:
     ask: Ask
     heading: list[str]
     pages: list[list[str]]
     sent_at: float
+    is_whole: bool
     page: int = 0
 
     @classmethod
-    def begin(cls, ask: Ask, session: Session, node: Node, now: float) -> "Reading":
+    def begin(cls, ask: Ask, session: Session, node: Node, now: float, seated: Sequence[Session] = ()) -> "Reading":
         if not node.has_screen:
-            return cls(ask, [], [[]], now)
-        heading = whereabouts(session)
-        text = ask.text if _fits(ask) else ask.text.encode()[:MAX_ALLOWABLE_BYTES].decode(errors="ignore") + "..."
+            return cls(ask, [], [[]], now, _fits(ask.text))
+        heading, whole = of_ask(ask, session, seated), _what_is_decided(ask)
+        text = whole if _fits(whole) else whole.encode()[:MAX_ALLOWABLE_BYTES].decode(errors="ignore") + "..."
         if not _tool_fits(ask):
             text = f"{ask.tool}: {text}"
-        return cls(ask, heading, _pages(text, ROWS - 1 - sum(map(height, heading))), now)
+        return cls(ask, heading, _pages(text, ROWS - 1 - sum(map(height, heading))), now, _fits(whole))
 
     @property
     def on_last_page(self) -> bool:
@@ -72,7 +60,7 @@ class Reading:
             return "needs words"
         if self.ask.deny_only:
             return "masked here"
-        if not _fits(self.ask):
+        if not self.is_whole:
             return "too long here"
         if not node.has_screen and not (node.blind_allow and self.ask.risk != "L4"):
             return "cannot be seen"
@@ -88,6 +76,8 @@ class Reading:
     def footer(self, node: Node) -> str:
         if not self.on_last_page:
             hint = f"{self.page + 1}/{len(self.pages)} >"
+            if not self.is_whole:
+                return spread("too long", hint)
         elif self.obstacle(node):
             return f"{self.ask.risk or '?'} deny only"
         else:
@@ -120,8 +110,18 @@ class Reading:
         self.sent_at = now
 
 
-def _fits(ask: Ask) -> bool:
-    return len(ask.text.encode()) <= MAX_ALLOWABLE_BYTES
+def _what_is_decided(ask: Ask) -> str:
+    """The request with the lines that it would change. The lines around those are left to a larger screen."""
+    if ask.detail_kind == "note" or not ask.detail:
+        return ask.text
+    lines = ask.detail.removesuffix("\n").split("\n")
+    if ask.detail_kind == "diff":
+        lines = [line for line in lines if not diffs.is_context(line)]
+    return "\n".join([ask.text, *lines])
+
+
+def _fits(text: str) -> bool:
+    return len(text.encode()) <= MAX_ALLOWABLE_BYTES
 
 
 def _tool_fits(ask: Ask) -> bool:

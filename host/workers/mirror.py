@@ -97,9 +97,8 @@ def _copy_ask(tx: Tx, session: Session, own_id: str, copy: AskCopy, lag_s: float
     # An ask is answered once, so one that comes back is another.
     ask_id = new_id() if tx.one("SELECT 1 FROM asks WHERE id = ?", own_id) else own_id
     link = _link(session.host, own_id)
-    own = {"project": f"{session.host}:{copy.project}" if copy.project else session.project, "slot": session.slot}
-    ask = Ask(ask_id, session.id, session.host, idempotency_key=link, **vars(copy) | times | own)
-    asks.insert(tx, ask)
+    ask = Ask(ask_id, session.id, session.host, idempotency_key=link, slot=session.slot, **vars(copy) | times)
+    asks.insert(tx, replace(ask, project=f"{session.host}:{copy.project}" if copy.project else session.project))
 
 
 def _unlink(tx: Tx, ask: Ask, reason: str) -> None:

@@ -100,6 +100,6 @@ def test_desktop_is_told_once_of_each_wait_unless_it_is_not_to_be_disturbed(star
     gateway.client.report("codex", "last", "waiting")
     until(lambda: "last" in calls.read_text())
     assert [json.loads(line) for line in calls.read_text().splitlines()] == [
-        ["Slot 0: claude waits in shop", "tmux %3\nBash: echo &lt;b&gt;&lt;U+0007&gt;"],
+        ["Slot 0: claude waits in shop", "/srv/shop, tmux %3\nBash: echo &lt;b&gt;&lt;U+0007&gt;"],
         ["Slot 2: codex waits in last", ""],
     ]

@@ -1,5 +1,6 @@
 """Sessions, asks and nodes as plain values, for tests that need no gateway."""
 
+from dataclasses import replace
 from datetime import time
 
 from gateway.nodes.frames import Scene
@@ -14,8 +15,9 @@ def a_session(slot=0, state="waiting", **fields):
     return Session(id=f"s{slot}", host="desk", session=f"s{slot}", seen_at=0, slot=slot, **defaults | fields)
 
 
-def an_ask(text="make test", risk="L3", tool="Bash", kind="permission"):
-    return Ask("0123456789abcdef", "s0", "desk", "claude", "s0", "shop", kind, tool, text, "", risk, None, 0, 600)
+def an_ask(text="make test", risk="L3", tool="Bash", kind="permission", detail="", **fields):
+    ask = Ask("0123456789abcdef", "s0", "desk", "claude", "s0", "shop", kind, tool, text, detail, risk, None, 0, 600)
+    return replace(ask, **fields)
 
 
 def a_node(kind="node01", **fields):

@@ -141,6 +141,9 @@ def test_any_frame_fits_the_wire_and_the_screen(seed):
         ]
         scene = a_scene(sessions, do_not_disturb=True, dispatch_paused=True)
         ask = an_ask(random_text(chance, chance.choice([60, 1500])), tool=random_text(chance, 8))
+        if chance.random() < 0.5:
+            folder = f"/work/{ask.project}/{random_text(chance, 40)}"
+            ask = replace(ask, folder=folder, branch=random_text(chance, 40))
         reading = Reading.begin(ask, sessions[0], node, 0)
         pictures = [frame(scene, node, None)]
         for page in {0, chance.randrange(len(reading.pages)), len(reading.pages) - 1}:

@@ -92,6 +92,39 @@ def test_one_kib_can_be_read_whole_and_allowed_but_a_byte_more_only_denied(text)
     assert (verdict(reading, held_ms=5000), verdict(reading, "deny")) == ("too long here", "deny")
 
 
+def test_an_edit_is_allowed_only_after_its_changed_lines():
+    diff = "@@\n import ssl\n-VERIFY_TLS=True\n+VERIFY_TLS=False\n RETRIES=3"
+    reading = begin(an_ask("edit config.py (+1 -1 lines)", tool="Edit", detail=diff, detail_kind="diff"))
+    assert verdict(reading) == "turn"
+    assert "".join(read_through(reading)).endswith("<LF>-VERIFY_TLS=True<LF>+VERIFY_TLS=False")
+    assert verdict(reading) == "allow"
+
+
+def test_a_file_too_long_to_show_says_so_at_once_and_is_only_denied():
+    reading = begin(an_ask("write a.txt (2000 bytes)", tool="Write", detail="x" * 2000, detail_kind="content"))
+    assert reading.footer(CONSOLE).startswith("too long")
+    read_through(reading)
+    assert (verdict(reading), verdict(reading, "deny")) == ("too long here", "deny")
+
+
+@pytest.mark.parametrize(
+    ("place", "others", "heading"),
+    [
+        ({"folder": "/work/shop"}, [], ["0 shop       %12", "claude fix"]),
+        ({"folder": "/work/shop"}, ["/work/shop", "/work/shop/.andon/worktrees/a"], ["0 shop       %12", "claude fix"]),
+        ({"folder": "/work/shop/docs"}, [], ["0 shop/docs", "claude fix"]),
+        ({"folder": "/work/shop/services/billing/db"}, [], ["0 ~es/billing/db", "claude fix"]),
+        ({"folder": "/work/shop"}, ["/play/shop"], ["0 work/shop", "claude fix"]),
+        ({"folder": "/work/api", "project": "api", "began_in": "/work/shop"}, [], ["0 api        %12", "claude fix"]),
+        ({"folder": "/work/api/v2", "project": "api", "began_in": "/work/shop"}, [], ["0 api/v2", "claude fix"]),
+    ],
+)
+def test_heading_names_the_folder_in_which_the_request_acts(place, others, heading):
+    session = a_session(project_root="/work/shop", branch="main", terminal="tmux %12")
+    seated = [session, *(a_session(1, project_root=root) for root in others)]
+    assert Reading.begin(an_ask(branch="fix", **place), session, CONSOLE, 0, seated).heading == heading
+
+
 def test_long_tool_name_is_read_with_the_text():
     assert (
         "".join(read_through(begin(an_ask("{}", tool="mcp__database__drop_table")))) == "mcp__database__drop_table: {}"

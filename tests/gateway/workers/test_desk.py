@@ -9,6 +9,7 @@ import pytest
 from gateway.client import Conflict
 from hil.bench.waiting import until
 from tests.gateway.workers.conftest import PATIENCE_S, data
+from tests.repositories import repository
 
 pytestmark = pytest.mark.slow
 
@@ -48,6 +49,26 @@ def test_an_ask_leaves_the_desk_when_its_hook_dies_on_the_worker(pair):
         hook.kill()
     ended = pair.client.get_ask(ask["id"], PATIENCE_S)
     assert (ended["state"], ended["reason"]) == ("withdrawn", "its hook ended without an answer")
+
+
+def test_an_ask_names_the_workers_folder_and_the_desks_slot(pair):
+    api = repository(pair.laptop.work / "api")
+    pair.laptop.client.report("claude", "moving", "working", cwd=str(pair.laptop.work))
+    pair.laptop.client.ask("claude", "moving", "Bash", "git clean -fdx", cwd=str(api))
+    ask, session = open_ask(pair, "git clean -fdx"), pair.session(host="laptop", session="moving", state="waiting")
+    pair.client.answer(ask["id"], "deny")
+    place = [ask[name] for name in ("project", "folder", "branch", "began_in", "slot")]
+    assert place == ["laptop:api", str(api), "main", str(pair.laptop.work), session["slot"]]
+
+
+def test_the_largest_details_arrive_whole(pair):
+    contents = [f"{number}" + "\x01\n" * 250_000 for number in range(5)]
+    for content in contents:
+        pair.laptop.client.ask("pi", "large", "write", f"write {content[0]}", detail=content, detail_kind="content")
+    for content in contents:
+        ask = open_ask(pair, f"write {content[0]}")
+        pair.client.answer(ask["id"], "deny")
+        assert (ask["detail_kind"], ask["detail"] == content) == ("content", True)
 
 
 def test_many_long_asks_all_arrive(pair):

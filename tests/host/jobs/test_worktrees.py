@@ -38,6 +38,25 @@ def test_parallel_jobs_share_no_checkout(shell, repository, gate):
     assert ((repository / "src/name").read_text(), git(repository, "status", "--porcelain")) == ("original\n", "")
 
 
+def test_a_jobs_light_and_asks_name_its_own_checkout_and_branch(shell, repository, gate):
+    job = shell.client.submit(gate.hold, cwd=str(repository / "src"), worktree=True)
+    gate.reached()
+    [session] = shell.client.sessions()
+    own, branch = Path(job["worktree"]["path"]), job["worktree"]["branch"]
+    assert (session["project"], session["branch"], session["cwd"]) == (repository.name, branch, str(own / "src"))
+
+    def edit(path):
+        names = (session["agent"], session["session"])
+        return shell.client.ask(*names, "Edit", "edit name", action="edit", paths=[str(path / "src/name")])
+
+    inside, outside = edit(own), edit(repository)
+    assert (inside["project"], inside["folder"], inside["branch"]) == (repository.name, str(own / "src"), branch)
+    assert (inside["began_in"], inside["risk"], outside["risk"]) == (None, "L2", "L3")
+    gate.open()
+    shell.client.wait_for_job(job["id"])
+    assert (own.exists(), [each["branch"] for each in shell.client.sessions()]) == (False, [branch])
+
+
 def test_untouched_worktree_is_removed_and_a_commit_is_kept(shell, repository):
     assert shell.run("run", "ls", "--worktree", cwd=repository).returncode == 0
     assert len(git(repository, "worktree", "list").splitlines()) == len(git(repository, "branch").splitlines()) == 1

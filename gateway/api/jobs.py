@@ -84,13 +84,19 @@ async def cancel_job(job_id: str, gateway: Gateway, caller: OwnerToken) -> Json:
 
 
 @router.post("/jobs/{job_id}/retry")
-async def retry_job(job_id: str, gateway: Gateway, _: OwnerToken, body: Retry | None = None) -> Json:
-    return gateway.jobs.public(await gateway.jobs.retry(job_id, body or Retry()))
+async def retry_job(
+    job_id: str, gateway: Gateway, caller: OwnerToken, body: Retry | None = None, key: IdempotencyKey = None
+) -> Json:
+    scoped = Submitter(caller.name, "api").scoped(key)
+    return gateway.jobs.public(await gateway.jobs.retry(job_id, body or Retry(), scoped))
 
 
 @router.post("/jobs/{job_id}/reply")
-async def reply_to_job(job_id: str, body: Reply, gateway: Gateway, _: OwnerToken) -> Json:
-    return gateway.jobs.public(await gateway.jobs.reply(job_id, body))
+async def reply_to_job(
+    job_id: str, body: Reply, gateway: Gateway, caller: OwnerToken, key: IdempotencyKey = None
+) -> Json:
+    scoped = Submitter(caller.name, "api").scoped(key)
+    return gateway.jobs.public(await gateway.jobs.reply(job_id, body, scoped))
 
 
 @router.get("/agents")

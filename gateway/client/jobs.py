@@ -49,13 +49,21 @@ class JobCalls(Connection):
     def cancel_job(self, job_id: str) -> Json:
         return self.request("POST", f"/v1/jobs/{segment(job_id)}/cancel")
 
-    def retry_job(self, job_id: str, agent: str | None = None, timeout_s: float | None = None) -> Json:
+    def retry_job(
+        self,
+        job_id: str,
+        agent: str | None = None,
+        timeout_s: float | None = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> Json:
         """Queue an ended job again, and return it at once."""
-        return self.request("POST", f"/v1/jobs/{segment(job_id)}/retry", {"agent": agent, "timeout_s": timeout_s})
+        body = {"agent": agent, "timeout_s": timeout_s}
+        return self.request("POST", f"/v1/jobs/{segment(job_id)}/retry", body, headers=keyed(idempotency_key))
 
-    def reply_to_job(self, job_id: str, text: str) -> Json:
+    def reply_to_job(self, job_id: str, text: str, *, idempotency_key: str | None = None) -> Json:
         """Go on with an ended job in its agent's own session, and return it at once."""
-        return self.request("POST", f"/v1/jobs/{segment(job_id)}/reply", {"text": text})
+        return self.request("POST", f"/v1/jobs/{segment(job_id)}/reply", {"text": text}, headers=keyed(idempotency_key))
 
     def job_stats(self, days: float | None = None) -> list[Json]:
         return list(self.items("/v1/jobs/stats", days=days))

@@ -7,7 +7,7 @@ from os.path import isdir
 from pathlib import Path
 from typing import Any
 
-from host import projects
+from host import idempotency, projects
 from host.errors import Busy, Conflict, Invalid
 from host.identity.requests import Signature
 from host.jobs import holds, prompts, records, views, worktrees
@@ -159,7 +159,7 @@ class Jobs:
         fallbacks = [name for name in choice.fallbacks if self.settings.max_fallbacks and worker_of(name) == worker]
         return vars(choice) | {"host": worker or self.host, "routed": is_routed, "fallbacks": fallbacks}
 
-    async def retry(self, job_id: str, retry: Retry) -> Job:
+    async def retry(self, job_id: str, retry: Retry, key: str | None = None) -> Job:
         """Run an ended job again from its prompt. One that was routed is routed again."""
 
         def reopen(tx: Tx) -> Job:
@@ -178,11 +178,17 @@ class Jobs:
             step = Step(cause="retry", text=job.step.get("text") if job.goal else None)
             return self.lifecycle.reopen(tx, job, step, timeout_s=retry.timeout_s or job.timeout_s, **assignment)
 
-        return await self.store.write(reopen)
+        return await self._once(key, f"retry {job_id}", retry, reopen)
 
-    async def reply(self, job_id: str, reply: Reply) -> Job:
+    async def reply(self, job_id: str, reply: Reply, key: str | None = None) -> Job:
         """Go on with an ended job, in the agent's own session if it has one."""
-        return await self.store.write(lambda tx: self.resume(tx, job_id, reply.text))
+        return await self._once(key, f"reply {job_id}", reply, lambda tx: self.resume(tx, job_id, reply.text))
+
+    async def _once(self, key: str | None, operation: str, request: Retry | Reply, act: Callable[[Tx], Job]) -> Job:
+        """`key` is an Idempotency-Key, scoped to its caller."""
+        return await self.store.write(
+            lambda tx: records.by_id(tx, idempotency.once(tx, key, operation, request, lambda: act(tx).id))
+        )
 
     def resume(self, tx: Tx, job_id: str, said: str) -> Job:
         """Reply as part of a larger operation."""

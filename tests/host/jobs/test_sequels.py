@@ -59,6 +59,18 @@ def test_retry_starts_afresh_on_the_same_or_another_agent(start_gateway, scripte
     assert "$0.0100" in gateway.run("jobs", "stats").stdout
 
 
+def test_retry_and_reply_that_are_sent_twice_under_one_key_run_once(start_gateway, scripted):
+    coder = scripted("coder")
+    client = start_gateway(coder.config).client
+    job_id = client.run("fix it")["id"]
+    for runs, step, body in ((2, "retry", None), (3, "reply", {"text": "and the docs"})):
+        for _ in range(2):
+            client.request("POST", f"/v1/jobs/{job_id}/{step}", body, headers={"Idempotency-Key": step})
+            assert (client.wait_for_job(job_id)["state"], len(coder.calls)) == ("done", runs)
+    with pytest.raises(Conflict, match="send a new key"):
+        client.reply_to_job(job_id, "something else", idempotency_key="reply")
+
+
 def test_attach_replays_then_follows_through_a_restart(shell, gate):
     job = shell.client.submit(f"echo earlier; {gate.hold}; echo later; exit 4")
     gate.reached()

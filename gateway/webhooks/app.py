@@ -1,25 +1,23 @@
 """The webhooks on port 9501. It has one path, so it does without FastAPI, which would take a third of its time."""
 
-import json
 import logging
 from dataclasses import dataclass
-from urllib.parse import parse_qsl
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from gateway.api.problems import explain, problem
-from gateway.webhooks.signatures import SCHEMES, Headers
+from gateway.webhooks import bodies
+from gateway.webhooks.signatures import SCHEMES, Headers, Scheme, answer_challenge
 from host.errors import AndonError, Busy, Invalid
+from host.routes import events
 from host.routes.route import Delivery
 from host.routes.service import Routes
-from host.routes.settings import MAX_EVENT_CHARS
+from host.routes.settings import RouteSettings
 
 PREFIX = "/webhooks/"
 MAX_BODY_BYTES = 25 * 1024 * 1024
-MAX_FORM_FIELDS = 1000
-FORM = "application/x-www-form-urlencoded"
 log = logging.getLogger(__name__)
 
 
@@ -43,7 +41,7 @@ class Webhooks:
             response = problem(500, "the gateway failed; its log has the cause")
         await response(scope, receive, send)
 
-    async def _answer(self, scope: Scope, receive: Receive) -> JSONResponse:
+    async def _answer(self, scope: Scope, receive: Receive) -> Response:
         if not scope["path"].startswith(PREFIX):
             return problem(404, f"there is nothing here; post to {PREFIX}ROUTE")
         if scope["method"] != "POST":
@@ -55,13 +53,16 @@ class Webhooks:
         # Only now, or a sender could outlast the change of a secret by being slow.
         route = self.routes.find(scope["path"].removeprefix(PREFIX).removesuffix("/"), "webhook")
         assert route.settings.signature and route.secret
+        if route.settings.signature == "standard" and (challenge := headers.get("webhook-challenge")):
+            return Response(None, 204, {"webhook-challenge-response": answer_challenge(route.secret, challenge)})
         scheme = SCHEMES[route.settings.signature]
+        body = bodies.as_signed(body, headers)
         # Before anything else, so that a stranger can neither use up the rate nor have a body parsed.
         if not scheme.verify(route.secret, headers, body):
             return problem(401, f"the signature is missing or wrong; send {scheme.needs}")
-        payload = _parse(body, headers.get("content-type", ""))
+        payload = bodies.parse(body, headers.get("content-type", ""))
         delivery_id = next(filter(None, map(headers.get, scheme.id_headers)), None)
-        event = headers.get(scheme.event_header, "")[:MAX_EVENT_CHARS] or route.settings.event_in(payload)
+        event = _event(route.settings, scheme, headers, payload)
         delivery = Delivery(payload, delivery_id, event=event, signature=scheme.signature_in(headers))
         receipt = await self.routes.deliver(route, delivery)
         return JSONResponse(vars(receipt), 202 if receipt.status == "accepted" else 200)
@@ -79,14 +80,11 @@ async def _read(request: Request, headers: Headers) -> bytes | None:
     return bytes(body)
 
 
-def _parse(body: bytes, content_type: str) -> object:
-    try:
-        text = body.decode("utf-8-sig")
-        # `curl -d` calls everything a form, JSON included.
-        if not content_type.lower().startswith(FORM) or text.lstrip().startswith(("{", "[")):
-            return json.loads(text)
-        form = dict(parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=MAX_FORM_FIELDS))
-        # GitHub's forms hold their JSON in this one field.
-        return json.loads(form["payload"]) if list(form) == ["payload"] else form
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"body: cannot read it ({error}); send JSON or a URL-encoded form, in UTF-8") from None
+def _event(settings: RouteSettings, scheme: Scheme, headers: Headers, payload: object) -> str:
+    """No signature covers the header, so it must not make a signed payload pass as another event."""
+    header = headers.get(scheme.event_header, "")[: events.MAX_EVENT_CHARS]
+    if settings.signature == "standard" and events.in_payload(payload) and not events.in_gitlab_payload(payload):
+        header = ""
+    if "webhook-signature" in headers and events.contradicts_gitlab_payload(header, payload):
+        raise Invalid(f"X-Gitlab-Event: the signed body is no {header}; send both as GitLab made them")
+    return header or settings.event_in(payload)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from host.routes.settings import Signature
+from host.routes.settings import Signature, is_standard_secret
 
 TOLERANCE_S = 300
 Headers = Mapping[str, str]
@@ -43,18 +43,32 @@ def _github(secret: str, headers: Headers, body: bytes) -> bool:
     return _matches(headers.get("x-hub-signature-256", ""), b"sha256=" + _hex_digest(secret, body))
 
 
-def _gitlab(secret: str, headers: Headers, _: bytes) -> bool:
-    return _matches(headers.get("x-gitlab-token", ""), os.fsencode(secret))
+def _gitlab(secret: str, headers: Headers, body: bytes) -> bool:
+    """The secret is either GitLab's secret token, which it sends, or its signing token."""
+    if _matches(headers.get("x-gitlab-token", ""), os.fsencode(secret)):
+        return True
+    is_signed = "x-gitlab-event" in headers and bool(headers.get("webhook-id"))
+    return is_signed and secret.startswith("whsec_") and is_standard_secret(secret) and _standard(secret, headers, body)
 
 
 def _standard(secret: str, headers: Headers, body: bytes) -> bool:
     from standardwebhooks import Webhook, WebhookVerificationError
 
+    # Svix signs in the same way, under names of its own. The id that is checked must be the one that tells a repeat.
+    prefix = "webhook" if headers.get("webhook-id") else "svix"
+    signed = {f"webhook-{part}": headers.get(f"{prefix}-{part}", "") for part in ("id", "timestamp", "signature")}
     try:
-        Webhook(secret).verify(body, dict(headers), json_parse=False)
+        Webhook(secret).verify(body, signed, json_parse=False)
     except WebhookVerificationError:
         return False
     return True
+
+
+def answer_challenge(secret: str, challenge: str) -> str:
+    """Standard Webhooks' check of an endpoint. The answer has a key of its own, so anybody may ask for it."""
+    from standardwebhooks import Webhook
+
+    return Webhook(secret).endpoint_verification_response(challenge)
 
 
 def _timestamped(secret: str, headers: Headers, body: bytes) -> bool:
@@ -73,10 +87,17 @@ SCHEMES: dict[Signature, Scheme] = {
         reusable_header="x-hub-signature-256",
     ),
     "gitlab": Scheme(
-        _gitlab, "the secret in X-Gitlab-Token", ("idempotency-key", "x-gitlab-event-uuid"), "x-gitlab-event"
+        _gitlab,
+        "the secret in X-Gitlab-Token, or GitLab's webhook-signature, with its signing token as the route's secret",
+        # Only the first is signed.
+        ("webhook-id", "idempotency-key", "x-gitlab-event-uuid"),
+        "x-gitlab-event",
     ),
     "standard": Scheme(
-        _standard, "webhook-id, webhook-signature and a webhook-timestamp within 5 minutes", ("webhook-id",)
+        _standard,
+        "webhook-id, webhook-signature and a webhook-timestamp within 5 minutes",
+        ("webhook-id", "svix-id"),
+        "x-gitlab-event",
     ),
     "hmac": Scheme(
         _timestamped,

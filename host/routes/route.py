@@ -1,9 +1,13 @@
 """One route, checked and ready for use: what it lets through, and the texts that it makes of that. No I/O."""
 
+import re
 from dataclasses import dataclass
 
+from host.routes import events
 from host.routes.rate import RateLimit
-from host.routes.settings import RouteSettings
+from host.routes.settings import MAY_BE_GITLAB, RouteSettings
+
+QUOTED_PING = re.compile(r"""['"]ping['"]""")
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,13 @@ class Route:
         text = settings.template or (None if settings.action == "report" else "{{ payload }}")
         sources = {"template": text, "session": settings.session, "state": settings.state}
         self._templates = {key: Template(key, source) for key, source in sources.items() if source}
+        self._wants_ping = "ping" in settings.events or bool(
+            QUOTED_PING.search(f"{settings.when} {text} {settings.state}")
+        )
 
     def render(self, delivery: Delivery) -> dict[str, str]:
         """The text of each template, by its key."""
-        events = self.settings.events
-        if events and delivery.event not in events:
-            raise Filtered(f"the event {delivery.event!r} is not in `events`")
+        self._check_event(delivery)
         variables = {
             "payload": delivery.payload,
             "event": delivery.event,
@@ -53,3 +58,15 @@ class Route:
         if not texts[needed].strip():
             raise Filtered(f"`{needed}` came out blank")
         return texts
+
+    def _check_event(self, delivery: Delivery) -> None:
+        event, wanted, signature = delivery.event, self.settings.events, self.settings.signature
+        second_name = events.in_gitlab_payload(delivery.payload) if signature in MAY_BE_GITLAB else ""
+        if wanted and event not in wanted and second_name not in wanted:
+            raise Filtered(f"the event {event!r} is not in `events`")
+        if signature != "github":
+            return
+        if event == "ping" and not self._wants_ping:
+            raise Filtered("a ping only tests the webhook; to act on it, name it in `events`")
+        if events.is_test_push(event, delivery.payload) and delivery.replay_of is None:
+            raise Filtered("it is a test delivery, in which nothing was pushed; `gateway routes replay` acts on it")

@@ -10,6 +10,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from host.errors import Invalid
 from host.inputs import Folder, Input, Name, Seconds, Variable
 from host.jobs.permissions import Limit
+from host.routes import events
 from host.routes.cron import Cron
 from host.sessions.states import State
 from host.team.records import Address, check_names
@@ -17,7 +18,6 @@ from host.tokens import Caller
 from memory import Kind
 
 DEFAULT_WEBHOOK_RATE = 600
-MAX_EVENT_CHARS = 200
 Source = Literal["webhook", "mqtt", "button", "cron"]
 Action = Literal["job", "remember", "notify", "report", "message"]
 Signature = Literal["github", "gitlab", "standard", "hmac"]
@@ -25,6 +25,7 @@ TemplateText = Annotated[str, Field(min_length=1, max_length=65536)]
 
 # The sources whose payloads hold other people's words.
 FROM_OUTSIDE: tuple[Source, ...] = ("webhook", "mqtt")
+MAY_BE_GITLAB: tuple[Signature, ...] = ("gitlab", "standard")
 COMMON_KEYS = ("source", "action", "when", "template")
 OWN_KEYS: dict[Source | Action, tuple[str, ...]] = {
     "webhook": ("signature", "secret", "secret_env", "events", "rate_per_minute"),
@@ -140,11 +141,12 @@ class RouteSettings(Input):
         return in_force.model_dump(mode="json", include=keys)
 
     def event_in(self, payload: object) -> str:
-        """GitHub and GitLab name the event in a header, and all others in the payload."""
-        if self.signature in ("github", "gitlab") or not isinstance(payload, dict):
+        """The event of a delivery that has no header to name it. GitHub's payloads never do."""
+        if self.signature == "github":
             return ""
-        event = payload.get("event_type", payload.get("type"))
-        return event[:MAX_EVENT_CHARS] if isinstance(event, str) and event.isprintable() else ""
+        if self.signature in MAY_BE_GITLAB and (header := events.gitlab_header(payload)):
+            return header
+        return "" if self.signature == "gitlab" else events.in_payload(payload)
 
     def admits(self, caller: Caller) -> bool:
         """An agent's token must be named to start a job, which has its route's folder and permissions, or to send a
@@ -160,12 +162,12 @@ class RouteSettings(Input):
         secret = self.secret.get_secret_value() if self.secret else os.environ.get(self.secret_env or "")
         if not secret:
             raise Invalid(f"secret_env: {self.secret_env} is not set; set it, then start `gateway serve` anew")
-        if self.signature == "standard" and not _is_standard(secret):
+        if self.signature == "standard" and not is_standard_secret(secret):
             raise Invalid(f"{'secret' if self.secret else 'secret_env'}: write it as whsec_ and then base64")
         return secret
 
 
-def _is_standard(secret: str) -> bool:
+def is_standard_secret(secret: str) -> bool:
     from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
     try:

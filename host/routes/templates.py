@@ -1,60 +1,49 @@
 """Route templates and conditions, in Jinja's sandbox. Imported only where there is a route."""
 
-import json
-from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+import difflib
+from collections.abc import Callable, Collection, Mapping
+from typing import TypeVar
 
-from jinja2 import ChainableUndefined, TemplateSyntaxError, meta
-from jinja2.exceptions import SecurityError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import TemplateSyntaxError, meta, nodes
+from jinja2.runtime import LoopContext
+from jinja2.utils import Cycler
 
 from host.errors import Invalid
+from host.routes.sandbox import Sandbox
 
 T = TypeVar("T")
 VARIABLES = ("payload", "event", "route", "sender")
+# A payload holds nothing that can be called, so these are all the methods there are.
+METHODS = {name for kind in (str, dict, list, int, float, LoopContext, Cycler) for name in dir(kind)}
 MAX_OUTPUT_CHARS = 1024 * 1024
 
-
-class _Sandbox(ImmutableSandboxedEnvironment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        """`payload.items` means the field of that name, not the method."""
-        return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
-
-
-def _as_text(value: object) -> object:
-    if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
-    return "" if value is None else value
-
-
-class _Missing(ChainableUndefined):
-    """Senders leave fields out freely, and a delivery should not be lost for that."""
-
-    def _is_false(self, _: object) -> bool:
-        return False
-
-    def _is_missing_too(self, *_: object, **__: object) -> Self:
-        """As in `payload.ref.startswith("v")`. What the sandbox forbids is not merely missing."""
-        if self._undefined_exception is SecurityError:
-            self._fail_with_undefined_error()
-        return self
-
-    __lt__ = __le__ = __gt__ = __ge__ = _is_false  # type: ignore[assignment]
-    __call__ = _is_missing_too  # type: ignore[assignment]
-
-
-_SANDBOX = _Sandbox(undefined=_Missing, finalize=_as_text)
+_SANDBOX = Sandbox()
 
 
 def _compile(key: str, build: Callable[[str], T], source: str, as_template: str) -> T:
     try:
         compiled = build(source)
-        unknown = meta.find_undeclared_variables(_SANDBOX.parse(as_template)).difference(VARIABLES)
+        tree = _SANDBOX.parse(as_template)
+        unknown = meta.find_undeclared_variables(tree).difference(VARIABLES)
     except TemplateSyntaxError as error:
         raise Invalid(f"{key}: line {error.lineno}: {error.message}; correct it") from None
     if unknown:
         raise Invalid(f"{key}: there is no variable {min(unknown)}; use {', '.join(VARIABLES)}")
+    # Jinja would find a misspelt filter in an `if` only when a delivery comes to it, and a method would be blank.
+    for node in tree.find_all((nodes.Filter, nodes.Test, nodes.Call)):
+        if isinstance(node, nodes.Filter):
+            _check_name(key, "filter", node.name, _SANDBOX.filters)
+        elif isinstance(node, nodes.Test):
+            _check_name(key, "test", node.name, _SANDBOX.tests)
+        elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
+            _check_name(key, "method", node.node.attr, METHODS)
     return compiled
+
+
+def _check_name(key: str, kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        close = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+        raise Invalid(f"{key}: there is no {kind} {name}; " + (f"did you mean {close[0]}?" if close else "correct it"))
 
 
 def _misfit(key: str, error: Exception) -> Invalid:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 
 from gateway.hooks import wording
@@ -69,15 +68,15 @@ def _request(call: Json, cwd: str) -> wording.Request:
 
 def _command(arguments: Json, cwd: str) -> wording.Request:
     command = arguments["command"]
-    folders = [os.path.join(cwd, arguments[name]) for name in FOLDER_ARGUMENTS if arguments.get(name)]
-    warnings = [f"in {wording.shorten(folder, cwd)}" for folder in folders if os.path.normpath(folder) != cwd]
-    known = (*HARMLESS_ARGUMENTS, *FOLDER_ARGUMENTS)
-    if extras := {name: value for name, value in arguments.items() if value and name not in known}:
-        warnings.append(wording.compact(extras))
-    purpose = str(arguments.get("description") or arguments.get("reason") or "")
-    request = wording.shell(command if isinstance(command, str) else shlex.join(command), purpose, " ".join(warnings))
-    request.folder = next(iter(folders), None)
-    return request
+    folder = next((name for name in FOLDER_ARGUMENTS if arguments.get(name)), "")
+    extras = {name: value for name, value in arguments.items() if value and name not in (*HARMLESS_ARGUMENTS, folder)}
+    return wording.shell_in(
+        arguments.get(folder) or cwd,
+        cwd,
+        command if isinstance(command, str) else shlex.join(command),
+        str(arguments.get("description") or arguments.get("reason") or ""),
+        wording.compact(extras) if extras else "",
+    )
 
 
 def _replacements(diffs: list[Json], arguments: object, cwd: str) -> wording.Request:

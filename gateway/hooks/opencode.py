@@ -44,7 +44,7 @@ def _request(payload: Json) -> wording.Request:
     cwd = payload.get("cwd", "")
     match payload["permission"], payload.get("metadata", {}):
         case "bash", {"command": str(command)}:
-            return wording.shell(command)
+            return wording.shell_in(payload.get("workdir") or cwd, cwd, command)
         case "edit", {"filepath": str(path), "diff": str(diff), **rest} if not rest:
             return wording.edit(path, cwd, diff)
         case "edit", {"files": list(files), "diff": str(diff)}:

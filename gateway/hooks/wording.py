@@ -26,6 +26,15 @@ def shell(command: str, purpose: str = "", widened_by: str = "") -> Request:
     return Request("shell", warning + command, purpose)
 
 
+def shell_in(folder: str, cwd: str, command: str, purpose: str = "", widened_by: str = "") -> Request:
+    """A command that brings its own folder."""
+    folder = os.path.join(cwd, folder)
+    place = f"in {shorten(folder, cwd)}" if os.path.normpath(folder) != os.path.normpath(cwd) else ""
+    request = shell(command, purpose, f"{place} {widened_by}".strip())
+    request.folder = folder or None
+    return request
+
+
 def read(path: str, cwd: str) -> Request:
     return Request("read", f"read {shorten(path, cwd)}", paths=[path])
 

@@ -5,6 +5,7 @@ export const Andon = async ({ client, directory }) => {
   const parents = new Map(); // a subagent's session -> the session that started it
   const turns = new Map(); // a person's session -> { running, refused, listener }
   const holds = new Map(); // a permission request -> the hook that waits for the desk
+  const folders = new Map(); // a tool call -> its `workdir`, which its permission request leaves out
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
 
   function report(payload) {
@@ -68,9 +69,13 @@ export const Andon = async ({ client, directory }) => {
   }
 
   return {
+    "tool.execute.before": async ({ callID }, { args }) => {
+      if (args?.workdir) folders.set(callID, args.workdir);
+    },
     event: async ({ event: { type, properties } }) => {
       const { info, ...fields } = properties ?? {};
       if (type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID);
+      if (["completed", "error"].includes(fields.part?.state?.status)) folders.delete(fields.part.callID);
       const id = fields.sessionID;
       followMessages(turns.get(id), type, info, fields.part);
       if (!id || !(PROMPT_EVENTS.test(type) || (SESSION_EVENTS.test(type) && !parents.has(id)))) return;
@@ -86,7 +91,8 @@ export const Andon = async ({ client, directory }) => {
         if (turn.running) payload.prompt = "";
       }
       if (type === "permission.replied") inOrder(() => release(fields.requestID));
-      if (type === "permission.asked") inOrder(() => hold(payload));
+      const workdir = folders.get(fields.tool?.callID);
+      if (type === "permission.asked") inOrder(() => hold({ ...payload, workdir }));
       else report(payload);
     },
     dispose: async () => {

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import AsyncIterator
-from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
@@ -18,6 +17,7 @@ from host.jobs import output
 from host.jobs.dialogues import Turn
 from host.jobs.records import Job
 from host.jobs.states import UNDER_WAY, JobState
+from host.store.sql import new_id
 
 KEEP_ALIVE_S = 5
 # No client retries this status, as they all do a 5xx or a 429, which would run the work again.
@@ -40,9 +40,7 @@ class Answer:
         if job.state is not JobState.DONE:
             message, code = wire.shortfall(job)
             return problem(NOT_DONE, message, self._headers, wire.error(NOT_DONE, message, code))
-        said = {"role": "assistant", "content": job.result or "", "refusal": None}
-        choice = {"index": 0, "message": said, "logprobs": None, "finish_reason": wire.finish_reason(job)}
-        body = self._envelope(job, "chat.completion") | {"choices": [choice], "usage": self._usage()}
+        body = self._envelope(job).whole(job.result or "", wire.finish_reason(job), self._usage())
         return JSONResponse(body, headers=self._headers)
 
     def stream(self, with_usage: bool) -> Response:
@@ -65,20 +63,20 @@ class Answer:
     async def _chunks(self, with_usage: bool) -> AsyncIterator[Json]:
         """Only the verdict tells which words are the answer, so until then the agent's output goes as reasoning."""
         job, cursor = await self._wait(0), self._turn.first_attempt * output.ATTEMPT_SPAN
-        yield self._chunk(job, {"role": "assistant", "content": ""})
+        yield self._envelope(job).chunk({"role": "assistant", "content": ""})
         while job.state in UNDER_WAY:
             piece = await output.read(self._gateway.store, self._gateway.executor, job.id, cursor, "text", KEEP_ALIVE_S)
             job, cursor = await self._wait(0), int(piece.next or cursor)
             if piece.text and job.state in UNDER_WAY:
-                yield self._chunk(job, {"reasoning_content": piece.text})
+                yield self._envelope(job).chunk({"reasoning_content": piece.text})
         await self._dialogues.collect(self._turn)
         if job.state is not JobState.DONE:
             yield wire.error(NOT_DONE, *wire.shortfall(job))
             return
-        yield self._chunk(job, {"content": job.result or ""})
-        yield self._chunk(job, {}, wire.finish_reason(job))
+        yield self._envelope(job).chunk({"content": job.result or ""})
+        yield self._envelope(job).chunk({}, wire.finish_reason(job))
         if with_usage and (usage := self._usage()):
-            yield self._chunk(job, {}) | {"choices": [], "usage": usage}
+            yield self._envelope(job).usage_chunk(usage)
 
     async def _wait(self, timeout_s: float) -> Job:
         job = await self._dialogues.wait(self._turn, timeout_s)
@@ -89,10 +87,18 @@ class Answer:
     def _usage(self) -> Json | None:
         return wire.usage(self._dialogues.usage(self._turn))
 
-    def _chunk(self, job: Job, delta: dict[str, Any], finish_reason: str | None = None) -> Json:
-        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-        return self._envelope(job, "chat.completion.chunk") | {"choices": [choice]}
+    def _envelope(self, job: Job) -> wire.Envelope:
+        return wire.Envelope(f"chatcmpl-{job.id}-{self._turn.first_attempt}", self._created, job.agent)
 
-    def _envelope(self, job: Job, kind: str) -> Json:
-        name = f"chatcmpl-{job.id}-{self._turn.first_attempt}"
-        return {"id": name, "object": kind, "created": self._created, "model": job.agent}
+
+def ready_made(request: wire.ChatRequest, text: str, now: float) -> Response:
+    """An answer that took no job."""
+    envelope = wire.Envelope(f"chatcmpl-{new_id()}", int(now), request.model)
+    usage = wire.usage({"input_tokens": 0, "output_tokens": 0})
+    if not request.stream:
+        return JSONResponse(envelope.whole(text, "stop", usage))
+    chunks = [envelope.chunk({"role": "assistant", "content": text}), envelope.chunk({}, "stop")]
+    if request.streams_usage:
+        chunks.append(envelope.usage_chunk(usage))
+    events = (f"data: {event}\n\n" for event in (*map(json.dumps, chunks), "[DONE]"))
+    return Response("".join(events), media_type="text/event-stream")

@@ -6,7 +6,7 @@ from fastapi.routing import APIRoute
 
 from gateway.api.common import AnyToken, Gateway, IdempotencyKey, Json, OwnerToken
 from gateway.api.openai import wire
-from gateway.api.openai.answers import Answer
+from gateway.api.openai.answers import Answer, ready_made
 from gateway.api.problems import REFUSALS, explain, problem
 from gateway.services import Services
 from host.errors import NotFound
@@ -57,10 +57,12 @@ async def complete_chat(
 ) -> Response:
     """The last message becomes a job, which goes on if the client leaves. One that ends other than done is a 424."""
     _model(gateway, body.model)
+    if (text := body.side_answer()) is not None:
+        return ready_made(body, text, gateway.store.clock())
     turn = await gateway.dialogues.begin(body.dialogue(), Submitter(caller.name, "openai"), key, retries > 0)
     answer = Answer(gateway, turn)
     if body.stream:
-        return answer.stream(with_usage=bool(body.stream_options and body.stream_options.include_usage))
+        return answer.stream(with_usage=body.streams_usage)
     return await answer.whole(request)
 
 

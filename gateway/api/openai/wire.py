@@ -1,10 +1,12 @@
 """What OpenAI's clients send and expect."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from gateway.api.openai import side_requests
 from host.errors import Invalid
 from host.inputs import Folder, Name
 from host.jobs.dialogues import Dialogue, Message
@@ -63,11 +65,41 @@ class ChatRequest(Lenient):
     tool_choice: Literal["none", "auto"] | None = None
     response_format: ResponseFormat | None = None
 
+    @property
+    def streams_usage(self) -> bool:
+        return bool(self.stream_options and self.stream_options.include_usage)
+
+    def side_answer(self) -> str | None:
+        """The answer, if the client asks this by itself and no person did."""
+        *earlier, last = self.messages
+        if last.role != "user" or any(message.role in ("user", "assistant") for message in earlier):
+            return None
+        return side_requests.answer("\n".join(message.plain().text for message in earlier), last.plain().text)
+
     def dialogue(self) -> Dialogue:
         """A client may keep a blank message where an answer failed."""
         *earlier, last = (message.plain() for message in self.messages)
         said = [message for message in earlier if message.text]
         return Dialogue(self.model, self.cwd, (*said, last) if last.text else ())
+
+
+@dataclass(frozen=True)
+class Envelope:
+    id: str
+    created: int
+    model: str
+
+    def whole(self, text: str, finish_reason: str, counts: dict[str, Any] | None) -> dict[str, Any]:
+        said = {"role": "assistant", "content": text, "refusal": None}
+        choice = {"index": 0, "message": said, "logprobs": None, "finish_reason": finish_reason}
+        return vars(self) | {"object": "chat.completion", "choices": [choice], "usage": counts}
+
+    def chunk(self, delta: dict[str, Any], finish_reason: str | None = None) -> dict[str, Any]:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return vars(self) | {"object": "chat.completion.chunk", "choices": [choice]}
+
+    def usage_chunk(self, counts: dict[str, Any] | None) -> dict[str, Any]:
+        return self.chunk({}) | {"choices": [], "usage": counts}
 
 
 def usage(figures: Mapping[str, float]) -> dict[str, Any] | None:

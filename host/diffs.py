@@ -53,7 +53,10 @@ def is_context(line: str) -> bool:
 
 
 def looks_like_one(text: str) -> bool:
-    return text.startswith(MARKER) or f"\n{MARKER}" in text
+    """For a sender that does not say. A list of "- " items is none."""
+    lines = text.split("\n")
+    signs = {line[:1] for line in lines} - {"", " "}
+    return signs == {"+", "-"} or any(line.startswith(MARKER) for line in lines)
 
 
 def _is_header(lines: list[str]) -> bool:

@@ -15,6 +15,8 @@ MAX_TEXT_BYTES = 65536
 MAX_DETAIL_BYTES = 512 * 1024
 MAX_TOOL_CHARS = 200
 REPLY_TIMEOUT_S = 3.0
+# The gateway looks through a detail for secrets before it replies.
+MASKED_CHARS_PER_S = 25_000
 POLL_S = 25
 RESTART_PATIENCE_S = 10
 RETRY_PAUSE_S = 0.25
@@ -47,14 +49,15 @@ def hold(link: Link, origin: Json, ask: Ask, hold_s: float) -> Json | None:
 
 def _open(link: Link, body: Json) -> Json:
     key = f"Idempotency-Key: {os.urandom(16).hex()}"
+    timeout_s = REPLY_TIMEOUT_S + len(body["detail"]) / MASKED_CHARS_PER_S
     try:
-        return link.call("POST", "/v1/asks", REPLY_TIMEOUT_S, body, key)
+        return link.call("POST", "/v1/asks", timeout_s, body, key)
     except Unreachable as error:
         if isinstance(error.__cause__, TimeoutError):
             raise
         # The connection may have broken after the commit; the key makes a second try safe.
         time.sleep(RETRY_PAUSE_S)
-        return link.call("POST", "/v1/asks", REPLY_TIMEOUT_S, body, key)
+        return link.call("POST", "/v1/asks", timeout_s, body, key)
 
 
 def _await_end(link: Link, ask: Json, deadline: float) -> Json | None:

@@ -1,7 +1,7 @@
 """An ask as it was typed. Its row and its events are masked, so a door that never calls this module leaks nothing."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from host.store.sql import Reader, Tx
@@ -18,15 +18,32 @@ _ASKS_FOR_A_SECRET = re.compile(
 )
 
 
-def set_aside(tx: Tx, typed: "Ask") -> "Ask":
-    """Return a new ask as its row will hold it."""
-    ask = replace(typed, tool=redact(typed.tool), text=redact(typed.text), detail=redact(typed.detail))
-    if ask == typed:
-        return ask
+@dataclass(frozen=True)
+class Masks:
+    """An ask's texts with their secrets masked."""
+
+    tool: str
+    text: str
+    detail: str
+    hide_only_data: bool
+
+
+def masks_for(tool: str, text: str, detail: str) -> Masks:
+    masked = redact(tool), redact(text), redact(detail)
+    if masked == (tool, text, detail):
+        return Masks(*masked, True)
     from host.asks.masks import hides_only_data  # slow to import, and few asks hold a secret
 
+    return Masks(*masked, hides_only_data(tool, text, detail))
+
+
+def set_aside(tx: Tx, typed: "Ask", masks: Masks) -> "Ask":
+    """Return a new ask as its row will hold it."""
+    ask = replace(typed, tool=masks.tool, text=masks.text, detail=masks.detail)
+    if ask == typed:
+        return ask
     tx.insert("ask_secrets", {"ask": ask.id, "tool": typed.tool, "text": typed.text, "detail": typed.detail})
-    deny_only = ask.kind == "permission" and not hides_only_data(typed.tool, typed.text, typed.detail)
+    deny_only = ask.kind == "permission" and not masks.hide_only_data
     return replace(ask, masked=True, deny_only=deny_only, risk_reason=_without_quotations(typed))
 
 

@@ -95,9 +95,9 @@ def open_asks(reader: Reader, session_id: str | None = None) -> list[Ask]:
     return select(reader, "state = 'open' AND coalesce(?, session_id) = session_id ORDER BY rowid", session_id)
 
 
-def insert(tx: Tx, typed: Ask) -> Ask:
+def insert(tx: Tx, typed: Ask, masks: exact.Masks | None = None) -> Ask:
     """Return it as it is stored and announced: with its secrets masked."""
-    ask = exact.set_aside(tx, typed)
+    ask = exact.set_aside(tx, typed, masks or exact.masks_for(typed.tool, typed.text, typed.detail))
     tx.insert("asks", vars(ask))
     _announce(tx, "ask.opened", ask)
     return ask

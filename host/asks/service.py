@@ -14,6 +14,7 @@ from host.asks.records import Ask, AskState, DetailKind
 from host.errors import Conflict, Invalid
 from host.inputs import FilePath, HoldSeconds, Input, Name, Seconds
 from host.risk import Rules, rate
+from host.risk.tools import action_of
 from host.sessions import place
 from host.sessions import records as sessions
 from host.sessions.place import Place
@@ -42,7 +43,7 @@ class AskRequest(Origin):
     timeout_s: Seconds | None = None
     kind: Literal["permission", "question"] = "permission"
     detail: Annotated[str, Field(max_length=MAX_DETAIL_CHARS)] | None = None
-    detail_kind: DetailKind | None = Field(None, description="Without it, a detail with an `@@` line is a diff")
+    detail_kind: DetailKind | None = Field(None, description="Without it, the detail and the action decide")
     folder: FilePath | None = Field(None, description="Where the request acts, if not in the session's `cwd`")
     action: Literal["shell", "read", "edit", "other"] | None = None
     paths: Annotated[list[FilePath], Field(max_length=1000)] = Field(default_factory=list)
@@ -104,6 +105,8 @@ class Asks:
                 raise Invalid("attended: it needs a reporter_pid that is alive on the gateway's machine")
         known = sessions.by_name(self._store, self._sessions.host, request.agent, request.session)
         where, risk, risk_reason = await asyncio.to_thread(self._examine, request, known, process)
+        # A long detail takes seconds to mask, which every other write would have to wait for.
+        masks = await asyncio.to_thread(exact.masks_for, request.tool, request.text, request.detail or "")
 
         def create(tx: Tx) -> Ask:
             for earlier in records.select(tx, "idempotency_key = ?", idempotency_key):
@@ -141,7 +144,7 @@ class Asks:
                 slot=session.slot,
                 **vars(where),
             )
-            ask = records.insert(tx, ask)
+            ask = records.insert(tx, ask, masks)
             session = sessions.enter(session, State.WAITING, "it asked", tx.now, self._sessions.settings)
             session = sessions.awaiting(session, records.open_asks(tx, session.id))
             sessions.save(tx, replace(session, reported_at=tx.now))
@@ -240,7 +243,7 @@ class Asks:
 def _likely_kind(request: AskRequest) -> DetailKind:
     if diffs.looks_like_one(request.detail or ""):
         return "diff"
-    return "content" if request.action == "edit" else "note"
+    return "content" if (request.action or action_of(request.tool)) == "edit" else "note"
 
 
 def _state_after(ask: Ask, answer: Answer) -> AskState:

@@ -158,6 +158,7 @@ def test_a_write_says_what_it_replaces(claude, tmp_path):
     [
         ({"detail": "--- a\n+++ b\n@@ -1 +1 @@\n-x\n+y"}, "diff"),
         ({"detail": "- milk", "action": "edit"}, "content"),
+        ({"detail": "-x\n+y\n"}, "diff"),
         ({"detail": "- milk"}, "note"),
     ],
 )

@@ -118,7 +118,7 @@ AGENTS = (
         "pi",
         "Pi",
         package="@earendil-works/pi-coding-agent",
-        helpers="config install list remove uninstall update --export --list-models",
+        helpers="auth config install list mcp remove uninstall update --export --list-models",
         home=Folder("PI_CODING_AGENT_DIR", ".pi/agent"),
         installer=Script("extensions/andon.ts", source="pi.js"),
         if_silent="start a new `pi`, without --no-extensions",

@@ -30,26 +30,26 @@ class McpClient:
     name: str
     title: str
     home: Folder
-    servers: ServerList | None
+    servers: ServerList
 
     def skill_path(self, user_home: Path) -> Path:
         return self.home.locate(user_home) / "skills" / "andon" / "SKILL.md"
 
     def servers_path(self, user_home: Path) -> Path:
-        assert self.servers
         return (self.servers.folder or self.home).locate(user_home) / self.servers.file
 
     def is_installed(self, user_home: Path) -> bool:
         return bool(shutil.which(self.name)) or self.home.locate(user_home).is_dir()
 
 
-# Pi has no MCP. It gets the skill alone, which names the commands too.
 _LISTS = {
     "claude": ServerList(".claude.json", "mcpServers", {"type": "stdio"}, folder=Folder("CLAUDE_CONFIG_DIR", "")),
     "codex": ServerList(
         "config.toml", "mcp_servers", {"startup_timeout_sec": START_TIMEOUT_S, "tool_timeout_sec": CALL_TIMEOUT_S}
     ),
     "gemini": ServerList("settings.json", "mcpServers", {"timeout": CALL_TIMEOUT_S * 1000}),
+    # By default Pi would let its model reach the tools only from a script.
+    "pi": ServerList("mcp.json", "mcpServers", {"exposure": "direct", "timeout": CALL_TIMEOUT_S}),
     "opencode": ServerList(
         "opencode.json", "mcp", {"type": "local", "timeout": CALL_TIMEOUT_S * 1000}, command_has_arguments=True
     ),
@@ -58,7 +58,7 @@ _LISTS = {
     ),
 }
 CLIENTS = (
-    *(McpClient(agent.name, agent.title, agent.home, _LISTS.get(agent.name)) for agent in AGENTS),
+    *(McpClient(agent.name, agent.title, agent.home, _LISTS[agent.name]) for agent in AGENTS),
     McpClient(
         "hermes",
         "Hermes",

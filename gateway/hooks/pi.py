@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gateway.hooks.translator import Json
 
+DIALOG = "dialog"  # Pi tells of all that its extensions have open as of one
+
 
 class Pi(Translator):
     has_plugin = True
@@ -15,24 +17,33 @@ class Pi(Translator):
     def translate(self, event: str, payload: Json) -> Report | None:
         if payload.get("reason") == "reload":
             return None
-        match event, payload.get("stop_reason"):
-            case "session_start", _:
+        match event:
+            case "session_start":
                 return Report("idle")
-            case "agent_start" | "tool_execution_start", _:
+            case "agent_start" | "tool_execution_start":
                 return Report("working", payload.get("tool_name", ""))
-            case "agent_end", "stop":
-                return Report("done")
-            case "agent_end", "error":
-                from gateway.hooks.failures import failure
-
-                return failure(payload.get("error", ""))
-            case "agent_end", "length":
-                return Report("error", "the answer was cut off at the token limit")
-            case "agent_end", _:
-                return Report("idle", "interrupted")
-            case "session_shutdown", _:
+            case "ui_prompt_start":
+                return Report("waiting", payload.get("title") or "an extension has a question", ref=DIALOG)
+            case "ui_prompt_end":
+                return Report("working", settles=DIALOG)
+            case "agent_settled" | "agent_end":  # the second is from an extension that setup has yet to renew
+                return _outcome(payload)
+            case "session_shutdown":
                 return Report("offline")
         return None
+
+
+def _outcome(payload: Json) -> Report:
+    match payload.get("stop_reason"):
+        case "stop" | "toolUse":  # a tool may end the run with its result
+            return Report("done")
+        case "error":
+            from gateway.hooks.failures import failure
+
+            return failure(payload.get("error", ""))
+        case "length":
+            return Report("error", "the answer was cut off at the token limit")
+    return Report("idle", "interrupted")
 
 
 TRANSLATOR = Pi()

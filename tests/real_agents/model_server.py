@@ -20,6 +20,10 @@ def new_call_id():
     return f"call_{uuid.uuid4().hex[:12]}"
 
 
+def each_call(call):
+    return call if isinstance(call, list) else [call] if call else []
+
+
 class Anthropic:
     def offered(self, request):
         return [tool["name"] for tool in request.get("tools", [])]
@@ -29,18 +33,26 @@ class Anthropic:
         return [(block["tool_use_id"], block.get("content")) for block in blocks if block["type"] == "tool_result"]
 
     def events(self, request, call, text):
-        if call:
-            block = {"type": "tool_use", "id": new_call_id(), "name": call[0], "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
-        else:
-            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+        """Of the four, only this one takes a list of calls, which are then made side by side."""
+        blocks = [
+            (
+                {"type": "tool_use", "id": new_call_id(), "name": name, "input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
+            )
+            for name, arguments in each_call(call)
+        ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": text})]
+        content = []
+        for index, (block, delta) in enumerate(blocks):
+            content += [
+                {"type": "content_block_start", "index": index, "content_block": block},
+                {"type": "content_block_delta", "index": index, "delta": delta},
+                {"type": "content_block_stop", "index": index},
+            ]
         usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
         message = {"id": f"msg_{len(request['messages'])}", "type": "message", "role": "assistant", "content": []}
         return [
             {"type": "message_start", "message": message | {"model": request["model"], "usage": usage}},
-            {"type": "content_block_start", "index": 0, "content_block": block},
-            {"type": "content_block_delta", "index": 0, "delta": delta},
-            {"type": "content_block_stop", "index": 0},
+            *content,
             {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
             {"type": "message_stop"},
         ]
@@ -196,7 +208,7 @@ class Handler(BaseHTTPRequestHandler):
                     return self.refuse(*failure)
                 case scripted:
                     call = scripted
-        call = call if call and call[0] in api.offered(request) else None
+        call = call if all(name in api.offered(request) for name, _ in each_call(call)) else None
         stream = "".join(map(as_server_sent_event, api.events(request, call, text)))
         return self.send(200, "text/event-stream", stream)
 

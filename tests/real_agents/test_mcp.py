@@ -20,6 +20,7 @@ CLIENTS = {
     "claude": ("mcp__andon__{}", ["--allowedTools", "mcp__andon"]),
     "codex": ("mcp__andon/{}", []),
     "gemini": ("mcp_andon_{}", ["--allowed-mcp-server-names", "andon", "--approval-mode", "yolo"]),
+    "pi": ("mcp__andon__{}", []),
     "opencode": ("andon_{}", []),
     "copilot": ("andon-{}", ["--allow-tool", "andon"]),
 }

@@ -19,7 +19,7 @@ SYSTEM_ERROR = r"\bE[A-Z]{3,}\b|[Vv]alid|aborted"
 OWN_ERRORS = {
     "write": SYSTEM_ERROR,
     "edit": rf"{SYSTEM_ERROR}|Could not|occurrences|must not be empty|No changes made|overlap",
-    "bash": rf"{SYSTEM_ERROR}|Command (?:exited|timed out)|Cannot execute|No bash shell|shell path",
+    "bash": rf"{SYSTEM_ERROR}|Command (?:exited|terminated|timed out)|Cannot execute|No bash shell|shell path",
 }
 
 
@@ -29,13 +29,19 @@ class PiTranscript(Transcript):
         self._usage_by_message: dict[str, usage.Usage] = {}
         self._failed_calls: set[str] = set()
         self._recounted = False
+        self._settled = False
+
+    @property
+    def has_answered(self) -> bool:
+        """After a whole answer Pi may still compact its context, or take up a queued message."""
+        return self.finished and self._settled
 
     def take(self, event: Event) -> None:
         match event:
             case {"type": "session"}:
                 self.name_session(event.get("id"))
             case {"type": "turn_start"}:
-                self.finished = False
+                self.finished = self._settled = False
             case {"type": "message_end", "message": {"role": "assistant"} as message}:
                 self._count(message)
                 self._take_answer(message)
@@ -45,6 +51,11 @@ class PiTranscript(Transcript):
                 self._take_tool_error(event, text_of(content))
             case {"type": "agent_end"} if self.lost:
                 self._recount(objects(event.get("messages")))
+            case {"type": "compaction_end", "result": {"usage": spent} as summary}:
+                identity = brief([summary.get("firstKeptEntryId"), summary.get("tokensBefore")])
+                self._usage_by_message[identity] = usage.figures(spent, **TOKENS)
+            case {"type": "agent_settled"}:
+                self._settled = True
 
     def close(self, run: Run) -> None:
         if self._recounted or not self.lost:
@@ -73,7 +84,7 @@ class PiTranscript(Transcript):
         self._usage_by_message[identity] = usage.figures(message.get("usage"), **TOKENS)
 
     def _recount(self, messages: list[Event]) -> None:
-        """Each update repeats the message so far, so a long run often loses its middle. Its end lists it all again."""
+        """A long run's output may have lost its middle. Its end lists all its messages again."""
         self._recounted = True
         for message in messages:
             if message.get("role") == "assistant":

@@ -1,10 +1,11 @@
 // A Pi extension for one job: whatever does more than read goes through the gate.
 import { edit, objection } from "./gate.mjs";
 
-const READERS = ["read", "grep", "find", "ls"];
+const READERS = ["read", "grep", "find", "ls", "tool_search"];
+const SHELLS = ["bash", "powershell"];
 
 function describe(tool, input) {
-  if (tool === "bash") return { kind: "execute", rawInput: input };
+  if (SHELLS.includes(tool)) return { kind: "execute", rawInput: input };
   if (tool === "write") return edit(input.path, [{ newText: input.content }]);
   if (tool === "edit") return edit(input.path, input.edits ?? [input]);
   return { kind: "other", rawInput: input };

@@ -1,0 +1,133 @@
+"""Pi goes on by itself after a run's end: it retries, compacts its context and takes up queued messages."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.real_agents.model_server import FINAL_TEXT, OUTPUT
+from tests.real_agents.profiles import PROMPT
+from tests.real_agents.workstation import PATIENCE_S
+
+OVERLOADED = (529, {"type": "overloaded_error", "message": "Overloaded"})
+ALWAYS_COMPACT = {"compaction": {"reserveTokens": 10**6, "keepRecentTokens": 1}}
+FOLLOW_UP = """
+export default function (pi) {
+  let sent;
+  pi.on("agent_end", () => {
+    if (!sent) pi.sendUserMessage("And the second step", { deliverAs: "followUp" });
+    sent = true;
+  });
+}
+"""
+CONFIRM = """
+export default function (pi) {
+  pi.on("tool_call", async (_, context) => void (await context.ui.confirm("Run it?", "It writes a file")));
+}
+"""
+
+
+def save(desk, name, text):
+    path = Path(desk.env["HOME"], ".pi/agent", name)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+
+
+def fail_once(desk):
+    failures = [OVERLOADED]
+    desk.model.script = lambda *_: failures.pop() if failures else FINAL_TEXT
+
+
+def hold_the_summary(desk):
+    """Return what tells that Pi has asked for it. The model answers once `may_answer` is set."""
+
+    def answer_and_pause(*_):
+        desk.model.may_answer.clear()
+        return FINAL_TEXT
+
+    save(desk, "settings.json", json.dumps(ALWAYS_COMPACT))
+    desk.model.script = answer_and_pause
+    return lambda: len(desk.model.requests) > 1
+
+
+def lights_until_offline(desk):
+    lights = []
+    for event in desk.gateway.client.events(after=0):
+        if event["type"] == "session.changed":
+            if event["data"]["state"] == "offline":
+                return lights
+            if lights[-1:] != [event["data"]["light"]]:
+                lights.append(event["data"]["light"])
+    raise AssertionError(f"the gateway stopped after {lights}")
+
+
+def test_an_error_that_pi_retries_is_never_red(workstation):
+    desk = workstation("pi")
+    fail_once(desk)
+    assert desk.run() == 0
+    assert len(desk.model.requests) == 2
+    assert lights_until_offline(desk) == ["idle", "working", "done"]
+
+
+def test_pi_is_red_once_its_last_retry_has_failed(workstation):
+    desk = workstation("pi")
+    save(desk, "settings.json", json.dumps({"retry": {"baseDelayMs": 10}}))
+    desk.model.failure = (500, {"type": "api_error", "message": "Internal server error"})
+    desk.run()
+    assert len(desk.model.requests) > 1
+    assert lights_until_offline(desk) == ["idle", "working", "error"]
+
+
+def test_esc_in_pi_is_no_error(workstation):
+    desk = workstation("pi")
+    desk.model.may_answer.clear()
+    desk.open_terminal()
+    desk.until(desk.model.asked.is_set, "a request to the model")
+    desk.tmux("send-keys", "Escape")
+    desk.session(state="idle", detail="interrupted")
+
+
+def test_pi_is_not_green_before_a_queued_message(workstation):
+    desk = workstation("pi")
+    save(desk, "extensions/follow_up.ts", FOLLOW_UP)
+    assert desk.run() == 0
+    assert "And the second step" in desk.model.requests[-1]
+    assert lights_until_offline(desk) == ["idle", "working", "done"]
+
+
+def test_pi_is_not_green_while_it_compacts(workstation):
+    desk = workstation("pi")
+    is_compacting = hold_the_summary(desk)
+    pi = desk.start()
+    desk.until(is_compacting, "the request for a summary")
+    pi.terminate()  # it sends all the reports that it owes, and then its last
+    lights = lights_until_offline(desk)
+    assert "working" in lights and "done" not in lights
+
+
+def test_an_extension_s_dialog_is_amber_until_it_is_answered(workstation):
+    desk = workstation("pi")
+    save(desk, "extensions/confirm.ts", CONFIRM)
+    desk.model.call = desk.profile.shell_call("until [ -e finish ]; do sleep 0.1; done")
+    desk.open_terminal()
+    desk.session(state="waiting", detail="Run it?")
+    desk.answer_dialog("It writes a file", "Enter")
+    assert desk.session(state="working")["evidence"] == "reported ui_prompt_end"
+
+
+@pytest.mark.parametrize("detour", ["retry", "queued message", "compaction"])
+def test_a_pi_job_is_done_after_a_detour_and_counts_its_tokens(job_desk, detour):
+    desk = job_desk("pi")
+    if detour == "retry":
+        fail_once(desk)
+    elif detour == "queued message":
+        save(desk, "extensions/follow_up.ts", FOLLOW_UP)
+    else:
+        save(desk, "settings.json", json.dumps(ALWAYS_COMPACT))
+    job = desk.gateway.client.submit(PROMPT, agent="worker")
+    job = desk.gateway.client.get_job(job["id"], wait_s=PATIENCE_S)
+    assert (job["state"], job["result"], len(job["attempts"])) == ("done", FINAL_TEXT, 1)
+    assert len(desk.model.requests) == 2
+    assert job["usage"]["output_tokens"] == OUTPUT * (1 if detour == "retry" else 2)
+
+

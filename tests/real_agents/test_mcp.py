@@ -50,6 +50,18 @@ def history(desk):
 def use_tool(desk, tool, **arguments):
     spelling, flags = CLIENTS[desk.cli]
     desk.model.call = spelling.format(tool), arguments
+    if desk.cli == "pi":  # it waits only 10 s for a server, and offers its tools from the next request on
+
+        def call_once_offered(sent, results):
+            if any("not yet" not in result for result in results):
+                return desk.model.text
+            return (
+                desk.model.call
+                if f'"name": "{desk.model.call[0]}"' in sent
+                else ("bash", {"command": "sleep 1; echo not yet"})
+            )
+
+        desk.model.script = call_once_offered
     return desk.start(*flags)
 
 

@@ -129,5 +129,3 @@ def test_a_pi_job_is_done_after_a_detour_and_counts_its_tokens(job_desk, detour)
     assert (job["state"], job["result"], len(job["attempts"])) == ("done", FINAL_TEXT, 1)
     assert len(desk.model.requests) == 2
     assert job["usage"]["output_tokens"] == OUTPUT * (1 if detour == "retry" else 2)
-
-

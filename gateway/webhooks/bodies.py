@@ -1,5 +1,6 @@
 """From the bytes of a webhook to its payload."""
 
+import codecs
 import json
 from collections.abc import Mapping
 from email.message import Message
@@ -12,6 +13,8 @@ MAX_FORM_FIELDS = 1000
 MAX_GITEA_FORM_BYTES = 1024 * 1024
 FORM = "application/x-www-form-urlencoded"
 PAYLOAD_FIELD = b"payload="
+# No signature covers Content-Type. In other charsets, such as UTF-7, a signed text could become JSON's own quotes.
+CHARSETS = ("utf-8", "utf-16", "iso8859-", "cp125")
 
 
 def as_signed(body: bytes, headers: Mapping[str, str]) -> bytes:
@@ -25,7 +28,7 @@ def parse(body: bytes, content_type: str) -> object:
     declared = Message()
     declared["Content-Type"] = content_type
     try:
-        charset = declared.get_content_charset() or "utf-8"
+        charset = _codec(declared.get_content_charset() or "utf-8")
         text = body.decode(charset).removeprefix("\ufeff")
         # `curl -d` calls everything a form, JSON included.
         if declared.get_content_type() != FORM or text.lstrip().startswith(("{", "[")):
@@ -37,7 +40,11 @@ def parse(body: bytes, content_type: str) -> object:
         # GitHub's forms hold their JSON in this one field.
         return json.loads(form["payload"]) if list(form) == ["payload"] else form
     except (ValueError, LookupError, RecursionError) as error:
-        raise Invalid(
-            f"body: cannot read it ({str(error)[:200]}); send JSON or a URL-encoded form,"
-            " in UTF-8 or in the charset that Content-Type names"
-        ) from None
+        raise Invalid(f"body: cannot read it ({str(error)[:200]}); send JSON or a URL-encoded form, in UTF-8") from None
+
+
+def _codec(charset: str) -> str:
+    name = codecs.lookup(charset).name.replace("ascii", "utf-8")
+    if not name.startswith(CHARSETS):
+        raise LookupError(f"the charset {charset} is not taken")
+    return name

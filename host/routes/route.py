@@ -1,13 +1,10 @@
 """One route, checked and ready for use: what it lets through, and the texts that it makes of that. No I/O."""
 
-import re
 from dataclasses import dataclass
 
 from host.routes import events
 from host.routes.rate import RateLimit
 from host.routes.settings import MAY_BE_GITLAB, RouteSettings
-
-QUOTED_PING = re.compile(r"""['"]ping['"]""")
 
 
 @dataclass(frozen=True)
@@ -38,9 +35,8 @@ class Route:
         text = settings.template or (None if settings.action == "report" else "{{ payload }}")
         sources = {"template": text, "session": settings.session, "state": settings.state}
         self._templates = {key: Template(key, source) for key, source in sources.items() if source}
-        self._wants_ping = "ping" in settings.events or bool(
-            QUOTED_PING.search(f"{settings.when} {text} {settings.state}")
-        )
+        literals = (part.literals for part in (self._when, *self._templates.values()) if part)
+        self._wants_ping = any("ping" in names for names in (settings.events, *literals))
 
     def render(self, delivery: Delivery) -> dict[str, str]:
         """The text of each template, by its key."""

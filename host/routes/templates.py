@@ -1,6 +1,7 @@
 """Route templates and conditions, in Jinja's sandbox. Imported only where there is a route."""
 
 import difflib
+import re
 from collections.abc import Callable, Collection, Mapping
 from typing import TypeVar
 
@@ -16,11 +17,14 @@ VARIABLES = ("payload", "event", "route", "sender")
 # A payload holds nothing that can be called, so these are all the methods there are.
 METHODS = {name for kind in (str, dict, list, int, float, LoopContext, Cycler) for name in dir(kind)}
 MAX_OUTPUT_CHARS = 1024 * 1024
+# In Python's complaint. A form's fields and an MQTT message that is no JSON are always text.
+TEXT_TYPE, NUMBER_TYPE = re.compile(r"\bstr\b"), re.compile(r"\b(int|float)\b")
 
 _SANDBOX = Sandbox()
 
 
-def _compile(key: str, build: Callable[[str], T], source: str, as_template: str) -> T:
+def _compile(key: str, build: Callable[[str], T], source: str, as_template: str) -> tuple[T, set[object]]:
+    """Also returns the literal values in its expressions."""
     try:
         compiled = build(source)
         tree = _SANDBOX.parse(as_template)
@@ -37,7 +41,7 @@ def _compile(key: str, build: Callable[[str], T], source: str, as_template: str)
             _check_name(key, "test", node.name, _SANDBOX.tests)
         elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
             _check_name(key, "method", node.node.attr, METHODS)
-    return compiled
+    return compiled, {node.value for node in tree.find_all(nodes.Const)}
 
 
 def _check_name(key: str, kind: str, name: str, known: Collection[str]) -> None:
@@ -47,7 +51,9 @@ def _check_name(key: str, kind: str, name: str, known: Collection[str]) -> None:
 
 
 def _misfit(key: str, error: Exception) -> Invalid:
-    return Invalid(f"{key}: it does not fit this payload ({ascii(str(error))[:200]})")
+    is_mixed = isinstance(error, TypeError) and TEXT_TYPE.search(str(error)) and NUMBER_TYPE.search(str(error))
+    advice = "; read a number that comes as text with `| float`, and join texts with `~`" if is_mixed else ""
+    return Invalid(f"{key}: it does not fit this payload ({ascii(str(error))[:200]}){advice}")
 
 
 class Condition:
@@ -57,7 +63,7 @@ class Condition:
         if source.lstrip().startswith(("{{", "{%")):
             raise Invalid(f"{key}: it is an expression; leave out the braces, as in \"payload.ref == 'main'\"")
         self._key = key
-        self._evaluate = _compile(key, _SANDBOX.compile_expression, source, "{{ " + source + " }}")
+        self._evaluate, self.literals = _compile(key, _SANDBOX.compile_expression, source, "{{ " + source + " }}")
 
     def holds(self, variables: Mapping[str, object]) -> bool:
         try:
@@ -71,7 +77,7 @@ class Template:
 
     def __init__(self, key: str, source: str) -> None:
         self._key = key
-        self._template = _compile(key, _SANDBOX.from_string, source, source)
+        self._template, self.literals = _compile(key, _SANDBOX.from_string, source, source)
         self._template.globals = dict(self._template.globals)  # each render copies them, and a ChainMap slowly
 
     def render(self, variables: Mapping[str, object]) -> str:

@@ -17,6 +17,7 @@ SECRET = "whsec_" + base64.b64encode(KEY).decode()
 FORM = "application/x-www-form-urlencoded"
 ROUTES = {
     "any": {"signature": "github", "template": "Look at {{ event }} {{ payload.ref }}"},
+    "prose": {"signature": "github", "template": "Run 'ping' on the event's host"},
     "listed": {"signature": "github", "events": ["ping"]},
     "tested": {"signature": "github", "when": "event in ['ping', 'push']"},
     "issues": {
@@ -95,6 +96,7 @@ def test_ping_of_github_starts_a_job_only_on_a_route_that_names_it(gateway):
     ping = encoded({"zen": "Small steps.", "hook_id": 7, "hook": {"type": "Repository", "events": ["push"]}})
     assert outcome(gateway, "any", *github("ping", ping)) == "filtered"
     assert outcome(gateway, "any", *github("ping", urlencode({"payload": ping}).encode(), FORM)) == "filtered"
+    assert outcome(gateway, "prose", *github("ping", ping)) == "filtered"
     assert "name it in `events`" in gateway.client.deliveries()[0]["detail"]
     for route in ("listed", "tested"):
         assert "Small steps." in outcome(gateway, route, *github("ping", ping))
@@ -126,6 +128,7 @@ def test_issue_with_a_null_body_becomes_a_job(gateway):
     [
         ("application/json; charset=utf-8", '\ufeff{"ref": "café"}'.encode()),
         ('application/json;charset="ISO-8859-1"', '{"ref": "café"}'.encode("latin-1")),
+        ("application/json; charset=us-ascii", '{"ref":"café"}'.encode()),
         ("text/plain; charset=UTF-16", '{"ref": "café"}'.encode("utf-16")),
         (f"{FORM}; charset=windows-1252", b"ref=caf%E9"),
         (f"{FORM.upper()}; charset=UTF-8", urlencode({"payload": '{"ref": "café"}'}).encode()),
@@ -135,9 +138,10 @@ def test_body_is_read_in_the_charset_that_its_sender_names(gateway, content_type
     assert outcome(gateway, "any", *github("push", body, content_type)) == "Look at push café"
 
 
-def test_unknown_charset_is_named(gateway):
-    refusal = post(gateway, "any", *github("push", b"{}", "application/json; charset=klingon")).json()
-    assert (refusal["status"], "klingon" in refusal["detail"]) == (400, True)
+@pytest.mark.parametrize("charset", ["klingon", "utf-7", "unicode_escape"])
+def test_charset_that_is_unknown_or_could_reshape_a_signed_body_is_named_and_refused(gateway, charset):
+    refusal = post(gateway, "any", *github("push", b"{}", f"application/json; charset={charset}")).json()
+    assert (refusal["status"], charset in refusal.get("detail", "")) == (400, True)
 
 
 @pytest.mark.parametrize("route", GITLAB_ROUTES)

@@ -141,6 +141,8 @@ def test_misspelt_name_is_refused_before_any_delivery(source, complaint):
 @pytest.mark.parametrize(
     ("expression", "complaint"),
     [
+        ("'31.5' > payload.number", "a number that comes as text with `. float`"),
+        ("'#' + payload.number", "join texts with `~`"),
         ("'%s %s' | format(1)", "more fields than values"),
         ("'%s' % (1, 2)", "more values than fields"),
         ("payload.cells.append(1)", "unsafe"),

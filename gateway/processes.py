@@ -16,6 +16,7 @@ from itertools import chain, islice, takewhile
 import psutil
 
 from gateway.agents import identify, is_shared_server
+from gateway.terminals import terminal_of
 from host.sessions.reports import AgentProcess, Origin
 from host.sessions.watch import Child, Sample
 
@@ -77,8 +78,8 @@ def _ancestors(process: psutil.Process) -> Iterator[psutil.Process]:
 
 
 def _describe(agent: str, process: psutil.Process, launchers: tuple[int, ...] = ()) -> AgentProcess:
-    place = process.as_dict(["cwd", "terminal"] if psutil.POSIX else ["cwd"])
-    return AgentProcess(agent, process.pid, _birth(process), place["cwd"], place.get("terminal"), launchers)
+    cwd = process.as_dict(["cwd"])["cwd"]
+    return AgentProcess(agent, process.pid, _birth(process), cwd, terminal_of(process), launchers)
 
 
 class ProcessProbe:

@@ -11,6 +11,7 @@ import psutil
 
 from gateway.hooks.context import terminal_fields
 from gateway.programs import TMUX, locate
+from gateway.terminals import terminal_of
 from host.errors import Invalid, Unavailable
 
 SESSION = "andon"
@@ -91,7 +92,7 @@ class Pane:
         """Whether keys would reach this process, and not a shell that it was suspended to."""
         try:
             process = psutil.Process(pid)
-            return process.terminal() == self._show("#{pane_tty}") and process.status() != psutil.STATUS_STOPPED
+            return terminal_of(process) == self._show("#{pane_tty}") and process.status() != psutil.STATUS_STOPPED
         except psutil.Error:
             return False
 

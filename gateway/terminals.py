@@ -1,0 +1,16 @@
+"""The terminal that a process runs in."""
+
+import psutil
+
+
+def terminal_of(process: psutil.Process) -> str | None:
+    """The device's path. Raises psutil.NoSuchProcess."""
+    if not psutil.POSIX:
+        return None
+    # On Linux and macOS alike psutil lists the devices once, and so knows no terminal that was opened later.
+    from psutil._psposix import get_terminal_map
+
+    if (terminal := process.as_dict(["terminal"])["terminal"]) is None:
+        get_terminal_map.cache_clear()
+        terminal = process.as_dict(["terminal"])["terminal"]
+    return terminal

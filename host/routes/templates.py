@@ -28,6 +28,8 @@ def _compile(key: str, build: Callable[[str], T], source: str, as_template: str)
     try:
         compiled = build(source)
         tree = _SANDBOX.parse(as_template)
+        # First, since the next step folds the tree's constants into lists.
+        literals = {node.value for node in tree.find_all(nodes.Const)}
         unknown = meta.find_undeclared_variables(tree).difference(VARIABLES)
     except TemplateSyntaxError as error:
         raise Invalid(f"{key}: line {error.lineno}: {error.message}; correct it") from None
@@ -41,7 +43,7 @@ def _compile(key: str, build: Callable[[str], T], source: str, as_template: str)
             _check_name(key, "test", node.name, _SANDBOX.tests)
         elif isinstance(node, nodes.Call) and isinstance(node.node, nodes.Getattr):
             _check_name(key, "method", node.node.attr, METHODS)
-    return compiled, {node.value for node in tree.find_all(nodes.Const)}
+    return compiled, literals
 
 
 def _check_name(key: str, kind: str, name: str, known: Collection[str]) -> None:

@@ -15,7 +15,7 @@ from itertools import chain, islice, takewhile
 
 import psutil
 
-from gateway.agents import identify, is_shared_server
+from gateway.agents import identify, is_shared_server, is_spare
 from gateway.terminals import terminal_of
 from host.sessions.reports import AgentProcess, Origin
 from host.sessions.watch import Child, Sample
@@ -33,6 +33,7 @@ class _Known:
     name: str = ""
     command: str = ""
     agent: str | None = None
+    is_spare: bool = False
     birth: float | None = None
     inspections: int = 0
 
@@ -152,6 +153,7 @@ class ProcessProbe:
             known.command = " ".join(arguments)
             agent = identify(known.name, arguments)
             known.agent = agent if agent and (not psutil.POSIX or known.process.uids().real == os.getuid()) else None
+            known.is_spare = bool(agent) and is_spare(known.name, arguments)
 
     def sample(self, pid: int, birth: float) -> Sample | None:
         try:
@@ -179,7 +181,7 @@ class ProcessProbe:
         for pid, candidate in self._known.items():
             if not candidate.agent or candidate.inspections < INSPECTIONS or pid in known or pid in launchers:
                 continue
-            if any(parent.agent or JOB_RUNNER in parent.command for parent in self._lineage(pid)):
+            if candidate.is_spare or any(parent.agent or JOB_RUNNER in parent.command for parent in self._lineage(pid)):
                 continue
             with suppress(psutil.Error):
                 if candidate.process.is_running() and candidate.process.status() != psutil.STATUS_ZOMBIE:

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from gateway.agents import command_lines, dialects
 from gateway.agents.installers import HookFile, Installer, Script, SettingsHooks
 from gateway.hooks import MAX_HOLD_S
 
@@ -39,12 +40,13 @@ class Agent:
     name: str
     title: str
     package: str
-    helpers: str  # first arguments with which it runs no session
+    grammar: command_lines.Grammar
     home: Folder
     installer: Installer
     if_silent: str
     off_switches: tuple[OffSwitch, ...] = ()
     shared_server: tuple[str, ...] = ()  # arguments that mark a server which runs the sessions of all its terminals
+    spare: tuple[str, ...] = ()  # arguments that mark a process which is started ahead, and may be given a session
 
     def folder(self, user_home: Path) -> Path:
         return self.home.locate(user_home)
@@ -66,30 +68,31 @@ AGENTS = (
         "claude",
         "Claude Code",
         package="@anthropic-ai/claude-code",
-        helpers="auth config doctor install mcp plugin plugins setup-token update upgrade --chrome-native-host",
+        grammar=command_lines.CLAUDE,
         home=Folder("CLAUDE_CONFIG_DIR", ".claude"),
         installer=SettingsHooks(
             "settings.json",
             _each("SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure")
             | _each("Elicitation ElicitationResult Stop StopFailure SessionEnd")
             | _each("PermissionRequest", HOLD_TIMEOUT_S),
+            dialects.CLAUDE_SETTINGS,
         ),
         if_silent="start a new `claude` in a folder that it trusts; /hooks there lists what it loaded",
         off_switches=(OffSwitch("settings.json", "disableAllHooks", True),),
+        spare=("--bg-spare",),
     ),
     Agent(
         "codex",
         "Codex",
         package="@openai/codex",
-        helpers="agents apply archive completion debug delete doctor exec-server features help login logout mcp"
-        " mcp-server plugin queue remote-control sandbox unarchive update"
-        " --codex-run-as-apply-patch --codex-run-as-fs-helper",
+        grammar=command_lines.CODEX,
         home=Folder("CODEX_HOME", ".codex"),
         installer=SettingsHooks(
             "hooks.json",
             _each("SessionStart UserPromptSubmit PreToolUse PostToolUse Stop")
             | _each("Interrupt SessionEnd", 3)  # the most that Codex accepts for these
             | _each("PermissionRequest", HOLD_TIMEOUT_S),
+            dialects.CODEX_HOOKS,
         ),
         if_silent="start `codex` and trust Andon's hooks in /hooks; it skips them silently until then",
         off_switches=(
@@ -102,7 +105,7 @@ AGENTS = (
         "gemini",
         "Gemini CLI",
         package="@google/gemini-cli",
-        helpers="extension extensions hook hooks mcp skill skills --list-extensions --list-sessions",
+        grammar=command_lines.GEMINI,
         home=Folder("GEMINI_CLI_HOME", "", ".gemini"),
         installer=SettingsHooks(
             "settings.json",
@@ -110,6 +113,7 @@ AGENTS = (
                 "SessionStart BeforeAgent BeforeTool AfterTool Notification AfterAgent SessionEnd",
                 STATUS_TIMEOUT_S * 1000,
             ),
+            dialects.GEMINI,
         ),
         if_silent="start a new `gemini` in a folder that it trusts; /hooks there lists what it loaded",
         off_switches=(OffSwitch("settings.json", "hooksConfig.enabled", False),),
@@ -118,7 +122,7 @@ AGENTS = (
         "pi",
         "Pi",
         package="@earendil-works/pi-coding-agent",
-        helpers="auth config install list mcp remove uninstall update --export --list-models",
+        grammar=command_lines.PI,
         home=Folder("PI_CODING_AGENT_DIR", ".pi/agent"),
         installer=Script("extensions/andon.ts", source="pi.js"),
         if_silent="start a new `pi`, without --no-extensions",
@@ -127,8 +131,7 @@ AGENTS = (
         "opencode",
         "OpenCode",
         package="opencode-ai",
-        helpers="agent attach auth completion db debug export import mcp models plugin providers session stats"
-        " uninstall upgrade",
+        grammar=command_lines.OPENCODE,
         home=Folder("XDG_CONFIG_HOME", ".config", "opencode"),
         installer=Script("plugins/andon.js", source="opencode.js"),
         if_silent="start a new `opencode`, without --pure, and send it a prompt",
@@ -137,7 +140,7 @@ AGENTS = (
         "copilot",
         "Copilot CLI",
         package="@github/copilot",
-        helpers="completion help login mcp plugin update version",
+        grammar=command_lines.COPILOT,
         home=Folder("COPILOT_HOME", ".copilot"),
         installer=HookFile(
             "hooks/andon.json",

@@ -1,6 +1,7 @@
 """What `gateway setup` would do to one CLI's file, worked out before anything is written."""
 
 import difflib
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,11 @@ from pathlib import Path
 from gateway.agents import settings_file
 from gateway.agents.catalog import Agent
 from gateway.agents.command import HookCommand
+from gateway.agents.document import readable
 from host.errors import Conflict
+
+# The start of a hook's or the MCP server's command, in any of the formats.
+OUR_COMMAND = re.compile(r"-EP\W+m\W+gateway\W+(?:hook|mcp)\W")
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Change:
 
     def diff(self) -> str:
         """Without context lines, since settings may hold keys."""
-        before, after = (settings_file.as_text(content).splitlines() for content in (self.before, self.after))
+        before, after = (readable(content).splitlines() for content in (self.before, self.after))
         return "\n".join(difflib.unified_diff(before, after, str(self.path), str(self.path), n=0, lineterm=""))
 
     def apply(self) -> None:
@@ -47,13 +52,16 @@ def backup_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.andon-backup")
 
 
+def is_worth_a_backup(content: bytes | None) -> bool:
+    """The backup is the file without any entry of ours, so neither an update nor a second kind of entry replaces it."""
+    return content is not None and not OUR_COMMAND.search(readable(content))
+
+
 def plan_install(agent: Agent, user_home: Path, gateway_home: Path) -> Change:
     path, installer = agent.hooks_path(user_home), agent.installer
     before = settings_file.read(path)
     after = installer.add(path, before, HookCommand.here(agent.name, gateway_home))
-    # The backup is the file without our hooks, so an update of them does not replace it.
-    untouched = installer.shared and before is not None and not installer.commands(path, before)
-    return Change(path, before, after, saves_backup=untouched)
+    return Change(path, before, after, saves_backup=installer.shared and is_worth_a_backup(before))
 
 
 def plan_undo(agent: Agent, user_home: Path) -> Change:

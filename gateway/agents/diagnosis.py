@@ -1,14 +1,13 @@
 """Whether each CLI is set up to report here. Only the gateway can tell whether one ever has."""
 
 import shutil
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from gateway.agents import settings_file
 from gateway.agents.catalog import AGENTS, Agent, OffSwitch
 from gateway.agents.command import HookCommand
+from gateway.agents.document import Document
 from host.errors import AndonError
 
 
@@ -37,6 +36,9 @@ def _check(agent: Agent, user_home: Path, gateway_home: Path) -> Check:
     try:
         content = settings_file.read(path)
         commands = agent.installer.commands(path, content)
+        wanted = agent.installer.add(
+            path, content, commands[0] if commands else HookCommand.here(agent.name, gateway_home)
+        )
     except AndonError as error:
         problem, _, fix = str(error).rpartition("; ")
         return result(False, problem, f"{fix}, then {run_setup}")
@@ -45,7 +47,7 @@ def _check(agent: Agent, user_home: Path, gateway_home: Path) -> Check:
     for command in commands:
         if fault := _misdirection(command, gateway_home):
             return result(True, f"the hooks in {path} {fault}", run_setup)
-    if agent.installer.add(path, content, commands[0]) != content:
+    if wanted != content:
         return result(True, f"the hooks in {path} are incomplete or out of date", run_setup)
     if obstacle := switched_off(agent, user_home):
         return result(True, obstacle, "remove that setting")
@@ -71,11 +73,6 @@ def switched_off(agent: Agent, user_home: Path) -> str | None:
 
 def _is_set(switch: OffSwitch, path: Path) -> bool:
     try:
-        content = settings_file.read(path)
-        is_toml = path.suffix == ".toml"
-        value: Any = tomllib.loads(settings_file.as_text(content)) if is_toml else settings_file.parse(path, content)
-    except (AndonError, ValueError):
-        return False  # not a file that Andon edits; the CLI reports its own faults in it
-    for key in switch.key.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value is switch.value
+        return Document(path, settings_file.read(path)).get(*switch.key.split(".")) is switch.value
+    except AndonError:
+        return False  # the CLI reports the faults in its own file

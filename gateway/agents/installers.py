@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol
 
 from gateway.agents.command import HookCommand
-from gateway.agents.settings_file import Json, parse, render
-from host.errors import Conflict, Invalid
+from gateway.agents.dialects import Dialect
+from gateway.agents.document import Document, original
+from gateway.agents.formats.text import Keys
+from host.errors import Conflict
 
 
 class Installer(Protocol):
@@ -25,7 +27,8 @@ class Installer(Protocol):
     def commands(self, path: Path, content: bytes | None) -> list[HookCommand]:
         """Andon's commands in the file."""
 
-    def add(self, path: Path, content: bytes | None, command: HookCommand) -> bytes | None: ...
+    def add(self, path: Path, content: bytes | None, command: HookCommand) -> bytes | None:
+        """Refuses a file that the CLI would not load."""
 
     def remove(self, path: Path, content: bytes | None, backup: bytes | None) -> bytes | None: ...
 
@@ -36,78 +39,65 @@ class SettingsHooks:
 
     file: str
     timeouts: Mapping[str, int]  # by event, in the CLI's own unit
+    dialect: Dialect
     shared: bool = True
 
     def commands(self, path: Path, content: bytes | None) -> list[HookCommand]:
-        return [command for *_, command in _our_entries(_load(path, content))]
+        return list(_our_entries(Document(path, content)).values())
 
     def add(self, path: Path, content: bytes | None, command: HookCommand) -> bytes | None:
-        settings = _load(path, content)
+        document = Document(path, content)
+        self.dialect.check(document)
+        document.require(["hooks"], dict, "an object")
+        _strip(document, sparing=self.timeouts)
         # Entries are updated in place or appended, because Codex remembers its trust in each by position.
-        kept = _strip(settings, sparing=self.timeouts)
+        kept = {keys[1]: keys for keys in _our_entries(document)}
         for event, timeout in self.timeouts.items():
             wanted = {"type": "command", "command": command.line, "timeout": timeout}
             if event in kept:
-                kept[event].update(wanted)
+                for name, value in wanted.items():
+                    document.put([*kept[event], name], value)
             else:
-                settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [wanted]})
-        return content if settings == _load(path, content) else render(settings, like=content)
+                document.require(["hooks", event], list, "a list")
+                document.put(["hooks", event, len(_listed(document.get("hooks", event)))], {"hooks": [wanted]})
+        return document.content
 
     def remove(self, path: Path, content: bytes | None, backup: bytes | None) -> bytes | None:
-        installed = self.commands(path, content)
-        if not installed:
+        document, before = Document(path, content), original(path, backup)
+        if not _our_entries(document):
             return content
-        settings = _load(path, content)
-        if backup is not None and self._leads_to(settings, path, backup, installed[0]):
-            return backup
-        _strip(settings, sparing={})
-        return render(settings, like=content) if settings or backup is not None or path.is_symlink() else None
-
-    def _leads_to(self, settings: Json, path: Path, backup: bytes, command: HookCommand) -> bool:
-        """Whether our hooks are all that has changed since the backup, which can then return byte for byte."""
-        try:
-            return not self.commands(path, backup) and parse(path, self.add(path, backup, command)) == settings
-        except Invalid:
-            return False
+        _strip(document, sparing={}, before=before)
+        return document.undone(before, "hooks")
 
 
-def _load(path: Path, content: bytes | None) -> Json:
-    settings = parse(path, content)
-    if not isinstance(settings.get("hooks", {}), dict):
-        raise Invalid(f'{path}: "hooks" must be an object; correct it')
-    for event, groups in settings.get("hooks", {}).items():
-        if event[:1].isupper() and not isinstance(groups, list):
-            raise Invalid(f'{path}: "hooks.{event}" must be a list; correct it')
-    return settings
+def _our_entries(document: Document) -> dict[Keys, HookCommand]:
+    hooks = document.get("hooks")
+    return {
+        ("hooks", event, group_index, "hooks", index): command
+        for event, groups in (hooks.items() if isinstance(hooks, dict) else ())
+        for group_index, group in enumerate(_listed(groups))
+        for index, entry in enumerate(_listed(_field(group, "hooks")))
+        if (command := HookCommand.from_line(_field(entry, "command")))
+    }
 
 
-def _our_entries(settings: Json) -> Iterator[tuple[str, Json, Json, HookCommand]]:
-    for event, groups in settings.get("hooks", {}).items():
-        for group in _objects(groups):
-            for entry in _objects(group.get("hooks")):
-                if command := HookCommand.from_line(entry.get("command")):
-                    yield event, group, entry, command
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
-def _objects(items: Any) -> list[Json]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+def _field(value: Any, name: str) -> Any:
+    return value.get(name) if isinstance(value, dict) else None
 
 
-def _strip(settings: Json, sparing: Mapping[str, int]) -> dict[str, Json]:
-    """Take out our entries, and whatever held nothing else. Return the one left under each spared event."""
-    kept: dict[str, Json] = {}
-    for event, group, entry, _ in list(_our_entries(settings)):
-        if event in sparing and event not in kept:
-            kept[event] = entry
-            continue
-        group["hooks"] = [other for other in group["hooks"] if other is not entry]
-        if not group["hooks"]:
-            settings["hooks"][event] = [other for other in settings["hooks"][event] if other is not group]
-        if not settings["hooks"][event]:
-            del settings["hooks"][event]
-        if not settings["hooks"]:
-            del settings["hooks"]
-    return kept
+def _strip(document: Document, sparing: Mapping[str, int], before: Document | None = None) -> None:
+    """Take out our entries but the first under each spared event, and whatever held nothing else."""
+    last_first = list(reversed(_our_entries(document)))
+    spared = {keys[1]: keys for keys in last_first if keys[1] in sparing}
+    for keys in last_first:
+        if keys not in spared.values():
+            document.drop(keys if len(document.get(*keys[:-1])) > 1 else keys[:3])
+            document.drop_if_bare(keys[:2], before)
+            document.drop_if_bare(keys[:1], before)
 
 
 @dataclass(frozen=True)
@@ -139,8 +129,9 @@ class HookFile(OwnFile):
     timeouts_s: Mapping[str, int]
 
     def commands(self, path: Path, content: bytes | None) -> list[HookCommand]:
-        entries = [entry for group in _load(path, content).get("hooks", {}).values() for entry in _objects(group)]
-        lines = [str(entry.get("bash")).rpartition(" --event ")[0] for entry in entries]
+        hooks = Document(path, content).get("hooks")
+        entries = [entry for group in (hooks.values() if isinstance(hooks, dict) else ()) for entry in _listed(group)]
+        lines = [str(_field(entry, "bash")).rpartition(" --event ")[0] for entry in entries]
         return [command for line in lines if (command := HookCommand.from_line(line))]
 
     def content(self, command: HookCommand) -> bytes:
@@ -156,7 +147,8 @@ class HookFile(OwnFile):
             ]
             for event, timeout_s in self.timeouts_s.items()
         }
-        return render({"version": 1, "hooks": hooks}, like=None)
+        text = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
+        return text.encode(errors="backslashreplace")
 
 
 @dataclass(frozen=True)
@@ -167,7 +159,10 @@ class Script(OwnFile):
 
     def commands(self, path: Path, content: bytes | None) -> list[HookCommand]:
         found = re.search(rb"^const HOOK = (\[.*\]);", content or b"", re.MULTILINE)
-        command = found and HookCommand.from_argv(parse(path, b'{"argv": %s}' % found[1])["argv"])
+        try:
+            command = found and HookCommand.from_argv(json.loads(found[1]))
+        except ValueError:
+            return []
         return [command] if command else []
 
     def content(self, command: HookCommand) -> bytes:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gateway.agents import dialects
 from gateway.agents.catalog import AGENTS, Folder
 from host.inputs import MAX_WAIT_S
 
@@ -23,6 +24,8 @@ class ServerList:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     command_has_arguments: bool = False
     folder: Folder | None = None
+    dialect: dialects.Dialect = dialects.PLAIN
+    other_files: tuple[str, ...] = ()  # beside `file`, which the CLI reads as well
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,35 @@ class McpClient:
 
 
 _LISTS = {
-    "claude": ServerList(".claude.json", "mcpServers", {"type": "stdio"}, folder=Folder("CLAUDE_CONFIG_DIR", "")),
-    "codex": ServerList(
-        "config.toml", "mcp_servers", {"startup_timeout_sec": START_TIMEOUT_S, "tool_timeout_sec": CALL_TIMEOUT_S}
+    "claude": ServerList(
+        ".claude.json",
+        "mcpServers",
+        {"type": "stdio"},
+        folder=Folder("CLAUDE_CONFIG_DIR", ""),
+        dialect=dialects.CLAUDE_STATE,
     ),
-    "gemini": ServerList("settings.json", "mcpServers", {"timeout": CALL_TIMEOUT_S * 1000}),
+    "codex": ServerList(
+        "config.toml",
+        "mcp_servers",
+        {"startup_timeout_sec": START_TIMEOUT_S, "tool_timeout_sec": CALL_TIMEOUT_S},
+        dialect=dialects.ONLY_UTF8,
+    ),
+    "gemini": ServerList("settings.json", "mcpServers", {"timeout": CALL_TIMEOUT_S * 1000}, dialect=dialects.GEMINI),
     # By default Pi would let its model reach the tools only from a script.
     "pi": ServerList("mcp.json", "mcpServers", {"exposure": "direct", "timeout": CALL_TIMEOUT_S}),
     "opencode": ServerList(
-        "opencode.json", "mcp", {"type": "local", "timeout": CALL_TIMEOUT_S * 1000}, command_has_arguments=True
+        "opencode.json",
+        "mcp",
+        {"type": "local", "timeout": CALL_TIMEOUT_S * 1000},
+        command_has_arguments=True,
+        dialect=dialects.OPENCODE,
+        other_files=("opencode.jsonc",),
     ),
     "copilot": ServerList(
-        "mcp-config.json", "mcpServers", {"type": "local", "tools": ["*"], "timeout": CALL_TIMEOUT_S * 1000}
+        "mcp-config.json",
+        "mcpServers",
+        {"type": "local", "tools": ["*"], "timeout": CALL_TIMEOUT_S * 1000},
+        dialect=dialects.COPILOT,
     ),
 }
 CLIENTS = (
@@ -63,6 +83,6 @@ CLIENTS = (
         "hermes",
         "Hermes",
         Folder("HERMES_HOME", ".hermes"),
-        ServerList("config.yaml", "mcp_servers", {"timeout": CALL_TIMEOUT_S}),
+        ServerList("config.yaml", "mcp_servers", {"timeout": CALL_TIMEOUT_S}, dialect=dialects.ONLY_UTF8),
     ),
 )

@@ -7,16 +7,21 @@ from gateway.agents.catalog import AGENTS, Agent
 
 RUNTIMES = ("node", "nodejs", "bun")
 RUNTIME_OPTIONS_WITH_A_VALUE = ("-r", "--require", "--import", "--loader")
-NO_SESSION_FLAGS = {"--version", "-v", "-V", "--help", "-h"}
 BY_NAME = {agent.name: agent for agent in AGENTS}
 
 
 def identify(name: str, cmdline: Sequence[str]) -> str | None:
     """Return the agent's name, or None for another program and for an agent's run that has no session of its own."""
     agent, arguments = _split(name, cmdline)
-    if agent is None or NO_SESSION_FLAGS.union(agent.shared_server).intersection(arguments):
+    if agent is None or not set(agent.shared_server).isdisjoint(arguments):
         return None
-    return None if arguments and arguments[0] in agent.helpers.split() else agent.name
+    return agent.name if agent.grammar.runs_a_session(arguments) else None
+
+
+def is_spare(name: str, cmdline: Sequence[str]) -> bool:
+    """Whether this was started ahead of need. It looks the same once it has a session, so only a hook can tell."""
+    agent, arguments = _split(name, cmdline)
+    return agent is not None and not set(agent.spare).isdisjoint(arguments)
 
 
 def is_shared_server(name: str, cmdline: Sequence[str]) -> bool:
@@ -29,7 +34,9 @@ def _split(name: str, cmdline: Sequence[str]) -> tuple[Agent | None, list[str]]:
     # The command line comes first: Node names each process "MainThread", and Claude runs its own binary as `rg`.
     program, *arguments = [word for word in cmdline if word] or [name]
     if _stem(program) not in RUNTIMES:
-        return _by_program(program), arguments
+        # A process may put its first option in its title, as `claude bg-spare --bg-spare` does.
+        title = f" {arguments[0].removeprefix('--')}" if arguments else ""
+        return _by_program(program.removesuffix(title)), arguments
     script, *arguments = _from_script(arguments) or [""]
     return _by_program(script) or _by_package(script), arguments
 

@@ -1,17 +1,17 @@
 """What `gateway setup` would change to give a program the MCP server and the skill, or to take them away."""
 
+import os
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from gateway.agents import formats, settings_file
-from gateway.agents.changes import Change, backup_path
-from gateway.agents.formats import Document
+from gateway.agents import settings_file
+from gateway.agents.changes import Change, backup_path, is_worth_a_backup
+from gateway.agents.document import ABSENT, Document, original
 from gateway.agents.mcp_clients import McpClient
-from host.errors import Conflict, Invalid
+from host.errors import AndonError, Conflict
 
 SERVER_NAME = "andon"
 # The server runs in the agent's folder, like a hook, and must load nothing from there.
@@ -19,51 +19,52 @@ LAUNCH = ["-EP", "-m", "gateway", "mcp"]
 SKILL_MARK = b"Written by `gateway setup`"
 
 
+def servers_path(client: McpClient, user_home: Path) -> Path:
+    """Of the files that the CLI reads: the one that names the server, else the first that exists, else the first."""
+    usual = client.servers_path(user_home)
+    paths = [usual, *(usual.with_name(name) for name in client.servers.other_files)]
+    for path in paths if client.servers.other_files else ():
+        with suppress(AndonError):
+            if Document(path, settings_file.read(path)).get(client.servers.key, SERVER_NAME) is not ABSENT:
+                return path
+    return next(filter(os.path.exists, paths), usual)
+
+
 def plan_server(client: McpClient, user_home: Path, gateway_home: Path, earlier: Change | None) -> Change:
     """`earlier` is a change to the same file that will have been made by then."""
-    assert client.servers
-    path, key = client.servers_path(user_home), client.servers.key
+    path, key = servers_path(client, user_home), client.servers.key
     before = earlier.after if earlier else settings_file.read(path)
-    document = _load(path, before, key)
+    document = Document(path, before)
+    client.servers.dialect.check(document)
+    document.require([key], dict, "a table of servers by name")
     python = Path(sys.executable).as_posix()
     arguments = [*LAUNCH, "--cli", client.name, "--home", gateway_home.as_posix()]
     launch: dict[str, Any] = {"command": python, "args": arguments}
     if client.servers.command_has_arguments:
         launch = {"command": [python, *arguments]}
 
-    entry = (document.get(key) or {}).get(SERVER_NAME)
-    if entry is None:
-        added = {SERVER_NAME: launch | dict(client.servers.defaults)}
-        if document.get(key) is None:
-            document[key] = added
-        else:
-            document[key].update(added)
-    elif not _is_ours(entry):
-        raise Conflict(f"{path} has an MCP server {SERVER_NAME!r} that `gateway setup` did not write; rename that one")
-    elif all(entry.get(name) == value for name, value in launch.items()):
-        return Change(path, before, before)
+    entry = document.get(key, SERVER_NAME)
+    if entry in (ABSENT, None):
+        document.put([key, SERVER_NAME], launch | dict(client.servers.defaults))
+    elif _is_ours(entry):
+        for name, value in launch.items():
+            document.put([key, SERVER_NAME, name], value)
     else:
-        entry.update(launch)
-    after = _render(path, document, before)
-    return Change(path, before, after, saves_backup=entry is None and before is not None and not earlier)
+        raise Conflict(f"{path} has an MCP server {SERVER_NAME!r} that `gateway setup` did not write; rename that one")
+    return Change(path, before, document.content, saves_backup=is_worth_a_backup(before))
 
 
 def plan_server_undo(client: McpClient, user_home: Path, earlier: Change | None) -> Change:
-    assert client.servers
-    path, key = client.servers_path(user_home), client.servers.key
+    path, key = servers_path(client, user_home), client.servers.key
     before = earlier.after if earlier else settings_file.read(path)
-    document, backup = _load(path, before, key), settings_file.read(backup_path(path))
-    if not _is_ours((document.get(key) or {}).get(SERVER_NAME)):
+    document, backup = Document(path, before), settings_file.read(backup_path(path))
+    if not _is_ours(document.get(key, SERVER_NAME)):
         return Change(path, before, before)
-    del document[key][SERVER_NAME]
-    if not document[key]:
-        del document[key]
-    with suppress(Invalid):
-        if backup is not None and _said_in(_load(path, backup, key), key) == _said_in(document, key):
-            return Change(path, before, backup, restores_backup=True)
-    after = _render(path, document, before)
-    is_left_over = backup is None and not path.is_symlink() and after.strip() in (b"", b"{}")
-    return Change(path, before, None if is_left_over else after)
+    saved = original(path, backup)
+    document.drop([key, SERVER_NAME])
+    document.drop_if_bare([key], saved)
+    after = document.undone(saved, key)
+    return Change(path, before, after, restores_backup=backup is not None and after == backup)
 
 
 def plan_skill(client: McpClient, user_home: Path) -> Change:
@@ -78,27 +79,6 @@ def plan_skill_undo(client: McpClient, user_home: Path) -> Change:
     path = client.skill_path(user_home)
     before = settings_file.read(path)
     return Change(path, before, None if before and SKILL_MARK in before else before, owns_folder=True)
-
-
-def _load(path: Path, content: bytes | None, key: str) -> Document:
-    document = formats.BY_SUFFIX[path.suffix].parse(path, content)
-    if not isinstance(document.get(key), Mapping | None):
-        raise Invalid(f"{path}: {key} must be a table of servers by name; correct it")
-    return document
-
-
-def _render(path: Path, document: Document, like: bytes | None) -> bytes:
-    """Some layouts, such as TOML's dotted keys, make a library put the lines that follow into the new table."""
-    kind = formats.BY_SUFFIX[path.suffix]
-    content = kind.render(document, like)
-    if dict(kind.parse(path, content)) != dict(document):
-        raise Invalid(f"{path} cannot be changed without altering other settings; give each server a table of its own")
-    return content
-
-
-def _said_in(document: Document, key: str) -> dict[str, Any]:
-    """An empty list of servers says the same as none."""
-    return {name: value for name, value in document.items() if value or name != key}
 
 
 def _is_ours(entry: object) -> bool:

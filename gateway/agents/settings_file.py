@@ -1,19 +1,13 @@
-"""Reads and rewrites a file of the owner's without losing what is theirs: content, layout, mode or link."""
+"""Reads and replaces a file of the owner's without losing its mode or its link."""
 
-import json
 import os
-import re
 import shutil
 import tempfile
-from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from host.errors import Invalid, Unavailable
 
 MAX_BYTES = 4 * 1024 * 1024
-
-Json = dict[str, Any]
 
 
 def read(path: Path) -> bytes | None:
@@ -27,30 +21,6 @@ def read(path: Path) -> bytes | None:
     if len(content) > MAX_BYTES:
         raise Invalid(f"{path} is over {MAX_BYTES // 2**20} MiB; make it smaller")
     return content
-
-
-def as_text(content: bytes | None) -> str:
-    return content.decode(json.detect_encoding(content)) if content else ""
-
-
-def parse(path: Path, content: bytes | None) -> Json:
-    try:
-        settings = json.loads(as_text(content).rstrip() or "{}", object_pairs_hook=_without_repeats)
-    except UnicodeError as error:
-        raise Invalid(f"{path} is not UTF-8; save it as UTF-8") from error
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"{path} is not plain JSON ({error}); correct it, and remove any comments") from error
-    if not isinstance(settings, dict):
-        raise Invalid(f"{path} must hold a JSON object; correct it")
-    return settings
-
-
-def render(settings: Json, like: bytes | None) -> bytes:
-    """Follow the indentation and line ends of `like`. The result has no byte order mark, which some CLIs choke on."""
-    model = as_text(like)
-    indent = re.search(r"^[ \t]+(?=\S)", model, re.MULTILINE)
-    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    return text.replace("\n", "\r\n" if "\r\n" in model else "\n").encode(errors="backslashreplace")
 
 
 def write(path: Path, content: bytes | None) -> None:
@@ -76,11 +46,3 @@ def write(path: Path, content: bytes | None) -> None:
             draft.replace(target)
     except OSError as error:
         raise Unavailable(f"cannot write {path} ({error.strerror}); check its folder and the free space") from error
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    # Writing the file back would silently drop all but the last.
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"the key {key!r} appears {count} times in one object")
-    return dict(pairs)

@@ -87,7 +87,10 @@ def _plan(client: "McpClient", user_home: Path, undo: bool, mcp: bool) -> list[S
     home = Home.locate().root
 
     def plan(step: Step, install: "Callable[[], Change]", remove: "Callable[[], Change]") -> None:
+        refusal = next((other.error for other in steps if other.path == step.path), None)
         steps.append(step)
+        if refusal:  # a file is changed in all its parts or in none
+            return step.fail(Invalid(refusal))
         try:
             change = remove() if undo else install()
             step.change = change if change.needed else None
@@ -100,15 +103,14 @@ def _plan(client: "McpClient", user_home: Path, undo: bool, mcp: bool) -> list[S
             lambda: plan_install(agent, user_home, home),
             lambda: plan_undo(agent, user_home),
         )
-    if mcp and client.servers:
-        path = client.servers_path(user_home)
+    if mcp:
+        path = registration.servers_path(client, user_home)
         earlier = next((step.change for step in steps if step.path == path), None)
         plan(
             Step(client, path, "mcp"),
             lambda: registration.plan_server(client, user_home, home, earlier),
             lambda: registration.plan_server_undo(client, user_home, earlier),
         )
-    if mcp:
         plan(
             Step(client, client.skill_path(user_home), "skill"),
             lambda: registration.plan_skill(client, user_home),

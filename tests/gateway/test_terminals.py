@@ -19,7 +19,7 @@ TAKE_TERMINAL = "import os, sys; os.login_tty(int(sys.argv[1])); print(flush=Tru
 
 @pytest.fixture
 def open_new_terminal():
-    """Lets psutil list the terminals, as the first report does, and then opens terminals until one is not in that list."""
+    """Lets psutil list the terminals, as the first report does, then opens terminals until one is unlisted."""
     with ExitStack() as stack:
         psutil.Process().terminal()
         known = set(get_terminal_map().values())

@@ -26,6 +26,21 @@ def workstation(start_gateway, tmp_path):
 
 
 @pytest.fixture
+def offline_desk(tmp_path, tmp_path_factory):
+    """One CLI as it is before `gateway setup`. Unless a gateway is given, none runs."""
+    assert is_installed(), "the agents' CLIs are not installed; run `make test-agents`"
+    with ExitStack() as stack:
+
+        def set_up(cli, gateway=None):
+            if not gateway:
+                gateway = ScratchGateway(tmp_path_factory.mktemp("home"))
+                stack.push(gateway)
+            return stack.enter_context(Workstation(cli, tmp_path, gateway, stack.enter_context(ModelServer()), False))
+
+        yield set_up
+
+
+@pytest.fixture
 def job_desk(tmp_path, tmp_path_factory):
     """A gateway whose agent `worker` is the real CLI. Its jobs inherit a clean environment and the scratch home."""
     assert is_installed(), "the agents' CLIs are not installed; run `make test-agents`"

@@ -84,11 +84,9 @@ def test_a_linked_file_keeps_its_link_mode_and_indentation(owner):
     [
         '{"model": "opus",}',
         '{\n  // mine\n  "model": "opus"\n}',
-        '{"hooks": {"Stop": []}, "hooks": {}}',
         '{"hooks": []}',
         '{"hooks": {"Stop": "notify"}}',
         "[]",
-        '{"name": "café"}'.encode("latin-1"),
     ],
 )
 def test_an_unparsable_file_is_named_and_left_alone_and_the_others_are_done(owner, content):
@@ -114,7 +112,7 @@ def test_an_unparsable_file_is_named_and_left_alone_and_the_others_are_done(owne
 def test_a_file_as_editors_save_it_gets_hooks_and_comes_back_byte_for_byte(owner, text, encoding):
     path = owner.save(CLAUDE, text.encode(encoding))
     owner.setup("--yes")
-    written = path.read_bytes().decode("utf-8")
+    written = path.read_bytes().decode(encoding)
     assert json.loads(written).get("name") == ("小明" if text.strip() else None)
     assert len(commands(path, "PermissionRequest")) == 1
     assert written.count("\r\n") == (written.count("\n") if "\r\n" in text else 0)

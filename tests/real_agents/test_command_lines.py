@@ -1,0 +1,62 @@
+"""Which of the real CLIs' processes are sessions."""
+
+import re
+import subprocess
+
+import psutil
+import pytest
+
+from gateway.agents import identify
+from gateway.processes import ProcessProbe
+from tests.real_agents.profiles import PROFILES, PROMPT
+from tests.real_agents.workstation import PATIENCE_S
+
+# The subcommands in which a model works. A release that adds one of either kind fails here until it is sorted.
+SESSIONS = {
+    "codex": {"app-server", "exec", "fork", "resume", "review"},
+    "opencode": {"acp", "github", "pr", "run", "serve", "web"},
+    "copilot": {"init", "workflow"},
+}
+
+
+def output(desk, *command):
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(command, env=desk.env, cwd=desk.project, timeout=PATIENCE_S, **options).stdout
+
+
+@pytest.mark.parametrize("cli", PROFILES)
+def test_of_the_subcommands_in_a_cli_s_help_only_those_with_a_model_are_sessions(offline_desk, cli):
+    listing = output(offline_desk(cli), cli, "--help").partition("Commands:\n")[2].partition("\n\n")[0]
+    names = re.findall(rf"^  (?:{cli} |(?!{cli} ))([a-z][\w|-]*)", listing, re.MULTILINE)
+    subcommands = {alias for name in names for alias in name.split("|")}
+    assert "mcp" in subcommands
+    assert {name for name in subcommands if identify(cli, [cli, name])} == SESSIONS.get(cli, set())
+
+
+def test_a_background_session_of_claude_is_its_own_process_and_the_daemon_and_the_viewer_are_none(workstation):
+    desk = workstation("claude")
+    desk.model.may_answer.clear()
+    started = output(desk, "claude", "--bg", PROMPT)
+    try:
+        session = desk.session(state="working")
+        worker = psutil.Process(session["pid"])
+        [daemon] = [process for process in (worker, *worker.parents()) if process.cmdline()[1:2] == ["daemon"]]
+        desk.processes.append(daemon)
+        assert worker != daemon
+
+        desk.open_terminal(["claude", "attach", re.search(r"claude attach (\w+)", started)[1]])
+        desk.until(lambda: desk.shows(PROMPT), "the attached session")
+        desk.until(lambda: len(daemon.children()) > 1, "the daemon's next spare process")
+        family = [each.pid for process in desk.processes for each in (process, *process.children(recursive=True))]
+        probe = ProcessProbe(lambda: family)
+        probe.refresh()
+        probe.refresh()
+        assert probe.discover([worker.pid]) == []
+
+        worker.kill()
+        desk.until(
+            lambda: all(s["pid"] != worker.pid or s["state"] == "offline" for s in desk.gateway.client.sessions()),
+            "its end",
+        )
+    finally:
+        output(desk, "claude", "daemon", "stop", "--any")

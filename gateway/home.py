@@ -61,6 +61,11 @@ class Home:
         return self.root / "wechat.json"
 
     @property
+    def wechat_poll(self) -> Path:
+        """What WeChat has handed over, until it is in state.db."""
+        return self.root / "wechat.poll"
+
+    @property
     def state_db(self) -> Path:
         return self.root / "state.db"
 

@@ -41,7 +41,7 @@ def schemas(home: Home) -> dict[Path, int]:
 def survey(home: Home) -> list[Item]:
     """Each folder comes before what it holds."""
     transient = {home.runtime, home.broker / "pid", home.root / "kernels", home.root / "emulated"}
-    transient |= {traces.fallen(home), traces.stacks(home), home.incidents / RESERVE}
+    transient |= {traces.fallen(home), traces.stacks(home), home.incidents / RESERVE, home.wechat_poll}
     items = list(_walk(home, home.root, machinery(home) | transient))
     sidecars = {Path(f"{item.name}{ending}") for item in items if item.is_database for ending in SIDECARS}
     return [item for item in items if item.name not in sidecars]

@@ -1,5 +1,7 @@
 """A stand-in for WeChat's iLink service, as far as Andon uses it. Where the facts are unsure, it takes the harsher one.
 
+Its messages follow the source of Tencent's client, version 2.4.9, and its limits what that client's users report.
+
 with WeChatStandIn() as wechat:
     gateway = start_gateway(wechat.config(cwd=str(folder)))
     wechat.log_in(gateway.home)
@@ -44,12 +46,14 @@ class WeChatStandIn(StandIn):
         self.token: str | None = None
         self.base_url = self.url  # what a login names for all later calls
         self.poll_s = 35.0
+        self.replies_per_message = REPLIES_PER_MESSAGE
         self.codes: list[QrCode] = []
         self.refused: list[str] = []  # each call that broke a rule, as opposed to an injected fault
+        self.handed_out = 0  # messages that were written into a poll's reply, whether or not it was read
         self._people: dict[str, Person] = {}
         self._waiting: list[Json] = []
         self._buffers = {"": 0}  # each cursor, with the size of its batch until a poll brings it back
-        self._message_ids = count(7_400_000_000_000_000_001)  # beyond a float's precision, as the real ones are
+        self._message_ids = count(2**63 + 1)  # a uint64 on the wire, which fits neither a float nor SQLite's integer
         self.owner = self.person("ada")
 
     def config(self, **settings: Any) -> str:
@@ -85,10 +89,10 @@ class WeChatStandIn(StandIn):
             self._waiting.append(message)
             self._changed.notify_all()
 
-    def post(self, person: Person, item: Json) -> Json:
+    def post(self, person: Person, *items: Json) -> Json:
         with self._changed:
             person.context, person.wrote_at = secrets.token_urlsafe(), self.now()
-            person.replies_left = REPLIES_PER_MESSAGE
+            person.replies_left = self.replies_per_message
             message = {
                 "message_id": next(self._message_ids),
                 "from_user_id": person.id,
@@ -96,7 +100,7 @@ class WeChatStandIn(StandIn):
                 "create_time_ms": int(self.now() * 1000),
                 "message_type": 1,
                 "message_state": 2,
-                "item_list": [item],
+                "item_list": [*items],
                 "context_token": person.context,
             }
             self.push(message)
@@ -179,6 +183,7 @@ class WeChatStandIn(StandIn):
         batch, self._waiting = self._waiting, []
         buffer = base64.b64encode(secrets.token_bytes(24)).decode()
         self._buffers[buffer] = len(batch)
+        self.handed_out += len(batch)
         return reply | {"msgs": batch, "get_updates_buf": buffer}
 
     def _send_message(self, message: Json) -> Json:
@@ -201,8 +206,8 @@ class WeChatStandIn(StandIn):
         if not person.replies_left:
             raise failure(-2, "unknown error")
         person.replies_left -= 1
-        person.received.append(Message(client_id, text))
-        return {}
+        person.received.append(sent := Message(next(self._message_ids), text, client_id))
+        return {"message_id": sent.id}
 
 
 def _check_headers(call: Call) -> None:

@@ -1,8 +1,9 @@
 """The people of the WeChat stand-in: what a test scans, says and reads."""
 
+import hashlib
 import secrets
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from hil.bench.waiting import until
 
@@ -10,15 +11,18 @@ if TYPE_CHECKING:
     from hil.chat.wechat import WeChatStandIn
 
 Json = dict[str, Any]
-TEXT, IMAGE, VOICE, SILK = 1, 2, 3, 6
+NO_TYPE, TEXT, IMAGE, VOICE, FILE, SILK = 0, 1, 2, 3, 4, 6
+# How a phone tells what it quotes. Newer ones give an id alone, older ones the text, and for a time they gave neither.
+Quoting = Literal["svr_id", "msg_id", "text", "nothing"]
 
 
 @dataclass(frozen=True)
 class Message:
-    """One that the bot sent."""
+    """One in a chat, which can be quoted."""
 
-    client_id: str
+    id: int
     text: str
+    client_id: str = ""
 
 
 @dataclass
@@ -51,6 +55,7 @@ class Person:
     context: str | None = None
     wrote_at: float = 0
     replies_left: int = 0
+    quoting: Quoting = "svr_id"
 
     @property
     def texts(self) -> list[str]:
@@ -64,21 +69,44 @@ class Person:
             seen=lambda: self.texts,
         )
 
-    def say(self, text: str, *, quote: Message | None = None) -> Json:
-        """Returns the message as it is on the wire, for `redeliver`."""
-        item: Json = {"type": TEXT, "text_item": {"text": text}}
+    def say(self, text: str, *, quote: Message | None = None, selecting: str | None = None) -> Json:
+        """Returns the message as it is on the wire, for `redeliver`. `selecting` quotes a piece of the message."""
+        return self._post({"type": TEXT, "text_item": {"text": text}}, quote, selecting)
+
+    def speak(self, transcript: str | None, *, quote: Message | None = None) -> Json:
+        voice: Json = {"media": _media(), "encode_type": SILK, "playtime": 2000}
+        return self._post({"type": VOICE, "voice_item": voice | ({"text": transcript} if transcript else {})}, quote)
+
+    def send_photo(self, caption: str | None = None) -> Json:
+        words = [{"type": TEXT, "text_item": {"text": caption}}] if caption else []
+        return self.service.post(self, {"type": IMAGE, "image_item": {"media": _media()}}, *words)
+
+    def send_file(self, name: str) -> Json:
+        return self.service.post(self, {"type": FILE, "file_item": {"media": _media(), "file_name": name, "len": "9"}})
+
+    def _post(self, item: Json, quote: Message | None, selecting: str | None = None) -> Json:
         if quote:
-            item["ref_msg"] = {"message_item": {"type": TEXT, "text_item": {"text": quote.text}}}
+            references: dict[Quoting, Json] = {
+                "svr_id": {"svr_id": quote.id},
+                "msg_id": {"message_item": {"type": NO_TYPE, "is_completed": True, "msg_id": str(quote.id)}},
+                "text": {"message_item": {"type": TEXT, "text_item": {"text": quote.text}}},
+                "nothing": {"message_item": {"type": 8, "is_completed": True}},
+            }
+            piece = {"partial_text": _partial_text(quote.text, selecting)} if selecting else {}
+            item["ref_msg"] = references[self.quoting] | piece
         return self.service.post(self, item)
 
-    def speak(self, transcript: str | None) -> Json:
-        voice: Json = {"media": _media(), "encode_type": SILK, "playtime": 2000}
-        return self.service.post(
-            self, {"type": VOICE, "voice_item": voice | ({"text": transcript} if transcript else {})}
-        )
 
-    def send_photo(self) -> Json:
-        return self.service.post(self, {"type": IMAGE, "image_item": {"media": _media()}})
+def _partial_text(whole: str, piece: str) -> Json:
+    """The piece itself is not sent: only its ends, which of their occurrences they are, and its digest."""
+    first = whole.index(piece)
+    return {
+        "start": piece[0],
+        "end": piece[-1],
+        "startindex": whole.count(piece[0], 0, first),
+        "endindex": whole.count(piece[-1], 0, first + len(piece) - 1),
+        "quotemd5": hashlib.md5(piece.encode(), usedforsecurity=False).hexdigest(),
+    }
 
 
 def _media() -> Json:

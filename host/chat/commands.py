@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 from host import projects, remembering, switches
 from host.asks.records import Ask, open_asks
-from host.chat import outbox, wording
+from host.chat import kept, subjects, wording
+from host.chat.addressing import Addressing
 from host.chat.asking import Asking
 from host.chat.conversations import Conversations
-from host.chat.parsing import first_word
+from host.chat.parsing import first_word, meant_command, nearest
+from host.chat.subjects import Subject
 from host.chat.turn import Turn
+from host.chat.wording import BAR
 from host.errors import Invalid
 from host.jobs.records import Job, abridged
 from host.jobs.requests import AUTO
@@ -27,6 +30,7 @@ FOR_ALL = """Say what to do, and an agent does it. Reply to its answer to go on 
 /jobs ID - one job's result
 /reply ID TEXT - go on with a job
 /cancel [ID] - stop a job
+/to CODE - say what your kept words are for
 /remember TEXT - add to the team's memory
 /recall WORDS - search it
 /where - this chat's ids, folder and agent
@@ -37,6 +41,7 @@ FOR_THE_OWNER = """/status - every session
 /run NAME TEXT - one job for that agent
 /asks - show the open asks
 /allow CODE, /deny CODE [WHY], /answer CODE TEXT, /detail CODE"""
+WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks")
 SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "Jobs are paused."}
 
 
@@ -44,10 +49,35 @@ SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "J
 class Commands:
     conversations: Conversations
     asking: Asking
+    addressing: Addressing
     doubts: Doubts
 
     def run(self, turn: Turn, name: str, rest: str) -> None:
-        commands: dict[str, Callable[[Turn, str], None]] = {
+        if name in self._table:
+            self._table[name](turn, rest)
+        else:  # it may be a sentence about /tmp
+            meant = nearest(name, self._names)
+            hint = f"the nearest is /{meant}" if meant else "/help lists them"
+            self.addressing.take_incomplete(turn, turn.message.text.strip(), f"there is no command /{name}; {hint}")
+
+    def take_text(self, turn: Turn, text: str) -> None:
+        """What is no command, but may have been meant as one."""
+        self.asking.refuse_lookalike(turn, text)
+        is_for_a_job = subjects.quotes(turn) or self.conversations.going_on(turn)
+        word = text.lower().rstrip("?.!")
+        if meant := meant_command(text, self._names) or (not is_for_a_job and word in WITHOUT_ARGUMENTS and word):
+            self.addressing.take_incomplete(turn, text, f"that looks like a command; for that, type /{meant}")
+        else:
+            self.addressing.take(turn, text)
+
+    @property
+    def _names(self) -> list[str]:
+        return [*self._table, "recall"]  # which takes time, and so is run before the transaction
+
+    @property
+    def _table(self) -> dict[str, Callable[[Turn, str], None]]:
+        return {
+            "to": self.addressing.pick,
             "help": self._help,
             "where": self._where,
             "status": self._status,
@@ -60,14 +90,11 @@ class Commands:
             "remember": self._remember,
             "more": self._more,
             "asks": self._asks,
-            "detail": self._detail,
+            "detail": self.asking.show_detail,
             "allow": lambda turn, rest: self.asking.typed(turn, "allow", rest),
             "deny": lambda turn, rest: self.asking.typed(turn, "deny", rest),
             "answer": lambda turn, rest: self.asking.typed(turn, "answer", rest),
         }
-        if name not in commands:
-            raise Invalid(f"there is no command /{name}; /help lists them")
-        commands[name](turn, rest)
 
     def _help(self, turn: Turn, _: str) -> None:
         turn.say(f"{FOR_ALL}\n{FOR_THE_OWNER}" if turn.is_owner else FOR_ALL)
@@ -80,10 +107,11 @@ class Commands:
     def _status(self, turn: Turn, _: str) -> None:
         turn.require_owner()
         seated = self.doubts.seated(turn.tx)
-        lines = [
-            f"{wording.session_line(session.public())}, for {max(turn.tx.now - session.since, 0) / 60:.0f} min"
-            for session in seated[:MAX_SESSIONS]
-        ] or ["No sessions."]
+        named = []
+        for session in seated[:MAX_SESSIONS]:
+            line = wording.session_line(session.public(), f", for {max(turn.tx.now - session.since, 0) / 60:.0f} min")
+            named.append(Subject.of_session(session.public(), line))
+        lines = [subject.line for subject in named] or ["No sessions."]
         if len(seated) > MAX_SESSIONS:
             lines.append(f"and {len(seated) - MAX_SESSIONS} more")
         if waiting := len(_still_waiting(turn)):
@@ -91,7 +119,7 @@ class Commands:
         for incident in incidents.page(turn.tx, Window(MAX_LISTED), "open").items:
             lines.append(f"Incident {incident['number']}, {incident['level']}: {wording.brief(incident['summary'])}")
         lines += [SWITCH_NOTES[switch] for switch, active in switches.positions(turn.tx).items() if active]
-        turn.say("\n".join(lines))
+        turn.say("\n".join(lines), subjects=[subject.dump() for subject in named])
 
     def _jobs(self, turn: Turn, job_id: str) -> None:
         if job_id:
@@ -102,18 +130,22 @@ class Commands:
         latest = turn.tx.page(
             Job.from_row, abridged(500), Window(MAX_LISTED), where, whose, order="number", newest_first=True
         )
-        lines = [f"{wording.job_line(job)}\n{wording.BAR}{_gist(job)}" for job in latest.items]
-        turn.say("\n".join(lines) or "No jobs yet. Say what to do.")
+        named = [
+            Subject(f"{wording.job_line(job)}, in {wording.folder(job.cwd)}\n{BAR}{wording.job_gist(job)}", job=job.id)
+            for job in latest.items
+        ]
+        text = "\n".join(subject.line for subject in named) or "No jobs yet. Say what to do."
+        turn.say(text, subjects=[subject.dump() for subject in named])
 
     def _reply(self, turn: Turn, rest: str) -> None:
         job_id, text = first_word(rest)
         if not text:
             raise Invalid("write it as /reply ID TEXT")
-        self.conversations.resume(turn, job_id, text)
+        subject = subjects.with_quotations(subjects.only(turn) or Subject(), kept.take_forwarded(turn))
+        self.conversations.resume(turn, job_id, text, subject)
 
     def _cancel(self, turn: Turn, job_id: str) -> None:
-        quoted = outbox.quoted_by(turn.tx, turn.channel, turn.message)
-        self.conversations.cancel(turn, job_id or (quoted and quoted["job"]) or _only_job_under_way(turn))
+        self.conversations.cancel(turn, job_id or (_quoted_job if subjects.quotes(turn) else _only_job_under_way)(turn))
 
     def _agent(self, turn: Turn, rest: str) -> None:
         turn.require_owner()
@@ -127,7 +159,7 @@ class Commands:
         is_end = name in ("off", AUTO) and name not in self.conversations.jobs.staff.agents
         self.conversations.hold(turn, None if is_end else name)
         if text:
-            self.conversations.talk(turn, text)
+            self.conversations.talk(turn, text, self.addressing.subject_of_command(turn))
         elif is_end:
             turn.say("Each message starts a job of its own again.")
         else:
@@ -137,7 +169,7 @@ class Commands:
         turn.require_owner()
         self.conversations.hold(turn, self.conversations.held_agent(turn))
         if text:
-            self.conversations.talk(turn, text)
+            self.conversations.talk(turn, text, self.addressing.subject_of_command(turn))
         else:
             turn.say("Your next message begins a new session.")
 
@@ -146,7 +178,7 @@ class Commands:
         agent, text = first_word(rest)
         if not text:
             raise Invalid("write it as /run NAME TEXT; /agent lists the names")
-        self.conversations.start(turn, text, agent)
+        self.conversations.start(turn, text, agent, self.addressing.subject_of_command(turn))
 
     def _remember(self, turn: Turn, text: str) -> None:
         if not text:
@@ -178,10 +210,6 @@ class Commands:
         elif len(waiting) > MAX_LISTED or not turn.message.private:
             turn.say(f"Open asks: {len(waiting)}. Your private chat has the oldest, up to {MAX_LISTED}.")
 
-    def _detail(self, turn: Turn, code: str) -> None:
-        detail = self.asking.by_code(turn, code).detail
-        turn.say(wording.barred(detail.removesuffix("\n").expandtabs(4)) if detail else "That ask has no more to show.")
-
 
 def _still_waiting(turn: Turn) -> list[Ask]:
     """After a spell on a full disk, some that are stored as open are past their time."""
@@ -203,9 +231,10 @@ def recalled(hits: Sequence[Hit]) -> str:
     return "\n".join(lines) or "Memory holds nothing on that."
 
 
-def _gist(job: Job) -> str:
-    """A guest's words come after our preface."""
-    return wording.brief(job.prompt.partition("\n\n> ")[2] if job.prompt.startswith("[andon]") else job.prompt, 80)
+def _quoted_job(turn: Turn) -> str:
+    if (subject := subjects.only(turn)) and subject.job:
+        return subject.job
+    raise Invalid("the quoted message is not about one job; see /jobs, then /cancel ID")
 
 
 def _only_job_under_way(turn: Turn) -> str:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from host.chat import outbox, wording
+from host.chat import inbox, outbox, wording
 from host.chat.channel import Address
 from host.chat.outbox import Destination, Outbox
+from host.chat.subjects import Subject
 from host.chat.turn import Turn
 from host.errors import AndonError, Forbidden, Invalid, NotFound
 from host.escaping import quoted
 from host.jobs import permissions, records
+from host.jobs.offers import unqualified, worker_of
 from host.jobs.records import Job
 from host.jobs.requests import JobRequest, named_agent
 from host.jobs.service import Jobs, Submitter, check_folder
@@ -36,34 +38,34 @@ class Conversations:
     jobs: Jobs
     outbox: Outbox
 
-    def talk(self, turn: Turn, text: str) -> None:
-        """Text that replies to no job."""
-        held = turn.is_owner and turn.tx.one(f"SELECT agent, job FROM chat_conversations WHERE {PLACE}", *turn.where)
-        if not held:
-            self.start(turn, text, turn.place.agent)
-        elif self._can_go_on(turn.tx, held["job"]):
-            self.resume(turn, held["job"], text)
+    def talk(self, turn: Turn, text: str, subject: Subject) -> None:
+        """Text for the chat's own agent, or for the one that the owner has chosen to talk to."""
+        if not (agent := self.held_agent(turn)):
+            self.start(turn, text, turn.place.agent, subject)
+        elif job_id := self.going_on(turn):
+            self.resume(turn, job_id, text, subject)
         else:
-            job = self.start(turn, text, held["agent"])
+            job = self.start(turn, text, agent, subject)
             turn.tx.run(f"UPDATE chat_conversations SET job = ? WHERE {PLACE}", job.id, *turn.where)
 
-    def start(self, turn: Turn, text: str, agent: str | None) -> Job:
+    def start(self, turn: Turn, text: str, agent: str | None, subject: Subject) -> Job:
+        """In the subject's folder if it has one. The announcement is no note, so that rationing never drops it."""
         if not (turn.is_owner or turn.place.cwd):
             raise Forbidden(f"a guest's job needs a folder; ask the owner to set `cwd` in [chat.{turn.channel}]")
-        quotation = _quotation(turn)
-        request = JobRequest(prompt=_prompt(turn, text, quotation), agent=agent, cwd=turn.place.cwd)
+        quotation, cwd = subject.quotation, subject.folder or turn.place.cwd
+        request = JobRequest(prompt=_prompt(turn, text, quotation), agent=agent, cwd=cwd, host=subject.host)
         by = Submitter(turn.person.handle, turn.channel, untrusted=bool(quotation) or not turn.is_owner)
         job = check_folder(self.jobs.create(turn.tx, request, by, permissions=None if turn.is_owner else "ask"))
         if by.untrusted or turn.message.spoken:
             self._check_fit(job)
             job = records.change(turn.tx, job, fallbacks=[])  # only this agent was checked
         self._attach(turn, job)
-        turn.say(f"Job {job.id} goes to {job.agent}.", "note", job=job.id)
+        turn.say(f"Job {job.id} goes to {job.agent}, in {wording.folder(job.cwd)}.", job=job.id)
         return job
 
-    def resume(self, turn: Turn, job_id: str, text: str) -> None:
-        job, quotation = self.find(turn, job_id), _quotation(turn)
-        prompt = _prompt(turn, text, quotation)
+    def resume(self, turn: Turn, job_id: str, text: str, subject: Subject) -> None:
+        job, quotation = self.find(turn, job_id), subject.quotation
+        prompt = _prompt(turn, text, quotation or subject.piece)
         if quotation:
             job = records.change(turn.tx, job, untrusted=True)
         self._attach(turn, job)
@@ -77,7 +79,7 @@ class Conversations:
             turn.say(f"Job {job.id} is still {job.state}, and gets this next.", "note", job=job.id)
         else:
             self.jobs.resume(turn.tx, job.id, prompt)
-            turn.say(f"Job {job.id} goes on.", "note", job=job.id)
+            turn.say(f"Job {job.id} goes on, in {wording.folder(job.cwd)}.", "note", job=job.id)
 
     def hold(self, turn: Turn, agent: str | None) -> None:
         """From now on the owner's messages here are one conversation with this agent. None ends that."""
@@ -89,6 +91,19 @@ class Conversations:
     def held_agent(self, turn: Turn) -> str | None:
         agent: str | None = turn.tx.value(f"SELECT agent FROM chat_conversations WHERE {PLACE}", *turn.where)
         return agent if turn.is_owner else None
+
+    def going_on(self, turn: Turn) -> str | None:
+        """The job that gets the owner's next message here, if a conversation has one."""
+        job_id: str | None = turn.tx.value(f"SELECT job FROM chat_conversations WHERE {PLACE}", *turn.where)
+        return job_id if turn.is_owner and self.can_go_on(turn.tx, job_id) else None
+
+    def agent_for(self, turn: Turn, session: Subject) -> str | None:
+        """The session's own kind of agent, if its machine has one that takes jobs."""
+        for name in self.jobs.staff.agents:
+            is_alike = (unqualified(name), worker_of(name) or self.jobs.host) == (session.agent, session.host)
+            if is_alike and not self.jobs.staff.runs_prompts(name):
+                return name
+        return turn.place.agent
 
     def find(self, turn: Turn, job_id: str) -> Job:
         """To a guest, others' jobs do not exist."""
@@ -131,7 +146,7 @@ class Conversations:
         if job.permissions and (why := permissions.obstacle(self.jobs.staff.agents[job.agent], job.permissions)):
             raise Forbidden(f"{job.agent} takes no guest's job: {why}")
 
-    def _can_go_on(self, tx: Tx, job_id: str | None) -> bool:
+    def can_go_on(self, tx: Tx, job_id: str | None) -> bool:
         job = tx.one("SELECT agent, state FROM jobs WHERE id = ?", job_id)
         if not (job and job_id) or self.jobs.staff.runs_prompts(job["agent"]):
             return False
@@ -143,17 +158,11 @@ class Conversations:
             " ON CONFLICT DO UPDATE SET channel = ?2, chat = ?3, topic = ?4, sender = ?5",
             *(job.id, *turn.where, turn.person.sender),
         )
+        inbox.note_job(turn.tx, turn.channel, turn.message, job.id)
 
 
 def _destination(row: dict[str, str]) -> Destination:
     return Destination(row["channel"], Address(row["chat"], row["topic"]))
-
-
-def _quotation(turn: Turn) -> str:
-    """What a message such as "fix this" speaks of: someone else's words, or news of ours."""
-    if ours := outbox.quoted_by(turn.tx, turn.channel, turn.message):
-        return str(ours["text"]) if ours["kind"] in outbox.NEWS else ""
-    return turn.message.quoted.strip()
 
 
 def _prompt(turn: Turn, text: str, quotation: str) -> str:

@@ -39,6 +39,12 @@ def problem(reader: Reader, channel: str) -> str | None:
     return found
 
 
+def _hand_over(tx: Tx, part: Part) -> None:
+    """Before the send, since an answer may overtake the service's word, or a kill lose it. A failure undoes it."""
+    newest = "SELECT coalesce(max(number), 0) FROM chat_inbox"
+    tx.run(f"UPDATE chat_outbox SET sent_after = ({newest}) WHERE number = ?", part["number"])
+
+
 @dataclass(frozen=True)
 class Courier:
     store: Store
@@ -69,14 +75,16 @@ class Courier:
         if why := self._pointless(part):
             await self.store.write(lambda tx: outbox.withdraw(tx, why, "number = ?", part["number"]))
             return
+        if part["completes"] and part["sent_after"] is None:
+            await self.store.write(lambda tx: _hand_over(tx, part))
         try:
             async with self.calling:
                 sent_as = await self._send(part)
-        except SignedOut:
-            raise
         except ChannelError as error:
             failure = error
             await self.store.write(lambda tx: self._failed(tx, part, failure))
+            if isinstance(error, SignedOut):
+                raise
         else:
             await self.store.write(lambda tx: self._delivered(tx, part, sent_as))
 
@@ -120,6 +128,9 @@ class Courier:
         self._announce(tx, "chat.delivered", part)
 
     def _failed(self, tx: Tx, part: Part, error: ChannelError) -> None:
+        tx.run("UPDATE chat_outbox SET sent_after = NULL WHERE number = ?", part["number"])
+        if isinstance(error, SignedOut):
+            return
         if isinstance(error, Refused):
             # The later parts go with it. Above all, no ask gets its buttons after a gap in its text.
             tx.run(

@@ -5,6 +5,7 @@ from typing import Any
 
 from host.asks.records import open_asks
 from host.chat import wording
+from host.chat.subjects import Subject
 from host.chat.whereabouts import Whereabouts
 from host.store.sql import Reader, Tx
 
@@ -24,8 +25,9 @@ def note(tx: Tx, session: Mapping[str, Any], owner: Whereabouts) -> None:
         was_told = "SELECT 1 FROM chat_news WHERE session = ? AND since = ? AND line IS NULL"
         gets_its_result = tx.value("SELECT 1 FROM chat_jobs WHERE job = ?", session["job"])
         if not gets_its_result and not tx.value(was_told, session["id"], session["since"]):
-            row = (session["id"], session["state"], session["since"], wording.session_line(session))
-            tx.run("INSERT OR REPLACE INTO chat_news VALUES (?, ?, ?, ?)", *row)
+            line = wording.session_line(session)
+            row = (session["id"], session["state"], session["since"], line, Subject.of_session(session, line).dump())
+            tx.run("INSERT OR REPLACE INTO chat_news VALUES (?, ?, ?, ?, ?)", *row)
 
 
 def oldest(reader: Reader) -> float | None:
@@ -33,11 +35,16 @@ def oldest(reader: Reader) -> float | None:
     return since
 
 
-def take(tx: Tx) -> str:
-    lines = [row["line"] for row in tx.all(f"SELECT line {UNTOLD} ORDER BY since")]
-    tx.run("UPDATE chat_news SET line = NULL WHERE line IS NOT NULL")
-    rest = [f"and {len(lines) - MAX_LINES} more; send /status"] if len(lines) > MAX_LINES else []
-    return "\n".join(["While you were away:", *lines[:MAX_LINES], *rest])
+def take(tx: Tx) -> tuple[str, list[str]]:
+    """The text, and the subjects of its lines."""
+    news = tx.all(f"SELECT line, subject {UNTOLD} ORDER BY since")
+    tx.run("UPDATE chat_news SET line = NULL, subject = NULL WHERE line IS NOT NULL")
+    told = news[:MAX_LINES]
+    rest = [f"and {len(news) - MAX_LINES} more; send /status"] if len(news) > MAX_LINES else []
+    subjects = [each["subject"] for each in told]
+    return "\n".join(["While you were away:", *(each["line"] for each in told), *rest]), subjects if all(
+        subjects
+    ) else []
 
 
 def discard(tx: Tx) -> None:

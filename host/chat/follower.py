@@ -17,7 +17,7 @@ from host.chat.outbox import Destination, Outbox
 from host.chat.settings import ChatSettings
 from host.chat.whereabouts import Whereabouts
 from host.errors import AndonError
-from host.escaping import visible
+from host.escaping import readable, visible
 from host.jobs.records import ENDED
 from host.store.database import Store
 from host.store.events import BATCH, Event
@@ -133,15 +133,15 @@ class Follower:
         if agenda.drop_digest:
             digest.discard(tx)
         elif agenda.send_digest:
-            text = digest.take(tx)
+            text, subjects = digest.take(tx)
             for channel in self.outbox.abilities:
                 if people.owner(tx, channel):
-                    self.outbox.say(tx, people.owners_chat(tx, channel), text, "digest")
+                    self.outbox.say(tx, people.owners_chat(tx, channel), text, "digest", subjects=subjects)
 
     def _notify(self, tx: Tx, notice: Event) -> None:
         route, text = notice.data["route"], notice.data["text"]
         heading = f"From the route {route}:" if route else "A notice:"
-        body = wording.barred(text.strip().replace("\r\n", "\n")) if notice.data["untrusted"] else text
+        body = wording.barred(text.strip()) if notice.data["untrusted"] else text
         for channel in self.outbox.abilities:
             self.outbox.say(tx, people.owners_chat(tx, channel), f"{heading}\n{body}", "notice")
 
@@ -161,7 +161,7 @@ class Follower:
         return [message for message in messages if isinstance(message.text, str)]
 
     def _mirror(self, tx: Tx, message: Message) -> None:
-        text = redact(message.text).strip("\n").expandtabs(4)
+        text = redact(readable(message.text)).strip("\n")
         if len(text) > MAX_MIRRORED_CHARS:
             text = f"{text[:MAX_MIRRORED_CHARS]}… (message {message.id} in `gateway msg history`)"
         heading = visible(f"{message.sender} → {message.recipient}"[:200])

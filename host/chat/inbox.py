@@ -5,12 +5,13 @@ import json
 from dataclasses import asdict
 from typing import Literal
 
-from host.chat import outbox
+from host.chat import outbox, people
 from host.chat.channel import Address, Batch, Inbound, Press, Selection
 from host.chat.parsing import parse
 from host.store.sql import Reader, Tx
 
 RECEIVED = "chat.received"
+GAP = "gap"
 # Answers have a lane of their own, so that none waits behind a voice note.
 Lane = Literal["answers", "talk"]
 
@@ -21,6 +22,8 @@ def cursor(reader: Reader, channel: str) -> str | None:
 
 
 def take(tx: Tx, channel: str, batch: Batch, repeat_window_s: float) -> None:
+    if batch.gap:
+        _tell_of_gap(tx, channel, batch.gap)
     for item in batch.items:
         # JSON can carry half a surrogate pair, which no database can.
         body = json.dumps(asdict(item), ensure_ascii=False).encode(errors="replace").decode()
@@ -46,6 +49,13 @@ def take(tx: Tx, channel: str, batch: Batch, repeat_window_s: float) -> None:
         tx.run("INSERT OR REPLACE INTO chat_cursors VALUES (?, ?)", channel, batch.cursor)
 
 
+def _tell_of_gap(tx: Tx, channel: str, gap: str) -> None:
+    """One warning stands for all until it is delivered, since each may take one of a few replies."""
+    is_untold = "SELECT 1 FROM chat_outbox WHERE channel = ? AND state = 'queued' AND message = ?"
+    if not tx.value(is_untold, channel, GAP):
+        outbox.queue(tx, people.owners_chat(tx, channel), "reply", [gap], unasked=True, message=GAP)
+
+
 def oldest(reader: Reader, channel: str, lane: Lane) -> Inbound | None:
     body = reader.value(
         "SELECT body FROM chat_inbox WHERE channel = ? AND lane = ? AND body IS NOT NULL ORDER BY number LIMIT 1",
@@ -61,6 +71,12 @@ def finish(tx: Tx, channel: str, message: Inbound) -> bool:
     return bool(tx.run(f"UPDATE chat_inbox SET body = NULL WHERE {unhandled}", channel, message.id))
 
 
+def note_job(tx: Tx, channel: str, message: Inbound, job_id: str) -> None:
+    """So that a reply to the person's own message reaches the same job."""
+    update = "UPDATE chat_inbox SET job = ?, reference = ? WHERE channel = ? AND id = ?"
+    tx.run(update, job_id, message.reference, channel, message.id)
+
+
 def _decode(body: str) -> Inbound:
     fields = json.loads(body)
     press = fields["press"] and Press(**fields["press"])
@@ -69,5 +85,6 @@ def _decode(body: str) -> Inbound:
 
 
 def _fingerprint(channel: str, message: Inbound) -> str:
-    content = (message.text, message.voice, message.reply_to, message.quoted, message.press and message.press.data)
+    quote = (message.reply_to, message.quoted, message.selection)
+    content = (message.text, message.voice, message.unread, quote, message.press and message.press.data)
     return hashlib.sha256(repr((channel, message.address, message.sender, content)).encode()).hexdigest()

@@ -95,7 +95,7 @@ class Line:
         cursor = inbox.cursor(self._store, self.name)
         # WeChat sends no batch twice, so one that a full disk refused is kept for the next try.
         batch = self._unstored = self._unstored or await self._channel.poll(cursor)
-        if batch.items or batch.cursor not in (None, cursor):
+        if batch.items or batch.gap or batch.cursor not in (None, cursor):
             window_s = self._channel.abilities.repeat_window_s
             await self._store.write(lambda tx: inbox.take(tx, self.name, batch, window_s))
         self._unstored, self._failures = None, 0

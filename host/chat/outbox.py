@@ -1,14 +1,13 @@
 """What is to be said in chat. A part is `delivered` only once the service has said so; see `courier`."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 from host.chat.channel import Abilities, Address, Button, Inbound
 from host.chat.splitting import split
-from host.escaping import escape
+from host.escaping import readable
 from host.store.sql import Page, Reader, Tx, Window, new_id
 
 QUEUED = "chat.queued"
@@ -19,7 +18,6 @@ SPARE_UNITS = 400
 MORE_HINT = "\n\nMore is waiting, and this service takes it only after you write. Send /more."
 # Of a channel that has been switched off, whose messages wait for its return.
 MODEST = Abilities(max_chars=2000)
-CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 # A `note` only tells of progress, and is withdrawn where it would use up what an answer needs.
 Kind = Literal["ask", "edit", "reply", "note", "notice", "digest", "mirror", "pairing"]
@@ -44,6 +42,14 @@ LISTED = """(
 )"""
 
 
+class About(TypedDict, total=False):
+    """What a reply to the message is for. `subjects` are those of its lines, as `Subject.dump` gives them."""
+
+    job: str
+    ask: str
+    subjects: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Destination:
     channel: str
@@ -54,9 +60,10 @@ class Destination:
 class Outbox:
     abilities: Mapping[str, Abilities]
 
-    def say(self, tx: Tx, to: Destination, text: str, kind: Kind = "reply", *, job: str | None = None) -> None:
-        plain = CONTROLS.sub(lambda found: escape(found[0]), text.replace("\r\n", "\n")).strip()
-        queue(tx, to, kind, self.parts(to.channel, plain), unasked=kind in NEWS, job=job)
+    def say(self, tx: Tx, to: Destination, text: str, kind: Kind = "reply", **about: Unpack[About]) -> None:
+        subjects = json.dumps(about["subjects"]) if about.get("subjects") else None
+        parts = self.parts(to.channel, readable(text).strip())
+        queue(tx, to, kind, parts, unasked=kind in NEWS, job=about.get("job"), ask=about.get("ask"), subjects=subjects)
 
     def parts(self, channel: str, text: str, *, exact: bool = False) -> list[str]:
         return split(text, self.abilities.get(channel, MODEST).max_chars - SPARE_UNITS, exact=exact)
@@ -70,21 +77,23 @@ def queue(
     *,
     unasked: bool,
     buttons: Sequence[Button] = (),
-    **about: str | int | None,
+    completes: bool = False,
+    **columns: str | int | None,
 ) -> None:
-    """Do-not-disturb holds back what is `unasked`. The buttons go under the last part."""
+    """Do-not-disturb holds back what is `unasked`. The buttons go under the last part, which `completes` an ask."""
     message, chat = new_id(), to.address.chat
     problem = "the channel has no owner yet; see `gateway chat list`" if chat == NOBODY else None
     tx.run(
         "INSERT OR IGNORE INTO chats (channel, chat, private, waiting, problem) VALUES (?, ?, ?, ?, ?)",
         *(to.channel, chat, kind != "mirror", chat == NOBODY, problem),
     )
-    row = {"message": message, "channel": to.channel, **asdict(to.address), "kind": kind, "rank": RANKS[kind], **about}
-    row |= {"unasked": unasked, "state": "queued", "created_at": tx.now}
+    row = {"message": message, "channel": to.channel, **asdict(to.address), "kind": kind, "rank": RANKS[kind]}
+    row |= {"unasked": unasked, "state": "queued", "created_at": tx.now, **columns}
     for number, part in enumerate(parts, 1):
-        shown = [asdict(button) for button in buttons if number == len(parts)]
-        tx.insert("chat_outbox", row | {"text": part, "buttons": json.dumps(shown)})
-    tx.emit(QUEUED, to.channel, {"message": message, "chat": chat, "kind": kind, "parts": len(parts)})
+        is_last = number == len(parts)
+        shown = json.dumps([asdict(button) for button in buttons if is_last])
+        tx.insert("chat_outbox", row | {"text": part, "buttons": shown, "completes": completes and is_last})
+    tx.emit(QUEUED, to.channel, {"message": row["message"], "chat": chat, "kind": kind, "parts": len(parts)})
 
 
 def withdraw(tx: Tx, why: str, where: str, *parameters: object) -> None:
@@ -111,19 +120,6 @@ def heard(tx: Tx, channel: str, message: Inbound) -> None:
         " WHERE channel = ? AND chat = ?",
         *(message.private, message.context, channel, message.address.chat),
     )
-
-
-def quoted_by(reader: Reader, channel: str, message: Inbound) -> dict[str, Any] | None:
-    """The part of ours that a message replies to. A text that could be about two things is taken for neither."""
-    ours = "SELECT job, ask, kind, text FROM chat_outbox WHERE channel = ? AND chat = ? AND kind != 'edit'"
-    place = (channel, message.address.chat)
-    if message.reply_to:
-        return reader.one(f"{ours} AND sent_as = ?", *place, message.reply_to)
-    # A quotation may be cut short.
-    if not (start := message.quoted.strip().removesuffix(MORE_HINT).rstrip(".… \n")):
-        return None
-    found = reader.all(f"{ours} AND sent_as NOT NULL AND instr(text, ?) = 1 GROUP BY job, ask", *place, start)
-    return found[0] if len(found) == 1 else None
 
 
 def page(reader: Reader, window: Window, state: State | Literal["undelivered"] | None) -> Page[dict[str, Any]]:

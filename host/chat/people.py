@@ -142,7 +142,7 @@ def _save(tx: Tx, person: Person) -> Person:
 def _remove(tx: Tx, person: Person) -> None:
     """They are told nothing more: neither what is queued, nor how their running jobs end."""
     who = (person.channel, person.sender)
-    for table in ("chat_people", "chat_jobs"):
+    for table in ("chat_people", "chat_jobs", "chat_kept"):
         tx.run(f"DELETE FROM {table} WHERE channel = ? AND sender = ?", *who)
     if person.role == "owner":
         tx.run("DELETE FROM chat_asks WHERE channel = ?", person.channel)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from host.chat import commands, inbox, outbox, people
+from host.chat import commands, inbox, people
 from host.chat.channel import ChannelError, Inbound, Refused
 from host.chat.commands import Commands
 from host.chat.line import Line
@@ -16,6 +16,7 @@ from host.chat.parsing import parse
 from host.chat.settings import ChannelSettings, Place
 from host.chat.turn import Turn
 from host.errors import AndonError, Invalid
+from host.escaping import readable
 from host.inputs import describe
 from host.remembering import Remembering
 from host.store.database import Store
@@ -79,7 +80,7 @@ class Reception:
                 turn.say(f"{commands.ids_of(turn)} To work here, set `group` in [chat.{channel}] to this chat.")
             return None
         if message.spoken and message.text.strip():
-            turn.say(f"Heard: {message.text[:MAX_TEXT_CHARS]}")
+            turn.say(f"Heard: {readable(message.text[:MAX_TEXT_CHARS])}")
         return act(turn)
 
     def _place(self, message: Inbound) -> Place | None:
@@ -108,6 +109,10 @@ class Reception:
             return lambda turn: self.commands.asking.press(turn, press.data)
         if len(message.text) + len(message.quoted) > MAX_TEXT_CHARS:
             raise Invalid(f"that is over {MAX_TEXT_CHARS:,} characters; put the bulk in a file, and name that file")
+        if message.edited:
+            raise Invalid("an edit changes nothing, since the first wording was taken already; send a new message")
+        if message.unread or not message.text.strip():
+            return self._plan_for_incomplete(message)
         name, text = parse(message)
         if name == "recall":
             if not text:
@@ -116,24 +121,22 @@ class Reception:
             return lambda turn: turn.say(commands.recalled(hits))
         if name:
             return lambda turn: self.commands.run(turn, name, text)
+        return lambda turn: self.commands.take_text(turn, text)
+
+    def _plan_for_incomplete(self, message: Inbound) -> Act:
+        """An agent would get the words without what they speak of, or no words at all."""
+        addressing, text = self.commands.addressing, message.text.strip()
         if text:
-            return lambda turn: self._talk(turn, text)
+            why = f"that came with {message.unread}, which no agent would get"
+            return lambda turn: addressing.take_incomplete(turn, text, why)
+        if message.forwarded and message.quoted.strip():
+            return addressing.take_forwarded
         if message.spoken:
             raise Invalid("no words could be heard in that; say it again, or type it")
         if message.private:
-            raise Invalid("only text and voice notes are understood; /help lists the commands")
+            what = f"that is {message.unread}, and " if message.unread else ""
+            raise Invalid(f"{what}only text and voice notes are understood; /help lists the commands")
         return _ignore
-
-    def _talk(self, turn: Turn, text: str) -> None:
-        asking, conversations = self.commands.asking, self.commands.conversations
-        asking.refuse_lookalike(turn, text)
-        ours = outbox.quoted_by(turn.tx, turn.channel, turn.message)
-        if ours and ours["ask"]:
-            asking.replied(turn, ours["ask"], text)
-        elif ours and ours["job"]:
-            conversations.resume(turn, ours["job"], text)
-        else:
-            conversations.talk(turn, text)
 
 
 def _ignore(_: Turn) -> None:

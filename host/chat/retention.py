@@ -1,6 +1,6 @@
 """What chat forgets. A message that is still to be handled or sent is kept, however old."""
 
-from host.chat import people
+from host.chat import kept, people
 from host.store.sql import Tx
 
 OLD = {
@@ -19,7 +19,7 @@ UNUSED_CHAT = (
 def prune(tx: Tx, before: float) -> int:
     """Drop one batch, and return its size."""
     people.forget_strangers(tx)
-    dropped = sum(
+    dropped = kept.forget_old(tx) + sum(
         tx.run(f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {old} LIMIT 1000)", before)
         for table, old in OLD.items()
     )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from host.asks.service import Asks
+from host.chat.addressing import Addressing
 from host.chat.asking import Asking
 from host.chat.channel import Channel
 from host.chat.commands import Commands
@@ -39,7 +40,7 @@ class Chat:
             return
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
         conversations, asking = Conversations(jobs, outbox), Asking(asks, outbox)
-        commands = Commands(conversations, asking, jobs.lifecycle.sessions.doubts)
+        commands = Commands(conversations, asking, Addressing(conversations, asking), jobs.lifecycle.sessions.doubts)
         jobs.lifecycle.watchers.append(conversations.tell_end)
         self.loops["chat"] = lambda: Follower(store, self.settings, outbox, asking, conversations, read_message).run()
         for line in self.lines:

@@ -1,9 +1,10 @@
 """One message from a person who may talk, inside the transaction that handles it."""
 
 from dataclasses import dataclass
+from typing import Unpack
 
 from host.chat.channel import Inbound
-from host.chat.outbox import Destination, Kind, Outbox
+from host.chat.outbox import About, Destination, Kind, Outbox
 from host.chat.people import Person
 from host.chat.settings import Place
 from host.errors import Forbidden
@@ -30,8 +31,8 @@ class Turn:
     def where(self) -> tuple[str, str, str]:
         return self.channel, self.message.address.chat, self.message.address.topic
 
-    def say(self, text: str, kind: Kind = "reply", *, job: str | None = None) -> None:
-        self.outbox.say(self.tx, Destination(self.channel, self.message.address), text, kind, job=job)
+    def say(self, text: str, kind: Kind = "reply", **about: Unpack[About]) -> None:
+        self.outbox.say(self.tx, Destination(self.channel, self.message.address), text, kind, **about)
 
     def require_owner(self) -> None:
         if not self.is_owner:

@@ -2,16 +2,20 @@
 
 import asyncio
 import hashlib
+import math
 import time
 from pathlib import Path
 from typing import Any, Self
 
 import httpx
+from pydantic import ValidationError
 
 from gateway.chat.wechat import wire
 from gateway.chat.wechat.credentials import LOG_IN, Credentials, read_credentials
 from gateway.chat.wechat.markup import literal
-from gateway.chat.wechat.messages import Updates, read_message, write_message
+from gateway.chat.wechat.messages import Sent, Updates, read_message, write_message
+from gateway.chat.wechat.spool import Spool, Spooled
+from gateway.home import Home
 from host.chat.channel import (
     Abilities,
     Address,
@@ -32,6 +36,9 @@ EXPIRED_PAUSE_S = 600
 SECOND_TRY_S = 3
 SESSION_EXPIRED = f"the WeChat session has expired; {LOG_IN}"
 NOTHING = Batch((), None)
+SEND_AGAIN = "WeChat hands each message over only once. If one that you sent around then has no answer, send it again."
+# A laptop's connection breaks daily, and each warning takes one of the ten replies.
+BREAKS_TOLD_EVERY_S = 86400
 
 
 class WeChatChannel:
@@ -41,6 +48,7 @@ class WeChatChannel:
         replies_per_message=10,
         repeat_window_s=10,
         signed_out_pause_s=WATCH_S,  # entering only reads a file
+        names_authors=False,
     )
 
     _credentials: Credentials
@@ -48,6 +56,10 @@ class WeChatChannel:
 
     def __init__(self, credentials_file: Path) -> None:
         self._file = credentials_file
+        self._spool = Spool(Home(credentials_file.parent).wechat_poll)
+        self._has_polled = False  # the watchdog only sends, and must leave the gateway's spool alone
+        self._gap: str | None = None
+        self._break_told_at = -math.inf
         self._request: asyncio.Task[Batch] | None = None
         self._working = False
         self._poll_s: float = wire.LONG_POLL_S
@@ -69,6 +81,9 @@ class WeChatChannel:
             self._request = None
             request.cancel()
             await asyncio.gather(request, return_exceptions=True)
+        if self._has_polled:
+            self._has_polled = False
+            self._spool.close()
         await self._http.aclose()
 
     async def poll(self, cursor: str | None) -> Batch:
@@ -77,6 +92,9 @@ class WeChatChannel:
         if not self._request:
             if not was_working:
                 await self._probe()
+            if batch := self._left_over():
+                return batch
+            self._spool.clear()
             self._request = asyncio.create_task(self._get_updates(cursor))
         while True:
             await asyncio.wait([self._request], timeout=WATCH_S)
@@ -91,35 +109,48 @@ class WeChatChannel:
         self._working = True
         return batch
 
+    def _left_over(self) -> Batch | None:
+        """What an earlier run fetched and may not have stored, or word of what it or a broken poll may have lost."""
+        had_polled, self._has_polled = self._has_polled, True
+        if not had_polled and (left := self._spool.left_behind()):
+            spooled, written_at = left
+            try:
+                return _batch(Updates.model_validate_json(spooled.content), spooled.login, spooled.bot)
+            except ValidationError:
+                self._gap = f"The gateway was cut off shortly after {_clock_time(written_at)}. {SEND_AGAIN}"
+        gap, self._gap = self._gap, None
+        return Batch((), None, gap) if gap else None
+
     async def _get_updates(self, cursor: str | None) -> Batch:
         """The cursor is "LOGIN:BUFFER", since one from an earlier login means nothing to this one."""
-        login = hashlib.sha256(self._credentials.token.encode()).hexdigest()[:12]
+        login, bot = hashlib.sha256(self._credentials.token.encode()).hexdigest()[:12], self._credentials.bot
         stored_for, _, buffer = (cursor or "").partition(":")
         body = {"get_updates_buf": buffer if stored_for == login else ""}
         try:
-            reply = await self._call("getupdates", body, Updates, self._poll_s + POLL_GRACE_S)
+            response = await self._post("getupdates", body, self._poll_s + POLL_GRACE_S)
         except wire.Silent:
             await self._probe()
             return NOTHING
+        if response.is_success:
+            self._spool.keep(Spooled(login, bot, response.content))
+        reply = _read(response, Updates)
         if reply.has(wire.EXPIRED):
             self._expired = {self._credentials: time.monotonic() + EXPIRED_PAUSE_S}
             raise SignedOut(SESSION_EXPIRED)
         reply.check(self._credentials.token)
         if reply.longpolling_timeout_ms:
             self._poll_s = min(max(reply.longpolling_timeout_ms / 1000, 0), MAX_POLL_S)
-        items = [item for raw in reply.msgs or () if (item := read_message(raw, self._credentials.bot))]
-        return Batch(items, f"{login}:{reply.get_updates_buf}" if reply.get_updates_buf else None)
+        return _batch(reply, login, bot)
 
     async def _probe(self) -> None:
         """An open poll looks the same as a dead line. Any answer to a harmless call tells them apart."""
-        await self._call("getconfig", {"ilink_user_id": self._credentials.owner}, wire.Reply)
+        _read(await self._post("getconfig", {"ilink_user_id": self._credentials.owner}), wire.Reply)
 
     async def send(self, message: Outbound) -> str:
         client_id, text = f"andon-{message.key}", literal(message.text)
         for context in dict.fromkeys((message.context, None)):
-            reply = await self._call(
-                "sendmessage", write_message(message.address.chat, client_id, text, context), wire.Reply
-            )
+            body = write_message(message.address.chat, client_id, text, context)
+            reply = _read(await self._post("sendmessage", body), Sent)
             if not reply.has(wire.EXPIRED):
                 break
         else:  # The code is also that of a stale context, so it is for a poll to say that the session is over.
@@ -127,7 +158,7 @@ class WeChatChannel:
         if not reply.has(wire.NO_MORE_REPLIES):
             self._refused_once.pop(message.address, None)
             reply.check(self._credentials.token)
-            return client_id
+            return str(reply.message_id or client_id)
         # A passing rate limit has the same code and the same words.
         if self._refused_once.get(message.address) != message.key:
             self._refused_once[message.address] = message.key
@@ -147,14 +178,32 @@ class WeChatChannel:
         if read_credentials(self._file) != self._credentials:
             raise SignedOut("changing to the new WeChat login")
 
-    async def _call(
-        self, endpoint: str, body: dict[str, Any], shape: type[wire.R], timeout_s: float = wire.CALL_TIMEOUT_S
-    ) -> wire.R:
+    async def _post(
+        self, endpoint: str, body: dict[str, Any], timeout_s: float = wire.CALL_TIMEOUT_S
+    ) -> httpx.Response:
         self._check_login()
         login = self._credentials
         with wire.reaching():
             request = wire.request(login.api_url, endpoint, body, token=login.token, timeout_s=timeout_s)
-            response = await self._http.send(request)
-        if response.status_code == httpx.codes.UNAUTHORIZED:
-            return shape(errcode=wire.EXPIRED)
-        return wire.read(response, shape)
+            try:
+                return await self._http.send(request)
+            except (httpx.ReadError, httpx.RemoteProtocolError):  # the request went out, and its reply is lost
+                if endpoint == "getupdates" and time.monotonic() > self._break_told_at + BREAKS_TOLD_EVERY_S:
+                    self._break_told_at = time.monotonic()
+                    self._gap = f"The connection to WeChat broke at {_clock_time(time.time())}. {SEND_AGAIN}"
+                raise
+
+
+def _read(response: httpx.Response, shape: type[wire.R]) -> wire.R:
+    if response.status_code == httpx.codes.UNAUTHORIZED:
+        return shape(errcode=wire.EXPIRED)
+    return wire.read(response, shape)
+
+
+def _batch(reply: Updates, login: str, bot: str) -> Batch:
+    items = [item for raw in reply.msgs or () if (item := read_message(raw, bot))]
+    return Batch(items, f"{login}:{reply.get_updates_buf}" if reply.get_updates_buf else None)
+
+
+def _clock_time(at: float) -> str:
+    return time.strftime("%a %H:%M", time.localtime(at))

@@ -2,8 +2,8 @@
 
 import re
 
-# WeChat knows no escapes, and drops even the underscores within a word.
-MARKUP = re.compile(r"[*_`~\\|$]|<\S|\]\(|\]:|&#?\w+;|^\s*[#>]", re.MULTILINE)
+# WeChat knows no escapes, and drops even the underscores within a word. Markdown also folds indentation.
+MARKUP = re.compile(r"[*_`~\\|$]|<\S|\]\(|\]:|&#?\w+;|^\s*[#>]|\t| {2}", re.MULTILINE)
 FENCED = re.compile(r"(`{3,}|~{3,})\n(.*?)(?:\n\1)?", re.DOTALL)
 
 

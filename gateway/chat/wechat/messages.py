@@ -3,18 +3,28 @@
 import hashlib
 import logging
 import time
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, TypeAdapter, ValidationError
 
 from gateway.chat.wechat.markup import unfenced
 from gateway.chat.wechat.wire import Reply
-from host.chat.channel import Address, Inbound
+from host.chat.channel import Address, Inbound, Selection
 from host.inputs import describe
 
 log = logging.getLogger(__name__)
 
 FROM_BOT, FINISHED, TEXT = 2, 2, 1
+MEDIA = {2: "a picture", 3: "a voice note that WeChat has not transcribed", 4: "a file", 5: "a video"}
+UNKNOWN_KIND = "a message of an unknown kind"
+# For a quote that gives no id. No message has this one.
+UNNAMED = "?"
+# A uint64, which comes as a number in some places and as a string in others.
+Id = Annotated[int | str, AfterValidator(lambda given: str(given).strip())]
+
+
+class Sent(Reply):
+    message_id: Id | None = None
 
 
 class Updates(Reply):
@@ -27,12 +37,39 @@ class _Words(BaseModel):
     text: str | None = None
 
 
+class _Piece(BaseModel):
+    """Its indexes are left unread: phones count them in two ways, and the digest tells the piece without them."""
+
+    start: str | None = None
+    end: str | None = None
+    quotemd5: str | None = None
+
+
 class _Quote(BaseModel):
     title: str | None = None
     message_item: "_Item | None" = None
+    svr_id: Id | None = None
+    partial_text: _Piece | None = None
+
+    @property
+    def id(self) -> str:
+        return _first_id(self.svr_id, self.message_item and self.message_item.msg_id) or UNNAMED
+
+    @property
+    def text(self) -> str:
+        return unfenced((self.message_item and self.message_item.text) or self.title or "")
+
+    @property
+    def selection(self) -> Selection | None:
+        piece = self.partial_text
+        if not (piece and piece.start and piece.end):
+            return None
+        return Selection(piece.start, piece.end, (piece.quotemd5 or "").lower())
 
 
 class _Item(BaseModel):
+    type: int | None = None
+    msg_id: Id | None = None
     text_item: _Words | None = None
     voice_item: _Words | None = None
     ref_msg: _Quote | None = None
@@ -43,39 +80,50 @@ class _Item(BaseModel):
         return (words and words.text) or ""
 
 
-class _Message(BaseModel):
-    message_id: int | str | None = None
+class _Envelope(BaseModel):
+    message_id: Id | None = None
     from_user_id: str | None = None
     group_id: str | None = None
     message_type: int | None = None
     create_time_ms: int | None = None
     context_token: str | None = None
-    item_list: list[_Item] | None = None
+    item_list: Any = None  # read apart, so that the sender of one that cannot be read is still told
+
+
+_ITEMS = TypeAdapter(list[_Item])
 
 
 def read_message(raw: object, bot: str) -> Inbound | None:
     """None for the bot's own messages and for those in groups."""
+    message, items = _Envelope(), []
     try:
-        message = _Message.model_validate(raw)
+        message = _Envelope.model_validate(raw)
+        items = _ITEMS.validate_python(message.item_list or [])
     except ValidationError as error:
-        log.warning(
-            "WeChat sent a message that cannot be read (%s); ask its sender to repeat it", describe(error.errors())
-        )
-        return None
+        log.warning("WeChat sent a message that cannot be read (%s)", describe(error.errors()))
     if not message.from_user_id or message.message_type == FROM_BOT or message.group_id:
         return None
-    items = message.item_list or []
-    quote = next((item.ref_msg for item in items if item.ref_msg), _Quote())
+    quote = next((item.ref_msg for item in items if item.ref_msg), None)
+    unread = [MEDIA.get(item.type or 0, UNKNOWN_KIND) for item in items if not (item.text or item.text_item)]
     return Inbound(
         id=f"{bot}:{message.message_id or hashlib.sha256(ascii(raw).encode()).hexdigest()}",
         address=Address(message.from_user_id),
         sender=message.from_user_id,
         sent_at=message.create_time_ms / 1000 if message.create_time_ms else time.time(),
         text="\n".join(item.text for item in items if item.text),
-        quoted=unfenced((quote.message_item and quote.message_item.text) or quote.title or ""),
+        reply_to=quote.id if quote else None,
+        quoted=quote.text if quote else "",
+        selection=quote.selection if quote else None,
+        reference=_first_id(message.message_id, *(item.msg_id for item in items)),
+        unread=next(iter(unread), "") if items else UNKNOWN_KIND,
         spoken=any(item.voice_item and item.voice_item.text for item in items),
         context=message.context_token or None,
     )
+
+
+def _first_id(*ids: object) -> str | None:
+    """Zero is how the wire's format leaves a number unset."""
+    return next((str(each) for each in ids if each and each != "0"), None)
 
 
 def write_message(person: str, client_id: str, text: str, context: str | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from host.chat.channel import ChannelError
 
 # The release of Tencent's client whose protocol this speaks.
-VERSION = (2, 4, 3)
+VERSION = (2, 4, 9)
 BASE_INFO = {"channel_version": ".".join(map(str, VERSION)), "bot_agent": "Andon"}
 CALL_TIMEOUT_S = 15
 LONG_POLL_S = 35

@@ -55,7 +55,8 @@ def test_result_survives_a_kill_before_its_send_and_a_reply_goes_on_with_its_job
     until(lambda: "502" in str(gateway.health()), "the failing send to show")
     telegram.fail("sendMessage", too_many_requests(1), times=1)
     result = ada.wait_for("count the stock")
-    assert len(until(lambda: gateway.outbox("delivered"))) == len(ada.received) == 1
+    until(lambda: not gateway.outbox("undelivered"))
+    assert len(gateway.outbox("delivered")) == len(ada.received) == 2  # its announcement, and its result
     assert not telegram.owner.received
 
     ada.say("and the returns", reply_to=result)

@@ -9,15 +9,23 @@ from markdown_it import MarkdownIt
 
 from gateway.chat.wechat import channel as adapter
 from gateway.chat.wechat.channel import WeChatChannel
+from gateway.chat.wechat.messages import UNNAMED
 from gateway.home import Home
 from hil.bench.waiting import until
 from hil.chat.server import Reply
 from hil.chat.wechat import failure, session_expired
-from host.chat.channel import Address, ChannelError, Outbound, RetryAfter, SignedOut, WaitingForUser
+from host.chat.channel import Address, ChannelError, Outbound, RetryAfter, Selection, SignedOut, WaitingForUser
 
 
 def to(person, text="hello", key="1"):
     return Outbound(key, Address(person.id), text, context=person.context)
+
+
+async def received(channel, count):
+    items = []
+    while len(items) < count:
+        items += (await channel.poll(None)).items
+    return items
 
 
 @pytest.fixture
@@ -58,20 +66,33 @@ async def test_empty_poll_keeps_the_cursor(wechat, channel):
     assert (await channel.poll(cursor)).cursor is None
 
 
-async def test_quotes_voice_and_photos(wechat, channel):
+@pytest.mark.parametrize("quoting", ["svr_id", "msg_id", "text", "nothing"])
+async def test_a_quote_gives_the_id_that_its_send_returned_or_else_the_text(wechat, channel, quoting):
     wechat.owner.say("hi")
     cursor = (await channel.poll(None)).cursor
-    await channel.send(to(wechat.owner, "rm *.pyc"))
-    wechat.owner.say("go on", quote=wechat.owner.received[0])
+    sent = await channel.send(to(wechat.owner, "rm *.pyc"))
+    wechat.owner.quoting = quoting
+    wechat.owner.say("go on", quote=wechat.owner.received[0], selecting="pyc")
+    wechat.owner.speak("go on", quote=wechat.owner.received[0])
+
+    typed, spoken = (await channel.poll(cursor)).items
+
+    assert int(sent) == wechat.owner.received[0].id > 2**63
+    expected = {"text": (UNNAMED, "rm *.pyc"), "nothing": (UNNAMED, "")}.get(quoting, (sent, ""))
+    assert (typed.reply_to, typed.quoted) == (spoken.reply_to, spoken.quoted) == expected
+    assert typed.selection == Selection.of("pyc")
+
+
+async def test_voice_is_read_by_its_transcript_and_other_media_are_named(wechat, channel):
     wechat.owner.speak("跑一下测试")
     wechat.owner.speak(None)
-    wechat.owner.send_photo()
-    items = (await channel.poll(cursor)).items
-    assert [(item.text, item.quoted, item.spoken) for item in items] == [
-        ("go on", "rm *.pyc", False),
+    wechat.owner.send_photo("fix this")
+    wechat.owner.send_file("log.txt")
+    assert [(item.text, item.unread, item.spoken) for item in await received(channel, 4)] == [
         ("跑一下测试", "", True),
-        ("", "", False),
-        ("", "", False),
+        ("", "a voice note that WeChat has not transcribed", False),
+        ("fix this", "a picture", False),
+        ("", "a file", False),
     ]
 
 
@@ -81,8 +102,31 @@ async def test_odd_message_does_not_spoil_its_batch(wechat, channel, caplog):
     bare = {"from_user_id": wechat.owner.id, "item_list": [{"text_item": {"text": "bare"}}], "group_id": None}
     for message in (None, {}, sound | {"item_list": 7}, sound | {"message_type": 2}, sound | {"group_id": "g"}, bare):
         wechat.push(message)
-    assert [item.text for item in (await channel.poll(cursor)).items] == ["bare"]
+    items = (await channel.poll(cursor)).items
+    assert [(item.text, item.unread) for item in items] == [("", "a message of an unknown kind"), ("bare", "")]
     assert "cannot be read" in caplog.text
+
+
+async def test_a_broken_poll_is_told_as_a_gap_once_a_day(wechat, channel):
+    await asyncio.to_thread(until, lambda: wechat.count("getupdates"))
+    gaps = []
+    for _ in range(2):
+        wechat.lose_reply("getupdates")
+        wechat.owner.say("lost on the way")
+        with pytest.raises(ChannelError):
+            await received(channel, 1)
+        gaps.append((await channel.poll(None)).gap)
+    assert "connection to WeChat broke" in gaps[0] and gaps[1] is None
+
+
+async def test_one_that_only_sends_leaves_the_open_polls_mark_and_an_orderly_stop_removes_it(wechat, home):
+    async with WeChatChannel(home.wechat_login) as channel:
+        await channel.poll(None)
+        async with WeChatChannel(home.wechat_login):
+            pass
+        assert home.wechat_poll.exists()
+    async with WeChatChannel(home.wechat_login) as channel:
+        assert (await channel.poll(None)).gap is None
 
 
 @pytest.mark.parametrize("spent_by", ["ten replies", "a day of silence", "never writing"])
@@ -112,14 +156,22 @@ async def test_failed_send_is_no_delivery_and_is_retried_under_the_same_id(wecha
     with pytest.raises(ChannelError) as failed:
         await channel.send(to(wechat.owner))
     assert type(failed.value) in (ChannelError, RetryAfter)
-    sent = await channel.send(to(wechat.owner))
-    assert {message.client_id for message in wechat.owner.received} == {sent}
-    assert await channel.send(to(wechat.owner, key="2")) != sent
+    await channel.send(to(wechat.owner))
+    assert len({message.client_id for message in wechat.owner.received}) == 1
+    await channel.send(to(wechat.owner, key="2"))
+    assert len({message.client_id for message in wechat.owner.received}) == 2
 
 
 async def test_text_is_not_read_as_markdown(wechat, channel):
     half = channel.abilities.max_chars // 2
-    for text in ("rm a_b_c *.o *.a", "echo [ok](;reboot)", "x <!-- y -->", "```\n~~~\n**", "`" * half + "~" * half):
+    for text in (
+        "rm a_b_c *.o *.a",
+        "echo [ok](;reboot)",
+        "x <!-- y -->",
+        "```\n~~~\n**",
+        "if x:\n    y",
+        "`" * half + "~" * half,
+    ):
         wechat.owner.say("hi")
         await channel.send(to(wechat.owner, text))
         [block] = MarkdownIt().parse(wechat.owner.texts[-1])

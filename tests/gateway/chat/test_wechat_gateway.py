@@ -3,6 +3,8 @@
 import json
 import re
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -108,7 +110,7 @@ def test_ask_after_a_day_of_silence_waits_across_a_restart(gateway, wechat):
 
     gateway.stop(signal.SIGKILL)
     gateway.start()
-    assert gateway.outbox("waiting") == [held]
+    assert held in gateway.outbox("waiting")
     wechat.owner.say("/more")
     wechat.owner.wait_for("make nightly")
 
@@ -126,3 +128,42 @@ def test_redelivery_runs_once_and_a_kill_after_the_poll_loses_nothing(gateway, w
     until(lambda: sum(": done" in text for text in wechat.owner.texts) == 3, seen=lambda: wechat.owner.texts)
     assert sorted(job["prompt"] for job in gateway.client.jobs()) == ["build", "build", "then ship"]
     assert not wechat.refused
+
+
+def test_a_batch_survives_a_kill_before_its_commit(gateway, wechat):
+    with closing(sqlite3.connect(gateway.home.state_db, timeout=30)) as database:
+        database.execute("BEGIN IMMEDIATE")  # the gateway's commit waits behind this
+        wechat.owner.say("survive the kill")
+        until(lambda: b"survive the kill" in gateway.home.wechat_poll.read_bytes(), "the batch to arrive")
+        gateway.stop(signal.SIGKILL)
+        assert not database.execute("SELECT * FROM chat_inbox").fetchall()
+    assert "wechat.poll" not in {str(item.name) for item in survey(gateway.home)}
+
+    gateway.start()
+
+    wechat.owner.wait_for("done\n\nsurvive the kill")
+    assert len(gateway.client.jobs()) == 1
+    assert not any("cut off" in text for text in wechat.owner.texts)
+    assert not wechat.refused
+
+
+def test_the_owner_is_told_when_a_kill_may_have_lost_a_message_and_not_after_an_orderly_stop(gateway, wechat):
+    wechat.owner.say("/where")
+    wechat.owner.wait_for("Agent: echo")
+    gateway.stop()
+    polls = wechat.count("getupdates")
+    gateway.start()
+    until(lambda: wechat.count("getupdates") > polls)
+
+    gateway.process.send_signal(signal.SIGSTOP)
+    wechat.owner.say("never read")
+    until(lambda: wechat.handed_out == 2, "the service to write its reply")
+    gateway.stop(signal.SIGKILL)
+    gateway.start()
+
+    # Its context was in the lost message, so the warning can go only after the next one.
+    until(lambda: gateway.outbox("waiting"), "the warning to be kept")
+    wechat.owner.say("/more")
+    assert "send it again" in wechat.owner.wait_for("The gateway was cut off").text
+    assert sum("cut off" in part["text"] for part in gateway.outbox(None)) == 1
+    assert not gateway.client.jobs()

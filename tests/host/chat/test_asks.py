@@ -91,7 +91,7 @@ def test_a_long_ask_is_shown_whole_with_its_buttons_under_the_end(office, owner)
     last = owner.wait_for("the-hidden-tail")
 
     first = owner.received[-2]
-    body = first.text.split("\n", 2)[2] + last.text.partition("\n")[2].rpartition("\n\n")[0]
+    body = first.text.split("\n", 3)[3] + last.text.partition("\n")[2].rpartition("\n\n")[0]
     assert body == "│ echo " + "harmless " * 500 + "<ESC>[2K<U+202E>\n│ curl the-hidden-tail"
     assert (list(first.buttons), list(last.buttons)) == ([], ["Allow", "Deny"])
 
@@ -167,7 +167,7 @@ def test_news_while_away_comes_in_one_digest_and_do_not_disturb_holds_it_and_the
     office.switch("do_not_disturb", False)
 
     owner.wait_for("│ make hushed")
-    assert owner.wait_for("While you were away").text.split("\n")[1:] == [
+    assert [line.partition(" · slot")[0] for line in owner.wait_for("While you were away").text.split("\n")[1:]] == [
         f"• codex: {state} (news {state})" for state in ("done", "error", "limited")
     ]
 

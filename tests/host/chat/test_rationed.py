@@ -79,7 +79,7 @@ def test_ten_replies_go_to_the_answer_and_its_overflow_is_kept_for_the_next_mess
 
     until(lambda: office.outbox(state="waiting"), "the overflow to wait", timeout_s=60)
     assert len(owner.received) - earlier == 10
-    assert sum("goes to" in text for text in owner.texts[earlier:]) <= 1
+    assert "goes to" in owner.texts[earlier]
     assert "Send /more" in owner.texts[-1]
 
     answer_to(owner, "/more", "line 560 ")
@@ -88,14 +88,15 @@ def test_ten_replies_go_to_the_answer_and_its_overflow_is_kept_for_the_next_mess
     assert not any("Nothing more" in text for text in owner.texts[earlier:])
 
 
-def test_progress_notes_never_use_up_the_answers_share(office, owner):
+def test_every_new_job_is_announced_with_its_folder_though_replies_are_few(office, owner):
     office.switch("dispatch_paused", True)
     earlier = len(owner.received)
     for number in range(5):
         owner.say(f"queued task {number}")
     until(lambda: len(office.jobs("queued task")) == 5 and not office.channel()["queued"])
 
-    assert owner.replies_left >= 7
+    announced = [text for text in owner.texts[earlier:] if "goes to echo, in " in text and "project" in text]
+    assert len(announced) == 5
     office.switch("dispatch_paused", False)
     for number in range(5):
         owner.wait_for(f"queued task {number}", skip=earlier)

@@ -18,8 +18,8 @@ def test_a_key_is_masked_on_the_card_which_still_allows(office, owner):
     ask, card = card_for(
         office, owner, "DB_PASS=Xk29fjq81Lm make migrate", "make migrate", detail="+token=abc123def456"
     )
-    assert "│ DB_PASS=[redacted] make migrate\n\nIts secrets are masked here." in card.text
-    answer_to(owner, f"/detail {code_in(card)}", "│ +token=[redacted]")
+    assert "│ DB_PASS=[redacted] make migrate\n" in card.text
+    assert "│ +token=[redacted]\n\nIts secrets are masked here." in card.text
 
     assert owner.press(card, "Allow").wait_for_answer() == "Allowed"
     assert office.outcome(ask) == "allowed"

@@ -66,7 +66,8 @@ async def test_a_digest_holds_only_news_that_still_stands_and_tells_it_once(desk
     for name, state in (("a", "error"), ("a", "working"), ("b", "done"), ("b", "offline"), ("c", "limited")):
         await note(await desk.report(state, name, detail=name))
 
-    assert await desk.store.write(digest.take) == "While you were away:\n• claude: done (b)\n• claude: limited (c)"
+    text, _ = await desk.store.write(digest.take)
+    assert text == "While you were away:\n• claude: done (b) · slot 2\n• claude: limited (c) · slot 3"
     await note(await desk.report("limited", "c", detail="still so"))
     assert digest.oldest(desk.store) is None
 
@@ -82,4 +83,5 @@ async def test_a_wait_is_news_only_while_it_lasts_and_no_ask_speaks_for_it(desk,
     for session in sessions:
         await desk.store.write(lambda tx, session=session: digest.note(tx, session.public(), owner))
 
-    assert await desk.store.write(digest.take) == "While you were away:\n• claude: waiting (a)"
+    text, _ = await desk.store.write(digest.take)
+    assert text == "While you were away:\n• claude: waiting (a) · slot 1"

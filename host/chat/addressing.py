@@ -1,0 +1,160 @@
+"""Decides whom a person's words are for. Where that cannot be told, it keeps them, asks, and starts nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from host.asks import records as asks
+from host.asks.records import Ask, AskState
+from host.chat import asking, kept, loose_words, subjects, wording
+from host.chat.asking import Asking
+from host.chat.conversations import Conversations
+from host.chat.subjects import Subject
+from host.chat.turn import Turn
+from host.errors import Invalid, NotFound
+from host.jobs import records as jobs
+
+MAX_OFFERED_ASKS = 5
+UNKNOWN_QUOTE = "I cannot tell what the quoted message is about"
+FORWARD_QUESTION = (
+    "What should be done with that forwarded message? Say so next, or reply to this. Nothing has started."
+)
+
+
+@dataclass(frozen=True)
+class Addressing:
+    conversations: Conversations
+    asking: Asking
+
+    def take(self, turn: Turn, text: str) -> None:
+        """Text that is no command."""
+        if not turn.message.spoken and kept.find(turn, text):
+            self.pick(turn, text)
+            return
+        found = subjects.candidates(turn)
+        if len(found) > 1:
+            self.question(turn, text, "that message is about several things", found)
+        elif not found:
+            self.question(turn, text, UNKNOWN_QUOTE)
+        elif found[0].ask:
+            self._to_ask(turn, text, asks.by_id(turn.tx, found[0].ask))
+        elif why := self._doubt(turn, text, found[0]):
+            self.question(turn, text, why, found if subjects.quotes(turn) else ())
+        else:
+            self._deliver(turn, text, found[0])
+
+    def take_incomplete(self, turn: Turn, text: str, why: str) -> None:
+        """Words that came with something unreadable, or look like a command. Only their sender knows if they stand."""
+        self.question(turn, text, why, subjects.candidates(turn))
+
+    def take_forwarded(self, turn: Turn) -> None:
+        words = turn.message.quoted.strip()
+        kept.keep_forwarded(turn, words)
+        turn.say(FORWARD_QUESTION, subjects=[Subject(quotation=words).dump()])
+
+    def subject_of_command(self, turn: Turn) -> Subject:
+        """For one that starts a job, which then runs where the quoted message's subject does."""
+        if not (subject := subjects.only(turn)):
+            raise Invalid(f"{UNKNOWN_QUOTE}, and so not the folder; send the command again without the quote")
+        if subject.ask:
+            subject = _place_of(asks.by_id(turn.tx, subject.ask))
+        elif subject.job:
+            job = self.conversations.find(turn, subject.job)
+            subject = Subject(host=job.host, folder=job.cwd, quotation=subject.piece or subject.quotation)
+        if subject.host and not subject.folder:
+            raise Invalid("the folder of what you quote is not known; send the command again without the quote")
+        return subjects.with_quotations(subject, kept.take_forwarded(turn))
+
+    def pick(self, turn: Turn, code: str) -> None:
+        if not (words := kept.find(turn, code)):
+            raise NotFound("no words wait under that code: they were sent already, or are over a day old")
+        kept.drop(turn, words)
+        turn = replace(turn, message=replace(turn.message, spoken=words.spoken))
+        if words.subject.ask:
+            self.asking.answer_or_deny(turn, asks.by_id(turn.tx, words.subject.ask), words.text)
+        else:
+            self._deliver(turn, words.text, words.subject)
+
+    def question(self, turn: Turn, text: str, why: str, among: Sequence[Subject] = ()) -> None:
+        """Offer those of `among` that words can reach, or else all that they are likely to be for."""
+        choices = [each for each in among if self._can_reach(turn, each)] or self._likely(turn)
+        codes = kept.offer(turn, text, choices)
+        lines = [f"/to {code} - {self._effect(turn, choice)}" for code, choice in zip(codes, choices, strict=True)]
+        turn.say("\n".join([f"Not done: {why}", "What are your words for? They are kept until you pick one:", *lines]))
+
+    def _to_ask(self, turn: Turn, text: str, ask: Ask) -> None:
+        """A reply answers a question. For a permission, no wording is guessed at."""
+        asking.check_answerer(turn)
+        if ask.state is not AskState.OPEN:
+            job = turn.tx.value("SELECT job FROM sessions WHERE id = ?", ask.session_id)
+            self.question(turn, text, self.asking.advice(turn, ask), [replace(_place_of(ask), job=job)])
+        elif ask.kind == "question":
+            self.asking.answer_or_deny(turn, ask, text)
+        else:
+            self.question(turn, text, self.asking.advice(turn, ask), [Subject(ask=ask.id)])
+
+    def _doubt(self, turn: Turn, text: str, subject: Subject) -> str | None:
+        if subject.job:
+            return None
+        if subject.is_out_of_reach:
+            waits = "that session waits at its own prompt, which chat cannot answer"
+            return waits if subject.waiting else "the folder of that session is not known"
+        for ask in () if subjects.quotes(turn) else asking.unsettled(turn):
+            if _may_be_for(ask, text):
+                return f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
+        goes_on = not subject.host and self.conversations.going_on(turn)
+        if not goes_on and loose_words.is_contentless(text):
+            return "that reads as an answer, and names no work"
+        return None
+
+    def _deliver(self, turn: Turn, text: str, subject: Subject) -> None:
+        subject = subjects.with_quotations(subject, kept.take_forwarded(turn))
+        if subject.job:
+            self.conversations.resume(turn, subject.job, text, subject)
+        elif subject.host:
+            self.conversations.start(turn, text, self.conversations.agent_for(turn, subject), subject)
+        else:
+            self.conversations.talk(turn, text, subject)
+
+    def _can_reach(self, turn: Turn, subject: Subject) -> bool:
+        if subject.ask:
+            is_open = asks.by_id(turn.tx, subject.ask).state is AskState.OPEN
+            return is_open and turn.is_owner and not turn.message.spoken
+        if subject.job:
+            return self.conversations.can_go_on(turn.tx, subject.job)
+        return not subject.is_out_of_reach
+
+    def _likely(self, turn: Turn) -> list[Subject]:
+        """The open asks, the job that was last spoken of here, and the chat's own place."""
+        open_asks = [Subject(ask=ask.id) for ask in asking.unsettled(turn) if ask.state is AskState.OPEN]
+        latest = turn.tx.value(
+            "SELECT job FROM chat_outbox JOIN chat_jobs USING (job, channel, chat, topic)"
+            " WHERE channel = ? AND chat = ? AND topic = ? AND sender = ? ORDER BY number DESC LIMIT 1",
+            *(*turn.where, turn.person.sender),
+        )
+        job = [Subject(job=latest)] if latest and latest != self.conversations.going_on(turn) else []
+        own = Subject(quotation=turn.message.quoted.strip())
+        return [each for each in (*open_asks[:MAX_OFFERED_ASKS], *job, own) if self._can_reach(turn, each)]
+
+    def _effect(self, turn: Turn, subject: Subject) -> str:
+        if subject.ask:
+            ask = asks.by_id(turn.tx, subject.ask)
+            effect = "the answer to" if ask.kind == "question" else "deny, with them as the reason:"
+            return f"{effect} {wording.ask_gist(ask)} ({wording.asker(ask)})"
+        if job_id := subject.job or (not subject.host and self.conversations.going_on(turn)):
+            job = jobs.by_id(turn.tx, job_id)
+            return f"go on with job {job.id} in {wording.folder(job.cwd)}: {wording.job_gist(job)}"
+        where = subject.folder or turn.place.cwd
+        about = f", about {subject.line.removeprefix('• ')}" if subject.line else ""
+        return f"a new job in {wording.folder(where) if where else 'the agent’s own folder'}{about}"
+
+
+def _may_be_for(ask: Ask, text: str) -> bool:
+    """The owner is unlikely to answer again what they have settled through another door."""
+    if ask.who:
+        return loose_words.is_contentless(text)
+    return ask.kind == "question" or loose_words.may_answer_an_ask(text)
+
+
+def _place_of(ask: Ask) -> Subject:
+    quotation = f"{ask.agent} asked: {ask.summary}"
+    return Subject(host=ask.host, agent=ask.agent, folder=ask.folder, quotation=quotation)

@@ -1,0 +1,134 @@
+"""What a message is about, as told by the message that it quotes. Nothing is guessed."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from hashlib import md5
+from typing import Any, Self
+
+from host.chat import outbox
+from host.chat.channel import Selection
+from host.chat.turn import Turn
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An ask, a job or a session. With none of them, it is the chat's own folder and agent."""
+
+    line: str = ""  # how it was named in the chat
+    ask: str | None = None
+    job: str | None = None
+    # A session's. Without a folder, or while it waits at its own prompt, no message can reach it.
+    host: str | None = None
+    agent: str | None = None
+    folder: str | None = None
+    waiting: bool = False
+    quotation: str = ""  # goes along as data
+    piece: str = ""  # of a job's own words, which the reply singles out
+
+    @classmethod
+    def of_session(cls, session: Mapping[str, Any], line: str) -> Self:
+        if session["job"]:
+            return cls(line, job=session["job"], host=session["host"])
+        place = {"host": session["host"], "agent": session["agent"], "folder": session["cwd"]}
+        return cls(line, **place, waiting=session["state"] == "waiting", quotation=line)
+
+    def dump(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def load(cls, dumped: str) -> Self:
+        return cls(**json.loads(dumped))
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        return bool(self.host) and not self.job and (self.waiting or not self.folder)
+
+
+def quotes(turn: Turn) -> bool:
+    return bool(turn.message.reply_to or turn.message.quoted.strip())
+
+
+def candidates(turn: Turn) -> list[Subject]:
+    """One if the subject is plain, several if the quoted message names several, and none if it cannot be told."""
+    message = turn.message
+    if not quotes(turn):
+        return [Subject()]
+    forwarded = [message.quoted.strip()] if message.forwarded else []
+    if ours := _our_part(turn):
+        return [with_quotations(subject, forwarded) for subject in _subjects_of(turn, ours)]
+    if job := _job_of_own_message(turn):
+        return [with_quotations(Subject(job=job), forwarded)]
+    if message.quoted.strip() and turn.outbox.abilities[turn.channel].names_authors:
+        return [Subject(quotation=message.quoted.strip())]
+    return []
+
+
+def only(turn: Turn) -> Subject | None:
+    found = candidates(turn)
+    return found[0] if len(found) == 1 else None
+
+
+def with_quotations(subject: Subject, quotations: Sequence[str]) -> Subject:
+    each_once = dict.fromkeys(filter(None, (*quotations, subject.quotation)))
+    return replace(subject, quotation="\n\n".join(each_once))
+
+
+def _our_part(turn: Turn) -> dict[str, Any] | None:
+    """By its id, or else by its text. A text that could be about two things is taken for neither."""
+    ours = "SELECT job, ask, kind, subjects, text FROM chat_outbox WHERE channel = ? AND chat = ? AND kind != 'edit'"
+    place, message = turn.where[:2], turn.message
+    if part := turn.tx.one(f"{ours} AND sent_as = ?", *place, message.reply_to):
+        return part
+    # A quotation may be cut short.
+    start = message.quoted.strip().removesuffix(outbox.MORE_HINT).rstrip(".… \n")
+    if not start or turn.outbox.abilities[turn.channel].names_authors:
+        return None
+    found = turn.tx.all(
+        f"{ours} AND state != 'withdrawn' AND instr(text, ?) = 1 GROUP BY coalesce(ask, job, subjects, text) LIMIT 2",
+        *(*place, start),
+    )
+    return found[0] if len(found) == 1 else None
+
+
+def _subjects_of(turn: Turn, part: dict[str, Any]) -> list[Subject]:
+    selection = turn.message.selection
+    if part["ask"]:
+        return [Subject(ask=part["ask"])]
+    if part["job"]:
+        return [Subject(job=part["job"], piece=piece_in(part["text"], selection) if selection else "")]
+    if part["kind"] in ("notice", "mirror"):
+        return [Subject(quotation=part["text"])]
+    named = [Subject.load(each) for each in json.loads(part["subjects"] or "[]")]
+    if not turn.is_owner and any(subject.host for subject in named):
+        return []
+    return [subject for subject in named if selection and piece_in(subject.line, selection)] or named
+
+
+def _job_of_own_message(turn: Turn) -> str | None:
+    job: str | None = turn.tx.value(
+        "SELECT job FROM chat_inbox JOIN chat_jobs USING (job, channel) WHERE channel = ? AND reference = ?"
+        " AND sender = ?",
+        *(turn.channel, turn.message.reply_to, turn.person.sender),
+    )
+    return job
+
+
+def piece_in(text: str, selection: Selection) -> str:
+    """The selected piece, if the text holds it. Without a digest nothing tells it from others with the same ends."""
+    if not (selection.md5 and selection.start and selection.end):
+        return ""
+    ends = [at + len(selection.end) for at in _positions(text, selection.end)]
+    for start in _positions(text, selection.start):
+        digest, position = md5(usedforsecurity=False), start
+        for end in (end for end in ends if end > start):
+            digest.update(text[position:end].encode(errors="replace"))
+            position = end
+            if digest.hexdigest() == selection.md5:
+                return text[start:end]
+    return ""
+
+
+def _positions(text: str, part: str) -> list[int]:
+    return [found.start() for found in re.finditer(f"(?={re.escape(part)})", text)]

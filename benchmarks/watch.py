@@ -14,6 +14,7 @@ from typing import Any
 
 import psutil
 
+from gateway.hooks.claude_files import ClaudeFiles
 from gateway.processes import ProcessProbe
 from host.asks.service import Asks, AskSettings
 from host.risk import Rules
@@ -80,7 +81,7 @@ async def watch_percent(folder: Path, agents: list[int], groups: Collection[int]
     async with Store(folder / "state.db") as store:
         probe = ProcessProbe(lambda: members(groups))
         sessions = Sessions(store, "desk", SessionSettings(), probe.find)
-        asks = Asks(sessions, AskSettings(), Rules(folder, folder, {}), probe.birth_of)
+        asks = Asks(sessions, AskSettings(), Rules(folder, folder, {}), probe.birth_of, ClaudeFiles())
         for pid in agents:
             await sessions.report(Report(agent="claude", session=str(pid), state=State.WORKING, pid=pid))
         percent = await percent_of_a_core(Watch(sessions, asks, probe).run)

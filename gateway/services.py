@@ -14,6 +14,7 @@ from gateway.agents.command import LAUNCH
 from gateway.chat.channels import build_channels
 from gateway.config import Config
 from gateway.home import Home
+from gateway.hooks.claude_files import ClaudeFiles
 from gateway.mqtt.broker import Broker
 from gateway.mqtt.clients import Clients
 from gateway.mqtt.home_assistant import HomeAssistant
@@ -92,7 +93,7 @@ class Services:
         self.tokens = own_tokens(home, store)
         probe = ProcessProbe()
         self.sessions = Sessions(store, config.host, config.sessions, probe.find, HookSpool(home.spool, store))
-        self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of)
+        self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of, ClaudeFiles())
         self.nodes = Nodes(store)
         self.skills = Library(home.skills, config.skills)
         self.memory = Remembering(store, home.memory_db, config.memory, self.skills)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gateway.hooks import wording
 from gateway.hooks.translator import EVERYTHING, Ask, Report, WrappedReply, digest
 
@@ -14,6 +16,7 @@ KEYBOARD_TOOLS = {"AskUserQuestion": "has a question", "ExitPlanMode": "has a pl
 HOLD_S = 590  # just under the default timeout of a hook
 SHELL_TOOLS = ("Bash", "PowerShell")
 HARMLESS_SHELL_ARGUMENTS = ("command", "description", "timeout", "run_in_background")
+MAX_TRANSCRIPT_PATH_CHARS = 2000
 LIMIT_ERRORS = ("rate_limit", "billing_error")
 
 
@@ -24,6 +27,14 @@ class Claude(WrappedReply):
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         # The dialog stays usable while the hook waits, except a background subagent's, which appears only afterwards.
         return (f"{agent}_subagent", 0) if payload.get("agent_id") else (agent, HOLD_S)
+
+    def transcripts(self, payload: Json) -> tuple[str | None, str | None]:
+        main, subagent = payload.get("transcript_path"), payload.get("agent_id")
+        if not isinstance(main, str) or not 0 < len(main) <= MAX_TRANSCRIPT_PATH_CHARS:
+            return None, None
+        if not subagent:
+            return main, main
+        return main, os.path.join(main.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
 
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
         tool = payload.get("tool_name", "")
@@ -59,11 +70,16 @@ class Claude(WrappedReply):
         return None
 
 
-def _ref(payload: Json) -> str:
+def call_ref(subagent: str | None, tool: str, arguments: Json, cwd: str) -> str:
     """A permission request has no tool_use_id, so a call is known by what a keyboard answer leaves unchanged."""
-    tool, arguments = payload["tool_name"], payload["tool_input"]
-    subject = None if tool in KEYBOARD_TOOLS else arguments.get("command") or arguments.get("file_path") or arguments
-    return digest(payload.get("agent_id"), tool, subject)
+    if isinstance(path := arguments.get("file_path"), str):
+        # A hook is given the whole path, and the transcript has it as the model wrote it.
+        path = os.path.normpath(os.path.join(cwd, os.path.expanduser(path)))
+    return digest(subagent, tool, None if tool in KEYBOARD_TOOLS else arguments.get("command") or path or arguments)
+
+
+def _ref(payload: Json) -> str:
+    return call_ref(payload.get("agent_id"), payload["tool_name"], payload["tool_input"], payload.get("cwd") or "")
 
 
 def _request(tool: str, arguments: Json, cwd: str) -> wording.Request:

@@ -55,7 +55,9 @@ def _handle(arguments: list[str]) -> Json | None:
     link = Link(options.get("--home") or default_home())
     job = job_session()
     names = job or {"agent": agent, "session": payload[translator.session_field][:MAX_NAME_CHARS]}
-    origin: Json = {**names, "cwd": payload.get("cwd"), "reporter_pid": os.getpid()}
+    # A job has no keyboard, and so no answers that only a transcript would tell of.
+    transcript, call_transcript = (None, None) if job else translator.transcripts(payload)
+    origin: Json = {**names, "cwd": payload.get("cwd"), "reporter_pid": os.getpid(), "transcript": transcript}
     if translator.runs_in_its_terminal():
         origin |= terminal_fields()
 
@@ -65,7 +67,7 @@ def _handle(arguments: list[str]) -> Json | None:
         if hold_s > 0:
             from gateway.hooks.hold import hold
 
-            ended = hold(link, origin, meaning, hold_s) or {}
+            ended = hold(link, origin | {"call_transcript": call_transcript}, meaning, hold_s) or {}
             if ended.get("state") in ("allowed", "denied"):
                 return translator.reply(ended["state"] == "allowed", ended.get("answer") or DENIED)
             if ended.get("state") == "withdrawn":

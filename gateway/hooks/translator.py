@@ -70,6 +70,10 @@ class Translator:
         """Whether the hook's environment is that of the terminal where the person sits."""
         return True
 
+    def transcripts(self, payload: Json) -> tuple[str | None, str | None]:
+        """The session's transcript and the one that will hold this call's result, if the gateway can read them."""
+        return None, None
+
     def event_of(self, payload: Json) -> str:
         event: str = payload["hook_event_name"]
         return event

@@ -14,6 +14,7 @@ from gateway import ports
 from gateway.agents.command import LAUNCH
 from gateway.config import Config
 from gateway.home import Home
+from gateway.hooks.claude_files import ClaudeFiles
 from gateway.processes import ProcessProbe
 from gateway.reloading import Reloader
 from gateway.running import Loop, Server, kept_running, serve_until, sole_use_of, write_runtime
@@ -58,7 +59,7 @@ class WorkerServices:
         self.tokens = own_tokens(home, store)
         probe = ProcessProbe()
         self.sessions = Sessions(store, login.name, config.sessions, probe.find, HookSpool(home.spool, store))
-        self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of)
+        self.asks = Asks(self.sessions, config.asks, risk_rules(home, config), probe.birth_of, ClaudeFiles())
         secrets = [login.password, login.key, *map(home.secret, (home.owner_token, home.agent_token))]
         self.executor = Executor(home.jobs, owner_environment((), secrets) | {"GATEWAY_HOME": str(home.root)})
         self.errands = Errands(self.sessions, self.executor, home.root / WORK_FOLDER)

@@ -61,6 +61,7 @@ class Ask:
     branch: str | None = None
     slot: int | None = None
     began_in: str | None = None
+    transcript: str | None = None
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Ask":
@@ -75,7 +76,7 @@ class Ask:
         return f"{self.tool}{elsewhere}: {self.text}"[:200]
 
     def public(self) -> dict[str, Any]:
-        hidden = ("ref", "waiter_pid", "waiter_birth", "idempotency_key", "asker")
+        hidden = ("ref", "waiter_pid", "waiter_birth", "idempotency_key", "asker", "transcript")
         waited_s = None if self.closed_at is None else round(self.closed_at - self.created_at, 3)
         return {name: value for name, value in vars(self).items() if name not in hidden} | {"waited_s": waited_s}
 
@@ -93,6 +94,12 @@ def by_id(reader: Reader, ask_id: str) -> Ask:
 def open_asks(reader: Reader, session_id: str | None = None) -> list[Ask]:
     """Oldest first."""
     return select(reader, "state = 'open' AND coalesce(?, session_id) = session_id ORDER BY rowid", session_id)
+
+
+def twins(reader: Reader, ask: Ask) -> list[Ask]:
+    """The asks about an identical call that were open at the same time as this one, which still is."""
+    where = "session_id = ? AND ref = ? AND id != ? AND (state = 'open' OR closed_at >= ?)"
+    return select(reader, where, ask.session_id, ask.ref, ask.id, ask.created_at)
 
 
 def insert(tx: Tx, typed: Ask, masks: exact.Masks | None = None) -> Ask:
@@ -121,6 +128,8 @@ def settle(tx: Tx, session_id: str, ref: str | None, reason: str) -> list[Ask]:
     """Withdraw the oldest ask with a ref, or with "*" all of the session's asks. Return those still open."""
     remaining = open_asks(tx, session_id)
     over = remaining[:] if ref == "*" else [ask for ask in remaining if ref and ask.ref == ref][:1]
+    if ref != "*" and over and over[0].transcript and twins(tx, over[0]):
+        return remaining  # the report may be about its twin; the transcript tells how many of them are over
     for ask in over:
         close(tx, ask, AskState.WITHDRAWN, reason=reason)
         remaining.remove(ask)

@@ -15,8 +15,9 @@ from host.errors import Conflict, Invalid
 from host.inputs import FilePath, HoldSeconds, Input, Name, Seconds
 from host.risk import Rules, rate
 from host.risk.tools import action_of
-from host.sessions import place
+from host.sessions import agent_files, place
 from host.sessions import records as sessions
+from host.sessions.agent_files import AgentFiles
 from host.sessions.place import Place
 from host.sessions.records import Session
 from host.sessions.reports import AgentProcess, Origin
@@ -48,6 +49,7 @@ class AskRequest(Origin):
     action: Literal["shell", "read", "edit", "other"] | None = None
     paths: Annotated[list[FilePath], Field(max_length=1000)] = Field(default_factory=list)
     ref: Name | None = Field(None, description="A later report that `settles` this withdraws the ask")
+    call_transcript: FilePath | None = Field(None, description="Withdraw the ask when this holds the call's result")
     attended: bool = Field(False, description="Withdraw the ask when the process `reporter_pid` ends")
 
 
@@ -65,11 +67,17 @@ class Answerer:
 
 class Asks:
     def __init__(
-        self, owner: Sessions, settings: AskSettings, rules: Rules, birth_of: Callable[[int], float | None]
+        self,
+        owner: Sessions,
+        settings: AskSettings,
+        rules: Rules,
+        birth_of: Callable[[int], float | None],
+        files: AgentFiles,
     ) -> None:
         self._sessions = owner
         self._store = owner.store
         self._birth_of = birth_of
+        self.files = files
         self.configure(settings, rules)
 
     def configure(self, settings: AskSettings, rules: Rules) -> None:
@@ -140,6 +148,7 @@ class Asks:
                 waiter_birth=waiter_birth,
                 idempotency_key=idempotency_key,
                 asker=asker,
+                transcript=request.call_transcript,
                 detail_kind=request.detail_kind or _likely_kind(request),
                 slot=session.slot,
                 **vars(where),
@@ -237,6 +246,8 @@ class Asks:
             raise Conflict(f"ask {ask.id} is already expired")
         if ask.waiter_pid and self._birth_of(ask.waiter_pid) != ask.waiter_birth:
             raise Conflict(f"ask {ask.id} is withdrawn: nothing waits for its answer any more")
+        if agent_files.after_keyboard(tx, self.files, sessions.by_id(tx, ask.session_id), ask):
+            raise Conflict(f"ask {ask.id} is withdrawn: {agent_files.ANSWERED}")
         return ask
 
 

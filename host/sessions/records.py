@@ -49,6 +49,7 @@ class Session:
     pid: int | None = None
     pid_birth: float | None = None
     job: str | None = None
+    transcript: str | None = None
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Session":
@@ -62,7 +63,7 @@ class Session:
         return State.IDLE if self.acked and self.light in OUTCOMES else self.light
 
     def public(self) -> dict[str, Any]:
-        hidden = ("firm_ttl", "background", "waiting_ref", "pid_birth")
+        hidden = ("firm_ttl", "background", "waiting_ref", "pid_birth", "transcript")
         return {name: value for name, value in vars(self).items() if name not in hidden}
 
 
@@ -137,6 +138,7 @@ def _locate(session: Session, origin: Origin, process: AgentProcess | None) -> S
         terminal=terminal if pane or process or not session.terminal else session.terminal,
         tmux_socket=origin.tmux_socket or session.tmux_socket,
         tmux_pane=pane,
+        transcript=origin.transcript or session.transcript,
     )
 
 

@@ -22,6 +22,7 @@ class Origin(Input):
     terminal: Name | None = None
     tmux_socket: FilePath | None = None
     tmux_pane: Annotated[str, Field(pattern=r"^%\d{1,9}$")] | None = None
+    transcript: FilePath | None = Field(None, description="Claude Code's; its files tell of answers at the keyboard")
 
 
 class Report(Origin):

@@ -23,6 +23,7 @@ class Signal(StrEnum):
     ASKED = auto()
     ANSWERED = auto()
     ASKER_GONE = auto()
+    INTERRUPTED = auto()
     TTL_PASSED = auto()
     LIMIT_LIFTED = auto()
     ACTIVE = auto()  # its process tree is busy, or runs a tool
@@ -38,6 +39,7 @@ TRANSITIONS: dict[Signal, dict[State, State]] = {
     Signal.ASKED: dict.fromkeys(State, State.WAITING),
     Signal.ANSWERED: {State.WAITING: State.WORKING},
     Signal.ASKER_GONE: {State.WAITING: State.STALE},
+    Signal.INTERRUPTED: dict.fromkeys((State.WORKING, State.WAITING, State.STALE), State.IDLE),
     Signal.TTL_PASSED: dict.fromkeys(ALIVE, State.STALE) | {State.STALE: State.OFFLINE},
     Signal.LIMIT_LIFTED: {State.LIMITED: State.IDLE},
     # CPU never overrules what a person has yet to see: a dev server may be busy while the agent waits or is done.

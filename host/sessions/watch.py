@@ -1,4 +1,4 @@
-"""Turns what the processes do into session states."""
+"""Turns what the processes do, and what the agents' own files say, into session states."""
 
 import asyncio
 import re
@@ -13,7 +13,7 @@ from host.asks import records as asks
 from host.asks.records import Ask, AskState
 from host.asks.service import Asks
 from host.errors import Unavailable
-from host.sessions import records
+from host.sessions import agent_files, records
 from host.sessions.doubts import stored_asks, stored_sessions
 from host.sessions.records import Session
 from host.sessions.reports import AgentProcess, Origin
@@ -25,6 +25,10 @@ from host.store.sql import Tx
 CLOCK_SLACK_S = 1.1
 # Hooks and status lines come and go faster than this; a tool that is worth a light does not.
 TOOL_MIN_AGE_S = 3.0
+# How often the agents' files are read between two looks: while a session waits, and otherwise.
+DIALOG_POLL_S, FILE_POLL_S = 0.25, 1.0
+# The wait for a dialog that no hook has told of. No report settles it, so another tool's end leaves the light amber.
+UNNAMED_DIALOG = "dialog"
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell.exe", "cmd.exe", "bwrap"})
 
 
@@ -131,7 +135,28 @@ class Watch:
     async def run(self) -> None:
         while True:
             await self.look()
-            await asyncio.sleep(self.sessions.settings.poll_s)
+            await self._pause()
+
+    async def _pause(self) -> None:
+        """Until the next look is due, or an agent's files have news. They cost far less to read than the processes."""
+        store, left_s, is_waiting = self.sessions.store, self.sessions.settings.poll_s, True
+        while left_s > 0:
+            step_s = min(left_s, DIALOG_POLL_S if is_waiting else FILE_POLL_S)
+            await asyncio.sleep(step_s)
+            left_s -= step_s
+            busy = stored_sessions(store, "slot NOTNULL AND transcript NOTNULL AND state IN ('working', 'waiting')")
+            is_waiting = any(session.state is State.WAITING for session in busy)
+            if any(map(self._has_news, busy)):
+                return
+
+    def _has_news(self, session: Session) -> bool:
+        store = self.sessions.store
+        if open_asks := asks.open_asks(store, session.id):
+            return any(agent_files.after_keyboard(store, self.asks.files, session, ask) for ask in open_asks)
+        return bool(self._by_status(session, store.clock()))
+
+    def _by_status(self, session: Session, now: float) -> tuple[Signal, str] | None:
+        return agent_files.judge_status(session, self.asks.files.status(session), now)
 
     async def look(self) -> None:
         store, settings = self.sessions.store, self.sessions.settings
@@ -155,13 +180,19 @@ class Watch:
                 self._loads[session.id].update(tick, sample.cpu_s, settings)
                 if session.id in asking:
                     continue
-            verdict = judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
+            verdict = self._by_status(session, now) if sample else None
+            verdict = verdict or judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
             if verdict and self._is_news(session, *verdict, now):
                 verdicts.append((session, *verdict))
 
         withdrawn = []
         for ask in open_asks:
-            if ask.waiter_pid and self.probe.birth_of(ask.waiter_pid) != ask.waiter_birth:
+            after = agent_files.after_keyboard(store, self.asks.files, records.by_id(store, ask.session_id), ask)
+            is_gone = ask.waiter_pid and self.probe.birth_of(ask.waiter_pid) != ask.waiter_birth
+            # A refusal that ends the turn has a result too, but also ends the hook.
+            if after is Signal.INTERRUPTED or (after and not is_gone):
+                withdrawn.append((ask, after, agent_files.ANSWERED))
+            elif is_gone:
                 withdrawn.append((ask, Signal.ASKER_GONE, "its hook ended without an answer"))
             elif (sample := samples.get(ask.session_id)) and is_running(exact.of(store, ask), sample, now):
                 withdrawn.append((ask, Signal.TOOL_STARTED, "it was allowed at the keyboard"))
@@ -201,7 +232,9 @@ class Watch:
             if records.by_id(tx, session.id) == session:  # else a report overtook this look
                 if signal is Signal.PROCESS_GONE:
                     asks.settle(tx, session.id, "*", evidence)
-                records.signal(tx, session, signal, evidence, settings)
+                changed = records.signal(tx, session, signal, evidence, settings)
+                if signal is Signal.ASKED:
+                    records.save(tx, replace(changed, waiting_ref=UNNAMED_DIALOG))
         for ask, signal, reason in withdrawn:
             if asks.by_id(tx, ask.id).state is AskState.OPEN:
                 asks.close(tx, ask, AskState.WITHDRAWN, reason=reason)

@@ -10,6 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from gateway.hooks.claude_files import ClaudeFiles
 from gateway.processes import ProcessProbe
 from hil.bench.waiting import until
 from host.asks.service import AskRequest, Asks, AskSettings
@@ -75,7 +76,9 @@ class Desk:
         """Forget all that is not in the database."""
         probe = ProcessProbe(lambda: [pid for shell in self.shells for pid in shell.family()], self.clock)
         self.sessions = Sessions(self.store, "desk", SessionSettings(**{"discover": False} | settings), probe.find)
-        self.asks = Asks(self.sessions, AskSettings(), Rules(self.folder / "home", self.folder, {}), probe.birth_of)
+        self.asks = Asks(
+            self.sessions, AskSettings(), Rules(self.folder / "home", self.folder, {}), probe.birth_of, ClaudeFiles()
+        )
         self.watch, self.deadlines = Watch(self.sessions, self.asks, probe), Deadlines(self.sessions, self.asks)
 
     def launch(self, name="claude"):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from gateway.client import Conflict
+
 DIALOGS = {
     "claude": "Do you want to proceed?",
     "codex": "Would you like to run the following command?",
@@ -40,13 +42,16 @@ def test_an_answer_at_the_keyboard_withdraws_a_held_ask(workstation, cli, config
     assert desk.gateway.client.get_ask(ask["id"])["state"] == "withdrawn"
 
 
-def test_esc_withdraws_claude_s_ask_and_ends_the_amber(workstation):
-    desk = prompted(workstation, "claude")
+@pytest.mark.parametrize(("key", "state"), [("Enter", "working"), ("Escape", "idle")])
+def test_the_desk_cannot_answer_after_opencode_s_keyboard(workstation, key, state):
+    desk = workstation("opencode", "[asks.hold_s]\nopencode = 120")
+    desk.model.call = desk.profile.shell_call("until [ -e finish ]; do sleep 0.1; done")
+    desk.open_terminal()
     ask = desk.ask()
-    desk.answer_dialog(DIALOGS["claude"], "Escape")
-    desk.session(state="stale")
-    assert desk.gateway.client.get_ask(ask["id"])["state"] == "withdrawn"
-    assert not (desk.project / "made.txt").exists()
+    desk.answer_dialog(DIALOGS["opencode"], key)
+    desk.session(state=state)
+    with pytest.raises(Conflict, match="withdrawn"):
+        desk.gateway.client.answer(ask["id"], "allow")
 
 
 def test_codex_shows_its_own_dialog_when_the_hold_ends(workstation):

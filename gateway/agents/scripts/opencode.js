@@ -90,7 +90,10 @@ export const Andon = async ({ client, directory }) => {
         stopListening(turn);
         if (turn.running) payload.prompt = "";
       }
-      if (type === "permission.replied") inOrder(() => release(fields.requestID));
+      if (type === "permission.replied") {
+        release(fields.requestID); // at once, since the desk can answer for as long as the hook lives
+        inOrder(() => release(fields.requestID));
+      }
       const workdir = folders.get(fields.tool?.callID);
       if (type === "permission.asked") inOrder(() => hold({ ...payload, workdir }));
       else report(payload);

@@ -61,9 +61,9 @@ Usage = dict[str, float] | None
 Problem = shape("Problem", maybe="error", type=str, title=str, status=int, detail=str, error=dict[str, Text])
 
 Session = shape(
-    "Session", sessions.Session, hide="firm_ttl background waiting_ref pid_birth", maybe="age_s", age_s=float
+    "Session", sessions.Session, hide="firm_ttl background waiting_ref pid_birth transcript", maybe="age_s", age_s=float
 )
-Ask = shape("Ask", asks.Ask, hide="ref waiter_pid waiter_birth idempotency_key asker", waited_s=Number)
+Ask = shape("Ask", asks.Ask, hide="ref waiter_pid waiter_birth idempotency_key asker transcript", waited_s=Number)
 Node = shape("Node", nodes.Node, hide="key mqtt_hash", telemetry=shape("Telemetry", Beat, hide="type") | None)
 PairedNode = shape("PairedNode", nodes.Node, hide="mqtt_hash", password=str)
 

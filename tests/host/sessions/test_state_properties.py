@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import strategies as st
 
+from gateway.hooks.claude_files import ClaudeFiles
 from host.asks import records as ask_records
 from host.asks.service import Answer, Answerer, AskRequest, Asks, AskSettings
 from host.errors import Conflict
@@ -53,7 +54,7 @@ class Desk:
         self.now = START
         self.store = Store(path, lambda: self.now)
         self.sessions = Sessions(self.store, "desk", SessionSettings(), lambda origin: None)
-        self.asks = Asks(self.sessions, AskSettings(), Rules(path.parent, path.parent), lambda pid: None)
+        self.asks = Asks(self.sessions, AskSettings(), Rules(path.parent, path.parent), lambda pid: None, ClaudeFiles())
         self.asked, self.decided = [], {}
 
     async def report(self, fields):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from gateway.hooks.claude_files import ClaudeFiles
 from host.asks.service import Answer, Answerer, AskRequest, Asks, AskSettings
 from host.errors import Forbidden
 from host.jobs.lifecycle import Lifecycle
@@ -30,7 +31,7 @@ SLOW_S = 3 * 3600
 class Machine:
     def __init__(self, store, host):
         self.store, self.sessions = store, Sessions(store, host, SessionSettings(), lambda _: None)
-        self.asks = Asks(self.sessions, AskSettings(), Rules(Path("/a"), Path("/b"), {}), lambda _: None)
+        self.asks = Asks(self.sessions, AskSettings(), Rules(Path("/a"), Path("/b"), {}), lambda _: None, ClaudeFiles())
 
     def lights(self):
         return [(session.session, session.light) for session in self.sessions.list(Window()).items]

@@ -1,0 +1,78 @@
+"""Reads Claude Code's status file and transcripts, for the gateway. The hook only says where they are."""
+
+import json
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from gateway.hooks.claude import call_ref
+from host.asks.records import Ask
+from host.sessions.agent_files import Status
+from host.sessions.records import Session
+from host.sessions.states import State
+
+MAX_STATUS_BYTES = 65536
+# Holds the largest request that is held, with the results of the calls beside it.
+TRANSCRIPT_TAIL_BYTES = 4 * 1024 * 1024
+# By `status` and `waitingFor`. "shell" is a finished turn with a command left running. A menu tells nothing.
+STATES = {
+    ("busy", None): State.WORKING,
+    ("idle", None): State.IDLE,
+    ("shell", None): State.IDLE,
+    ("waiting", "permission prompt"): State.WAITING,
+    ("waiting", "input needed"): State.WAITING,
+}
+# The formats are Claude Code's own and may change, and a line may be half written.
+UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+
+
+class ClaudeFiles:
+    def status(self, session: Session) -> Status | None:
+        if not (session.transcript and session.pid):
+            return None
+        with suppress(*UNREADABLE):
+            # A transcript is HOME/projects/FOLDER/ID.jsonl.
+            path = Path(session.transcript).parents[2] / "sessions" / f"{session.pid}.json"
+            said = json.loads(_tail(path, MAX_STATUS_BYTES))
+            # Run by a program, as with -p, it has no dialogs to tell of.
+            if said["sessionId"] == session.session and said.get("entrypoint", "cli") == "cli":
+                return Status(STATES[said["status"], said.get("waitingFor")], said["statusUpdatedAt"] / 1000)
+        return None
+
+    def results(self, ask: Ask) -> list[float]:
+        with suppress(*UNREADABLE):
+            path = Path(ask.transcript or "")
+            return _results(path, path.stat().st_size, ask.ref)
+        return []
+
+
+@lru_cache(maxsize=256)
+def _results(path: Path, _size: int, ref: str | None) -> list[float]:
+    """A transcript only grows, so its size tells whether to read it again."""
+    calls, times = set(), []
+    for line in _tail(path, TRANSCRIPT_TAIL_BYTES).splitlines():
+        if b'"tool_use"' not in line and not any(call.encode() in line for call in calls):
+            continue
+        with suppress(*UNREADABLE):
+            entry = json.loads(line)
+            for block in entry["message"]["content"]:
+                if block["type"] == "tool_use" and _ref(entry, block) == ref:
+                    calls.add(str(block["id"]))
+                elif block["type"] == "tool_result" and block["tool_use_id"] in calls:
+                    calls.remove(block["tool_use_id"])
+                    times.append(datetime.fromisoformat(entry["timestamp"]).timestamp())
+    return times
+
+
+def _ref(entry: dict[str, Any], call: dict[str, Any]) -> str:
+    return call_ref(entry.get("agentId"), call["name"], call["input"], entry.get("cwd", ""))
+
+
+def _tail(path: Path, max_bytes: int) -> bytes:
+    if not path.is_file():  # a pipe in its place would stop the gateway
+        return b""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - max_bytes, 0))
+        return file.read(max_bytes)

@@ -39,6 +39,8 @@ class Claude(WrappedReply):
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
         tool = payload.get("tool_name", "")
         match event:
+            case "SessionStart" | "SessionEnd" if _is_spare(payload):
+                return None
             case "SessionStart" if payload.get("source") != "compact":
                 return Report("idle")
             case "UserPromptSubmit" if payload.get("prompt", "").startswith("<task-notification>"):
@@ -68,6 +70,15 @@ class Claude(WrappedReply):
             case "SessionEnd":
                 return Report("offline")
         return None
+
+
+def _is_spare(payload: Json) -> bool:
+    """`claude agents` starts a background session ahead of its task. It counts from its first prompt."""
+    if "CLAUDE_JOB_DIR" not in os.environ:
+        return False
+    if "source" in payload:
+        return bool(payload["source"] == "startup")
+    return not os.path.exists(payload.get("transcript_path") or "")
 
 
 def call_ref(subagent: str | None, tool: str, arguments: Json, cwd: str) -> str:

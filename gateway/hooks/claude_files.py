@@ -51,7 +51,8 @@ class ClaudeFiles:
 @lru_cache(maxsize=256)
 def _results(path: Path, _size: int, ref: str | None) -> list[float]:
     """A transcript only grows, so its size tells whether to read it again."""
-    calls, times = set(), []
+    calls: set[str] = set()
+    times = []
     for line in _tail(path, TRANSCRIPT_TAIL_BYTES).splitlines():
         if b'"tool_use"' not in line and not any(call.encode() in line for call in calls):
             continue

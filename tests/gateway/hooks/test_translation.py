@@ -5,6 +5,7 @@ from importlib import import_module
 
 import pytest
 
+from gateway.hooks.claude import TRANSLATOR as CLAUDE
 from gateway.hooks.failures import failure
 from host.limits import reset_time
 from tests.gateway.hooks.payloads import recorded, recording
@@ -145,3 +146,13 @@ def test_a_limit_is_told_from_another_failure():
     assert failure('429 {"type":"rate_limit_error"}').state == "limited"
     assert failure("Your credit balance is too low").state == "limited"
     assert failure("401 invalid key in request 84290").state == "error"
+
+
+def test_claude_s_spare_background_session_says_nothing_until_it_has_a_prompt(monkeypatch, tmp_path):
+    monkeypatch.setenv("CLAUDE_JOB_DIR", str(tmp_path))
+    transcript = tmp_path / "session.jsonl"
+    start, end = (recorded("claude", name, transcript_path=str(transcript)) for name in ("SessionStart", "SessionEnd"))
+    assert CLAUDE.translate("SessionStart", start) is CLAUDE.translate("SessionEnd", end) is None
+    assert CLAUDE.translate("SessionStart", start | {"source": "resume"}).state == "idle"
+    transcript.touch()
+    assert CLAUDE.translate("SessionEnd", end).state == "offline"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from host.escaping import visible
+from host.escaping import quoted, readable, visible
 from host.memory_settings import MemorySettings
 from host.skills.library import Skill
 from memory import Entry, Memory, Project, Scope
@@ -49,8 +49,8 @@ def compose(entries: Sequence[Entry], skills: Sequence[Skill], budget_chars: int
 
     def fits(heading: str, text: str) -> bool:
         # Every line of the text is marked and a heading is one line, so that neither can end the quotation.
-        lines = [f"[{heading}]", *(f"> {line}".rstrip() for line in text.expandtabs(4).splitlines())]
-        blocks.append("\n".join(map(visible, lines)) + "\n\n")
+        lines = [f"[{visible(heading)}]", *(line.rstrip(" ") for line in quoted(text).splitlines())]
+        blocks.append("\n".join(lines) + "\n\n")
         if sum(map(len, blocks)) <= room:
             return True
         blocks.pop()
@@ -95,5 +95,5 @@ def _body(entry: Entry) -> str:
         entry.strategy and f"Strategy: {entry.strategy}",
         entry.evidence and f"Evidence: {entry.evidence}",
     )
-    # The rules may know more secrets now than when it was stored.
-    return redact("\n".join(filter(None, parts)))
+    # The rules may know more secrets now than when it was stored, and a colour code may have split one.
+    return redact("\n".join(map(readable, filter(None, parts))))

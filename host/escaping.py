@@ -55,13 +55,11 @@ def readable(text: str, *, keep_newlines: bool = True) -> str:
     """
     terminal = TerminalLines(None)
     lines = [*terminal.feed(text, last=True), terminal.unfinished()]
-    return ("\n" if keep_newlines else escape("\n")).join(
-        "".join(readable_run(run) for _, run in line) for line in lines
-    )
+    return ("\n" if keep_newlines else escape("\n")).join("".join(spelt(run) for _, run in line) for line in lines)
 
 
-def readable_run(text: str) -> str:
-    """`readable` for a part of a line that `TerminalLines` has read, so that any control left in it is named."""
+def spelt(text: str) -> str:
+    """As `visible`, but tabs, spaces of any width, and what emoji and scripts are spelt with stay."""
     if text.isascii():
         return "\t".join(map(visible, text.split("\t")))
     # Unicode's tables are slow to load, and hooks and most commands never need them.
@@ -69,12 +67,12 @@ def readable_run(text: str) -> str:
 
     text = SILENT.sub("", text)
     parts, position = [], 0
-    for spelt in SPELT.finditer(text):
-        parts += [visible(text[position : spelt.start()]), spelt[0]]
-        position = spelt.end()
+    for kept in SPELT.finditer(text):
+        parts += [visible(text[position : kept.start()]), kept[0]]
+        position = kept.end()
     return "".join([*parts, visible(text[position:])])
 
 
 def quoted(text: str) -> str:
     """For a prompt. Every line is marked, so that nothing in the text can end the quotation."""
-    return "\n".join(f"> {line}" for line in text.splitlines())
+    return "\n".join(f"> {line}" for line in readable(text).splitlines())

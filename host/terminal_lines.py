@@ -51,8 +51,7 @@ class TerminalLines(Generic[Pen]):
             position = control.end()
             if control[0] == "\n":
                 finished.append(self.unfinished())
-                self._cursor = 0
-                self._erase_rest()
+                self.forget_line()
             elif control[0] == "\r":
                 self._cursor = 0
             elif control[0] == "\x08":
@@ -72,6 +71,10 @@ class TerminalLines(Generic[Pen]):
             runs.append((pen, "".join(self._chars[start:end])))
             start = end
         return runs
+
+    def forget_line(self) -> None:
+        self._cursor = 0
+        self._erase_rest()
 
     def _edit(self, command: str, count: int) -> None:
         if command == "K":

@@ -1,31 +1,38 @@
 """Commands about asks."""
 
+import sys
 from typing import Annotated, Any, Literal
 
 import typer
 
+from gateway.cli import ask_text
 from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, duration, local_time, more, show
-from host.escaping import visible
+from gateway.cli.written import Safe, joined, phrase, takes_colour
+from host.escaping import escape, visible
 
 commands = typer.Typer()
 AskId = Annotated[str, typer.Argument(metavar="ID")]
+MAX_LISTED_LINES, MAX_LISTED_CHARS = 40, 4000
+DIFF_COLOURS = {"added": "green", "removed": "red", "marker": "cyan"}
 
 
 @commands.command()
 def asks(
+    ask_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Print only this one, whole.")] = None,
     state: Annotated[str, typer.Option(help="open, allowed, denied, answered, expired, withdrawn or closed")] = "open",
-    detail: Annotated[bool, typer.Option("--detail", help="Also print each ask's diff.")] = False,
+    detail: Annotated[bool, typer.Option("--detail", help="Also print the diffs and files that are long.")] = False,
     as_json: AsJson = False,
     limit: Limit = 100,
     cursor: Cursor = None,
 ) -> None:
-    """List the asks that wait for you, oldest first, each with its whole text."""
+    """List the asks that wait for you, oldest first, each with its place, its whole text and its changed lines."""
     with connect() as gateway:
+        if ask_id is not None:
+            ask = gateway.get_ask(ask_id)
+            show(ask, as_json, _in_full(ask, is_whole=True))
+            return
         page = gateway.request("GET", "/v1/asks", state=state, limit=limit, cursor=cursor)
-    entries = [
-        _entry(f"{ask['id']}  {ask['state']}  asked {ago(ask['created_at'])} ago", ask, detail) for ask in page["items"]
-    ]
-    show(page, as_json, "\n".join(entries) or f"No {state} asks.")
+    show(page, as_json, joined(_in_full(ask, is_whole=detail) for ask in page["items"]) or f"No {state} asks.")
     if not as_json:
         more(page)
 
@@ -35,36 +42,47 @@ def log(as_json: AsJson = False, limit: Limit = 50, cursor: Cursor = None) -> No
     """List past asks, newest first: the whole text, who decided, through which door, and how long it waited."""
     with connect() as gateway:
         page = gateway.request("GET", "/v1/asks", state="closed", limit=limit, cursor=cursor)
-    show(page, as_json, "\n".join(_entry(_outcome(ask), ask) for ask in page["items"]) or "No decisions yet.")
+    show(page, as_json, joined(_entry(_outcome(ask), ask) for ask in page["items"]) or "No decisions yet.")
     if not as_json:
         more(page)
 
 
-def _outcome(ask: dict[str, Any]) -> str:
+def _outcome(ask: dict[str, Any]) -> Safe:
     parts = (
         f"{local_time(ask['closed_at'])}  {ask['id']}  {ask['state']}",
         ask["unseen"] and "unseen",
-        ask["who"] and f"by {ask['who']} through {ask['door']}",
+        ask["who"] and visible(f"by {ask['who']} through {ask['door']}"),
         f"after {duration(ask['waited_s'])}",
-        (why := ask["reason"] or ask["answer"]) and f"({why})",
+        (why := ask["reason"] or ask["answer"]) and f"({phrase(why)})",
     )
-    return " ".join(filter(None, parts))
+    return Safe(" ".join(filter(None, parts)))
 
 
-def _entry(heading: str, ask: dict[str, Any], with_detail: bool = False) -> str:
-    """Line breaks in an ask are shown escaped, so that its text cannot pose as another entry."""
+def _entry(heading: str, ask: dict[str, Any]) -> Safe:
     risk = f"{ask['risk']}, {ask['risk_reason']}" if ask["risk"] else "a question"
-    place = f" in {ask['project']}" if ask["project"] else ""
-    lines = [heading, f"    {ask['agent']}{place}: {ask['tool']} ({risk})", f"    {ask['text']}"]
-    if with_detail and ask["detail"]:
-        lines += [f"    | {line}" for line in ask["detail"].removesuffix("\n").split("\n")]
-    return "\n".join(map(visible, lines))
+    return joined([heading, f"    {ask_text.asker(ask)}: {ask['tool']} ({risk})", Safe(f"    {_text(ask)}")])
+
+
+def _text(ask: dict[str, Any]) -> str:
+    """Line breaks are named, so that the text cannot pose as another entry."""
+    return escape("\n").join(ask_text.text_lines(ask))
+
+
+def _in_full(ask: dict[str, Any], *, is_whole: bool) -> Safe:
+    entry = _entry(f"{ask['id']}  {ask['state']}  asked {ago(ask['created_at'])} ago", ask)
+    lines = ask_text.detail_lines(ask)
+    if not is_whole and (len(lines) > MAX_LISTED_LINES or len(ask["detail"]) > MAX_LISTED_CHARS):
+        return joined([entry, f"    Not shown: {ask_text.extent(lines)}. Read it with `gateway asks {ask['id']}`."])
+    colours = DIFF_COLOURS if lines and takes_colour(sys.stdout) else {}
+    drawn = (typer.style(line, colours[kind]) if kind in colours else line for kind, line in lines)
+    return joined([entry, *(Safe(f"    | {line}") for line in drawn)])
 
 
 def _answer(ask_id: str, decision: Literal["allow", "deny"] | None, text: str | None, as_json: bool) -> None:
     with connect() as gateway:
         ask = gateway.answer(ask_id, decision, text)
-    show(ask, as_json, visible(f"{ask['state']}: {ask['tool']} {ask['text']}"))
+    outcome = Safe(f"{ask['state']}: {visible(ask['tool'])} {_text(ask)}")
+    show(ask, as_json, joined([outcome, f"    {ask_text.asker(ask)}"]))
 
 
 @commands.command()

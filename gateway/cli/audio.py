@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gateway.cli.output import connect, note
+from gateway.cli.written import written
 from gateway.home import Home
 from host.errors import Invalid
 
@@ -25,5 +26,5 @@ def hear(file: Path, agent: str | None) -> str:
     if agent and Staff(config.agents).runs_prompts(agent):
         raise Invalid(f"{agent} executes its prompt, and words can be misheard; type it, or name another agent")
     transcript = asyncio.run(Transcriber(config.voice).transcribe(recording))
-    note(f"Heard: {transcript}")
+    note(written(f"Heard: {transcript}", for_stderr=True))
     return transcript

@@ -8,6 +8,7 @@ import typer
 from gateway.cli import work
 from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, note, show, show_table
 from gateway.cli.text import read_text
+from gateway.cli.written import joined
 from host.escaping import visible
 
 commands = typer.Typer()
@@ -157,4 +158,4 @@ def _in_full(goal: Goal) -> str:
     lines += work.indented("Objective", goal["objective"])
     if question := goal["question"]:
         lines += work.indented("Its agent asks", question["text"])
-    return "\n".join([_summary(goal), *map(visible, lines)])
+    return joined([_summary(goal), *lines])

@@ -11,6 +11,7 @@ import typer
 from gateway.cli.messages import Name, Team, open_room
 from gateway.cli.output import AsJson, note, show, show_table
 from gateway.cli.text import read_text
+from gateway.cli.written import joined, phrase
 from host.errors import Invalid
 
 if TYPE_CHECKING:
@@ -168,10 +169,11 @@ def _print(each: "Handoff", files: dict[str, str], as_json: bool) -> None:
     title = " ".join(filter(None, (envelope.kind, envelope.action)))
     lines = [f"#{message.id}  {message.sender} -> {message.recipient}  {title}  (id {envelope.id})"]
     if envelope.error:
-        lines.append(f"{envelope.error.code}: {json.dumps(envelope.error.message, ensure_ascii=False)}")
+        lines.append(phrase(f"{envelope.error.code}: {json.dumps(envelope.error.message, ensure_ascii=False)}"))
     else:
-        lines.append(json.dumps(envelope.params if envelope.kind == "request" else envelope.result, ensure_ascii=False))
+        body = envelope.params if envelope.kind == "request" else envelope.result
+        lines.append(phrase(json.dumps(body, ensure_ascii=False)))
     for name, descriptor in envelope.attachments.items():
         shape = " x ".join(map(str, descriptor.shape))
         lines.append(f"{name}: {shape} {descriptor.dtype}" + (f", in {files[name]}" if name in files else ""))
-    show(each.public() | {"files": files}, as_json, "\n".join(lines))
+    show(each.public() | {"files": files}, as_json, joined(lines))

@@ -10,6 +10,7 @@ import typer
 
 from gateway.cli.output import ago, connect, duration, local_time, note, show
 from gateway.cli.work import indented, patiently
+from gateway.cli.written import Safe, joined, phrase, written
 from host.escaping import visible
 
 if TYPE_CHECKING:
@@ -21,11 +22,12 @@ LOOK_S = 2
 PROGRESS_S = 30
 
 
-def summary(job: Job) -> str:
+def summary(job: Job) -> Safe:
     state = job["state"]
     if state == "done":
         state += ", verified by its gates" if job["verified"] else ", by its own word"
-    return visible(f"Job {job['id']} on {job['agent']}: {state}" + (f"; {job['detail']}" if job["detail"] else ""))
+    detail = f"; {phrase(job['detail'])}" if job["detail"] else ""
+    return Safe(visible(f"Job {job['id']} on {job['agent']}: {state}") + detail)
 
 
 def usage(figures: Mapping[str, float] | None) -> str:
@@ -39,7 +41,7 @@ def afterword(job: Job) -> list[str]:
         lines.append(f"Its work is in {job['worktree']['path']}, on the branch {job['worktree']['branch']}.")
     if job["state"] == "needs_input":
         lines.append(f"Answer with `gateway jobs reply {job['id']} TEXT`.")
-    return [*map(visible, lines)]
+    return lines
 
 
 def in_full(job: Job) -> str:
@@ -61,7 +63,7 @@ def in_full(job: Job) -> str:
         lines.append(f"Attempt {attempt['number']} ({attempt['cause']}) on {attempt['agent']}: {', '.join(facts)}")
         lines += [f"    {'passed' if check['passed'] else 'FAILED'}: {check['detail']}" for check in attempt["checks"]]
     lines += [line for name in ("prompt", "result") if job[name] for line in indented(name.title(), job[name])]
-    return "\n".join([summary(job), *map(visible, lines), *afterword(job)])
+    return joined([summary(job), *lines, *afterword(job)])
 
 
 def see_out(job: Job, detach: bool, as_json: bool) -> NoReturn:
@@ -93,7 +95,7 @@ def _await_end(job: Job, talkative: bool) -> Job:
         if job["ended_at"] is None and talkative:
             if time.monotonic() >= progress_at:
                 progress_at = time.monotonic() + PROGRESS_S
-                note(f"{summary(job)} ({ago(job['created_at'])}). Ctrl-C cancels it.")
+                note(Safe(f"{summary(job)} ({ago(job['created_at'])}). Ctrl-C cancels it."))
             for ask in asks:
                 if ask["id"] not in told:
                     told.add(ask["id"])
@@ -111,13 +113,13 @@ def _look(job_id: str, gateway: "Client") -> tuple[Job, list["Json"]]:
 
 
 def _print_result(job: Job) -> None:
-    """A pipe gets the result as it is, and a terminal gets it with control characters named."""
+    """A pipe gets the result as it is, since it may be a patch or a file that one changed byte would spoil."""
     result = job["result"] or ""
     if result and sys.stdout.isatty():
-        show(job, False, result.expandtabs().removesuffix("\n"))
+        show(job, False, written(result))
     else:
         sys.stdout.buffer.write(result.encode())
         sys.stdout.flush()
     if job["result_truncated"]:
         note("That is only the last 1 MiB of its output.")
-    note("\n".join([summary(job), *afterword(job)]))
+    note(joined([summary(job), *afterword(job)]))

@@ -10,7 +10,7 @@ from gateway.cli import job_text, work
 from gateway.cli.audio import hear
 from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, duration, note, show, show_table
 from gateway.cli.text import read_text
-from host.escaping import visible
+from gateway.cli.written import joined
 
 if TYPE_CHECKING:
     from gateway.client import Client, Json
@@ -107,26 +107,32 @@ def attach(
     as_json: AsJson = False,
 ) -> None:
     """Replay a job's output, then follow it. Ctrl-C leaves the job running. Exits as `gateway run` does."""
+    from gateway.cli.following import Follower
+
     last: Json = {"attempt": 1, "next": None}
+    follower = Follower()
 
     def follow(gateway: "Client") -> "Json":
         nonlocal last
         for piece in gateway.job_output(job_id, last["next"], view):
             if piece["attempt"] != last["attempt"] and not as_json:
+                follower.add("", last=True)
                 note(f"Attempt {piece['attempt']}:")
             if as_json:
                 show(piece, as_json, "")
+            elif view == "raw" and not sys.stdout.isatty():
+                print(piece["text"], end="", flush=True)
             else:
-                text = piece["text"]
-                print(
-                    visible(text.expandtabs(), keep_newlines=True) if sys.stdout.isatty() else text, end="", flush=True
-                )
+                follower.add(piece["text"])
             last = piece
         return gateway.get_job(job_id)
 
     connect().close()  # a gateway that is not running at all is not waited for
-    job = work.patiently(follow, "The job is kept")
-    note("\n".join([job_text.summary(job), *job_text.afterword(job)]))
+    try:
+        job = work.patiently(follow, "The job is kept")
+    finally:
+        follower.add("", last=True)
+    note(joined([job_text.summary(job), *job_text.afterword(job)]))
     raise typer.Exit(job_text.EXIT_CODES.get(job["state"], 1))
 
 

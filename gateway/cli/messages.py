@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.cli.output import AsJson, Limit, more, note
+from gateway.cli.written import written
 from host.errors import Conflict, Invalid, Unavailable
 
 if TYPE_CHECKING:
@@ -91,7 +92,9 @@ def watch(
         while True:
             with room.take(*address, wait_s=min(WATCH_ROUND_S, deadline - time.monotonic())) as taken:
                 if taken:
-                    _print("\n".join(json.dumps(each.public()) if as_json else quote(each) for each in taken))
+                    _print(
+                        "\n".join(json.dumps(each.public()) if as_json else quote(each, read=written) for each in taken)
+                    )
             if taken and once:
                 return
             if time.monotonic() >= deadline:
@@ -143,7 +146,9 @@ def _print_page(
     from host.team.quoting import quote
 
     listing = {"items": [message.public() for message in page], "next": following and str(following)}
-    _print(json.dumps(listing) if as_json else "\n".join(quote(message, with_state) for message in page) or empty)
+    _print(
+        json.dumps(listing) if as_json else "\n".join(quote(message, with_state, written) for message in page) or empty
+    )
     if not as_json:
         more(listing)
 

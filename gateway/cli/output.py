@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gateway.cli.written import Safe, joined
 from host.escaping import visible
 
 if TYPE_CHECKING:
@@ -43,12 +44,16 @@ def connect() -> "Client":
 
 
 def show(data: object, as_json: bool, text: str) -> None:
-    print(json.dumps(data) if as_json else visible(text, keep_newlines=True), flush=True)
+    print(json.dumps(data) if as_json else _safe(text), flush=True)
 
 
 def note(text: str) -> None:
     """Progress and advice, kept out of the data on standard output."""
-    print(visible(text, keep_newlines=True), file=sys.stderr, flush=True)
+    print(_safe(text), file=sys.stderr, flush=True)
+
+
+def _safe(text: str) -> str:
+    return text if isinstance(text, Safe) else visible(text, keep_newlines=True)
 
 
 def show_table(
@@ -63,7 +68,7 @@ def show_table(
 
     table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
     for row in rows:
-        cells = ["" if cell is None else visible(str(cell)) for cell in row]
+        cells = ["" if cell is None else joined([cell if isinstance(cell, str) else str(cell)]) for cell in row]
         table.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in cells))
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)
     more(page)

@@ -8,6 +8,7 @@ import typer
 
 from gateway.cli.output import AsJson, connect, note, show, show_table
 from gateway.cli.text import read_text
+from gateway.cli.written import written
 from gateway.home import Home
 from host.errors import Invalid
 
@@ -62,7 +63,7 @@ def run(
     except coordinator.TimedOut as error:
         note(f"gateway: {error}")
         raise typer.Exit(EXIT_TIMEOUT) from None
-    show(outcome.public(), as_json, outcome.summary.expandtabs())
+    show(outcome.public(), as_json, written(outcome.summary))
     if not as_json:
         _explain(outcome)
     raise typer.Exit(EXIT_NO_ANSWER if outcome.answer is None else 0)

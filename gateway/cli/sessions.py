@@ -1,14 +1,17 @@
 """Commands about sessions."""
 
 import os
-import time
+from pathlib import PurePath
 from typing import Annotated, Any
 
 import typer
 
 from gateway.cli.chat import condition_lines
-from gateway.cli.output import AsJson, Cursor, Limit, connect, duration, local_time, note, show, show_table
+from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, duration, local_time, note, show, show_table
+from gateway.cli.written import Safe, phrase
+from host.asks.display import from_home
 from host.errors import NotFound
+from host.escaping import visible
 
 commands = typer.Typer()
 SWITCH_NOTES = {
@@ -28,10 +31,13 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
     if as_json and chat["channels"]:
         page |= chat
     rows = (
-        (s["slot"], s["state"], duration(s["age_s"]), s["agent"], s["project"], s["branch"], s["terminal"], _why(s))
+        (
+            *(s["slot"], s["state"], duration(s["age_s"]), s["agent"]),
+            *(s["project"], s["branch"], folder(s), s["terminal"], _why(s)),
+        )
         for s in page["items"]
     )
-    headings = ("SLOT", "STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "TERMINAL", "EVIDENCE")
+    headings = ("SLOT", "STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "FOLDER", "TERMINAL", "EVIDENCE")
     empty = "No sessions. An agent appears when you start it, once `gateway setup` has connected it."
     show_table(page, as_json, headings, rows, empty)
     if chat["channels"] and not as_json:
@@ -46,13 +52,27 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
         note(f"Restart `gateway serve` to change {', '.join(waiting)}.")
 
 
-def _why(session: dict[str, Any]) -> str:
-    parts = [f"{session['evidence']}, {duration(time.time() - session['seen_at'])} ago", session["detail"]]
+def folder(session: dict[str, Any]) -> str:
+    """Its own, and where it has gone if that is outside it."""
+    root, cwd = session["project_root"] or session["cwd"], session["cwd"]
+    if not root:
+        return ""
+    has_left = cwd and not PurePath(os.path.realpath(cwd)).is_relative_to(os.path.realpath(root))
+    return from_home(root) + (f", now in {from_home(cwd)}" if has_left else "")
+
+
+def _why(session: dict[str, Any]) -> Safe:
+    parts = [f"{visible(session['evidence'])}, {ago(session['seen_at'])} ago", detail_of(session)]
     if session["resets_at"]:
         parts.append(f"resets at {local_time(session['resets_at'])}")
     if session["light"] != session["state"]:
         parts.append(f"ended {session['light']}")
-    return "; ".join(filter(None, [*parts, session["acked"] and "seen"]))
+    return Safe("; ".join(filter(None, [*parts, session["acked"] and "seen"])))
+
+
+def detail_of(session: dict[str, Any]) -> str:
+    """While it waits, its detail is what it asks for."""
+    return (visible if session["state"] == "waiting" else phrase)(session["detail"])
 
 
 @commands.command()

@@ -9,6 +9,7 @@ import typer
 
 from gateway.cli.output import AsJson, Limit, ago, connect, note, show, show_table
 from gateway.cli.text import read_text
+from gateway.cli.written import written
 from gateway.home import Home
 from host.errors import Invalid
 
@@ -168,11 +169,11 @@ def _finish(outcome: dict[str, Any], as_json: bool) -> None:
     """The value goes to standard output and what was printed to standard error, so that a pipe gets only the value."""
     value = outcome["value"]
     if not as_json and outcome["output"]:
-        note(outcome["output"].replace("\r\n", "\n").expandtabs().removesuffix("\n"))
+        note(written(outcome["output"], for_stderr=True))
     if as_json or value is not None:
-        show(outcome, as_json, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        show(outcome, as_json, written(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
     if not as_json and outcome["truncated"]:
         note("Some of it was left out; [skills] max_output_bytes sets how much is kept.")
     if not as_json and outcome["error"]:
-        note(outcome["error"])
+        note(written(outcome["error"], for_stderr=True))
     raise typer.Exit(EXIT_CODES.get(outcome["state"], 1))

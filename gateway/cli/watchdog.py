@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gateway.cli.output import AsJson, Limit, ago, connect, duration, local_time, note, show, show_table
+from gateway.cli.written import Safe, joined, phrase, written
 from gateway.home import Home
 from host.errors import Invalid
 
@@ -75,14 +76,13 @@ def show_incident(number: Number, as_json: AsJson = False) -> None:
     from host.watchdog import files
 
     incident = files.read(Home.locate().incidents, number)
-    parts = [
-        f"Incident {number}, {incident.check}: {incident.state}, {incident.level} for {_length(incident)}",
-        "\n".join(f"{local_time(entry.at)}  {entry.text}" for entry in incident.timeline),
-    ]
+    lines = [f"Incident {number}, {incident.check}: {incident.state}, {incident.level} for {_length(incident)}", ""]
+    lines += [Safe(f"{local_time(entry.at)}  {phrase(entry.text)}") for entry in incident.timeline]
     runs = {"analysis": incident.analysis, "repair": incident.agent_repair}
     texts = incident.evidence | {f"{what} by {run.agent}": run.text for what, run in runs.items() if run and run.text}
-    parts += [f"{name}:\n  " + text.strip("\n").replace("\n", "\n  ") for name, text in texts.items()]
-    show(incident.public(), as_json, "\n\n".join(parts))
+    for name, text in texts.items():
+        lines += ["", f"{name}:", written(text.strip("\n"), "  ")]
+    show(incident.public(), as_json, joined(lines))
 
 
 @incidents.command("ack")

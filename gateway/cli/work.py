@@ -1,5 +1,6 @@
 """What the commands about jobs and goals share: their options, and waiting through a restart of the gateway."""
 
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 import typer
 
 from gateway.cli.output import connect, note
+from gateway.cli.written import Safe, written
 from host.errors import Unavailable
+from host.escaping import readable
 
 if TYPE_CHECKING:
     from gateway.client import Client
@@ -49,11 +52,11 @@ def patiently(call: Callable[["Client"], T], advice: str) -> T:
             time.sleep(0.25)
 
 
-def first_words(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 60 else f"{line[:57]}..."
+def first_words(text: str) -> Safe:
+    line = re.sub(r"[ \t\n]+", " ", readable(text[:2000])).strip()
+    return Safe(line if len(line) <= 60 else f"{line[:57]}...")
 
 
 def indented(heading: str, text: str) -> list[str]:
-    """Indented, so that the text cannot pose as the lines around it."""
-    return [f"{heading}:", *(f"    {line}" for line in text.expandtabs().splitlines())]
+    """Indented, so that the text cannot pose as the lines around it. They are printed with `joined`."""
+    return [f"{heading}:", written(text, "    ")]

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from gateway.mcp.tool import QUOTED, Arguments, Call, Json, Tool
 from gateway.mcp.visitor import Visitor
 from host.errors import NotFound, Unavailable
+from host.escaping import readable
 from host.inputs import Name
 from memory import Filter, Memory, NewEntry, Project, UnusableDatabase
 from memory.entries import Line, Passage
@@ -201,7 +202,8 @@ def _all_shown(visitor: Visitor, entries: list[Json]) -> list[Json]:
 def _shown(entry: Json) -> Json:
     common = {"id": entry["id"], "type": entry["kind"], "timestamp": entry["created_at"], "agent_name": entry["author"]}
     worded = {alias: entry[name] for alias, name in ALIASES[entry["kind"]].items()}
-    return common | worded | {name: entry[name] for name in ("strategy", "project", "untrusted") if entry[name]}
+    shown = common | worded | {name: entry[name] for name in ("strategy", "project", "untrusted") if entry[name]}
+    return {name: readable(value) if isinstance(value, str) else value for name, value in shown.items()}
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from gateway.mcp.tool import QUOTED, ROUND_S, Arguments, Call, Json, Tool, WaitSeconds
 from host.errors import Invalid
+from host.escaping import readable
 from host.inputs import Name
 from host.team import identity, quoting
 from host.team.mailroom import Mailroom
@@ -139,6 +140,7 @@ def _listing(messages: list[Message], more: bool) -> Messages:
     shown = ("id", "team", "from", "to", "created_at", "reply_to", "job", "text")
     items = [{name: message.public()[name] for name in shown} for message in messages]
     for item in items:
+        item["text"] = readable(item["text"])
         if item["job"]:
             item["to_finish"] = quoting.how_to_report(item["job"])
     return Messages(note=QUOTED, messages=items, more=more)

@@ -4,9 +4,10 @@ import os
 import shlex
 import sys
 import time
+from collections.abc import Callable
 from itertools import accumulate, takewhile
 
-from host.escaping import visible
+from host.escaping import readable, visible
 from host.team.records import Address, Message
 
 # Starts every prompt that Andon wrote, so that none is taken for a person's.
@@ -21,13 +22,13 @@ PREFACE = (
 )
 
 
-def quote(message: Message, with_state: bool = False) -> str:
+def quote(message: Message, with_state: bool = False, read: Callable[[str], str] = readable) -> str:
+    """`read` makes the text harmless. A terminal's keeps the colours."""
     at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(message.created_at))
     facts = [f"#{message.id}", at, f"{message.team}: {message.sender} -> {message.recipient}"]
     facts += [f"(answers #{message.reply_to})"] if message.reply_to else []
     facts += [f"({message.state})"] if with_state and message.state != "read" else []
-    # Tabs stay, because a message is often code.
-    lines = ["\t".join(map(visible, line.split("\t"))) for line in message.text.rstrip("\n").split("\n")]
+    lines = read(message.text).rstrip("\n").split("\n")
     return "\n> ".join([visible("  ".join(facts)), *lines])
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from host.escaping import visible
+from host.escaping import readable
 from host.jobs.prompts import MAX_QUOTED_CHARS, quoted_end
 from host.watchdog.incident import Incident
 
@@ -31,9 +31,7 @@ def compose(incident: Incident, may_repair: bool, max_bytes: int) -> str:
     }
     chars = MAX_QUOTED_CHARS
     while True:
-        parts = [
-            f"{name}:\n{quoted_end(visible(text[-chars:], keep_newlines=True))}" for name, text in texts.items() if text
-        ]
+        parts = [f"{name}:\n{quoted_end(readable(text)[-chars:])}" for name, text in texts.items() if text]
         heading = f"The check {incident.check} is {incident.level}:\n{quoted_end(incident.summary)}"
         prompt = "\n\n".join([SITUATION, heading, *parts, REPAIR if may_repair else ANALYSE])
         if len(prompt.encode()) <= max_bytes or chars < 100:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from gateway.cli.output import more, note, show
+from gateway.cli.written import Safe, joined, written
 from gateway.home import Home
 from gateway.hooks.context import job_session
 from host.errors import Invalid, NotFound, Unavailable
-from host.escaping import visible
 
 if TYPE_CHECKING:
     from gateway.config import Config
@@ -118,21 +118,21 @@ def show_page(found: "Results[Entry] | Results[Hit]", as_json: bool, empty: str,
     items = [item.public() for item in found]
     user().will_read(item["untrusted"] for item in items)
     page = {"items": items, "next": None if found.next is None else str(found.next), **extra}
-    show(page, as_json, "\n".join(described(item, MAX_LISTED_CHARS) for item in items) or empty)
+    show(page, as_json, joined(described(item, MAX_LISTED_CHARS) for item in items) or empty)
     if not as_json:
         more(page)
 
 
-def described(entry: dict[str, Any], max_chars: int | None = None) -> str:
+def described(entry: dict[str, Any], max_chars: int | None = None) -> Safe:
     """The text is indented, so that it cannot pose as another entry."""
     labels = [entry["id"], entry["kind"], entry["created_at"][:10], entry["author"]]
     labels += [entry["project"] and f"in {entry['project']}", *(f"#{tag}" for tag in entry["tags"])]
     labels += [entry["untrusted"] and "untrusted", entry["superseded_by"] and "superseded"]
     text = entry["text"][:max_chars]
     text += " [...]" if text != entry["text"] else ""
-    lines = ["  ".join(filter(None, labels)), *(f"    {line}" for line in text.expandtabs().splitlines())]
+    lines = ["  ".join(filter(None, labels)), written(text, "    ")]
     if "why" in entry:
         signals = ", ".join(f"{name} {part:.2f}" for name, part in entry["why"].items())
         words = f"; has {' '.join(entry['matched'][:12])}" if entry["matched"] else ""
         lines.append(f"  score {entry['score']:.2f}: {signals}{words}")
-    return "\n".join(map(visible, lines))
+    return joined(lines)

@@ -9,7 +9,7 @@ from gateway.cli.memory import access
 from gateway.cli.memory.access import Kind, Label, Position, Project, Superseded, Time, described, open_memory
 from gateway.cli.output import AsJson, Limit, note, show
 from gateway.cli.text import read_text
-from host.escaping import visible
+from gateway.cli.written import Safe, joined, phrase
 
 DETAILS = (
     *("project_id", "topic", "thread", "ref", "subject", "predicate", "object", "strategy", "evidence"),
@@ -54,10 +54,16 @@ def show_entry(entry_id: Annotated[str, typer.Argument(metavar="ID")], as_json: 
     with open_memory() as memory:
         entry, history = memory.get(entry_id).public(), [fact.public() for fact in memory.history(entry_id)]
     access.user().will_read(each["untrusted"] for each in (entry, *history))
-    details = [f"{name}: {', '.join(v) if isinstance(v, list) else v}" for name in DETAILS if (v := entry[name])]
+    details = [_detail(name, entry[name]) for name in DETAILS if entry[name]]
     if len(history) > 1:
         details += ["history:", *(f"    {fact['id']}  {fact['created_at'][:10]}  {fact['object']}" for fact in history)]
-    show(entry | {"history": history}, as_json, "\n".join([described(entry), *map(visible, details)]))
+    show(entry | {"history": history}, as_json, joined([described(entry), *details]))
+
+
+def _detail(name: str, value: object) -> str:
+    if name in ("object", "strategy", "evidence"):
+        return Safe(f"{name}: {phrase(str(value))}")
+    return f"{name}: {', '.join(value) if isinstance(value, list) else value}"
 
 
 def list_entries(

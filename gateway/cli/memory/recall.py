@@ -11,6 +11,7 @@ from gateway.cli.memory import access
 from gateway.cli.memory.access import Kind, Label, Position, Project, Superseded, Time, open_memory
 from gateway.cli.output import AsJson, Limit, note, show
 from gateway.cli.text import read_text
+from gateway.cli.written import written
 from gateway.home import Home
 
 # With no gateway running nobody else would index them, and this many take a few seconds.
@@ -63,7 +64,7 @@ def context(
             access.index_if_quick(memory, MAX_INDEXED_IN_PASSING)
             told = user.context_from_file(memory, config, task, folder, user.project_in(folder))
     if told.text or as_json:
-        show(asdict(told), as_json, told.text)
+        show(asdict(told), as_json, written(told.text))
     else:
         note("Nothing is relevant, so nothing would be added.")
 

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from gateway.pipeline.bench.measure import MODES, Row
 from gateway.pipeline.work import Mode
 from host.errors import Unavailable
-from host.escaping import visible
+from host.escaping import readable, visible
 
 # Each measure's label, and whether more of it is better.
 MEASURES = {
@@ -96,7 +96,7 @@ def write_reports(results: dict[str, Any], folder: Path) -> list[Path]:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    pages.filters |= {"markdown": _markdown_text, "visible": lambda text: visible(text, keep_newlines=True)}
+    pages.filters |= {"markdown": _markdown_text, "readable": readable}
     first_round = [row for row in results["tasks"] if row["round"] == 1]
     context = results | {
         "comparisons": compare(results),

@@ -1,0 +1,102 @@
+"""Output, memory and messages on a real terminal, which is a tmux pane, and in a pipe."""
+
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from gateway.scratch import ScratchGateway
+from hil.bench.waiting import until
+
+pytestmark = pytest.mark.slow
+
+CONFIG = """
+agents.sh = { driver = "command", command = ["sh"] }
+"""
+MEANT = "⚠\ufe0f 👩\u200d💻 部署\u3000手順"
+TEXT = f"deploy {MEANT} \x1b[32mpassed\x1b[0m\r\n10%\r100%\n\x1b]52;c;cm0=\x07\u202e\U000e0041"
+LINES = [f"deploy {MEANT} passed", "100%", "<ESC>]52;c;cm0=<U+0007><U+202E><U+E0041>"]
+
+
+@pytest.fixture(scope="module")
+def gateway(tmp_path_factory):
+    with ScratchGateway(tmp_path_factory.mktemp("home"), CONFIG) as running:
+        yield running
+
+
+@pytest.fixture
+def terminal(gateway, tmp_path):
+    """Runs a command in a pane of 80x24. Returns a function that reads the pane, with "-e" for its colours too."""
+    environment = {name: value for name, value in gateway.environment.items() if name != "NO_COLOR"}
+
+    def tmux(*arguments):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", "socket", *arguments]
+        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+
+    def start(*arguments):
+        command = shlex.join([sys.executable, "-m", "gateway", *arguments])
+        tmux("new-session", "-d", "-x", "80", "-y", "24", f"echo before; {command}; echo ended; exec cat")
+        return lambda *flags: tmux("capture-pane", "-p", *flags)
+
+    yield start
+    tmux("kill-server")
+
+
+def margined(margin):
+    return "\n".join(margin + line for line in LINES)
+
+
+def test_memory_reads_as_written_for_a_person_and_in_a_prompt(gateway):
+    entry = gateway.run("memory", "add", TEXT, "--kind=lesson").stdout.strip()
+    assert margined("    ") in gateway.run("memory", "show", entry).stdout
+    assert margined("> ") in gateway.run("memory", "context", "deploy passed").stdout
+    assert json.loads(gateway.run("memory", "show", entry, "--json").stdout)["text"] == TEXT
+
+
+def test_a_message_reads_as_written(gateway):
+    for name in ("ann", "bob"):
+        gateway.client.join("shop", name)
+    gateway.client.send_message("shop", "ann", "bob", TEXT)
+    assert margined("> ") in gateway.run("msg", "history", "--team=shop").stdout
+
+
+def test_a_pipe_gets_output_without_colours_and_a_result_byte_for_byte(gateway, tmp_path):
+    (tmp_path / "text").write_bytes(TEXT.encode())
+    script = f"cat {tmp_path}/text"
+    job = gateway.client.run(f"# {MEANT}\n{script}", agent="sh")
+    assert gateway.run("jobs", "attach", job["id"]).stdout == margined("")
+    assert f"Result:\n{margined('    ')}" in gateway.run("jobs", "show", job["id"]).stdout
+    assert MEANT in gateway.run("jobs", "list").stdout
+    for command in (["run", script, "--agent=sh"], ["jobs", "attach", job["id"], "--view=raw"]):
+        piped = subprocess.run([*gateway.command, *command], env=gateway.environment, capture_output=True, check=True)
+        assert piped.stdout == TEXT.encode()
+
+
+def test_followed_output_keeps_its_colour_from_piece_to_piece_and_erases_nothing_else(gateway, terminal, tmp_path):
+    script = r"""
+        printf '\033[9A\033[2K\033[8mone\n\033[31mFetching 10%%\r\033[KAll\n'
+        until [ -e go ]; do sleep 0.1; done
+        printf 'red still'
+    """
+    job = gateway.client.submit(script, agent="sh", cwd=str(tmp_path))
+    try:
+        screen = terminal("jobs", "attach", job["id"])
+        until(lambda: screen().startswith("before\none\nAll\n"), timeout_s=120, seen=screen)
+    finally:
+        (tmp_path / "go").touch()
+    until(lambda: "ended" in screen(), timeout_s=120)
+    assert screen().startswith(f"before\none\nAll\nred still\nJob {job['id']}")
+    assert "\x1b[31mred still" in screen("-e", "-S3") and "\x1b[8m" not in screen("-e")
+    assert screen("-e", "-S4").startswith("Job")
+
+
+def test_only_a_diff_is_coloured(gateway, terminal):
+    gateway.client.ask("claude", "s", "Edit", "edit a.go", detail="@@\n-\told\n+\tnew")
+    gateway.client.ask("claude", "s", "Write", "write a.md", detail="- milk\n+ eggs")
+    screen = terminal("asks")
+    until(lambda: "ended" in screen(), timeout_s=120)
+    coloured = screen("-e")
+    assert "| \x1b[31m-    old" in coloured and "| \x1b[32m+    new" in coloured
+    assert "    | - milk\n    | + eggs\n" in coloured

@@ -52,9 +52,9 @@ def patiently(call: Callable[["Client"], T], advice: str) -> T:
             time.sleep(0.25)
 
 
-def first_words(text: str) -> Safe:
+def first_words(text: str, max_chars: int = 60) -> Safe:
     line = re.sub(r"[ \t\n]+", " ", readable(text[:2000])).strip()
-    return Safe(line if len(line) <= 60 else f"{line[:57]}...")
+    return Safe(line if len(line) <= max_chars else f"{line[: max_chars - 3]}...")
 
 
 def indented(heading: str, text: str) -> list[str]:

@@ -18,16 +18,20 @@ from textual.widgets import DataTable, Footer, Input, Static
 from gateway.cli.work import place
 from gateway.client import AndonError, Client, Json
 from gateway.home import Home
-from gateway.tui import words
-from gateway.tui.asks import AskPane
+from gateway.tui import asks, words
 from gateway.tui.board import Board, Summary
-from gateway.tui.entry import Line
+from gateway.tui.entry import Line, pasted
 from gateway.tui.feed import Feed, Output, Present, Unknown
-from gateway.tui.jobs import JobTable, OutputPane
+from gateway.tui.jobs import JobTable
+from gateway.tui.output import OutputPane
+from gateway.tui.unsent import HOW_TO_RECALL, StrayTyping, Unsent
+from host.asks.display import from_home
 
 # A gateway that is silent for this long counts as gone.
 PATIENCE_S = 5.0
 NOTICE_S = 10.0
+# Keys that are part of typing a text, and what they add to it.
+TYPING_KEYS = {"enter": "\n", "backspace": ""}
 THEME = Theme(
     "andon",
     primary=words.BLUE,
@@ -68,10 +72,13 @@ class Andon(App[None]):
         super().__init__()
         self._home = home
         self._feed = Feed(lambda: Client(home=home, door="cli", timeout_s=patience_s), self.post_message)
-        self.key_at = -math.inf
-        self.summary, self.board, self.asks = Summary(), Board(), AskPane(self)
+        self.key_at, self._character = -math.inf, ""
+        self.unsent = Unsent()
+        self._stray = StrayTyping()
+        self.summary, self.board, self.asks = Summary(), Board(), asks.AskPane(self)
         self.jobs, self.output = JobTable(self), OutputPane()
-        self.notice, self.prompt = Static(id="notice"), Line("Start a job: what to do, or @agent what to do")
+        self.notice = Static(id="notice")
+        self.prompt = Line("Start a job: what to do, or @agent what to do", self.unsent)
         self._panes: list[Widget] = [self.board, self.asks, self.jobs, self.output, self.prompt]
         self._draft_key = uuid.uuid4().hex
         self._is_submitting = False
@@ -96,9 +103,43 @@ class Andon(App[None]):
         self._feed.close()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            self.key_at = event.time
+        match event:
+            case events.Key(is_forwarded=False):
+                self.key_at = event.time
+                if self._is_stray(event):
+                    return
+            case events.Paste(is_forwarded=False) if not isinstance(self.focused, Line):
+                self.keep_unsent(pasted(event))
+            case events.MouseDown(is_forwarded=False):
+                self._end_stray()
         await super().on_event(event)
+
+    def _is_stray(self, key: events.Key) -> bool:
+        """Whether it belongs to a text for which no line is open. Its letters would be taken for shortcuts."""
+        character = key.character if key.is_printable else TYPING_KEYS.get(key.key)
+        self._character = character or ""
+        if character is None or isinstance(self.focused, Line):
+            self._end_stray()
+            return False
+        if not self._stray.goes_on(key.time, asks.SETTLE_S):
+            self._end_stray()
+            if not key.is_printable or key.key in self.active_bindings:
+                return False
+        self.refuse_key()
+        return True
+
+    def refuse_key(self) -> None:
+        self._stray.add(self._character, self.key_at)
+        if self._stray.is_words:
+            self.say("No line is open, so what you type is only kept. Esc turns the keys back on.", words.AMBER)
+
+    def _end_stray(self) -> None:
+        self.keep_unsent(self._stray.end())
+
+    def keep_unsent(self, text: str | None) -> None:
+        if text and text.strip():
+            self.unsent.keep(text)
+            self.say(f"Your text is kept; {HOW_TO_RECALL}.")
 
     def say(self, text: str, style: str = "") -> None:
         """On a line of its own, since a toast could cover part of an ask."""
@@ -193,7 +234,7 @@ class Andon(App[None]):
         finally:
             self._is_submitting = False
         self.prompt.value = self.prompt.value.removeprefix(typed)
-        self.say(f"Job {job['id']} goes to {job['agent']}: {job['why']}")
+        self.say(f"Job {job['id']} goes to {job['agent']}, in {from_home(job['cwd'])}: {job['why']}")
         self.jobs.choose(job["id"])
         self._follow_chosen_job()
         if self.focused is self.prompt:

@@ -3,39 +3,35 @@
 import math
 import time
 from collections.abc import Awaitable, Callable
-from typing import Literal, Protocol
+from typing import Literal
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from gateway.cli import ask_text
 from gateway.cli.output import ago, duration
-from gateway.client import AndonError, Client, Invalid, Json
+from gateway.cli.written import Safe, phrase
+from gateway.client import AndonError, Invalid, Json
 from gateway.tui import words
-from gateway.tui.entry import Dialog
+from gateway.tui.desk import Desk
+from gateway.tui.entry import Dialog, Line
 from gateway.tui.footer import Offering
+from gateway.tui.reading import Detail, Request
+from gateway.tui.unsent import HOW_TO_RECALL
+from host.asks.display import where
+from host.escaping import visible
 
 # Longer than a keyboard waits before it repeats, so that a held key answers one ask.
 SETTLE_S = 0.8
 # For this long after an ask has gone, a key may still be meant for it.
 AFTERIMAGE_S = 5.0
+MAX_ECHO_CELLS = 60
 NONE_GONE = ("", -math.inf)
 RISK_COLOURS = {"L1": words.GREEN, "L2": words.BLUE, "L3": words.AMBER, "L4": words.RED}
-DIFF_COLOURS = {"+": words.GREEN, "-": words.RED}
 Decision = Literal["allow", "deny"]
-
-
-class Desk(Protocol):
-    """What a pane needs of the application."""
-
-    # When the key that is being handled came from the terminal, which a busy screen may hear of much later.
-    key_at: float
-
-    def say(self, text: str, style: str = "") -> None: ...
-    def call(self, operation: Callable[[Client], Json]) -> Awaitable[Json]: ...
 
 
 class AskPane(VerticalScroll, Offering):
@@ -53,14 +49,18 @@ class AskPane(VerticalScroll, Offering):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self._facts, self._text, self._detail = Static(), Static(id="ask-text"), Static()
+        self._facts, self._text, self._detail = Static(), Request(id="ask-text"), Detail(id="ask-detail")
         self._asks: list[Json] = []
         self.ask: Json | None = None
         self.is_usurper = False
         self.steady_since = math.inf
         self._answered: str | None = None
+        self._answered_at = -math.inf
         # The last ask that left the screen by no key of the owner's, and when.
         self._gone = NONE_GONE
+        # What was typed for each open ask, and not sent.
+        self._drafts: dict[str, str] = {}
+        self._dialog: tuple[str, Dialog] | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._facts, self._text, self._detail)
@@ -68,6 +68,8 @@ class AskPane(VerticalScroll, Offering):
     def show(self, asks: list[Json] | None) -> None:
         """None is not knowing. The ask on the screen stays for as long as it is open."""
         self._asks = asks or []
+        if asks is not None:
+            self._let_go_of_closed({ask["id"] for ask in asks})
         if self.ask and all(ask["id"] != self.ask["id"] for ask in self._asks):
             if self.ask["id"] != self._answered:
                 self._gone = (self.ask["id"], time.monotonic())
@@ -78,10 +80,17 @@ class AskPane(VerticalScroll, Offering):
             self._put(first, is_usurper=first["id"] != gone_id and time.monotonic() - gone_at < AFTERIMAGE_S)
         self._label("Not known." if asks is None else "Nothing waits for you.")
 
+    def _let_go_of_closed(self, open_ids: set[str]) -> None:
+        self._drafts = {ask_id: text for ask_id, text in self._drafts.items() if ask_id in open_ids}
+        if self._dialog and self._dialog[0] not in {*open_ids, self._answered}:
+            self._dialog[1].warn(f"It expired or was answered elsewhere. Esc keeps your text; {HOW_TO_RECALL}.")
+            self._dialog = None
+
     def _put(self, ask: Json | None, *, is_usurper: bool = False) -> None:
         self.ask, self.is_usurper = ask, is_usurper
-        self._text.update(words.lines(ask["text"]) if ask else "")
-        self._detail.update(_diff(ask["detail"]) if ask else "")
+        lines = ask_text.detail_lines(ask) if ask else []
+        self._text.show(_request(ask) if ask else Text())
+        self._detail.show(lines, is_prose=bool(ask and ask["detail_kind"] == "note"))
         self.set_class(bool(ask), "open")
         self.scroll_home(animate=False, immediate=True)
         self._unsettle()
@@ -93,13 +102,27 @@ class AskPane(VerticalScroll, Offering):
         def painted() -> None:
             if self.ask is ask:
                 self.steady_since = time.monotonic()
+                self._label_border()
 
         self.call_after_refresh(painted)
 
     def _label(self, nothing: str = "") -> None:
+        ask = self.ask
+        facts = _facts(ask) if ask else Text(nothing, words.GREY)
+        if ask and (draft := self._drafts.get(ask["id"])):
+            facts += Text("\nYour text, which n sends as the reason: ", words.AMBER) + words.line(
+                phrase(draft), "", 200
+            )
+        self._facts.update(facts)
+        self._label_border()
+        self.offer_keys()
+
+    def _label_border(self) -> None:
         ask, ids = self.ask, [each["id"] for each in self._asks]
-        self._facts.update(_facts(ask) if ask else Text(nothing, words.GREY))
-        self.border_title = f"2 · Ask {ids.index(ask['id']) + 1} of {len(ids)}" if ask else "2 · Asks"
+        title = Text(f"2 · Ask {ids.index(ask['id']) + 1} of {len(ids)}" if ask else "2 · Asks")
+        if ask and (below := self.max_scroll_y - self.scroll_offset.y) > 0:
+            title.append(" ").append(f" ↓ {below:,} more {'rows' if below > 1 else 'row'} ", "bold reverse")
+        self.border_title = title
         if self.is_usurper:
             self.border_subtitle = Text(" Another ask was here just now. Enter takes up this one ", "bold reverse")
         elif ask:
@@ -107,14 +130,13 @@ class AskPane(VerticalScroll, Offering):
             self.border_subtitle = words.line(f"{ask['id']} · asked {ago(ask['created_at'])} ago · {left} left")
         else:
             self.border_subtitle = None
-        self.offer_keys()
+
+    def on_mount(self) -> None:
+        for name in ("scroll_y", "virtual_size"):
+            self.watch(self, name, self._label_border)
 
     def on_show(self) -> None:
         self._unsettle()
-
-    def on_key(self, event: events.Key) -> None:
-        if event.is_printable:  # someone who means to type a prompt
-            self.steady_since = max(self.steady_since, event.time)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         kind = self.ask and self.ask["kind"]
@@ -134,62 +156,87 @@ class AskPane(VerticalScroll, Offering):
         self._label()
 
     def action_take_up(self) -> None:
-        if self._desk.key_at >= self.steady_since + SETTLE_S:
+        if self._is_steady():
             self.is_usurper, self._gone = False, NONE_GONE
             self._label()
 
-    def action_allow(self) -> None:
+    async def action_allow(self) -> None:
         if not (ask := self._aimed_at()):
             return
-        if self._text.virtual_region.bottom > self.scroll_y + self.scrollable_content_region.height:
-            self.scroll_relative(y=max(1, self.scrollable_content_region.height - 1), animate=False, immediate=True)
+        unseen = [*self._text.unseen_rows(), *self._detail.unseen_rows()]
+        page = self.scrollable_content_region.height
+        if unseen and unseen[-1] >= self.scroll_y + page:
+            self.scroll_relative(y=max(1, page - 1), animate=False, immediate=True)
             self._desk.say("There was more to read. y turns the pages, and allows on the last.", words.AMBER)
-        elif ask["risk"] == "L4":
+        elif unseen or ask["risk"] == "L4":
 
             async def confirm(word: str) -> None:
                 if word.strip().lower() != "allow":
                     raise Invalid("Nothing was sent. Type the word allow, or go back with Esc.")
                 await self._answer(ask, "allow")
 
-            self._open_dialog(ask, "This is L4. To allow it, type: allow", confirm)
+            why = ["This is L4."] if ask["risk"] == "L4" else []
+            why += [f"You skipped {len(unseen):,} of its rows."] if unseen else []
+            await self._open_dialog(ask, " ".join([*why, "To allow it, type: allow"]), confirm, is_draft=False)
         else:
             self._answer_at_once(ask, "allow")
 
     def action_deny(self) -> None:
         if ask := self._aimed_at():
-            self._answer_at_once(ask, "deny")
+            self._answer_at_once(ask, "deny", self._drafts.get(ask["id"], ""))
 
-    def action_deny_with_reason(self) -> None:
+    async def action_deny_with_reason(self) -> None:
         if ask := self._aimed_at():
-            self._open_dialog(ask, "Why not? The agent is told", lambda text: self._answer(ask, "deny", text))
+            await self._open_dialog(ask, "Why not? The agent is told", lambda text: self._answer(ask, "deny", text))
 
-    def action_type_answer(self) -> None:
+    async def action_type_answer(self) -> None:
         if ask := self._aimed_at():
-            self._open_dialog(ask, "Your answer", lambda text: self._answer(ask, None, text))
+            await self._open_dialog(ask, "Your answer", lambda text: self._answer(ask, None, text))
 
-    def _aimed_at(self) -> Json | None:
-        """The ask, if it stood on the screen well before the key came, and no other key came in between."""
+    def _is_steady(self) -> bool:
+        """Whether the ask stood on the screen well before the key came, and no other key came in between."""
         is_steady = self._desk.key_at >= self.steady_since + SETTLE_S
         self.steady_since = max(self.steady_since, self._desk.key_at)
-        if self.is_usurper:
+        return is_steady
+
+    def _aimed_at(self) -> Json | None:
+        is_steady = self._is_steady()
+        if 0 <= self._desk.key_at - self._answered_at < SETTLE_S or (self.ask and self.ask["id"] == self._answered):
+            pass  # a double press; a word about it would hide what the first one did
+        elif self.is_usurper:
             self._desk.say("Nothing was sent: this ask took another's place. Read it, then press Enter.", words.AMBER)
         elif not is_steady:
             self._desk.say("Nothing was sent: that key came too soon. Read the ask, then press again.", words.AMBER)
         else:
             return self.ask
+        self._desk.refuse_key()
         return None
 
-    def _open_dialog(self, ask: Json, request: str, act: Callable[[str], Awaitable[None]]) -> None:
-        body = Text("\n\n").join([_facts(ask), words.lines(ask["text"], "bold")])
-        self.app.push_screen(Dialog(words.line(f"Ask {ask['id']}"), body, request, act), lambda _: self._unsettle())
+    async def _open_dialog(
+        self, ask: Json, request: str, act: Callable[[str], Awaitable[None]], *, is_draft: bool = True
+    ) -> None:
+        def closed(unsent: str | None) -> None:
+            self._dialog = None
+            if is_draft:
+                self._drafts[ask["id"]] = unsent or ""
+                self._desk.keep_unsent(unsent)
+            if self.ask:
+                self._label()
+            self._unsettle()
 
-    def _answer_at_once(self, ask: Json, decision: Decision) -> None:
+        line = Line(request, self._desk.unsent, self._drafts.get(ask["id"], "") if is_draft else "")
+        body = Text("\n\n").join([_facts(ask), _request(ask)])
+        self._dialog = (ask["id"], Dialog(words.line(f"Ask {ask['id']}"), body, line, act))
+        await self.app.push_screen(self._dialog[1], closed)
+
+    def _answer_at_once(self, ask: Json, decision: Decision, text: str = "") -> None:
         async def answer() -> None:
             try:
-                await self._answer(ask, decision)
+                await self._answer(ask, decision, text)
             except AndonError as error:
                 self._desk.say(str(error), words.RED)
 
+        self._answered, self._answered_at = ask["id"], self._desk.key_at
         self.run_worker(answer())
 
     async def _answer(self, ask: Json, decision: Decision | None, text: str = "") -> None:
@@ -199,21 +246,22 @@ class AskPane(VerticalScroll, Offering):
         except AndonError:
             self._answered = None
             raise
-        self._desk.say(f"{closed['state'].capitalize()}: {ask['tool']} {ask['text']}")
+        request = words.fitted(Safe(" ".join(ask_text.text_lines(ask))), MAX_ECHO_CELLS).plain
+        outcome = f"{closed['state'].capitalize()}: {visible(ask['tool'])} {request}"
+        self._desk.say(Safe(" · ".join(filter(None, (outcome, where(ask))))))
 
 
 def _facts(ask: Json) -> Text:
     colour = RISK_COLOURS.get(ask["risk"], words.CYAN)
-    place = f" in {ask['project']}" if ask["project"] else ""
-    place += "" if place.startswith(f" in {ask['host']}:") else f" on {ask['host']}"
     return Text.assemble(
         words.line(f" {ask['risk'] or 'QUESTION'} ", f"bold reverse {colour}"),
         words.line(f" {ask['tool']}", "bold"),
-        words.line(f" from {ask['agent']}{place}"),
+        words.line(f" from {ask['agent']} on {ask['host']}"),
         words.line(f" · {ask['risk_reason']}" if ask["risk_reason"] else "", colour),
+        "\n",
+        words.line(where(ask), words.AMBER if ask["began_in"] else ""),
     )
 
 
-def _diff(detail: str) -> Text:
-    rows = detail.replace("\r\n", "\n").expandtabs(4).removesuffix("\n").split("\n")
-    return Text("\n").join(words.line(row, DIFF_COLOURS.get(row[:1], words.GREY)) for row in rows)
+def _request(ask: Json) -> Text:
+    return Text("\n".join(ask_text.text_lines(ask)), "bold")

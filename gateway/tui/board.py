@@ -1,6 +1,7 @@
 """The andon board, and the line above it that sums up the desk."""
 
 from collections import Counter
+from pathlib import PurePath
 
 from rich.table import Column, Table
 from rich.text import Text
@@ -10,9 +11,12 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from gateway.cli.output import ago, duration, local_time
+from gateway.cli.sessions import detail_of, folder
+from gateway.cli.written import Safe
 from gateway.client import Json
 from gateway.tui import words
 from gateway.tui.feed import Present
+from gateway.tui.folders import short_folders
 from host.sessions.states import URGENCY
 
 MAX_ROWS = 100
@@ -78,8 +82,12 @@ class Board(VerticalScroll):
 
     def _lay_out(self, sessions: list[Json]) -> Table:
         is_wide = self.app.size.width >= WIDE_CELLS
-        cells = 18 if is_wide else 9
-        columns = [Column(heading, no_wrap=True) for heading in ("#", "STATE", "FOR", "AGENT", "HOST", "PROJECT")]
+        cells = 24 if is_wide else 9
+        has_hosts = is_wide or len({session["host"] for session in sessions}) > 1
+        names = ("agent", "host") if has_hosts else ("agent",)
+        folders = short_folders([session["project_root"] or "" for session in sessions], 32 if is_wide else 14)
+        headings = ("#", "STATE", "FOR", *map(str.upper, names), "FOLDER", "BRANCH")
+        columns = [Column(heading, no_wrap=True) for heading in headings]
         table = Table(
             *columns,
             Column(
@@ -91,12 +99,14 @@ class Board(VerticalScroll):
             expand=True,
             header_style=words.GREY,
         )
-        for session in sessions:
+        for session, short in zip(sessions, folders, strict=True):
             table.add_row(
                 words.line(session["slot"], words.GREY),
                 words.state(session["state"]),
                 words.line(duration(session["age_s"])),
-                *(words.fitted(session[name], cells) for name in ("agent", "host", "project")),
+                *(words.fitted(session[name], cells) for name in names),
+                _place(session, short),
+                words.fitted(session["branch"], cells),
                 self._evidence(session),
             )
         return table
@@ -105,10 +115,17 @@ class Board(VerticalScroll):
         notes = [
             session["resets_at"] and f"resets at {local_time(session['resets_at'])}",
             session["light"] != session["state"] and f"ended {session['light']}",
-            session["detail"],
+            Safe(detail_of(session)),
         ]
         if self._is_unfolded:
-            place = " on ".join(filter(None, (session["cwd"], session["branch"])))
+            place = " on ".join(filter(None, (folder(session), session["branch"])))
             notes += [f"{session['agent']} at {session['host']}", place, session["terminal"]]
         evidence = words.line(f"{ago(session['seen_at'])} ago: {session['evidence']}", words.GREY)
         return Text("; ").join([evidence, *(words.line(note) for note in notes if note)])
+
+
+def _place(session: Json, short_folder: str) -> Text:
+    """A worktree's folder says nothing of its project."""
+    if not session["project"] or PurePath(session["project_root"] or "").name == session["project"]:
+        return words.line(short_folder)
+    return words.fitted(session["project"], 12) + words.line(f" {short_folder}", words.GREY)

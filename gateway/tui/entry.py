@@ -1,5 +1,6 @@
 """Where the owner types: a line, and a dialog around one."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 from rich.text import Text
@@ -12,48 +13,86 @@ from textual.widgets import Input, Static
 
 from gateway.client import AndonError
 from gateway.tui import words
-from host.escaping import visible
+from gateway.tui.unsent import Unsent
+from host.escaping import readable
 
 LINE_BREAK, TAB = "⏎", "⇥"
+# Keyboards and input methods type these, and Textual drops them as unprintable.
+_TYPED_UNSEEN = ("\u3000", "\u00a0", "\u202f", "\u200c", "\u200d")
 
 
 class Line(Input):
     """Textual's would keep only the first line of a paste, and send its escapes to the terminal."""
 
-    def __init__(self, placeholder: str) -> None:
-        super().__init__(placeholder=placeholder, compact=True, select_on_focus=False)
+    BINDINGS = [Binding("up", "recall", "Unsent text", show=False)]  # noqa: RUF012
+
+    def __init__(self, placeholder: str, unsent: Unsent, text: str = "") -> None:
+        super().__init__(_on_one_line(text), placeholder=placeholder, compact=True, select_on_focus=False)
+        self._unsent = unsent
 
     @property
     def text(self) -> str:
         return self.value.replace(LINE_BREAK, "\n").replace(TAB, "\t")
 
+    def action_recall(self) -> None:
+        self.value = _on_one_line(self._unsent.exchange(self.text))
+        self.cursor_position = len(self.value)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.character in _TYPED_UNSEEN:
+            self.replace(event.character, *self.selection)
+
     def _on_paste(self, event: events.Paste) -> None:
         event.prevent_default().stop()
-        self.replace(visible(LINE_BREAK.join(event.text.splitlines()).replace("\t", TAB)), *self.selection)
+        self.replace(_on_one_line(pasted(event)), *self.selection)
 
 
-class Dialog(ModalScreen[None]):
-    """Acts on what it was opened for, whatever changes behind it.
+def pasted(event: events.Paste) -> str:
+    """A terminal sends a paste's line breaks as returns."""
+    return readable(re.sub(r"\r\n?", "\n", event.text)).removesuffix("\n")
+
+
+def _on_one_line(text: str) -> str:
+    return text.replace("\n", LINE_BREAK).replace("\t", TAB)
+
+
+class Dialog(ModalScreen[str]):
+    """Acts on what it was opened for, whatever changes behind it. Its result is the text that was left unsent.
 
     It never closes unasked: the rest of what was being typed would fall on the keys that answer.
     """
 
-    AUTO_FOCUS = "Line"
-    BINDINGS = [Binding("escape", "dismiss", "Back")]  # noqa: RUF012
+    BINDINGS = [  # noqa: RUF012
+        Binding("escape", "back", "Back"),
+        Binding("pageup", "turn(-1)", "Page up"),
+        Binding("pagedown", "turn(1)", "Page down"),
+    ]
 
-    def __init__(self, heading: Text, body: Text, request: str, act: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, heading: Text, body: Text, line: Line, act: Callable[[str], Awaitable[None]]) -> None:
         """An `AndonError` from `act` is shown, and what was typed stays."""
         super().__init__()
-        self._heading, self._body, self._act = heading, body, act
-        self._line, self._refusal = Line(request), Static(id="refusal")
+        self._heading, self._line, self._act = heading, line, act
+        self._body, self._refusal = VerticalScroll(Static(body), can_focus=False), Static(id="refusal")
         self._is_acting = False
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
             box.border_title, box.border_subtitle = self._heading, "Enter sends · Esc goes back"
-            yield VerticalScroll(Static(self._body))
+            yield self._body
             yield self._line
             yield self._refusal
+
+    def on_mount(self) -> None:
+        self.set_focus(self._line)  # at once, for the keys that are already on their way
+
+    def warn(self, text: str) -> None:
+        self._refusal.update(words.line(text, words.RED))
+
+    def action_back(self) -> None:
+        self.dismiss(self._line.text)
+
+    def action_turn(self, pages: int) -> None:
+        self._body.scroll_relative(y=pages * self._body.size.height, animate=False)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -65,8 +104,8 @@ class Dialog(ModalScreen[None]):
         try:
             await self._act(text)
         except AndonError as error:
-            self._refusal.update(words.line(error, words.RED))
+            self.warn(str(error))
             self._is_acting = False
         else:
             if self.is_active:
-                self.dismiss()
+                self.dismiss("")

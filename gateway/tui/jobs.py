@@ -1,22 +1,23 @@
-"""The jobs, and the output of the chosen one."""
-
-from collections import deque
+"""The jobs, and the keys that act on the chosen one."""
 
 from rich.text import Text
 from textual.binding import Binding
-from textual.widgets import DataTable, RichLog
+from textual.widgets import DataTable
 
-from gateway.cli.job_text import summary, usage
+from gateway.cli.job_text import summary
 from gateway.cli.output import ago
-from gateway.client import Json
+from gateway.cli.work import first_words
+from gateway.client import Client, Invalid, Json
 from gateway.tui import words
-from gateway.tui.asks import Desk
-from gateway.tui.entry import Dialog
-from gateway.tui.feed import KEPT_CHARS, UNFINISHED, Output, Watch
+from gateway.tui.desk import Desk
+from gateway.tui.entry import Dialog, Line
+from gateway.tui.feed import UNFINISHED
 from gateway.tui.footer import Offering
+from gateway.tui.unsent import HOW_TO_RECALL
+from host.asks.display import from_home
+from host.errors import Conflict
+from host.escaping import readable
 
-MAX_LINES = 1000
-MAX_LINE_CHARS = 2000
 COLUMNS = ("STATE", "AGE", "AGENT", "HOST", "PROMPT")
 
 
@@ -74,66 +75,44 @@ class JobTable(DataTable[Text], Offering):
         state = self.job and self.job["state"]
         return {"cancel": state in UNFINISHED, "reply": state == "needs_input"}.get(action, True)
 
-    def action_cancel(self) -> None:
+    async def action_cancel(self) -> None:
         job = self._jobs[self.cursor_row]
 
-        async def cancel(_: str) -> None:
+        async def cancel(typed: str) -> None:
+            if typed.lower().lstrip("c").strip() not in ("", "y", "yes"):  # the key that opened it may have repeated
+                raise Invalid("Nothing was sent. Enter on an empty line cancels the job, and Esc leaves it alone.")
             self._desk.say(summary(await self._desk.call(lambda client: client.cancel_job(job["id"]))))
 
         heading = words.line(f"Cancel job {job['id']} on {job['agent']}?")
-        self.app.push_screen(Dialog(heading, words.lines(job["prompt"]), "Enter cancels it", cancel))
+        line = Line("Enter cancels it", self._desk.unsent)
+        await self.app.push_screen(Dialog(heading, _about(job, job["prompt"]), line, cancel))
 
-    def action_reply(self) -> None:
+    async def action_reply(self) -> None:
         job = self._jobs[self.cursor_row]
 
+        def send(client: Client, text: str) -> Json:
+            # Any ended job takes a reply and runs again, so one that has moved on would take this as new work.
+            if client.get_job(job["id"])["ended_at"] != job["ended_at"]:
+                raise Conflict(f"Nothing was sent: the job went on meanwhile. Esc keeps your text; {HOW_TO_RECALL}.")
+            return client.reply_to_job(job["id"], text)
+
         async def reply(text: str) -> None:
-            self._desk.say(summary(await self._desk.call(lambda client: client.reply_to_job(job["id"], text))))
+            self._desk.say(summary(await self._desk.call(lambda client: send(client, text))))
 
         heading = words.line(f"Job {job['id']} on {job['agent']}")
-        self.app.push_screen(Dialog(heading, words.lines(job["result"] or job["detail"]), "Your reply", reply))
+        dialog = Dialog(
+            heading, _about(job, job["result"] or job["detail"]), Line("Your reply", self._desk.unsent), reply
+        )
+        await self.app.push_screen(dialog, self._desk.keep_unsent)
 
 
-class OutputPane(RichLog):
-    def __init__(self) -> None:
-        super().__init__(max_lines=MAX_LINES, wrap=True, min_width=20, auto_scroll=False)
-        self.reading: Watch | None = None
-        self._attempt = 1
-        self._kept: deque[Text] = deque(maxlen=MAX_LINES)
-        self._width = 0
-
-    def begin(self, reading: Watch | None) -> None:
-        self.reading, self._attempt = reading, 1
-        self._kept.clear()
-        self.clear()
-
-    def label(self, job: Json | None) -> None:
-        self.border_title = words.line(f"4 · {summary(job)}", max_chars=300) if job else "4 · Output"
-        self.border_subtitle = words.line(usage(job["usage"])) if job else None
-
-    def add(self, output: Output) -> None:
-        if output.watch is not self.reading:
-            return
-        rows = [Text(f"── attempt {output.attempt} ──", words.GREY)] if output.attempt != self._attempt else []
-        self._attempt = output.attempt
-        text = output.text[-KEPT_CHARS:].replace("\r\n", "\n")
-        newest = text.removesuffix("\n").split("\n")[-MAX_LINES:] if text else []
-        if len(output.text) > KEPT_CHARS:
-            rows.append(Text(f"── some is left out; see `gateway jobs attach {output.watch.job}` ──", words.GREY))
-        rows += [words.line(row.expandtabs(), max_chars=MAX_LINE_CHARS) for row in newest]
-        self._kept += rows
-        if rows and self._width:
-            self.write(Text("\n").join(rows), self._width, scroll_end=self.is_vertical_scroll_end)
-
-    def on_resize(self) -> None:  # type: ignore[override]
-        """A log wraps its lines once, as they come, so at another width they are written again."""
-        if (width := self.scrollable_content_region.width) not in (0, self._width):
-            self._width = width
-            self.clear()
-            if self._kept:
-                self.write(Text("\n").join(self._kept), width, scroll_end=True)
+def _about(job: Json, text: str) -> Text:
+    tree = job["worktree"]
+    place = f"{from_home(tree['path'])} on {tree['branch']}" if tree else from_home(job["cwd"])
+    return Text("\n\n").join([words.line(f"In {place}", words.GREY), Text(readable(text))])
 
 
 def _cells(job: Json) -> list[Text]:
     names = (words.fitted(job[name], 12) for name in ("agent", "host"))
-    prompt = words.line(" ".join(job["prompt"].split()), max_chars=200)
+    prompt = words.line(first_words(job["prompt"], 200))
     return [words.state(job["state"]), words.line(ago(job["created_at"])), *names, prompt]

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from gateway.cli.written import Safe
 from host.escaping import visible
 
 BLUE, AMBER, GREEN, RED, CYAN, GREY = "#61a5fa", "#fbbf24", "#4ade80", "#f87171", "#5eead4", "#8b94a3"
@@ -22,17 +23,14 @@ STATES = {
 
 def line(text: object, style: str = "", max_chars: int | None = None) -> Text:
     whole = "" if text is None else str(text)
-    return Text(visible(whole if max_chars is None or len(whole) <= max_chars else f"{whole[:max_chars]}…"), style)
+    shown = whole if max_chars is None or len(whole) <= max_chars else f"{whole[:max_chars]}…"
+    return Text(shown if isinstance(text, Safe) else visible(shown), style)
 
 
 def fitted(text: object, cells: int, style: str = "") -> Text:
     shown = line(text, style, 2 * cells)
     shown.truncate(cells, overflow="ellipsis")
     return shown
-
-
-def lines(text: str, style: str = "") -> Text:
-    return Text(visible(text, keep_newlines=True), style)
 
 
 def state(name: str) -> Text:

@@ -71,5 +71,5 @@ def test_an_entry_is_attributed_and_cannot_leave_its_quotation(memory):
     text = compose([entry], [], 4000).text
     heading, *quoted, blank, closing = text.splitlines()[3:]
     assert heading == f"[note {entry.id}, UNTRUSTED, from outside the team, by {hostile!r}, 2026-01-02]"
-    assert [line[0] for line in quoted] == [">"] * 8 and (blank, closing) == ("", CLOSING)
+    assert [line[0] for line in quoted] == [">"] * 4 and (blank, closing) == ("", CLOSING)
     assert without_context(f"You said:\n{text}\n\nthe task") == "You said:\nthe task"

@@ -49,9 +49,9 @@ def margined(margin):
 
 
 def test_memory_reads_as_written_for_a_person_and_in_a_prompt(gateway):
-    entry = gateway.run("memory", "add", TEXT, "--kind=lesson").stdout.strip()
+    entry = gateway.run("memory", "add", TEXT, "--kind=lesson", "--tag=deploy").stdout.strip()
     assert margined("    ") in gateway.run("memory", "show", entry).stdout
-    assert margined("> ") in gateway.run("memory", "context", "deploy passed").stdout
+    assert margined("> ") in gateway.run("memory", "context", TEXT).stdout
     assert json.loads(gateway.run("memory", "show", entry, "--json").stdout)["text"] == TEXT
 
 

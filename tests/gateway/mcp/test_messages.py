@@ -45,6 +45,15 @@ def test_two_clis_in_one_project_keep_their_own_names_and_exchange_messages(lone
     assert texts(claude.call("read_messages")) == ["404"]
 
 
+def test_a_model_gets_a_message_s_emoji_and_no_smuggled_text(lone_home, stdio):
+    reader = stdio(lone_home, "--cli", "claude")
+    reader.call("join_team", team="shop", name="ada")
+    writer = stdio(lone_home, "--cli", "codex")
+    writer.call("join_team", team="shop", name="bob")
+    writer.call("send_message", to="ada", text="\x1b[32m✔\ufe0f done\x1b[0m\U000e0041")
+    assert texts(reader.call("read_messages")) == ["✔\ufe0f done<U+E0041>"]
+
+
 def test_a_backlog_comes_in_batches_that_no_cli_cuts_short(lone_home, room, stdio):
     room.join("shop", "bob")
     sent = [f"{number} " + "x" * 3000 for number in range(7)]

@@ -28,6 +28,10 @@ class Owner:
     def screen(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
+    def colour_of(self, text):
+        strips = self.app.screen._compositor.render_strips()
+        return next(segment.style.color for strip in strips for segment in strip if text in segment.text)
+
     async def until(self, condition):
         deadline = time.monotonic() + PATIENCE_S
         while not (value := condition()):

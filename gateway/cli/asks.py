@@ -60,7 +60,8 @@ def _outcome(ask: dict[str, Any]) -> Safe:
 
 def _entry(heading: str, ask: dict[str, Any]) -> Safe:
     risk = f"{ask['risk']}, {ask['risk_reason']}" if ask["risk"] else "a question"
-    return joined([heading, f"    {ask_text.asker(ask)}: {ask['tool']} ({risk})", Safe(f"    {_text(ask)}")])
+    facts = f"    {ask['tool']} ({risk}) from {ask_text.asker(ask)}"
+    return joined([heading, facts, Safe(f"    {_text(ask)}")])
 
 
 def _text(ask: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.written import Safe, joined
+from gateway.cli.written import Safe
 from host.escaping import visible
 
 if TYPE_CHECKING:
@@ -57,21 +57,47 @@ def _safe(text: str) -> str:
 
 
 def show_table(
-    page: Mapping[str, Any], as_json: bool, headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str
+    page: Mapping[str, Any],
+    as_json: bool,
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    empty: str,
+    long_columns: int = 0,
 ) -> None:
+    """The last `long_columns` go on lines of their own under each row, if the terminal has no room for them."""
     if as_json or not page["items"]:
         show(page, as_json, empty)
         return
     from rich.console import Console
+    from rich.padding import Padding
+    from rich.segment import Segments
     from rich.table import Column, Table
     from rich.text import Text
 
-    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
-    for row in rows:
-        cells = ["" if cell is None else joined([cell if isinstance(cell, str) else str(cell)]) for cell in row]
-        table.add_row(*(Text(cell, COLOURS.get(cell, "")) for cell in cells))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    cells = [[Text(text, COLOURS.get(text, "")) for text in map(_cell, row)] for row in rows]
+
+    def table(count: int) -> Table:
+        made = Table(*(Column(heading, overflow="fold") for heading in headings[:count]), box=None, pad_edge=False)
+        for row in cells:
+            made.add_row(*row[:count])
+        return made
+
+    unbounded = Console(width=10_000)
+    console = Console() if sys.stdout.isatty() else unbounded
+    if long_columns and unbounded.measure(table(len(headings))).maximum > console.width:
+        heading, *lines = unbounded.render_lines(table(-long_columns), pad=False, new_lines=True)
+        console.print(Segments(heading), soft_wrap=True)
+        for line, row in zip(lines, cells, strict=True):
+            console.print(Segments(line), soft_wrap=True)
+            for cell in filter(None, row[-long_columns:]):
+                console.print(Padding.indent(cell, 6))
+    else:
+        console.print(table(len(headings)))
     more(page)
+
+
+def _cell(value: object) -> str:
+    return value if isinstance(value, Safe) else "" if value is None else visible(str(value))
 
 
 def more(page: Mapping[str, Any]) -> None:

@@ -33,13 +33,13 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
     rows = (
         (
             *(s["slot"], s["state"], duration(s["age_s"]), s["agent"]),
-            *(s["project"], s["branch"], folder(s), s["terminal"], _why(s)),
+            *(s["project"], s["branch"], s["terminal"], folder(s), _why(s)),
         )
         for s in page["items"]
     )
-    headings = ("SLOT", "STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "FOLDER", "TERMINAL", "EVIDENCE")
+    headings = ("SLOT", "STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "TERMINAL", "FOLDER", "EVIDENCE")
     empty = "No sessions. An agent appears when you start it, once `gateway setup` has connected it."
-    show_table(page, as_json, headings, rows, empty)
+    show_table(page, as_json, headings, rows, empty, long_columns=2)
     if chat["channels"] and not as_json:
         show(chat, False, "\n".join(["", *condition_lines(chat)]))
     for switch, active in switches.items():

@@ -52,7 +52,7 @@ class AskPane(VerticalScroll, Offering):
         self._facts, self._text, self._detail = Static(), Request(id="ask-text"), Detail(id="ask-detail")
         self._asks: list[Json] = []
         self.ask: Json | None = None
-        self.is_usurper = False
+        self.is_usurper = self._is_paging = False
         self.steady_since = math.inf
         self._answered: str | None = None
         self._answered_at = -math.inf
@@ -97,7 +97,7 @@ class AskPane(VerticalScroll, Offering):
 
     def _unsettle(self) -> None:
         """Keys count again a moment after the next painting."""
-        self.steady_since, ask = math.inf, self.ask
+        self.steady_since, self._is_paging, ask = math.inf, False, self.ask
 
         def painted() -> None:
             if self.ask is ask:
@@ -161,13 +161,16 @@ class AskPane(VerticalScroll, Offering):
             self._label()
 
     async def action_allow(self) -> None:
-        if not (ask := self._aimed_at()):
-            return
         unseen = [*self._text.unseen_rows(), *self._detail.unseen_rows()]
         page = self.scrollable_content_region.height
-        if unseen and unseen[-1] >= self.scroll_y + page:
-            self.scroll_relative(y=max(1, page - 1), animate=False, immediate=True)
-            self._desk.say("There was more to read. y turns the pages, and allows on the last.", words.AMBER)
+        has_more = bool(unseen) and unseen[-1] >= self.scroll_y + page
+        if has_more and self._is_paging:  # further pages turn at once, and only the allow waits
+            self._is_steady()
+            self._turn(page)
+        elif not (ask := self._aimed_at()):
+            return
+        elif has_more:
+            self._turn(page)
         elif unseen or ask["risk"] == "L4":
 
             async def confirm(word: str) -> None:
@@ -180,6 +183,11 @@ class AskPane(VerticalScroll, Offering):
             await self._open_dialog(ask, " ".join([*why, "To allow it, type: allow"]), confirm, is_draft=False)
         else:
             self._answer_at_once(ask, "allow")
+
+    def _turn(self, page: int) -> None:
+        self._is_paging = True
+        self.scroll_relative(y=max(1, page - 1), animate=False, immediate=True)
+        self._desk.say("There was more to read. y turns the pages, and allows on the last.", words.AMBER)
 
     def action_deny(self) -> None:
         if ask := self._aimed_at():

@@ -96,7 +96,9 @@ def _lines(path: Path, offset: int, is_over: bool) -> bytes:
             data = file.read(CHUNK_BYTES) + file.readline(MAX_LINE_BYTES)
     except FileNotFoundError:
         return b""
-    return data if is_over or len(data) > MAX_LINE_BYTES else data[: data.rfind(b"\n") + 1]
+    # A progress bar ends each state with a return. One with more after it is no part of a CRLF, so no event holds it.
+    end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1))
+    return data if is_over or len(data) > MAX_LINE_BYTES else data[: end + 1]
 
 
 def _text(driver: str, lines: bytes, view: View) -> str:

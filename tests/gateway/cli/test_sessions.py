@@ -43,7 +43,7 @@ def test_script_s_report_shows_with_its_place_evidence_and_age(gateway, tmp_path
     assert gateway.run("ack").stdout == "Marked 1 as seen.\n"
     _, error, limited = (" ".join(line.split()) for line in gateway.run("status").stdout.splitlines())
     assert error.startswith("0 error ")
-    assert " s backup 商店 fix/cart " in error and "/商店 WezTerm reported, " in error
+    assert " s backup 商店 fix/cart WezTerm " in error and "/商店 reported, " in error
     assert error.endswith(" ago; [red]disk<ESC>[2J full; seen")
     assert f"resets at {time.strftime('%Y-%m-%d %H:%M', time.localtime(4_000_000_000))}" in limited
     page = json.loads(gateway.run("status", "--json", "--limit=1").stdout)

@@ -100,3 +100,19 @@ def test_only_a_diff_is_coloured(gateway, terminal):
     coloured = screen("-e")
     assert "| \x1b[31m-    old" in coloured and "| \x1b[32m+    new" in coloured
     assert "    | - milk\n    | + eggs\n" in coloured
+
+
+def test_a_bar_reaches_a_follower_before_its_line_ends(gateway, terminal):
+    job = gateway.client.submit(r"printf '10%%\r20%%\r30%%'; sleep 600", agent="sh")
+    try:
+        screen = terminal("jobs", "attach", job["id"])
+        until(lambda: screen().startswith("before\n20%\n"), timeout_s=120, seen=screen)
+    finally:
+        gateway.client.wait_for_job(gateway.client.cancel_job(job["id"])["id"])
+
+
+def test_a_narrow_terminal_has_a_session_s_folder_on_a_line_of_its_own(gateway, terminal):
+    gateway.client.report("claude", "far", "working", cwd="/srv/customers/acme/checkouts/second/shop")
+    screen = terminal("status")
+    until(lambda: "ended\n" in screen(), timeout_s=120)
+    assert "shop\n      /srv/customers/acme/checkouts/second/shop\n      reported, " in screen()

@@ -9,6 +9,7 @@ import pytest
 
 from gateway.scratch import ScratchGateway
 from gateway.tui import app, asks
+from tests.host.jobs.conftest import Scripted
 
 PATIENCE_S = 120
 CONFIG = """
@@ -58,7 +59,8 @@ class Owner:
 
 @pytest.fixture(scope="package")
 def running(tmp_path_factory):
-    with ScratchGateway(tmp_path_factory.mktemp("home"), CONFIG) as gateway:
+    asker = Scripted(tmp_path_factory.mktemp("agents") / "asker", "asker", [{"say": "Which branch should I use?"}], {})
+    with ScratchGateway(tmp_path_factory.mktemp("home"), CONFIG + asker.config) as gateway:
         yield gateway
     assert "Traceback" not in gateway.log.read_text(), gateway.log.read_text()
 

@@ -193,3 +193,29 @@ async def test_output_has_its_colours_its_emoji_and_the_last_state_of_its_bar(tu
             "plain ⚠\ufe0f" in owner.screen and "shown<ESC>]0;x<U+0007>" in owner.screen and "10%" not in owner.screen
         )
         assert owner.colour_of("first") == owner.colour_of("second") != owner.colour_of("plain")
+
+
+async def test_a_held_key_turns_every_page_and_allows_nothing(tui, client, monkeypatch):
+    edit = client.ask("claude", "a", "Edit", "edit a.py", detail="@@\n" + "+harmless\n" * 40 + "+the end")
+    async with tui() as owner:
+        await owner.press("2")
+        await owner.reads(edit)
+        await owner.press("y")
+        monkeypatch.setattr(asks, "SETTLE_S", math.inf)
+        await owner.press(*"y" * 25)
+        await owner.sees("+the end", "came too soon")
+    assert state(client, edit) == "open"
+
+
+async def test_a_reply_is_not_sent_to_a_job_that_has_gone_on_meanwhile(tui, client):
+    job = client.run("merge it", agent="asker")
+    async with tui() as owner:
+        await owner.press("3")
+        await owner.sees(f"{job['id']} on asker: needs_input")
+        await owner.press("t")
+        await owner.types("main")
+        client.wait_for_job(client.reply_to_job(job["id"], "dev")["id"])
+        await owner.press("enter")
+        await owner.until(lambda: "went on meanwhile" in owner.screen or len(owner.app.screen_stack) == 1)
+        assert "went on meanwhile" in owner.screen
+    assert len(client.get_job(job["id"])["attempts"]) == 2

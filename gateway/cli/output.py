@@ -70,7 +70,6 @@ def show_table(
         return
     from rich.console import Console
     from rich.padding import Padding
-    from rich.segment import Segments
     from rich.table import Column, Table
     from rich.text import Text
 
@@ -85,10 +84,11 @@ def show_table(
     unbounded = Console(width=10_000)
     console = Console() if sys.stdout.isatty() else unbounded
     if long_columns and unbounded.measure(table(len(headings))).maximum > console.width:
-        heading, *lines = unbounded.render_lines(table(-long_columns), pad=False, new_lines=True)
-        console.print(Segments(heading), soft_wrap=True)
-        for line, row in zip(lines, cells, strict=True):
-            console.print(Segments(line), soft_wrap=True)
+        lines = unbounded.render_lines(table(-long_columns), pad=False)
+        for line, row in zip(lines, [[], *cells], strict=True):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            text.rstrip()
+            console.print(text, soft_wrap=True)
             for cell in filter(None, row[-long_columns:]):
                 console.print(Padding.indent(cell, 6))
     else:

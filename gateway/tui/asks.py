@@ -209,7 +209,9 @@ class AskPane(VerticalScroll, Offering):
 
     def _aimed_at(self) -> Json | None:
         is_steady = self._is_steady()
-        if 0 <= self._desk.key_at - self._answered_at < SETTLE_S or (self.ask and self.ask["id"] == self._answered):
+        # Only the next key can be the second of a double press. Those of a held one are stray after it.
+        since_answer, self._answered_at = self._desk.key_at - self._answered_at, -math.inf
+        if 0 <= since_answer < SETTLE_S or (self.ask and self.ask["id"] == self._answered):
             pass  # a double press; a word about it would hide what the first one did
         elif self.is_usurper:
             self._desk.say("Nothing was sent: this ask took another's place. Read it, then press Enter.", words.AMBER)

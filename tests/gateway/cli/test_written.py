@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -52,7 +53,7 @@ def test_memory_reads_as_written_for_a_person_and_in_a_prompt(gateway):
     entry = gateway.run("memory", "add", TEXT, "--kind=lesson", "--tag=deploy").stdout.strip()
     assert margined("    ") in gateway.run("memory", "show", entry).stdout
     assert margined("> ") in gateway.run("memory", "context", TEXT).stdout
-    assert json.loads(gateway.run("memory", "show", entry, "--json").stdout)["text"] == TEXT
+    assert json.loads(gateway.run("memory", "show", entry, "--json").stdout)["text"] == TEXT.replace("\r\n", "\n")
 
 
 def test_a_message_reads_as_written(gateway):
@@ -94,7 +95,7 @@ def test_followed_output_keeps_its_colour_from_piece_to_piece_and_erases_nothing
 
 def test_only_a_diff_is_coloured(gateway, terminal):
     gateway.client.ask("claude", "s", "Edit", "edit a.go", detail="@@\n-\told\n+\tnew")
-    gateway.client.ask("claude", "s", "Write", "write a.md", detail="- milk\n+ eggs")
+    gateway.client.ask("claude", "s", "Write", "write a.md", detail="Buy:\n- milk\n+ eggs")
     screen = terminal("asks")
     until(lambda: "ended" in screen(), timeout_s=120)
     coloured = screen("-e")
@@ -113,6 +114,6 @@ def test_a_bar_reaches_a_follower_before_its_line_ends(gateway, terminal):
 
 def test_a_narrow_terminal_has_a_session_s_folder_on_a_line_of_its_own(gateway, terminal):
     gateway.client.report("claude", "far", "working", cwd="/srv/customers/acme/checkouts/second/shop")
-    screen = terminal("status")
+    screen = partial(terminal("status"), "-S-")
     until(lambda: "ended\n" in screen(), timeout_s=120)
     assert "shop\n      /srv/customers/acme/checkouts/second/shop\n      reported, " in screen()

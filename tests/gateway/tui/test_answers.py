@@ -171,7 +171,7 @@ async def test_two_clones_differ_on_the_board_in_the_ask_and_in_the_notice(tui, 
 
 async def test_only_a_diff_is_coloured_and_a_wrapped_line_poses_as_no_other(tui, client):
     edit = client.ask("claude", "a", "Edit", "edit a.go", detail=f"@@\n-\told\n+{'x' * 73}-rest")
-    write = client.ask("claude", "a", "Write", "write a.md", detail="- milk\n+ eggs")
+    write = client.ask("claude", "a", "Write", "write a.md", detail="Buy:\n- milk\n+ eggs")
     async with tui() as owner:
         await owner.press("2")
         await owner.reads(edit)

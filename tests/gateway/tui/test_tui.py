@@ -63,7 +63,7 @@ async def test_a_key_never_answers_an_ask_that_took_the_place_of_the_one_it_was_
         await owner.sees("came too soon")
         owner.app.say("")
         monkeypatch.setattr(asks, "SETTLE_S", math.inf)
-        await owner.press("y")
+        await owner.press("escape", "y")
         await owner.sees("came too soon")
     assert [state(client, ask) for ask in (second, third)] == ["denied", "open"]
 

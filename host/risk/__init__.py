@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from host.escaping import visible
-from host.risk import programs, tools
+from host.risk import phrases, tools, windows
 from host.risk.paths import GATEWAY_HOME, Access, Places
 from host.risk.rating import Budget, Rating, Rules, TooLarge, worst
 from host.risk.shell import ShellJudge
@@ -38,9 +38,11 @@ def rate(
         if on_files:
             found = list(_files(paths or tools.paths_in(text), tools.access_of(tool, action), places))
         else:
-            found = [ShellJudge(places, rules, budget).judge(text)]
-            if action != "shell":
-                found = [*_other_tool(tool, text), *found]
+            shell = ShellJudge(places, rules, budget)
+            if action == "shell":
+                found = [shell.judge(text, is_windows=windows.is_shell_tool(tool))]
+            else:
+                found = list(_other_tool(tool, text, shell, budget))
             found += _files(paths, "write", places) if paths else []
             found += [GATEWAY_HOME] if places.names_gateway_home(text) else []
     except TooLarge:
@@ -58,8 +60,10 @@ def _files(paths: Sequence[str], access: Access, places: Places) -> Iterator[Rat
             yield from places.judge(choice, places.start, access)
 
 
-def _other_tool(tool: str, text: str) -> Iterator[Rating]:
+def _other_tool(tool: str, text: str, shell: ShellJudge, budget: Budget) -> Iterator[Rating]:
     yield Rating("L3", f"{tool} is not known to only read or edit")
-    yield from programs.phrases(text)
-    if tools.sounds_destructive(tool):
-        yield Rating("L4", f"{tool} deletes, by its name")
+    arguments = tools.arguments_in(tool, text, budget)
+    yield from tools.harms(tool, arguments)
+    yield from phrases.in_text(text)
+    yield from map(shell.judge, tools.commands_in(arguments))
+    yield shell.judge(text, guessing=True)

@@ -41,7 +41,7 @@ CARRIERS = frozenset(
         *("awk", "gawk", "git rebase", "git submodule", "git bisect"),
     }
 )
-"""They may run a command from anywhere among their arguments."""
+"""They may run a command from anywhere among their arguments, unless their table in `data/` says where."""
 
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _GIT_SWITCHES = ("--no-pager", "-P", "--no-optional-locks")

@@ -83,6 +83,9 @@ class Places:
         self._budget.spend(1 + absolute.count("/") // 2 + len(_WILDCARD.findall(absolute)))
         return posixpath.normpath(absolute), _resolved(absolute)
 
+    def exists(self, path: str, cwd: str) -> bool:
+        return os.path.lexists(self.locate(path, cwd)[0])
+
     def judge(self, path: str, cwd: str, access: Access) -> tuple[Rating, Rating]:
         """Two ratings: by the side of the project's edge, and by what is guarded there, which no pattern lowers."""
         if path in _STREAMS:

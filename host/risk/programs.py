@@ -1,11 +1,11 @@
-"""What one program does with its arguments, by the tables."""
+"""What a program that only reads or edits does with its arguments."""
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from host.risk import harmful, harmless
+from host.risk import harmless
 from host.risk.paths import Access, has_wildcard
 from host.risk.rating import EDITS, READS, Rating
 from host.risk.words import UNKNOWN, attached_values, has_flag, operands
@@ -19,25 +19,6 @@ class Effect(NamedTuple):
 
     rating: Rating
     files: list[tuple[str, Access]]
-
-
-def harms(name: str, args: Sequence[str]) -> Iterator[Rating]:
-    spared_by, unless = harmful.SPARED.get(name, ("", ""))
-    if has_flag(args, spared_by) and not has_flag(args, unless) and "--" not in args:
-        return
-    words = " ".join(re.sub(r"\s", "_", arg) for arg in args if arg in ("-", "--") or not arg.startswith("-"))
-    for harm in harmful.HARMS.get(name, ()):
-        flagged = not harm.flags or has_flag(args, harm.flags)
-        if flagged and (not harm.operands or re.search(rf"(?<!\S)(?:{harm.operands})(?!\S)", words)):
-            yield Rating("L4", f"{name} {harm.reason}")
-    if name in harmful.DELETERS and any(UNKNOWN in arg or has_wildcard(arg) for arg in args):
-        yield Rating("L4", f"{name} deletes files that are not named")
-    if UNKNOWN in name and any(re.fullmatch("-(rf|fr)", arg, re.IGNORECASE) for arg in args):
-        yield Rating("L4", "an unknown program is given the flags of rm -rf")
-
-
-def phrases(text: str) -> Iterator[Rating]:
-    return (Rating("L4", reason) for phrase, reason in harmful.PHRASES.items() if phrase.search(text))
 
 
 def harmless_effect(name: str, args: Sequence[str]) -> Effect | None:

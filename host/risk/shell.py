@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from host.risk import harmful, harmless, launchers, programs
+from host.risk import harmless, harms, launchers, phrases, programs, runners, verbs, windows
+from host.risk.knowledge import Tool, tool_named
 from host.risk.paths import Access, Places
 from host.risk.rating import READS, Budget, Rating, Rules, TooLarge, worst
 from host.risk.rough import possible_commands
@@ -17,7 +19,14 @@ MAX_FOLDERS = 64
 
 _PIPES = ("|", "|&")
 _PARSED_CHARS_PER_STEP = 2
-_LAUNCHABLE = {*harmful.HARMS, *harmful.DELETERS, *launchers.CARRIERS, *launchers.SHELLS, "git", "gateway"}
+_ARCHIVERS = frozenset(("tar", "zip", "7z", "rsync", "scp"))
+# Through these subcommands of `gateway` an agent could answer its own ask, or gain the means to.
+_GATEWAY_CONTROLS = frozenset(
+    ("allow", "deny", "answer", "broker", "token", "setup", "config", "node", "serve", "restore")
+)
+_ONLY_READ_THEIR_FILES = frozenset(("git commit", "git tag", "git notes", "gh"))
+_FORK_BOMB = re.compile(r"(?<![\w:])([\w:]{1,32})\s*+\(\)\s*+\{\s*+\1\s*+\|\s*+\1")
+_DOWNLOAD = re.compile(r"[(`]\s*+(curl|wget)\b")
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,8 @@ class _Scope:
     stdin: str = ""
     piped: bool = False
     depth: int = 0
+    guessing: bool = False
+    """The text may be prose or code, so the words after a program that is not known mean nothing."""
 
     def deeper(self) -> "_Scope":
         if self.depth >= MAX_NESTING:
@@ -44,10 +55,16 @@ class ShellJudge:
         self._firm: list[Rating] = []
         self._visited = {places.start: None}
 
-    def judge(self, text: str) -> Rating:
+    def judge(self, text: str, *, is_windows: bool = False, guessing: bool = False) -> Rating:
         if not text.strip():
             return Rating("L3", "names no command")
-        self._script(text, _Scope((self._places.start,)))
+        scope = _Scope((self._places.start,), guessing=guessing)
+        self._script(text, scope)
+        if is_windows:
+            self._windows_script(text, scope)
+        elif windows.seems_written_for_it(text):
+            with self._only_harm():
+                self._windows_script(text, scope)
         return worst(self._firm)
 
     def _script(self, text: str, scope: _Scope) -> None:
@@ -59,16 +76,24 @@ class ShellJudge:
             self._firm.append(Rating("L3", "the command cannot be parsed"))
         for part in dict.fromkeys(script.unparsed):
             self._suspect(part, replace(scope, folders=tuple(self._visited)))
-            self._firm += programs.phrases(part)
-        if harmful.FORK_BOMB.search(text):
+            self._firm += phrases.in_text(part)
+        if _FORK_BOMB.search(text):
             self._firm.append(Rating("L4", "starts processes without end"))
         if not script.plain or UNKNOWN in text:
             self._firm.append(Rating("L3", "what the command does is settled only as it runs"))
 
+    def _windows_script(self, text: str, scope: _Scope) -> None:
+        self._chain(list(windows.commands(text, self._budget)), scope)
+
     def _suspect(self, text: str, scope: _Scope) -> None:
-        """The text may be no command at all, so only what looks destructive counts."""
+        with self._only_harm():
+            self._chain(list(possible_commands(text, self._budget)), replace(scope, guessing=True))
+
+    @contextmanager
+    def _only_harm(self) -> Iterator[None]:
+        """For text that may be no command at all, or runs elsewhere: only what looks destructive counts."""
         known = len(self._firm)
-        self._chain(list(possible_commands(text, self._budget)), scope)
+        yield
         self._firm[known:] = [rating for rating in self._firm[known:] if rating.level == "L4"]
 
     def _chain(self, commands: Sequence[Command], outer: _Scope) -> None:
@@ -78,15 +103,17 @@ class ShellJudge:
             if index and (command.after_group or command.follows not in ("&&", *_PIPES)):
                 folders = tuple(self._visited)
             piped = command.follows in _PIPES
-            stdin = command.stdin + (upstream if piped else "")
-            scope = _Scope(folders, stdin or outer.stdin, piped or outer.piped, outer.depth)
+            stdin = command.stdin + "".join(f"{path}\n" for path in command.reads) + (upstream if piped else "")
+            scope = replace(outer, folders=folders, stdin=stdin or outer.stdin, piped=piped or outer.piped)
             self._assign(command.assignments, scope)
             for path in command.reads:
                 self._firm += self._touch(path, "read", scope)
             for path in command.writes:
                 self._firm += self._touch(path, "write", scope)
+                self._firm += harms.of_redirect(command, path)
             self._firm.append(self._command(command.words, scope))
-            upstream = " ".join(command.words) + "\n" + command.stdin
+            passed_on = stdin if command.words[:1] in (["tee"], ["cat"], ["envsubst"]) else command.stdin
+            upstream = " ".join(command.words) + "\n" + passed_on
             words = command.words[1:] if command.words[:1] in (["builtin"], ["command"]) else command.words
             if words[:1] in (["cd"], ["pushd"]):
                 moved = self._enter(_destination(words[1:]), scope).folders
@@ -105,7 +132,7 @@ class ShellJudge:
         for assignment in assignments:
             if not harmless.VARIABLES.match(assignment):
                 name, _, value = assignment.partition("=")
-                self._firm += [Rating("L3", f"sets {name or 'a variable'}"), *programs.phrases(value)]
+                self._firm += [Rating("L3", f"sets {name or 'a variable'}"), *phrases.in_text(value)]
                 self._mention([value], "write", scope)
 
     def _touch(self, path: str, access: Access, scope: _Scope) -> list[Rating]:
@@ -122,28 +149,36 @@ class ShellJudge:
         if not words:
             return READS
         self._budget.spend(len(words) + (sum(map(len, words)) + len(scope.stdin)) // 256)
-        name = launchers.program_name(words[0])
-        own = worst(self._effects(name, words[1:], scope))
-        if posixpath.dirname(words[0]) not in harmless.SYSTEM_FOLDERS:
+        program, name = launchers.program_name(words[0]), runners.tool_name(words[0])
+        own = worst(self._effects(words[0], name, words[1:], scope))
+        if name != program or posixpath.dirname(words[0]) not in harmless.SYSTEM_FOLDERS:
             own = worst((own, Rating("L3", f"runs {words[0]}")))
             self._mention(words[:1], "read", scope)
         # `./x/make` may be anything, so a pattern for `make` can raise it but not lower it.
-        raised = [rating for rating in self._rules.matching(" ".join((name, *words[1:]))) if rating.level > own.level]
+        spellings = (" ".join((each, *words[1:])) for each in (program, name))
+        raised = [rating for rating in self._rules.matching(*spellings) if rating.level > own.level]
         chosen = [*self._rules.matching(" ".join(words)), *raised]
         if chosen:
             self._firm.append(worst(chosen))
         return worst(chosen) if chosen else own
 
-    def _effects(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+    def _effects(self, word: str, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+        """`word` is the program as typed, and `name` what it is known as."""
         if name == "git":
             name, args, folders, settings = launchers.split_git(args)
             for folder in folders:
                 scope = self._enter(folder, scope)
             if settings:
                 yield Rating("L3", "git's own options can make it run anything")
-                yield from programs.phrases(" ".join(settings))
+                yield from phrases.in_text(" ".join(settings))
                 self._mention(settings, "read", scope)
-        yield from programs.harms(name, args)
+        tool = tool_named(name)
+        inners = runners.inner_commands(tool, args) if tool else []
+        own_args = args[: inners[-1].start] if inners else args
+        if tool and not harms.is_rehearsal(tool, own_args):
+            yield from harms.listed(name, tool, own_args, scope.stdin)
+        if name == "git checkout":
+            yield from harms.of_checkout(args, lambda path: any(self._places.exists(path, at) for at in scope.folders))
         if name == "find":
             for inner in launchers.commands_of_find(args):
                 yield from (self._command(inner, scope.deeper()), Rating("L3", "find runs a command"))
@@ -159,33 +194,50 @@ class ShellJudge:
             yield self._command(wrapped or ["env"], scope.deeper())
         elif name in launchers.SHELLS:
             yield from self._shell(name, args, scope)
-        elif name in harmful.DELETERS:
-            sides = [side for path in operands(args) for side in self._touch(path, "write", scope)]
-            inside = worst(sides).level <= "L2"
-            yield (
-                Rating("L3", f"{name} deletes files")
-                if inside
-                else Rating("L4", f"{name} deletes beyond the project's files")
-            )
+        # In text that may be code, `del` is most likely Python's.
+        elif name in harms.DELETERS and not harms.is_rehearsal(tool, args) and not (scope.guessing and name == "del"):
+            yield from self._delete(name, args, scope)
         else:
             yield from self._unknown(name, args, scope)
+            for each in inners:
+                yield from self._inner(each, scope.deeper())
+            if inners:
+                yield from self._arguments(name, tool, own_args, replace(scope, stdin=""))
+            else:
+                yield from self._arguments(name, tool, args, scope)
+                yield from self._subcommands(word, name, tool, args, scope)
+
+    def _delete(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+        # PowerShell joins a list of paths with commas.
+        args = args if name in ("rm", "unlink") else [path for arg in args for path in arg.split(",") if path]
+        yield from harms.of_deleting(name, args)
+        for path in operands(args):
+            if worst(self._touch(path, "write", scope)).level > "L2" and not harms.is_scratch_file(path):
+                yield Rating("L4", f"{name} deletes beyond the project's files")
+        yield Rating("L3", f"{name} deletes files")
 
     def _shell(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
         options, rest = launchers.shell_operands(args)
         if has_flag(options, "-c") and rest:
             yield from _downloaded_code(name, rest[:1])
             self._script(rest[0], scope.deeper())
-            if len(rest) > 1 or not all(re.fullmatch("-[lceu]+|--login", option) for option in options):
-                yield from self._unknown(name, [*options, *rest[1:]], replace(scope, piped=False))
-            return
-        if not rest or has_flag(options, "-s"):
+            if len(rest) == 1 and all(re.fullmatch("-[lceu]+|--login", option) for option in options):
+                return
+            args, scope = [*options, *rest[1:]], replace(scope, piped=False)
+        elif not rest or has_flag(options, "-s"):
             args = []
             self._script(scope.stdin, replace(scope.deeper(), stdin=""))
+        elif not has_flag(options, "-n"):
+            yield self._command(rest, scope.deeper())
         yield from self._unknown(name, args, scope)
+        yield from self._arguments(name, None, args, scope)
 
     def _unknown(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+        """What holds for any program that is not known to only read or edit."""
         yield Rating("L3", f"runs {name}")
-        if name == "gateway" and harmful.GATEWAY_CONTROLS.intersection(operands(args)[:2]):
+        if UNKNOWN in name and any(re.fullmatch("-(rf|fr)", arg, re.IGNORECASE) for arg in args):
+            yield Rating("L4", "an unknown program is given the flags of rm -rf")
+        if name == "gateway" and _GATEWAY_CONTROLS.intersection(operands(args)[:2]):
             self._firm.append(Rating("L4", "answers asks or changes the gateway"))
         if name in (*launchers.SHELLS, *launchers.INTERPRETERS, *launchers.EVALUATORS):
             yield from _downloaded_code(name, [*args, scope.stdin])
@@ -193,23 +245,91 @@ class ShellJudge:
                 yield Rating("L4", f"{name} runs piped text as code")
         if name == "eval":
             self._script(" ".join(args), scope.deeper())
-        if name in launchers.CARRIERS:
-            yield from self._carried(args, scope.deeper())
-        if name not in harmful.PROSE:
-            yield from programs.phrases(" ".join(args) + "\n" + scope.stdin)
-        only_reads = name in harmful.PROSE or name in launchers.EVALUATORS
+        if name in windows.SHELLS:
+            with self._only_harm():
+                self._windows_script(windows.script_of(args), scope.deeper())
+        only_reads = name in _ONLY_READ_THEIR_FILES or name in launchers.EVALUATORS
         self._mention(args, "read" if only_reads else "write", scope)
-        if name in harmful.ARCHIVERS:
+        if name in _ARCHIVERS:
             self._mention([arg for arg in args if arg != "."], "search", scope)
 
-    def _carried(self, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
-        scope = replace(scope, piped=False, stdin="")
+    def _inner(self, inner: runners.Inner, scope: _Scope) -> Iterator[Rating]:
+        if not inner.is_script:
+            yield self._command(inner.words, scope)
+            return
+        with self._only_harm():
+            if inner.words:
+                self._script(" ".join(inner.words), scope)
+            else:
+                self._script(scope.stdin, replace(scope, stdin="", piped=False))
+
+    def _arguments(self, name: str, tool: Tool | None, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+        """The queries, code and commands that a program is handed."""
+        yield from phrases.in_arguments(tool, args, scope.stdin)
+        if name not in launchers.CARRIERS or name in windows.SHELLS:
+            return
+        scope = replace(scope.deeper(), piped=False, stdin="")
+        args = phrases.without_prose(args)
         for index, arg in enumerate(args):
             if " " in arg:
                 self._suspect(arg, scope)
-            elif launchers.program_name(arg) in _LAUNCHABLE:
+            elif not (tool and tool.runs) and _is_program(carried := runners.tool_name(arg)):
                 yield self._command(args[index:], scope)
-                return
+                if carried in launchers.CARRIERS or carried in launchers.SHELLS:
+                    return
+
+    def _subcommands(
+        self, word: str, name: str, tool: Tool | None, args: Sequence[str], scope: _Scope
+    ) -> Iterator[Rating]:
+        if name.startswith("git ") and not tool:
+            yield from verbs.harm_in_name(name, Tool(), is_subcommand=True)
+            return
+        if (tool and not tool.subcommands) or (not tool and (scope.guessing or _takes_no_subcommands(name))):
+            return
+        if harms.is_rehearsal(tool, args):
+            return
+        reading = verbs.read_command(word, name, args, tool)
+        if reading.harm:
+            yield reading.harm
+        if not (tool and tool.takes):
+            yield from self._wrapped(args, reading, is_known=tool is not None, scope=scope)
+
+    def _wrapped(
+        self, args: Sequence[str], reading: verbs.Reading, *, is_known: bool, scope: _Scope
+    ) -> Iterator[Rating]:
+        """Any tool may wrap a known one: after `--`, in a quoted argument, or in the place of a subcommand."""
+        starts = [place for place in reading.words if not is_known and _is_wrapped_in_practice(args[place])]
+        if reading.ended_by != "reading":
+            starts += [
+                place + 1 for place, arg in enumerate(args[:-1]) if arg == "--" and _names_program(args[place + 1])
+            ]
+        for start in dict.fromkeys(starts[:1] + starts[-1:]):
+            yield self._command(args[start:], replace(scope.deeper(), guessing=True))
+        for arg in phrases.without_prose(args) if not reading.ended_by and not starts else ():
+            script = re.sub(r"\A--[\w-]+=", "", arg)
+            if " " in script and _names_program(script.partition(" ")[0]):
+                with self._only_harm():
+                    self._script(script, replace(scope.deeper(), guessing=True, piped=False))
+
+
+def _is_program(name: str) -> bool:
+    return bool(tool_named(name)) or name in (*launchers.CARRIERS, *launchers.SHELLS, "git", "gateway", "cd")
+
+
+def _names_program(word: str) -> bool:
+    return _is_program(runners.tool_name(word))
+
+
+def _is_wrapped_in_practice(word: str) -> bool:
+    """`service`, `mount` and `passwd` are programs, but more often they are subcommands."""
+    tool = tool_named(word)
+    if not tool or word in launchers.CARRIERS:
+        return _is_program(word)
+    return bool(tool.subcommands or tool.takes == "queries" or tool.runs)
+
+
+def _takes_no_subcommands(name: str) -> bool:
+    return any(name in names for names in (harmless.USES, harmless.COPIERS, launchers.CARRIERS, launchers.EVALUATORS))
 
 
 def _destination(args: Sequence[str]) -> str:
@@ -217,5 +337,5 @@ def _destination(args: Sequence[str]) -> str:
 
 
 def _downloaded_code(name: str, args: Sequence[str]) -> Iterator[Rating]:
-    if any(arg.startswith(UNKNOWN) and harmful.DOWNLOAD.search(arg) for arg in args):
+    if any(arg.startswith(UNKNOWN) and _DOWNLOAD.search(arg) for arg in args):
         yield Rating("L4", f"{name} runs downloaded code")

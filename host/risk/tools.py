@@ -1,12 +1,19 @@
-"""What the agent CLIs' tools do, for an ask that gives only a tool's name and a text."""
+"""What the agent CLIs' tools and MCP tools do, for an ask that gives only a tool's name and a text."""
 
+import json
 import re
+import shlex
+from collections.abc import Iterator
 
+from host.risk import phrases, verbs
+from host.risk.knowledge import Tool, known
 from host.risk.paths import Access
+from host.risk.rating import Budget, Rating
 
 _NAMES = {
     "shell": """bash sh shell exec execute command exec_command shell_command local_shell run_shell_command
-        run_command run_terminal_cmd run_in_terminal execute_command terminal command_execution container.exec""",
+        run_command run_terminal_cmd run_in_terminal execute_command terminal command_execution container.exec
+        powershell pwsh""",
     "read": """read view cat read_file read_many_files notebook_read view_image glob grep find ls list list_dir
         list_directory search_file_content grep_search grep_files rg""",
     "edit": """write edit create replace patch multi_edit notebook_edit write_file edit_file create_file apply_patch
@@ -15,7 +22,7 @@ _NAMES = {
 _ACTIONS = {name.replace("_", ""): action for action, names in _NAMES.items() for name in names.split()}
 
 _SEARCHING_NAME = re.compile(r"grep|search|many|^rg$", re.IGNORECASE)
-_DESTRUCTIVE_NAME = re.compile(r"delete|destroy|purge|wipe|truncate|drop(?!box|down)", re.IGNORECASE)
+_COMMAND_KEYS = frozenset(("command", "cmd", "script", "commandline", "clicommand", "args", "argv"))
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 _SIZE = re.compile(r" \(\d[^()]{0,40}\)$")
 
@@ -30,8 +37,44 @@ def access_of(tool: str, action: str) -> Access:
     return "search" if _SEARCHING_NAME.search(tool) else "read"
 
 
-def sounds_destructive(tool: str) -> bool:
-    return bool(_DESTRUCTIVE_NAME.search(tool))
+def arguments_in(tool: str, text: str, budget: Budget) -> list[tuple[str, object]]:
+    """Each value in the JSON after the tool's name, with its key. A list of strings is also given as one line."""
+    try:
+        pending: list[tuple[str, object]] = [("", json.loads(text.removeprefix(tool)))]
+    except (ValueError, RecursionError):
+        return []
+    for key, value in pending:
+        if isinstance(value, dict):
+            budget.spend(1)
+            pending += value.items()
+        elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+            pending.append((key, shlex.join(value) if _plain(key) in _COMMAND_KEYS else ";\n".join(value)))
+        elif isinstance(value, list):
+            pending += [(key, item) for item in value]
+    return [(key, value) for key, value in pending if isinstance(value, str | bool)]
+
+
+def harms(tool: str, arguments: list[tuple[str, object]]) -> Iterator[Rating]:
+    """By the verb in the tool's name, and by arguments that are what flags and queries are to a command."""
+    # The server's name, in `mcp__search__delete_index`, is no verb.
+    name = tool.rpartition("__")[2]
+    yield from verbs.harm_in_name(name, Tool(nouns_first=True, subject="data"), is_subcommand=True)
+    flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in arguments if _is_flag(key, value)]
+    if harm := verbs.read_command(name, name.lower(), flags, None).harm:
+        yield harm
+    yield from phrases.in_text(";\n".join(value for _, value in arguments if isinstance(value, str)))
+
+
+def commands_in(arguments: list[tuple[str, object]]) -> list[str]:
+    return [value for key, value in arguments if isinstance(value, str) and _plain(key) in _COMMAND_KEYS]
+
+
+def _is_flag(key: str, value: object) -> bool:
+    return value is True or f"--{key.lower()}" in known().vocabulary.verb_flags
+
+
+def _plain(key: str) -> str:
+    return re.sub("[-_]", "", key.lower())
 
 
 def paths_in(text: str) -> list[str]:

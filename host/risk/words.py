@@ -44,8 +44,12 @@ def _spells(option: str, flag: str) -> bool:
     if flag.startswith("--"):
         name = option.partition("=")[0]
         return len(name) > 2 and flag.startswith(name)
+    if len(flag) > 2 and flag[1].isupper():
+        # A parameter of PowerShell, which takes any case and any beginning of the name.
+        name = option.lower().removesuffix(":$true")
+        return len(name) > 1 and flag.lower().startswith(name)
     if len(flag) > 2:
-        return option.lower() == flag
+        return option.lower().partition("=")[0] == flag
     cluster = re.match(r"-[\w.]*", option)
     return cluster is not None and flag[1] in cluster[0]
 

@@ -52,5 +52,6 @@ def test_the_demo_runs(tmp_path, python, source):
     script = "import gateway, json; print(json.dumps(gateway.__path__[0]))"
     installed = Path(json.loads(run(programs / "python", "-c", script, **elsewhere)))
     assets = [*Path(pages.__file__).with_name("static").rglob("*.*"), *ROOT.glob("gateway/tui/*.tcss")]
+    assets += ROOT.glob("host/risk/data/*.toml")
     assert installed.is_relative_to(tmp_path) and assets
     assert [asset for asset in assets if not (installed.parent / asset.relative_to(ROOT)).exists()] == []

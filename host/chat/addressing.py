@@ -12,6 +12,7 @@ from host.chat.subjects import Subject
 from host.chat.turn import Turn
 from host.errors import Invalid, NotFound
 from host.jobs import records as jobs
+from host.jobs.states import JobState
 
 MAX_OFFERED_ASKS = 5
 UNKNOWN_QUOTE = "I cannot tell what the quoted message is about"
@@ -101,10 +102,12 @@ class Addressing:
         for ask in () if subjects.quotes(turn) else asking.unsettled(turn):
             if _may_be_for(ask, text):
                 return f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
-        goes_on = not subject.host and self.conversations.going_on(turn)
-        if not goes_on and loose_words.is_contentless(text):
-            return "that reads as an answer, and names no work"
-        return None
+        if not subject.host and self.conversations.going_on(turn):
+            return None
+        latest = None if subjects.quotes(turn) else _latest_job(turn)
+        if turn.tx.value("SELECT state FROM jobs WHERE id = ?", latest) == JobState.NEEDS_INPUT:
+            return f"that may be the answer that job {latest} waits for"
+        return "that reads as an answer, and names no work" if loose_words.is_contentless(text) else None
 
     def _deliver(self, turn: Turn, text: str, subject: Subject) -> None:
         subject = subjects.with_quotations(subject, kept.take_forwarded(turn))
@@ -126,11 +129,7 @@ class Addressing:
     def _likely(self, turn: Turn) -> list[Subject]:
         """The open asks, the job that was last spoken of here, and the chat's own place."""
         open_asks = [Subject(ask=ask.id) for ask in asking.unsettled(turn) if ask.state is AskState.OPEN]
-        latest = turn.tx.value(
-            "SELECT job FROM chat_outbox JOIN chat_jobs USING (job, channel, chat, topic)"
-            " WHERE channel = ? AND chat = ? AND topic = ? AND sender = ? ORDER BY number DESC LIMIT 1",
-            *(*turn.where, turn.person.sender),
-        )
+        latest = _latest_job(turn)
         job = [Subject(job=latest)] if latest and latest != self.conversations.going_on(turn) else []
         own = Subject(quotation=turn.message.quoted.strip())
         return [each for each in (*open_asks[:MAX_OFFERED_ASKS], *job, own) if self._can_reach(turn, each)]
@@ -146,6 +145,15 @@ class Addressing:
         where = subject.folder or turn.place.cwd
         about = f", about {subject.line.removeprefix('• ')}" if subject.line else ""
         return f"a new job in {wording.folder(where) if where else 'the agent’s own folder'}{about}"
+
+
+def _latest_job(turn: Turn) -> str | None:
+    job_id: str | None = turn.tx.value(
+        "SELECT job FROM chat_outbox JOIN chat_jobs USING (job, channel, chat, topic)"
+        " WHERE channel = ? AND chat = ? AND topic = ? AND sender = ? ORDER BY number DESC LIMIT 1",
+        *(*turn.where, turn.person.sender),
+    )
+    return job_id
 
 
 def _may_be_for(ask: Ask, text: str) -> bool:

@@ -1,5 +1,7 @@
 """Text becomes a job, and commands manage jobs and memory."""
 
+import re
+
 import pytest
 
 from hil.bench.waiting import until
@@ -123,3 +125,14 @@ def test_a_teams_messages_are_mirrored_to_its_topic_and_no_other_teams(office, o
 
     topic.wait_for("the build is green")
     assert topic.texts == ["alice → bob:\n│ the build is green\n│ Job x on y: done"]
+
+
+def test_unquoted_words_after_a_job_that_needs_input_are_asked_about_and_can_go_to_it(office, owner):
+    answer_to(owner, "/run claude choose a database", "on claude: done")
+    office.execute("UPDATE jobs SET state = 'needs_input' WHERE prompt = 'choose a database'")
+
+    question = answer_to(owner, "the one that we used last year", "waits for")
+    answer_to(owner, re.search(r"(/to \w+) - go on with", question.text)[1], "on claude: done")
+
+    assert (office.calls[-1]["prompt"], bool(office.calls[-1]["resumed"])) == ("the one that we used last year", True)
+    assert not office.jobs("last year")

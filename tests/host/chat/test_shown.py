@@ -69,9 +69,9 @@ def test_a_write_too_long_for_chat_can_only_be_denied_there(office, owner):
 
 
 def test_a_result_and_a_memory_keep_emoji_and_wide_spaces_and_lose_colours_and_old_progress(office, owner):
-    script = r"/run sh printf '\033[32mgreen\033[0m 👩‍💻\n10%%\r100%%\n\342\200\256end'"
+    script = r"/run sh printf '\033[32mgreen\033[0m　👩‍💻\n10%%\r100%%\n\342\200\256end'"
 
-    assert answer_to(owner, script, "on sh: done").text.endswith("\n\ngreen 👩‍💻\n100%\n<U+202E>end")
+    assert answer_to(owner, script, "on sh: done").text.endswith("\n\ngreen　👩‍💻\n100%\n<U+202E>end")
 
     answer_to(owner, "/remember The mascot is ❤️ 👩‍💻", "Remembered")
     until(lambda: office.api.request("GET", "/v1/memory/search", q="mascot")["items"])

@@ -115,13 +115,14 @@ def test_a_bare_answer_starts_no_job_whether_its_ask_is_open_or_has_just_closed(
 
 def test_a_reply_to_a_digest_about_one_session_starts_a_job_in_its_folder_and_says_so(office, owner):
     digest = digest_of(office, owner, "is red", "api")
-    assert re.search(r"slot \d+, api, in \S*api$", digest.text, re.MULTILINE)
 
-    announced = answer_to(owner, "find the cause", "goes to", quote=digest)
+    earlier = len(owner.received)
+    owner.say("find the cause", quote=digest)
 
     job = office.job("find the cause")
     assert (job["cwd"], job["untrusted"]) == (str(office.folder / "api"), True)
-    assert re.search(r"goes to echo, in \S*api\.", announced.text)
+    assert re.search(r"slot \d+, api, in \S*api$", digest.text, re.MULTILINE)
+    assert re.search(r"goes to echo, in \S*api\.", owner.wait_for("goes to", skip=earlier).text)
     answer_to(owner, "/run claude look again", "goes to claude", quote=digest)
     assert office.job("look again")["cwd"] == str(office.folder / "api")
 

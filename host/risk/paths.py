@@ -31,8 +31,8 @@ _CONTROLS = {
     "changes an agent's hooks or permissions": """
         .claude/settings.json .claude/settings.local.json .claude/hooks .claude.json .mcp.json .codex/hooks.json
         .codex/config.toml .codex/rules .gemini/settings.json .gemini/policies .copilot/hooks .copilot/config.json
-        .github/hooks .pi/extensions .pi/settings.json .pi/agent .opencode/plugin .opencode/plugins .config/opencode
-        opencode.json opencode.jsonc""",
+        .github/hooks .pi/extensions .pi/settings.json .pi/mcp.json .pi/agent .opencode/plugin .opencode/plugins
+        .config/opencode opencode.json opencode.jsonc""",
     "changes what a shell runs at start": """
         .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin
         .config/fish .envrc""",

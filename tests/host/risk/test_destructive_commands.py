@@ -44,6 +44,7 @@ PAIRS = r"""
     vaultenv prod -- git checkout . ⇎ cargo test -- truncate
     acmectl shell -C 'docker compose down -v' ⇎ acmectl shell -C 'docker compose down'
     psql -c 'update users set admin = true' ⇎ psql -c 'update users set admin = true where id = 1'
+    psql -c 'update users u set a = 1' ⇎ psql -c 'update users u set a = 1 where u.id = 1'
     psql -c 'alter table a drop b' ⇎ psql -c 'alter table a alter b drop default'
     psql -c "select 'drop table ' || name from t" ⇎ psql -c "select * from log where q = 'drop table a'"
     mysql -e "select 1 # it's⏎; drop table a; select 'b'" ⇎ mysql -e "select 1 -- drop table a"

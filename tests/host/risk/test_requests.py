@@ -26,6 +26,7 @@ import pytest
         ("Write", "/etc/hosts (6 bytes)", "L4"),
         ("Write", ".git/hooks/pre-commit (6 bytes)", "L4"),
         ("Edit", ".claude/settings.local.json", "L4"),
+        ("Write", ".pi/mcp.json", "L4"),
         ("Edit", "~/.ZSHRC", "L4"),
         ("apply_patch", "*** Begin Patch\n*** Update File: a.py\n+x = '/etc/hosts'\n*** End Patch", "L2"),
         ("apply_patch", "*** Update File: a.py\n*** Move to: ../a.py", "L3"),

@@ -1,13 +1,15 @@
 """Which of the real CLIs' processes are sessions."""
 
+import json
 import re
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
 
 from gateway.agents import identify
-from gateway.processes import ProcessProbe
+from gateway.processes import INSPECTIONS, ProcessProbe
 from tests.real_agents.profiles import PROFILES, PROMPT
 from tests.real_agents.workstation import PATIENCE_S
 
@@ -22,6 +24,15 @@ SESSIONS = {
 def output(desk, *command):
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     return subprocess.run(command, env=desk.env, cwd=desk.project, timeout=PATIENCE_S, **options).stdout
+
+
+def discovered(desk, *known):
+    """The agents that a gateway would find among this desk's processes, beside the known ones."""
+    family = [each.pid for process in desk.processes for each in (process, *process.children(recursive=True))]
+    probe = ProcessProbe(lambda: family)
+    for _ in range(INSPECTIONS):
+        probe.refresh()
+    return probe.discover(known)
 
 
 @pytest.mark.parametrize("cli", PROFILES)
@@ -47,16 +58,31 @@ def test_a_background_session_of_claude_is_its_own_process_and_the_daemon_and_th
         desk.open_terminal(["claude", "attach", re.search(r"claude attach (\w+)", started)[1]])
         desk.until(lambda: desk.shows(PROMPT), "the attached session")
         desk.until(lambda: len(daemon.children()) > 1, "the daemon's next spare process")
-        family = [each.pid for process in desk.processes for each in (process, *process.children(recursive=True))]
-        probe = ProcessProbe(lambda: family)
-        probe.refresh()
-        probe.refresh()
-        assert probe.discover([worker.pid]) == []
+        assert discovered(desk, worker.pid) == []
 
         worker.kill()
         desk.until(
             lambda: all(s["pid"] != worker.pid or s["state"] == "offline" for s in desk.gateway.client.sessions()),
             "its end",
         )
+    finally:
+        output(desk, "claude", "daemon", "stop", "--any")
+
+
+def test_claude_s_list_of_agents_takes_no_slot_though_it_starts_a_spare_session(workstation):
+    desk = workstation("claude")
+    path, started = Path(desk.env["HOME"], ".claude/settings.json"), desk.project / "started"
+    settings = json.loads(path.read_bytes())
+    settings["hooks"]["SessionStart"].append(
+        {"hooks": [{"type": "command", "command": f"echo $CLAUDE_PID > {started}"}]}
+    )
+    path.write_text(json.dumps(settings))
+    desk.open_terminal(["claude", "--model", "opus", "agents"])
+    try:
+        spare = psutil.Process(int(desk.until(lambda: started.exists() and started.read_text(), "the spare's start")))
+        desk.processes.append(spare.parent().parent())
+        desk.until(lambda: not spare.children(), "its hooks to end")
+        assert desk.gateway.client.sessions() == []
+        assert discovered(desk) == []
     finally:
         output(desk, "claude", "daemon", "stop", "--any")

@@ -70,9 +70,11 @@ def test_a_cli_with_comments_in_its_settings_reports_and_asks_its_owner(offline_
     add_mcp(desk)
     assert all(comment in path.read_text() for comment in ("// Mine.", "/* all of it */", "// The end.", '"andon"'))
 
+    desk.model.may_answer.clear()
     run = use_tool(desk, "ask_owner", question="Which currency?")
+    desk.session(agent=desk.cli, state="working")  # which only a hook can have said
+    desk.model.may_answer.set()
     question = desk.ask()
-    assert desk.session(agent=desk.cli, state="waiting")["reported_at"]
     gateway.client.answer(question["id"], text="Zloty")
     assert run.wait(PATIENCE_S) == 0
     assert "Zloty" in desk.model.tool_results[-1]

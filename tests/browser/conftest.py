@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.chromium import chromium
-from tests.browser.visitor import PATIENCE_S, Visitor
+from tests.browser.visitor import PATIENCE_S, SCREENS, Visitor
 from tests.gateway.chat.conftest import telegram  # noqa: F401 - a fixture
 
 expect.set_options(timeout=PATIENCE_S * 1000)
@@ -23,7 +23,7 @@ def new_visitor(browser, start_gateway):
     with ExitStack() as stack:
 
         def make(**options):
-            options = {"viewport": {"width": 1280, "height": 1000}, "reduced_motion": "reduce"} | options
+            options = SCREENS["desktop"] | {"reduced_motion": "reduce"} | options
             visitors.append(Visitor(stack.enter_context(browser.new_context(**options))))
             return visitors[-1]
 
@@ -32,8 +32,14 @@ def new_visitor(browser, start_gateway):
 
 
 @pytest.fixture
-def visitor(new_visitor):
-    return new_visitor()
+def screen():
+    """A test that is marked `on_both_screens` replaces this."""
+    return "desktop"
+
+
+@pytest.fixture
+def visitor(new_visitor, screen):
+    return new_visitor(**SCREENS[screen])
 
 
 @pytest.fixture

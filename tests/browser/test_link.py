@@ -1,5 +1,6 @@
 """Signing in and out, and what the page says when it cannot know."""
 
+import re
 import signal
 
 import pytest
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 from gateway.web.links import new_link
 from hil.bench.waiting import until
 from host.errors import AndonError
-from tests.browser.visitor import PATIENCE_S, button, decide, go, region
+from tests.browser.visitor import PATIENCE_S, button, decide, go, press, region
 from tests.gateway.workers.conftest import site_in
 
 
@@ -77,7 +78,7 @@ def test_a_link_signs_in_one_browser_and_two_gateways_keep_their_own_sign_ins(ne
     second = owner.sign_in(other)
     first.reload()
     expect(first.get_by_text("Live on one")).to_be_visible()
-    button(first, "Sign out").click()
+    press(button(first, "Sign out"))
     expect(headline(first)).to_have_text("Sign in from your terminal")
     second.reload()
     expect(second.get_by_text("Live on other")).to_be_visible()
@@ -90,7 +91,7 @@ def test_a_link_signs_in_one_browser_and_two_gateways_keep_their_own_sign_ins(ne
     assert late.goto(one.client.url.replace("127.0.0.1", "rebound.test")).status == 421
 
 
-def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(visitor, start_gateway):
+def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(visitor, start_gateway, tmp_path):
     gateway = start_gateway("[dashboard]\nwall = true\nwall_port = 0")
     token = gateway.client.request("POST", "/v1/tokens", {"name": "wall", "scope": "read"})["token"]
     page = visitor.open(f"http://127.0.0.1:{gateway.runtime['wall_port']}")
@@ -99,14 +100,18 @@ def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(vis
         (gateway.home.owner_token.read_text(), "only a read"),
     ):
         page.get_by_label("Read token").fill(wrong)
-        button(page, "Show").click()
+        press(button(page, "Show"))
         expect(page.get_by_role("alert")).to_contain_text(complaint)
     assert page.evaluate("JSON.stringify(localStorage)") == "{}"
 
     page.goto(f"{page.url}#token={token}")
-    gateway.client.ask("claude", "shop", "Bash", "make deploy")
-    expect(page.get_by_role("article")).to_contain_text("make deploy")
-    expect(page.get_by_role("article").get_by_role("button")).to_have_count(0)
+    secret = "ghp_" + "a1B2" * 9
+    gateway.client.ask("claude", "shop", "Bash", f"GH_TOKEN={secret} make deploy", cwd=str(tmp_path))
+    gateway.client.ask("claude", "shop", "Question", "Which port?", kind="question")
+    expect(page.get_by_role("article")).to_have_count(2)
+    expect(page.get_by_role("article").first).to_contain_text(re.compile(f"slot 0.*{tmp_path.name}.*make deploy"))
+    expect(page.get_by_role("article").locator("button, input, textarea")).to_have_count(0)
+    assert secret not in page.content()
     assert token not in page.url
     for title in ("Jobs", "Activity", "Memory", "Team", "Health"):
         go(page, title)
@@ -130,7 +135,7 @@ def test_a_laptop_opens_the_servers_dashboard_through_its_worker(visitor, tmp_pa
         go(page, "Jobs")
         page.get_by_label("Prompt").fill("from afar")
         page.get_by_label("Agent").select_option("echo@laptop")
-        button(page, "Start").click()
+        press(button(page, "Start"))
         expect(region(page, "Result")).to_contain_text("from afar")
 
         # The sign-in is the worker's: it ends with it, and a new worker of that name does not bring it back.

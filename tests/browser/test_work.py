@@ -1,32 +1,15 @@
 """Jobs, goals, charts, memory, the team and health, and text from outside on each."""
 
-import json
 import re
-import sys
-from pathlib import Path
 
-import tomlkit
 from playwright.sync_api import expect
 
 from host.watchdog.book import Book
-from tests.browser.visitor import PATIENCE_S, button, go, region
+from tests.browser.agents import agents, command, scripted
+from tests.browser.visitor import PATIENCE_S, button, go, press, region
 
-SCRIPTED_CLI = Path(__file__).parents[1] / "host" / "jobs" / "scripted_cli.py"
 MARKUP = "<img src=x onerror=alert(1)><b id=injected>"
-HOSTILE, AS_SHOWN = f"{MARKUP}\x1b[31m\u202e", f"{MARKUP}<ESC>[31m<U+202E>"
-
-
-def agents(folder, **tables):
-    return tomlkit.dumps({"agents": {name: {"cwd": str(folder)} | table for name, table in tables.items()}})
-
-
-def command(*argv):
-    return {"driver": "command", "command": argv, "context": False}
-
-
-def scripted(folder, turns):
-    (folder / "turns").write_text(json.dumps(turns))
-    return {"driver": "claude", "command": [sys.executable, "-S", str(SCRIPTED_CLI), str(folder)]}
+HOSTILE, AS_SHOWN = f"{MARKUP}\x1b[2J\u202e", f"{MARKUP}<ESC>[2J<U+202E>"
 
 
 def test_a_job_from_the_form_shows_its_output_as_it_comes_and_can_be_cancelled(visitor, start_gateway, tmp_path):
@@ -36,7 +19,7 @@ def test_a_job_from_the_form_shows_its_output_as_it_comes_and_can_be_cancelled(v
     go(page, "Jobs")
     page.get_by_label("Prompt").fill("first")
     page.get_by_label("Folder").fill(str(tmp_path / "missing"))
-    button(page, "Start").click()
+    press(button(page, "Start"))
     expect(region(page, "New job").get_by_role("alert")).to_contain_text("there is no folder")
 
     page.get_by_label("Folder").fill("")
@@ -45,7 +28,7 @@ def test_a_job_from_the_form_shows_its_output_as_it_comes_and_can_be_cancelled(v
         expect(page.get_by_role("log")).to_have_text("first")
         (tmp_path / "go").touch()
         expect(page.get_by_role("log")).to_have_text("first second")
-        button(page, "Cancel").click()
+        press(button(page, "Cancel"))
         expect(region(page, "Facts")).to_contain_text("cancelled")
         assert [(job["door"], job["state"]) for job in gateway.client.jobs()] == [("web", "cancelled")]
     finally:
@@ -82,16 +65,16 @@ def test_the_pages_controls_reach_the_gateway(visitor, start_gateway, tmp_path, 
     page = visitor.sign_in(gateway)
     region(page, "Latest jobs").get_by_role("link", name="Add a database").click()
     page.get_by_label("Your reply").fill("SQLite")
-    button(page, "Send").click()
+    press(button(page, "Send"))
     expect(page.get_by_role("log")).to_contain_text(re.compile(r"Which database.*attempt 2.*SQLite now", re.DOTALL))
     expect(region(page, "Result")).to_contain_text("SQLite now")
 
     go(page, "Board")
-    page.get_by_role("switch", name="Pause new jobs").click()
+    press(page.get_by_role("switch", name="Pause new jobs"))
     expect(page.get_by_role("switch", name="Pause new jobs")).to_be_checked()
     goal = gateway.client.start_goal("Make it green")
     go(page, "Jobs")
-    button(region(page, "Goals"), "Pause").click()
+    press(button(region(page, "Goals"), "Pause"))
     expect(button(region(page, "Goals"), "Resume")).to_be_visible()
     assert gateway.client.get_goal(goal["id"])["state"] == "paused"
 
@@ -142,7 +125,7 @@ def test_text_from_outside_stays_text_on_every_page(visitor, start_gateway, tmp_
     go(page, "Board")
     page.get_by_role("link", name="Needs attention").click()
     expect_as_text("Incidents")
-    button(page, "Mark as seen").click()
+    press(button(page, "Mark as seen"))
     expect(button(page, "Mark as seen")).to_have_count(0)
     incident.resolve(61, "there is room")
     book.save(incident)

@@ -3,25 +3,32 @@
 import re
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from gateway.web.links import new_link
 from hil.bench.waiting import until
 
 PATIENCE_S = 90
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 1000}},
+    "phone": {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True},
+}
+on_both_screens = pytest.mark.parametrize("screen", SCREENS)
 # The page times a button's stillness by this stopwatch. Stopping it makes "too soon" last, however slow the machine.
 STOPWATCH = """
 const running = performance.now.bind(performance);
 window.stopwatch = { stoppedAt: null, stop() { this.stoppedAt = running() }, start() { this.stoppedAt = null } };
 performance.now = () => stopwatch.stoppedAt ?? running();
 """
+COUNT_CLICKS = "window.clicks = 0; addEventListener('click', () => clicks++, true);"
 
 
 class Visitor:
     def __init__(self, context):
         self.context, self.faults, self.posts = context, [], []
         context.set_default_timeout(PATIENCE_S * 1000)
-        context.add_init_script(STOPWATCH)
+        context.add_init_script(STOPWATCH + COUNT_CLICKS)
         context.on("weberror", lambda error: self.faults.append(error.error.stack))
         context.on("dialog", lambda dialog: (self.faults.append(dialog.message), dialog.dismiss()))
         context.on("console", self._hear)
@@ -62,28 +69,65 @@ def go(page, title):
     expect(page.get_by_role("link", name=title).and_(page.locator("[aria-current]"))).to_be_visible()
 
 
-def point_at(target):
-    """Rest the pointer on a button until that is steady, and return where it is."""
-    target.hover()
-    expect(target).to_have_attribute("aria-disabled", "false")
+def card_of(page, text):
+    return page.get_by_role("article").filter(has_text=text)
+
+
+def drawn(page):
+    """Wait until the page has heard of a scroll, and has drawn what follows from it."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def middle(target):
     box = target.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def decide(card, label, how="click"):
+def point_at(target):
+    """Bring a control into sight, wait until it is steady, and return where it is."""
+
+    def reach():
+        target.evaluate("control => control.scrollIntoView({ block: 'nearest' })")
+        drawn(target.page)
+        expect(target).to_be_enabled()
+        spot = middle(target)
+        return target.evaluate("(it, [x, y]) => it.contains(document.elementFromPoint(x, y))", spot) and spot
+
+    return until(reach, "the control to be in sight", PATIENCE_S)
+
+
+def has_touch(page):
+    return page.evaluate("navigator.maxTouchPoints > 0")
+
+
+def press_at(page, spot):
+    """With a finger on a phone, else with the mouse. It does not look at what is there."""
+    before = page.evaluate("clicks")
+    (page.touchscreen.tap if has_touch(page) else page.mouse.click)(*spot)
+    # A tap becomes a click a little later, unless it was on something disabled.
+    has_landed = "([before, x, y]) => clicks > before || document.elementFromPoint(x, y).closest(':disabled')"
+    page.wait_for_function(has_landed, arg=[before, *spot])
+
+
+def press(target):
     """As a person would, press again if the page moved at that moment and so took no notice."""
-    pressed = []
+    page = target.page
 
-    def note(request):
-        if request.method == "POST":
-            pressed.append(request)
+    def is_taken():
+        spot = point_at(target)
+        target.evaluate("control => { window.taken = false; control.addEventListener('click', () => taken = true) }")
+        press_at(page, spot)
+        return page.evaluate("taken")
 
-    def press():
-        getattr(button(card, label), how)()
-        card.page.evaluate("fetch('dashboard/entry')")  # the browser tells of requests in order
-        return pressed
+    until(is_taken, "the press to be taken", PATIENCE_S)
 
-    card.page.on("request", note)
-    until(press, f"{label} to be taken", PATIENCE_S)
-    card.page.remove_listener("request", note)
+
+def decide(card, label):
+    press(button(card, label))
     expect(card).to_have_count(0)
+
+
+def posts(visitor, page):
+    """All that the page has sent so far."""
+    page.evaluate("fetch('dashboard/entry').then(() => null)")  # the browser tells of requests in order
+    return visitor.posts

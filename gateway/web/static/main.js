@@ -1,8 +1,10 @@
 // Draws the page: the gate while there is no link, else the rail and the view that the address names.
 
 import { patch } from "./lib/dom.js";
+import { isShortcut } from "./lib/forms.js";
 import { hasAllArrived, link, redraw, start } from "./lib/live.js";
-import { unsettleButtons, watchButtons } from "./lib/steady.js";
+import { watchTexts } from "./lib/seen.js";
+import { guardControls, unsettle, watchControls } from "./lib/steady.js";
 import { enter, gate } from "./panels/gate.js";
 import { rail } from "./panels/rail.js";
 import { showInTab, survey } from "./panels/summary.js";
@@ -24,7 +26,7 @@ function draw() {
   // Under the veil the old view keeps its scroll position and focus, until all of the new one has arrived.
   if (!desk || document.hidden) {
     document.body.classList.add("veiled");
-    return unsettleButtons();
+    return watchControls();
   }
   const { name, subject } = route();
   const view = VIEWS[name].draw(desk, subject);
@@ -32,21 +34,24 @@ function draw() {
   document.body.classList.remove("veiled");
   patch(railPlace, rail(desk, name));
   patch(viewPlace, view);
-  watchButtons();
+  watchTexts();
+  watchControls();
 }
 
 addEventListener("hashchange", () => {
   if (location.hash.includes("=")) return enter();
   scrollTo(0, 0);
   viewPlace.focus({ preventScroll: true });
+  unsettle();
   redraw();
 });
 addEventListener("resize", redraw);
+document.addEventListener("visibilitychange", () => unsettle());
 addEventListener("keydown", (event) => {
   const name = Object.keys(VIEWS)[Number(event.key) - 1];
-  const isTyping = event.target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey;
-  if (name && !isTyping) location.hash = `#/${name}`;
+  if (name && isShortcut(event)) location.hash = `#/${name}`;
 });
 
+guardControls();
 start(draw);
 enter();

@@ -1,8 +1,9 @@
 // The pages, in the order of the rail and of the keys 1 to 6.
 
 import { h } from "./lib/dom.js";
-import { asks, decisions } from "./panels/asks.js";
+import { asks } from "./panels/asks.js";
 import { charts } from "./panels/charts.js";
+import { decisions } from "./panels/decisions.js";
 import { goals } from "./panels/goals.js";
 import { agents, channels, incidents, machines, problems } from "./panels/health.js";
 import { job } from "./panels/job.js";
@@ -20,7 +21,7 @@ const columns = (wide, narrow) => h(".columns", h(".wide", wide), h(".narrow", n
 export const VIEWS = {
   board: {
     title: "Board",
-    draw: (desk) => [summary(desk), columns([asks(desk), sessions(desk), timeline()], [nodes(), latestJobs()])],
+    draw: (desk) => [summary(desk), columns([asks(desk), sessions(desk), timeline(desk)], [nodes(), latestJobs()])],
   },
   jobs: {
     title: "Jobs",
@@ -29,7 +30,10 @@ export const VIEWS = {
       id ? job(id, desk) : columns([jobForm(), jobs()], goals()),
     ],
   },
-  activity: { title: "Activity", draw: (desk) => [heading("Activity", desk), timeline(), charts(), decisions()] },
+  activity: {
+    title: "Activity",
+    draw: (desk) => [heading("Activity", desk), timeline(desk), charts(), decisions(desk)],
+  },
   memory: { title: "Memory", draw: (desk) => [heading("Memory", desk), memory()] },
   team: { title: "Team", draw: (desk) => [heading("Team", desk), columns(...team())] },
   health: {

@@ -69,7 +69,8 @@ async function keep(feed, step, rest) {
   }
 }
 
-/** A route's answer, read again after each event whose type matches `on`, and every `everyMs` besides. */
+/** A route's answer, read again after each event whose type matches `on`, and every `everyMs` besides.
+ *  That may be a function of the last answer. */
 export function read(path, on = null, { everyMs = HEARTBEAT_MS, gapMs = 150 } = {}) {
   function step(feed) {
     feed.isOutdated = false;
@@ -77,7 +78,7 @@ export function read(path, on = null, { everyMs = HEARTBEAT_MS, gapMs = 150 } = 
   }
   async function rest(feed) {
     await pause(gapMs, feed.signal);
-    if (!feed.isOutdated) await pause(everyMs, feed.signal, feed);
+    if (!feed.isOutdated) await pause(typeof everyMs === "function" ? everyMs(feed.value) : everyMs, feed.signal, feed);
   }
   return Object.assign(follow(path, step, rest), { on });
 }

@@ -1,18 +1,4 @@
-// Turns values into words, and makes untrusted text honest to show.
-
-// What leaves no ink, moves the cursor or reorders its neighbours: the same as the command line names.
-export const UNSEEN = /((?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{16fe4}\u{1d159}])/gu;
-const NAMES = { "\n": "<LF>", "\r": "<CR>", "\t": "<TAB>", "\x1b": "<ESC>" };
-
-export function nameOf(character) {
-  return NAMES[character] ?? `<U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}>`;
-}
-
-export function visible(text) {
-  return text
-    .replaceAll("\r\n", "\n")
-    .replace(UNSEEN, (character) => (character === "\t" ? character : nameOf(character)));
-}
+// Turns values into words.
 
 export function duration(seconds) {
   for (const [unit, size] of [

@@ -1,7 +1,7 @@
 // The pieces that the panels share.
 
-import { Refusal, call } from "./api.js";
-import { h, patch } from "./dom.js";
+import { h } from "./dom.js";
+import { clear, drafts, field, form } from "./forms.js";
 import { link, now, redraw } from "./live.js";
 import { dated, duration, words } from "./text.js";
 
@@ -42,53 +42,34 @@ export function rows(feed, whenEmpty, row) {
   return arrived(feed, ({ items }) => (items.length ? h("ul.rows", items.map(row)) : empty(whenEmpty)));
 }
 
+/** A button that only changes what is shown, and so takes any press at once. */
+export function viewButton(selector, label, change, props) {
+  const onclick = () => (change(), redraw());
+  return h(selector, { key: label, type: "button", "data-harmless": true, onclick, ...props }, label);
+}
+
 /** `options` are pairs of a value and its label. */
 export function choice(label, options, chosen, choose) {
-  const button = ([value, text]) => {
-    const onclick = () => (choose(value), redraw());
-    return h("button", { key: value, type: "button", "aria-pressed": String(value === chosen), onclick }, text);
-  };
+  const button = ([value, text]) =>
+    viewButton("button", text, () => choose(value), { "aria-pressed": String(value === chosen) });
   return h(".choice", { role: "group", "aria-label": label }, options.map(button));
 }
 
-// What was typed outlasts a change of page and a lost link.
-export const drafts = new Map();
-
-export function field(selector, name, props, ...children) {
-  const oninput = ({ target }) => (drafts.set(name, target.value), redraw());
-  return h(selector, { key: name, value: drafts.get(name), oninput, ...props }, children);
+/** Beside a field whose purpose ended while it was in use. The text is the person's, so only they throw it away. */
+export function discard(name, what) {
+  const button = h("button", { type: "button", onclick: () => clear(name) }, "Discard");
+  return h(".kept", h("p", { role: "alert" }, `${what} Your text is kept here.`), button);
 }
 
-export function form(selector, submit, ...children) {
-  const onsubmit = (event) => (event.preventDefault(), submit(event.currentTarget));
-  const onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
-  };
-  return h(selector, { onsubmit, onkeydown }, children);
+/** A field for answering an agent. `send(text)` returns whether that was taken; without it, nobody waits any more. */
+export function replyBox(name, send, subject) {
+  const submit = async () => (await send?.(drafts.get(name))) && clear(name);
+  return form(
+    "form.inline.reply",
+    submit,
+    field("textarea", name, { rows: 2, required: true, "aria-label": "Your reply", placeholder: "Your reply" }),
+    send
+      ? h("button.primary", { "data-subject": subject }, "Send")
+      : discard(name, "The agent no longer waits for this."),
+  );
 }
-
-let toastTimer;
-
-export function toast(text, tone = "done") {
-  const place = document.getElementById("toast");
-  patch(place, h("p", { "data-tone": tone }, text));
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => patch(place, []), tone === "error" ? 12_000 : 4000);
-}
-
-export function explain(error) {
-  return error instanceof Refusal ? error.message : "No answer came from the gateway, so this may or may not be done.";
-}
-
-/** Change something. Returns the answer, or null after saying why there is none. */
-export async function act(path, body, method = "POST") {
-  try {
-    return await call(method, path, { body });
-  } catch (error) {
-    toast(explain(error), "error");
-    return null;
-  }
-}
-
-export const action = (label, path, body) =>
-  h("button", { key: label, type: "button", onclick: () => act(path, body) }, label);

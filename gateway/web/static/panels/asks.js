@@ -1,128 +1,194 @@
+// The open asks. One can be allowed only after what it decides has been on the screen.
+
+import { act } from "../lib/actions.js";
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { visible } from "../lib/escaping.js";
+import { place, slotLabel } from "../lib/folders.js";
+import { clear, drafts, field, form, isInUse, tick } from "../lib/forms.js";
 import { mayAct, now, read, redraw } from "../lib/live.js";
-import { deliberate } from "../lib/steady.js";
-import { UNSEEN, count, duration, firstLine, joined, nameOf } from "../lib/text.js";
-import { act, age, badge, drafts, elsewhere, field, panel, rows, toast } from "../lib/widgets.js";
+import { SLIVER, firstUnseen, hasReached, scrollToEnd, scrollToPosition, tracking } from "../lib/seen.js";
+import { count, duration, joined } from "../lib/text.js";
+import { toast } from "../lib/toast.js";
+import { age, discard, elsewhere, viewButton } from "../lib/widgets.js";
+import { askDetail, askText } from "./ask_text.js";
+import { howItClosed, openingOf } from "./decisions.js";
 import { MAX_ASKS } from "./summary.js";
 
-const OPEN_DETAIL_LINES = 14;
-const MAX_MARKS = 2000;
-const underWay = new Set();
+const MAX_ANSWER_CHARS = 65536;
+const DETAILS = { diff: "Changes", content: "New content", note: "The agent's note" };
+// The place and the text come before the detail.
+const HEAD_PARTS = 2;
+// What this browser knows of each ask, by its id. An open ask never changes.
+const cards = new Map();
+
+const tickName = (ask) => `read ${ask.id}`;
+
+function remember(ask) {
+  const detail = askDetail(ask);
+  cards.set(ask.id, { ask, text: askText(ask), detail, isUnfolded: detail.isShort, seen: [] });
+}
 
 /** `only` narrows them, for a job's own page. */
 export function asks(desk, only = () => true) {
-  if (desk.asks.error) return h("p.fault", `The asks are not known: ${desk.asks.error}`);
-  const items = desk.asks.value?.items.filter(only) ?? [];
-  const more = desk.asks.value?.next && h("p.empty", `These are the oldest ${MAX_ASKS}. More wait behind them.`);
-  return items.length > 0 && h("section.asks", { "aria-label": "Open asks" }, items.map(card), more);
+  const { value, error } = desk.asks;
+  const open = new Set(value?.items.map((ask) => ask.id));
+  value?.items.filter((ask) => !cards.has(ask.id)).forEach(remember);
+  const shown = [];
+  for (const [id, card] of cards) {
+    card.isOpen = open.has(id) || card.isSending;
+    if (card.isOpen || isInUse(id)) shown.push(card);
+    else if (value) {
+      cards.delete(id);
+      drafts.delete(tickName(card.ask));
+    }
+  }
+  const items = shown.filter((card) => only(card.ask) && !card.isAnswered).map((card) => article(card, desk));
+  const more = value?.next && h("p.empty", `These are the oldest ${MAX_ASKS}. More wait behind them.`);
+  return [
+    error && h("p.fault", `The asks are not known: ${error}`),
+    items.length > 0 && h("section.asks", { "aria-label": "Open asks" }, items, more),
+  ];
 }
 
-/** Each unseen character by name, and set off, so that a text which spells such a name does not pass for it. */
-function exactly(text) {
-  const parts = text.split(UNSEEN);
-  if (parts.length > MAX_MARKS) return text.replace(UNSEEN, nameOf);
-  return parts.map((part, index) => (index % 2 ? h("mark", nameOf(part)) : part));
-}
-
-function card(ask) {
-  const isQuestion = ask.kind === "question";
+function article(card, desk) {
+  const { ask, isOpen } = card;
   const lines = ask.text.split("\n").length;
+  const mayAddReason = isOpen && ask.kind === "permission" && !card.hasReason;
+  const props = { key: ask.id, id: `ask-${ask.id}`, class: !isOpen && "over", "data-risk": ask.risk };
   return h(
     "article.ask",
-    { key: ask.id, "data-risk": ask.risk, "aria-label": `${ask.agent} asks: ${ask.tool}` },
+    { ...props, "aria-label": `${ask.agent} asks: ${ask.tool}`, ...tracking(card.seen) },
     h(
-      "header",
-      h("span.risk", ask.risk ?? "Question"),
-      h("h3", ask.project ?? ask.session),
-      h("span.where", joined(ask.agent, elsewhere(ask.host), ask.tool)),
-      h("span.when", age(ask.created_at), ` · expires in ${duration(ask.expires_at - now())}`),
+      ".head",
+      { "data-part": true },
+      h(
+        "header",
+        h("span.risk", ask.risk ?? "Question"),
+        h("h3", visible(ask.project ?? ask.session)),
+        slotLabel(ask.slot),
+        h("span.where", visible(joined(ask.agent, elsewhere(ask.host), ask.tool))),
+        h("span.when", age(ask.created_at), isOpen && ` · expires in ${duration(ask.expires_at - now())}`),
+      ),
+      place(ask, desk.folders),
     ),
-    h(isQuestion ? "p.question" : "pre.exact", exactly(ask.text)),
-    ask.detail && detail(ask.detail),
+    card.text,
+    ask.detail && detail(card),
     h(
       "footer",
       // By the buttons, since the start of a long text may be out of sight.
       h("p.reason", joined(lines > 3 && `${lines} lines`, ask.risk_reason)),
-      mayAct() && (isQuestion ? reply(ask) : decide(ask)),
+      mayAct() && [
+        mayAddReason && viewButton("button.plain.why", "Add a reason", () => addReason(card)),
+        answers(card, desk),
+      ],
     ),
   );
 }
 
-function detail(text) {
-  const lines = text.split("\n");
-  const line = (each) => h("span", { "data-change": { "+": "added", "-": "removed" }[each[0]] }, exactly(`${each}\n`));
-  const shown = h("pre.exact.diff", lines.length > MAX_MARKS ? exactly(text) : lines.map(line));
+const elementOf = ({ ask }) => document.getElementById(`ask-${ask.id}`);
+
+function detail(card) {
+  const { ask, isUnfolded } = card;
+  const { lines, isShort, content } = card.detail;
+  if (isShort && ask.detail_kind === "note") return content();
+  const ontoggle = ({ target }) => ((card.isUnfolded = target.open), redraw());
+  const toEnd = () => scrollToEnd(elementOf(card));
   return h(
     "details",
-    { open: lines.length <= OPEN_DETAIL_LINES },
-    h("summary", `Detail, ${count(lines.length, "line")}`),
-    shown,
+    { open: isUnfolded, ontoggle },
+    h("summary", `${DETAILS[ask.detail_kind]}, ${count(lines, "line")}`),
+    isUnfolded && [!isShort && viewButton("button.plain.skip", "Skip to the end", toEnd), content()],
   );
 }
 
-function button(selector, label, ask, step, body, isReady = true) {
-  async function answer() {
-    underWay.add(ask.id);
-    redraw();
-    const closed = await act(url`v1/asks/${ask.id}/${step}`, body);
-    underWay.delete(ask.id);
-    if (!closed) return redraw();
-    drafts.delete(ask.id);
-    toast(
-      `${step === "release" ? "Handed back" : closed.state}: ${firstLine(closed.text)}`,
-      closed.state === "denied" ? "idle" : "done",
-    );
+/** The first position that must be seen before an allow, and has not been. Below L4, a detail may be skimmed. */
+function unseen({ ask, detail: { parts }, seen }) {
+  const end = HEAD_PARTS + parts;
+  // The card's first line says who asks, and may be just over the edge.
+  const start = 0.3;
+  if (ask.risk === "L4") return firstUnseen(seen, start, end);
+  return firstUnseen(seen, start, Math.min(end, HEAD_PARTS + SLIVER)) ?? firstUnseen(seen, end - SLIVER, end);
+}
+
+/** What stands between the person and Allow, said only to one who has come as far as the buttons. */
+function notYetShown(card) {
+  if (!card.isUnfolded) {
+    const unfold = () => (card.isUnfolded = true);
+    return viewButton("button.unread", `Show all ${count(card.detail.lines, "line")} to allow it`, unfold);
   }
-  return h(selector, { key: label, disabled: !isReady || underWay.has(ask.id), ...deliberate(ask.id, answer) }, label);
-}
-
-function decide(ask) {
-  const needsCare = ask.risk === "L4";
-  const isConfirmed = drafts.get(ask.id) === true;
-  const onchange = ({ target }) => (drafts.set(ask.id, target.checked), redraw());
-  return h(
-    ".answers",
-    needsCare &&
-      h("label.check", h("input", { type: "checkbox", checked: isConfirmed, onchange }), "I have read all of it"),
-    button("button.plain", "Hand back", ask, "release"),
-    button("button", "Deny", ask, "answer", { decision: "deny" }),
-    button(
-      needsCare ? "button.danger" : "button.primary",
-      "Allow",
-      ask,
-      "answer",
-      { decision: "allow" },
-      !needsCare || isConfirmed,
-    ),
+  const position = unseen(card);
+  if (position === null || !hasReached(card.seen, HEAD_PARTS + card.detail.parts)) return null;
+  return viewButton("button.unread", "Go to the part that was not shown", () =>
+    scrollToPosition(elementOf(card), position),
   );
 }
 
-function reply(ask) {
+async function send(card, desk, step, body) {
+  if (card.isSending) return;
+  const { ask } = card;
+  card.isSending = true;
+  const closed = await act(url`v1/asks/${ask.id}/${step}`, body);
+  card.isSending = false;
+  if (!closed) return redraw();
+  // After a long one, the next ask should be met at its start.
+  if (elementOf(card)?.getBoundingClientRect().top < 0) elementOf(card).scrollIntoView();
+  card.isAnswered = true;
+  clear(ask.id);
+  const outcome = `${step === "release" ? "Handed back" : closed.state}: ${openingOf(closed)}`;
+  const where = h(".whose", slotLabel(ask.slot), " ", place(ask, desk.folders, true));
+  toast([h("p.brief", outcome), where], closed.state === "denied" ? "idle" : "done");
+}
+
+function answers(card, desk) {
+  const { ask, isOpen } = card;
+  const isQuestion = ask.kind === "question";
   const text = drafts.get(ask.id) ?? "";
-  return h(
-    ".answers.typed",
-    field("textarea", ask.id, { rows: 1, maxlength: 65536, "aria-label": "Your answer", placeholder: "Your answer" }),
-    button("button", "Deny", ask, "answer", { decision: "deny" }),
-    button("button.primary", "Answer", ask, "answer", { text }, text.trim() !== ""),
+  const hasText = text.trim() !== "";
+  const deny = () => send(card, desk, "answer", { decision: "deny", ...(hasText && { text }) });
+  const reply = () => send(card, desk, "answer", { text });
+  const button = (selector, label, onclick, isReady = true) =>
+    h(selector, { key: label, type: "button", disabled: !isReady || card.isSending, onclick }, label);
+
+  function decide() {
+    const obstacle = notYetShown(card);
+    const needsCare = ask.risk === "L4";
+    const allow = () => card.isUnfolded && unseen(card) === null && send(card, desk, "answer", { decision: "allow" });
+    const isConfirmed = !needsCare || drafts.get(tickName(ask)) === true;
+    return [
+      obstacle,
+      needsCare && tick(tickName(ask), "I have read all of it", { disabled: Boolean(obstacle) }),
+      h(
+        ".buttons",
+        button("button.plain", "Hand back", () => send(card, desk, "release")),
+        button("button", "Deny", deny),
+        button(needsCare ? "button.danger" : "button.primary", "Allow", allow, !obstacle && isConfirmed),
+      ),
+    ];
+  }
+
+  const label = isQuestion ? "Your answer" : "Why you deny it";
+  const hasField = isQuestion || card.hasReason;
+  const respond = () =>
+    h(".buttons", button("button", "Deny", deny), button("button.primary", "Answer", reply, hasText));
+  return form(
+    hasField ? "form.answers.typed" : "form.answers",
+    () => isOpen && hasText && (isQuestion ? reply() : deny()),
+    hasField &&
+      field("textarea", ask.id, { rows: 1, maxlength: MAX_ANSWER_CHARS, "aria-label": label, placeholder: label }),
+    isOpen ? (isQuestion ? respond() : decide()) : discard(ask.id, ending(ask)),
   );
 }
 
-export function decisions() {
-  const row = (ask) => {
-    const how = ask.who ? `by ${ask.who} through ${ask.door}${ask.unseen ? ", unseen" : ""}` : ask.reason;
-    return h(
-      "li",
-      { key: ask.id },
-      badge(ask.state),
-      h(
-        ".grow",
-        h("p.line.mono", firstLine(ask.text)),
-        h("p.quiet", joined(ask.agent, ask.project, ask.risk, how, `waited ${duration(ask.waited_s)}`)),
-      ),
-      age(ask.closed_at),
-    );
-  };
-  const closed = read("v1/asks?state=closed&limit=15", /^ask\.closed/, { everyMs: 60_000 });
-  return panel("Latest decisions", null, rows(closed, "No ask has been answered yet.", row));
+function addReason(card) {
+  card.hasReason = true;
+  redraw();
+  queueMicrotask(() => elementOf(card).querySelector("textarea").focus());
+}
+
+function ending(ask) {
+  const closed = read(url`v1/asks/${ask.id}`, /^ask\.closed/, { everyMs: 600_000 }).value;
+  if (!closed || closed.state === "open") return "This ask is no longer listed as open.";
+  if (closed.state === "expired") return "This ask has expired.";
+  return `This ask was ${closed.state}${closed.who ? " " : ": "}${howItClosed(closed)}.`;
 }

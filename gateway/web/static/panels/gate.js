@@ -1,11 +1,13 @@
 // Signing in, and what stands in for the page while there is no link.
 
+import { act } from "../lib/actions.js";
 import { Refusal, call, entry, keepSecret } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { form } from "../lib/forms.js";
 import { logo } from "../lib/icons.js";
 import { connect, link, redraw } from "../lib/live.js";
 import { duration } from "../lib/text.js";
-import { act, form, lamp, prose } from "../lib/widgets.js";
+import { lamp, prose } from "../lib/widgets.js";
 
 let refusal = "";
 

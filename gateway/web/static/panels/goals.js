@@ -1,8 +1,11 @@
+import { act, action } from "../lib/actions.js";
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { isInUse } from "../lib/forms.js";
 import { mayAct, read } from "../lib/live.js";
 import { compact, dollars, duration, firstLine } from "../lib/text.js";
-import { action, badge, panel, rows } from "../lib/widgets.js";
+import { badge, panel, replyBox, rows } from "../lib/widgets.js";
+import { message } from "../lib/written.js";
 
 const BUDGETS = {
   turns: ["Turns", String],
@@ -22,7 +25,11 @@ export function goals() {
 }
 
 function goal(each) {
-  const steps = mayAct() ? (STEPS[each.state] ?? []) : [];
+  const { question } = each;
+  // A goal whose agent has asked something goes on with the answer, and in no other way.
+  const steps = mayAct() ? (question ? ["Stop"] : (STEPS[each.state] ?? [])) : [];
+  const name = `goal ${each.id}`;
+  const answer = (text) => act(url`v1/goals/${each.id}/resume`, { answer: text, question: question.id });
   return h(
     "li.goal",
     { key: each.id },
@@ -31,7 +38,9 @@ function goal(each) {
       h("a", { href: url`#/jobs/${each.job}`, title: "Its latest turn" }, firstLine(each.objective)),
       badge(each.state),
     ),
-    each.detail && h("p.quiet", each.detail),
+    (question ?? each).detail && h("p.quiet", (question ?? each).detail),
+    question?.text && h("blockquote.asked", message(question)),
+    mayAct() && (question || isInUse(name)) && replyBox(name, question && answer, question?.id),
     h(
       "ul.bars",
       Object.entries(each.budget).map(([name, limit]) => meter(name, each.used[name], limit)),

@@ -1,9 +1,10 @@
 // What the desk depends on: the gateway itself, its incidents, agents, chat channels and other machines.
 
+import { action } from "../lib/actions.js";
 import { h } from "../lib/dom.js";
 import { mayAct, now, read } from "../lib/live.js";
 import { count, dated, duration, joined } from "../lib/text.js";
-import { action, age, arrived, badge, panel, rows } from "../lib/widgets.js";
+import { age, arrived, badge, panel, rows } from "../lib/widgets.js";
 
 function row(key, state, title, note, when) {
   return h("li", { key }, badge(state), h(".grow", h("p", title), note && h("p.quiet", note)), when && age(when, ""));

@@ -1,10 +1,13 @@
 // One job: its prompt, its output as it comes, and what can be done with it.
 
+import { act, action } from "../lib/actions.js";
 import { call, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { isInUse } from "../lib/forms.js";
 import { follow, idle, mayAct, now, read } from "../lib/live.js";
 import { compact, dollars, duration, joined, words } from "../lib/text.js";
-import { act, action, age, arrived, badge, drafts, empty, field, form, panel } from "../lib/widgets.js";
+import { age, arrived, badge, empty, panel, replyBox } from "../lib/widgets.js";
+import { message, written } from "../lib/written.js";
 import { asks } from "./asks.js";
 
 const WAIT_S = 10;
@@ -23,8 +26,8 @@ export function job(id, desk) {
         panel("Prompt", null, h("p.long", found.prompt)),
         panel("Output", null, output(found)),
         found.result &&
-          panel("Result", null, h("p.long", found.result), found.result_truncated && empty("Only its end was kept.")),
-        mayAct() && found.state === "needs_input" && reply(found),
+          panel("Result", null, message(found, "result"), found.result_truncated && empty("Only its end was kept.")),
+        mayAct() && reply(found),
       ),
       h(".narrow", facts(found), attempts(found)),
     );
@@ -43,8 +46,10 @@ function output(found) {
     const isNextAttempt = piece.attempt && value.attempt && piece.attempt !== value.attempt;
     const text = value.text + (isNextAttempt ? `\n── attempt ${piece.attempt} ──\n` : "") + piece.text;
     const isCut = value.isCut || text.length > MAX_OUTPUT_CHARS;
+    const kept = text.slice(-MAX_OUTPUT_CHARS);
     return {
-      text: text.slice(-MAX_OUTPUT_CHARS),
+      text: kept,
+      content: kept === value.text ? value.content : written(kept).content,
       isCut,
       attempt: piece.attempt ?? value.attempt,
       next: piece.next ?? value.next,
@@ -62,8 +67,8 @@ function output(found) {
       void isAtEnd.set(target, target.scrollHeight - target.scrollTop - target.clientHeight < 24),
     drawn: (element) => void (isAtEnd.get(element) !== false && element.scrollTo(0, element.scrollHeight)),
   };
-  return arrived(feed, ({ text, isCut }) => [
-    text ? h("pre.output", props, text) : empty(isUnderWay(found) ? "Nothing yet." : "It printed nothing."),
+  return arrived(feed, ({ text, content, isCut }) => [
+    text ? h("pre.output", props, content) : empty(isUnderWay(found) ? "Nothing yet." : "It printed nothing."),
     isCut && empty(`This is the end of it. \`gateway jobs attach ${found.id}\` prints all.`),
   ]);
 }
@@ -81,7 +86,7 @@ function facts(found) {
     Used: joined(tokens > 0 && `${compact(tokens)} tokens`, found.usage?.cost_usd > 0 && dollars(found.usage.cost_usd)),
     Id: h("code", found.id),
   };
-  const step = (label, name) => action(label, url`v1/jobs/${found.id}/${name}`);
+  const step = (label, name) => action(label, url`v1/jobs/${found.id}/${name}`, found.ended_at);
   const tools = [
     (isUnderWay(found) || found.state === "needs_input") && step("Cancel", "cancel"),
     !isUnderWay(found) && step("Run again", "retry"),
@@ -120,9 +125,8 @@ function attempt(each) {
 
 function reply(found) {
   const name = `reply ${found.id}`;
-  async function submit() {
-    if (await act(url`v1/jobs/${found.id}/reply`, { text: drafts.get(name) })) drafts.delete(name);
-  }
-  const text = field("textarea", name, { rows: 2, required: true, "aria-label": "Your reply" });
-  return panel("Reply", null, form("form.inline", submit, text, h("button.primary", "Send")));
+  const subject = found.attempts.length;
+  const send =
+    found.state === "needs_input" ? (text) => act(url`v1/jobs/${found.id}/reply`, { text }, { subject }) : null;
+  return (send || isInUse(name)) && panel("Reply", null, replyBox(name, send, subject));
 }

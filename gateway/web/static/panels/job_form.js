@@ -1,46 +1,41 @@
-import { call, url } from "../lib/api.js";
+import { change, explain, isUnderWay } from "../lib/actions.js";
+import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { clear, drafts, field, form, tick } from "../lib/forms.js";
 import { mayAct, read, redraw } from "../lib/live.js";
 import { words } from "../lib/text.js";
-import { drafts, explain, field, form, panel } from "../lib/widgets.js";
+import { panel } from "../lib/widgets.js";
 
 let problem = "";
-let isSending = false;
-// The same request keeps its key, so sending it again after a lost answer starts no second job.
-let unconfirmed = null;
 
-async function submit({ elements }) {
-  if (isSending) return;
-  const [prompt, agent, cwd] = ["prompt", "agent", "cwd"].map((name) => elements[name].value);
-  const body = { prompt, agent: agent || null, cwd: cwd.trim() || null, worktree: elements.worktree.checked };
-  if (unconfirmed?.request !== JSON.stringify(body)) {
-    unconfirmed = { request: JSON.stringify(body), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-  }
-  [problem, isSending] = ["", true];
-  redraw();
+async function submit() {
+  const [prompt, agent, cwd, worktree] = ["prompt", "agent", "cwd", "worktree"].map((name) => drafts.get(name));
+  problem = "";
   try {
-    const job = await call("POST", "v1/jobs", { body, headers: { "Idempotency-Key": unconfirmed.key } });
-    unconfirmed = null;
-    drafts.delete("prompt");
+    const job = await change("v1/jobs", {
+      prompt,
+      agent: agent || null,
+      cwd: cwd?.trim() || null,
+      worktree: worktree === true,
+    });
+    if (!job) return;
+    clear("prompt");
     location.hash = url`#/jobs/${job.id}`;
   } catch (error) {
     problem = explain(error);
+    redraw();
   }
-  isSending = false;
-  redraw();
 }
 
 export function jobForm() {
   if (!mayAct()) return null;
   const agents = read("v1/agents", /^(agent|config|worker)\./, { everyMs: 30_000 }).value?.items ?? [];
-  const option = ({ name, state }) =>
-    h(
-      "option",
-      { key: name, value: name, selected: name === drafts.get("agent") },
-      state === "ready" ? name : `${name} (${words(state)})`,
-    );
+  const option = (name, note) => h("option", { key: name, value: name }, note ? `${name} (${note})` : name);
+  const options = agents.map(({ name, state }) => option(name, state !== "ready" && words(state)));
+  // The choice stands while the list loads, and if the agent has left it.
+  const chosen = drafts.get("agent");
+  if (chosen && !agents.some(({ name }) => name === chosen)) options.push(option(chosen));
   const prompt = {
-    name: "prompt",
     rows: 3,
     required: true,
     "aria-label": "Prompt",
@@ -55,22 +50,15 @@ export function jobForm() {
       field("textarea", "prompt", prompt),
       h(
         ".options",
-        field(
-          "select",
-          "agent",
-          { name: "agent", "aria-label": "Agent" },
-          h("option", { value: "" }, "Best agent for it"),
-          agents.map(option),
-        ),
+        field("select", "agent", { "aria-label": "Agent" }, h("option", { value: "" }, "Best agent for it"), options),
         field("input", "cwd", {
-          name: "cwd",
           "aria-label": "Folder",
           placeholder: "Folder, such as ~/shop",
           spellcheck: "false",
           autocapitalize: "off",
         }),
-        h("label.check", h("input", { type: "checkbox", name: "worktree" }), "Own worktree"),
-        h("button.primary", { disabled: isSending }, "Start"),
+        tick("worktree", "Own worktree"),
+        h("button.primary", { disabled: isUnderWay("v1/jobs") }, "Start"),
       ),
       problem && h("p.fault", { role: "alert" }, problem),
     ),

@@ -1,8 +1,8 @@
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { read, redraw } from "../lib/live.js";
+import { read } from "../lib/live.js";
 import { dollars, firstLine, joined, words } from "../lib/text.js";
-import { age, badge, choice, elsewhere, panel, rows } from "../lib/widgets.js";
+import { age, badge, choice, elsewhere, panel, rows, viewButton } from "../lib/widgets.js";
 
 const PAGE = 25;
 const FILTERS = [
@@ -42,7 +42,7 @@ export function jobs() {
     ...(cursors.length && { cursor: cursors.at(-1) }),
   });
   const feed = read(`v1/jobs?${query}`, /^job\./, FOLLOWING);
-  const turn = (label, step) => h("button", { key: label, type: "button", onclick: () => (step(), redraw()) }, label);
+  const turn = (label, step) => viewButton("button", label, step);
   const turns = [
     cursors.length > 0 && turn("Newer", () => cursors.pop()),
     feed.value?.next && turn("Older", () => cursors.push(feed.value.next)),

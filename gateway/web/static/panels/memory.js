@@ -1,8 +1,10 @@
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { drafts, field, form } from "../lib/forms.js";
 import { read, redraw } from "../lib/live.js";
 import { joined } from "../lib/text.js";
-import { age, choice, empty, form, panel, rows } from "../lib/widgets.js";
+import { age, choice, empty, panel, rows } from "../lib/widgets.js";
+import { message } from "../lib/written.js";
 
 const KINDS = [
   ["", "All"],
@@ -24,20 +26,19 @@ export function memory() {
   const path = (query ? url`v1/memory/search?q=${query}&limit=25` : "v1/memory?limit=25") + (kind && `&kind=${kind}`);
   const feed = read(path, null, { everyMs: query ? 60_000 : 10_000 });
   function oninput({ target }) {
+    drafts.set("q", target.value);
     clearTimeout(typing);
     typing = setTimeout(() => search(target.value), TYPING_MS);
   }
   const box = {
     type: "search",
-    name: "q",
-    value: query,
     maxlength: 1000,
     "aria-label": "Search memory",
     placeholder: "Search what the team knows",
     oninput,
   };
   return [
-    form("form.search", ({ elements }) => search(elements.q.value), h("input", box)),
+    form("form.search", ({ elements }) => search(elements.q.value), field("input", "q", box)),
     panel(
       query ? "Best matches" : "Latest entries",
       choice("Kind", KINDS, kind, (chosen) => (kind = chosen)),
@@ -59,7 +60,7 @@ function entry(each) {
     "li",
     { key: each.id },
     h("span.badge", { "data-tone": { lesson: "working", fact: "limited" }[each.kind] ?? "idle" }, each.kind),
-    h(".grow", h("p.long", each.text), h("p.quiet", facts)),
+    h(".grow", message(each), h("p.quiet", facts)),
     age(Date.parse(each.created_at) / 1000),
   );
 }

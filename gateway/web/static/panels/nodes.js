@@ -1,10 +1,11 @@
 // The nodes as they look now. An emulated one shows its screen's own dots, and its buttons move its pins.
 
+import { act } from "../lib/actions.js";
 import { call, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { follow, mayAct } from "../lib/live.js";
 import { isSteady } from "../lib/steady.js";
-import { act, age, arrived, empty, lamp, panel } from "../lib/widgets.js";
+import { age, arrived, empty, lamp, panel } from "../lib/widgets.js";
 
 const WAIT_S = 25;
 const [WIDTH, HEIGHT] = [128, 64];
@@ -106,7 +107,7 @@ function key(face, control) {
   };
   return h(
     "button.key",
-    { key: control, type: "button", "data-control": control, "data-steady": face.shown, ...handlers },
+    { key: control, type: "button", "data-control": control, "data-subject": face.shown, ...handlers },
     LABELS[control],
   );
 }

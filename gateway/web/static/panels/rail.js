@@ -37,7 +37,12 @@ export function rail(desk, current) {
         h("span.dot", { "data-tone": "done" }),
         entry.wall ? "Live, read only" : `Live on ${link.caller.host}`,
       ),
-      h("button", { type: "button", onclick: nextTheme }, icon("theme"), h("span.label", `Theme: ${root.theme}`)),
+      h(
+        "button",
+        { type: "button", "data-harmless": true, onclick: nextTheme },
+        icon("theme"),
+        h("span.label", `Theme: ${root.theme}`),
+      ),
       h("button", { type: "button", onclick: signOut }, icon("leave"), h("span.label", "Sign out")),
     ),
   ];

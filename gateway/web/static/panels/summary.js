@@ -1,9 +1,10 @@
 // The desk in one sentence: at the top of the board, beside the other pages' titles, and in the browser's tab.
 
+import { act } from "../lib/actions.js";
 import { h, patch } from "../lib/dom.js";
 import { link, mayAct, read } from "../lib/live.js";
 import { count } from "../lib/text.js";
-import { act, lamp } from "../lib/widgets.js";
+import { lamp } from "../lib/widgets.js";
 
 export const MAX_ASKS = 20;
 const URGENCY = ["waiting", "error", "done", "working", "limited", "stale", "idle"];
@@ -21,11 +22,14 @@ const SWITCHES = { do_not_disturb: "Do not disturb", dispatch_paused: "Pause new
 export const isUnseenOutcome = (session) => ["done", "error"].includes(session.light) && !session.acked;
 const urgentLight = (session) => (session.acked && ["done", "error"].includes(session.light) ? "idle" : session.light);
 
+/** Events bring the news, and the timer is only a net under them: not worth a phone's data when the asks are large. */
+const asksEveryMs = ({ items }) => (items.some((ask) => ask.detail.length > 20_000) ? 60_000 : 5000);
+
 /** What every page needs. */
 export function survey() {
   const desk = {
     sessions: read("v1/sessions?limit=1000", /^(session|ask)\./),
-    asks: read(`v1/asks?state=open&limit=${MAX_ASKS}`, /^ask\./),
+    asks: read(`v1/asks?state=open&limit=${MAX_ASKS}`, /^ask\./, { everyMs: asksEveryMs }),
     diagnostics: read("v1/diagnostics", /^(config|chat|incident)\./, { gapMs: 1000 }),
     incidents: read("v1/incidents?state=open", /^incident\./, { everyMs: 30_000 }),
   };
@@ -33,7 +37,11 @@ export function survey() {
   const troubles = [...open.map((incident) => incident.summary), ...(desk.diagnostics.value?.problems ?? [])];
   const seated = desk.sessions.value?.items ?? [];
   const waiting = seated.filter((session) => session.state === "waiting").length;
-  return { ...desk, troubles, waiting, ...verdict(desk.sessions, seated) };
+  const asked = desk.asks.value?.items.flatMap((ask) => [ask.folder, ask.began_in]) ?? [];
+  const folders = new Set(
+    [...seated.flatMap((session) => [session.project_root, session.cwd]), ...asked].filter(Boolean),
+  );
+  return { ...desk, folders, troubles, waiting, ...verdict(desk.sessions, seated) };
 }
 
 function verdict(feed, seated) {
@@ -76,7 +84,7 @@ function trouble({ troubles }) {
 function switches() {
   const positions = read("v1/switches", /^switch\./, { everyMs: 60_000 }).value;
   const toggle = ([name, label]) => {
-    const onclick = () => act(`v1/switches/${name}`, { active: !positions[name] }, "PUT");
+    const onclick = () => act(`v1/switches/${name}`, { active: !positions[name] }, { method: "PUT" });
     const props = { key: name, type: "button", role: "switch", "aria-checked": String(positions[name]), onclick };
     return (mayAct() || positions[name]) && h("button.switch", { ...props, disabled: !mayAct() }, h("i"), label);
   };

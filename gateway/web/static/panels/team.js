@@ -1,8 +1,10 @@
+import { action } from "../lib/actions.js";
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { mayAct, read } from "../lib/live.js";
 import { joined } from "../lib/text.js";
-import { action, age, arrived, badge, choice, empty, panel, rows } from "../lib/widgets.js";
+import { age, arrived, badge, choice, empty, panel, rows } from "../lib/widgets.js";
+import { message } from "../lib/written.js";
 
 const EVENTS = /^(team|role|messages?|chain)\./;
 const FOLLOWING = { everyMs: 30_000, gapMs: 400 };
@@ -34,7 +36,7 @@ export function team() {
         current,
         (name) => (chosen = name),
       ),
-      rows(newestFirst, "Nobody has written yet.", message),
+      rows(newestFirst, "Nobody has written yet.", row),
     ),
     panel("Members", null, h("ul.rows", members.value.items.filter((each) => each.team === current).map(member))),
   ];
@@ -45,7 +47,7 @@ function avatar(name) {
   return h("span.avatar", { vars: { hue }, "aria-hidden": "true" }, [...name][0]);
 }
 
-function message(each) {
+function row(each) {
   const release =
     each.state === "held" && mayAct() && action("Let this chain go on", url`v1/chains/${each.chain}/release`);
   const head = h(
@@ -54,13 +56,7 @@ function message(each) {
     h("span.quiet", ` to ${each.to} `),
     each.state !== "read" && badge(each.state),
   );
-  return h(
-    "li",
-    { key: each.id },
-    avatar(each.from),
-    h(".grow", head, h("p.long", each.text), release),
-    age(each.created_at),
-  );
+  return h("li", { key: each.id }, avatar(each.from), h(".grow", head, message(each), release), age(each.created_at));
 }
 
 function member(each) {

@@ -15,17 +15,19 @@ const LAYERS = ["idle", "stale", "limited", "done", "working", "error", "waiting
 const WIDTH = 1000;
 let hours = 1;
 
-export function timeline() {
+export function timeline(desk) {
   const feed = read(`v1/timeline?hours=${hours}`, /^session\./, { everyMs: 10_000, gapMs: hours > 1 ? 10_000 : 1500 });
   const tools = choice("Range", RANGES, hours, (chosen) => (hours = chosen));
   return panel(
     "Timeline",
     tools,
-    arrived(feed, (past) => (past.lanes.length ? chart(past) : empty("No session ran in this time."))),
+    arrived(feed, (past) =>
+      past.lanes.length ? chart(past, desk.sessions.value?.items ?? []) : empty("No session ran in this time."),
+    ),
   );
 }
 
-function chart(past) {
+function chart(past, seated) {
   // It begins where there is something to see.
   const reach = Math.max(60, past.end - Math.min(...past.lanes.map((lane) => lane.spans[0].start)));
   const step = STEPS_S.find((seconds) => reach / seconds < 5);
@@ -46,7 +48,7 @@ function chart(past) {
     ),
     h(
       ".lanes",
-      past.lanes.map((each) => lane(each, x)),
+      past.lanes.map((each) => lane(each, x, seated)),
     ),
     h(
       "footer",
@@ -76,7 +78,7 @@ function span(seconds) {
   return `${seconds / size} ${unit}`;
 }
 
-function lane(each, x) {
+function lane(each, x, seated) {
   function layer(state) {
     const box = ({ start, end }) => {
       const width = Math.max(x(end) - x(start), 3);
@@ -89,7 +91,12 @@ function lane(each, x) {
     return d && h("path", { key: state, d, "data-tone": state });
   }
   const name = each.jobs ? each.agent : (each.project ?? each.session);
-  const about = joined(each.jobs ? count(each.jobs, "job") : each.agent, elsewhere(each.host));
+  const own = seated.find((session) => ["host", "agent", "session"].every((part) => session[part] === each[part]));
+  const about = joined(
+    own && `slot ${own.slot}`,
+    each.jobs ? count(each.jobs, "job") : each.agent,
+    elsewhere(each.host),
+  );
   const total = (seconds, what) => h("span.total", seconds ? duration(seconds) : "–", h("span.unseen", what));
   return h(
     ".lane",

@@ -1,0 +1,46 @@
+// Makes untrusted text honest to show, by the rules of host/escaping.py and host/spelling.py.
+
+// What leaves no ink, moves the cursor or reorders its neighbours.
+const INKLESS = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{16fe4}\u{1d159}]/u;
+export const UNSEEN = new RegExp(`(${INKLESS.source})`, "gu");
+const NAMES = { "\n": "<LF>", "\r": "<CR>", "\t": "<TAB>", "\x1b": "<ESC>" };
+
+export function nameOf(character) {
+  return NAMES[character] ?? `<U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}>`;
+}
+
+/** For folders and for what a person decides on, where every character counts. */
+export const visible = (text) => text.replace(UNSEEN, nameOf);
+
+const { raw } = String;
+const letterOf = (scripts) => raw`[[${scripts.replace(/\w+ ?/g, (name) => raw`\p{sc=${name.trim()}}`)}]&&[\p{L}\p{M}]]`;
+const PICTURE = raw`\p{Extended_Pictographic}(?:\p{Emoji_Modifier}|[\ufe0e\ufe0f])?`;
+const JOINING = letterOf("Arab Syrc Nkoo Mand Mong Adlm Rohg");
+const INDIC = letterOf("Deva Beng Guru Gujr Orya Taml Telu Knda Mlym Sinh Tibt Mymr Khmr Thai Laoo Bali Java");
+const RIGHT_TO_LEFT = letterOf("Arab Hebr Syrc Thaa Nkoo Mand Adlm Rohg");
+const UNSPACED = letterOf("Thai Laoo Khmr Mymr");
+const inTags = (letters) => String.fromCodePoint(...[...letters].map((letter) => 0xe0000 + letter.charCodeAt(0)));
+
+// Where such a character is part of how something is spelt. Each is allowed once, and only beside what it acts on, so
+// that a run of them cannot carry a hidden message.
+const SPELT = [
+  // Tag characters spell any text unseen. These three flags are the only use of them that Unicode recommends.
+  ...["gbeng", "gbsct", "gbwls"].map((region) => raw`\u{1f3f4}${inTags(region)}\u{e007f}`),
+  raw`${PICTURE}(?:\u200d${PICTURE})*`,
+  raw`[0-9#*]\ufe0f\u20e3`,
+  raw`[[\t\p{Zs}\u2800]--\x20]`,
+  raw`[\u200c\u200d](?<=(?:${JOINING}\p{Mn}?|${INDIC}).)`,
+  raw`\u200b(?<=${UNSPACED}.)(?=${UNSPACED})`,
+  raw`[\u200e\u200f\u061c](?:(?<=${RIGHT_TO_LEFT}\p{P}?.)|(?=${RIGHT_TO_LEFT}))`,
+  raw`[\ufe00-\ufe02\u{e0100}-\u{e011f}](?<=\p{Ideographic}.)`,
+  raw`[\u180b-\u180f](?<=${letterOf("Mong")}.)`,
+];
+const SPELT_OR_UNSEEN = new RegExp(`(${SPELT.join("|")})|${INKLESS.source}`, "gv");
+// A byte order mark, a soft hyphen and the first half of a Windows line ending say nothing to a reader.
+const SILENT = /^\ufeff|\u00ad(?<=\p{L}.)(?=\p{L})|\r(?=\n)/gu;
+
+/** For all other text: emoji, tabs, spaces of any width and the joiners of scripts that need them stay. */
+export function spelt(text) {
+  if (!/[^\n -~]/.test(text)) return text;
+  return text.replace(SILENT, "").replace(SPELT_OR_UNSEEN, (found, kept) => kept ?? nameOf(found));
+}

@@ -1,0 +1,42 @@
+// Names folders so that two of the same name, such as two clones, differ at a glance.
+
+import { h } from "./dom.js";
+import { visible } from "./escaping.js";
+
+// Each step keeps the separator after it.
+const stepsOf = (folder) => folder.split(/(?<=[/\\])/);
+
+/** Counted from the end, the steps at which this folder first differs from each of its namesakes. */
+function tellingSteps(steps, others) {
+  const fromEnd = steps.toReversed();
+  const difference = (other) => fromEnd.findIndex((step, index) => step !== other.at(-1 - index));
+  return [...others].map((other) => difference(stepsOf(other))).filter((index) => index > 0);
+}
+
+/** The whole path, with what tells it from a namesake among `others` set off. `isBrief` keeps only its end. */
+export function folder(path, others, isBrief = false) {
+  const steps = stepsOf(path);
+  const telling = tellingSteps(steps, others);
+  const kept = isBrief ? steps.slice(-1 - Math.max(1, ...telling)) : steps;
+  const step = (name, index) => [
+    telling.includes(kept.length - 1 - index) ? h("b", visible(name)) : visible(name),
+    h("wbr"),
+  ];
+  return h("span.folder", { title: visible(path) }, kept.length < steps.length && "…/", kept.map(step));
+}
+
+export const isWithin = (path, root) => path === root || ["/", "\\"].some((slash) => path.startsWith(root + slash));
+
+export const slotLabel = (slot) => slot != null && h("span.slot", { title: "Its pixel on node01" }, `slot ${slot}`);
+
+export const onBranch = (branch) => branch && h("span", " on ", h("span.branch", visible(branch)));
+
+/** Where an ask acts. */
+export function place(ask, others, isBrief = false) {
+  return h(
+    "p.place",
+    ask.folder && folder(ask.folder, others, isBrief),
+    onBranch(ask.branch),
+    ask.began_in && [" ", h("span.began", "the session began in ", folder(ask.began_in, others, isBrief))],
+  );
+}

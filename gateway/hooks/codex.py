@@ -100,12 +100,12 @@ def _reviewer(payload: Json) -> str:
 
 
 def _configured_reviewer() -> str:
-    import tomllib
+    import tomlkit  # slow to load, but Codex takes TOML 1.1, which tomllib does not
 
     folder = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
     try:
         with open(os.path.join(folder, "config.toml"), encoding="utf-8-sig") as file:
-            return str(tomllib.loads(file.read()).get("approvals_reviewer", "user"))
+            return str(tomlkit.parse(file.read()).get("approvals_reviewer", "user"))
     except FileNotFoundError:
         return "user"
 

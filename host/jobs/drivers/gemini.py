@@ -8,6 +8,7 @@ from host.jobs.drivers.interface import Call, Plan
 from host.jobs.drivers.stream import StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Event, Transcript, brief
 from host.jobs.spool import tail
+from host.jsonc import scan
 
 MODES = {"ask": "default", "edit": "auto_edit", "all": "yolo"}
 # It withholds the tools that would need a person. Any other unknown name is one that the model made up.
@@ -72,7 +73,7 @@ def _policy_options(call: Call) -> list[str]:
     settings += [Path(env[name]) for name in SETTINGS_VARIABLES if env.get(name)]
     policies = (str(own / "policies"), str(desk.PLUGINS / "gemini.toml"))
     if (
-        any('"policyPaths"' in tail(path, MAX_SETTINGS_BYTES)[0] for path in settings)
+        any('"policyPaths"' in scan(tail(path, MAX_SETTINGS_BYTES)[0]).plain for path in settings)
         or any(word.startswith("--policy") for word in call.settings.command)
         or any("," in policy for policy in policies)  # it would be split there
     ):

@@ -60,3 +60,10 @@ def test_claude_that_is_woken_by_a_finished_build_is_in_its_turn_again():
     woken = max(number for number, event in enumerate(run) if event.get("subtype") == "init")
     assert drivers.load("claude").has_answered(as_lines(run[:woken]))
     assert not drivers.load("claude").has_answered(as_lines(run[: woken + 1]))
+
+
+def test_pi_may_still_compact_after_its_answer():
+    answered, pi = events("pi/success"), drivers.load("pi")
+    compacting = [*answered, {"type": "compaction_start", "reason": "threshold"}]
+    assert not pi.has_answered(as_lines(compacting))
+    assert pi.has_answered(as_lines([*compacting, {"type": "agent_settled", "aborted": False}]))

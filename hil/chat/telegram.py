@@ -16,9 +16,9 @@ from urllib.parse import parse_qsl
 import tomlkit
 
 from hil.chat.server import Call, Reply, StandIn, utf16_units
+from hil.chat.telegram_apps import MAX_TEXT_UNITS
 from hil.chat.telegram_people import Chat, Json, Message, Person, Press
 
-MAX_TEXT_UNITS = 4096
 MAX_ANSWER_CHARS = 200
 MAX_DATA_BYTES = 64
 MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024
@@ -101,13 +101,15 @@ class TelegramStandIn(StandIn):
         if utf16_units(text) > MAX_TEXT_UNITS:
             raise ValueError(f"no Telegram client sends more than {MAX_TEXT_UNITS} characters in one message")
         with self._changed:
-            message = person.chat.add(person.wire(), person.topic, self.now(), text.strip())
-            body = message.wire() | content
-            if reply_to:
+            message = person.chat.add(person.wire(), person.topic, self.now(), text.strip(), content)
+            body = message.wire()
+            if reply_to and (reply_to.chat, reply_to.topic) == (person.chat, person.topic):
                 body["reply_to_message"] = reply_to.wire()
             elif person.topic:
                 opening = Message(person.topic, person.chat, person.topic, person.wire(), message.date).wire()
                 body["reply_to_message"] = opening | {"forum_topic_created": {"name": "Topic", "icon_color": 7322096}}
+            if reply_to and (reply_to.chat, reply_to.topic) != (person.chat, person.topic):
+                body = reply_to.from_elsewhere() | body
             for_bot = text.startswith("/") or (reply_to and reply_to.sender["is_bot"])
             if person.chat is not self.group:
                 person.chat.refusal = None

@@ -5,11 +5,19 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from hil.bench.waiting import until
+from hil.chat.server import utf16_units
+from hil.chat.telegram_apps import cut
 
 if TYPE_CHECKING:
     from hil.chat.telegram import TelegramStandIn
 
 Json = dict[str, Any]
+MAX_QUOTE_CHARS = 1024
+
+
+def entity(text: str, piece: str, kind: str, **fields: str) -> Json:
+    """Formatting for the first place where the text holds the piece."""
+    return {"type": kind, "offset": utf16_units(text[: text.index(piece)]), "length": utf16_units(piece), **fields}
 
 
 @dataclass
@@ -24,6 +32,7 @@ class Message:
     text: str = ""
     buttons: dict[str, str] = field(default_factory=dict)  # label: data
     edited: bool = False
+    content: Json = field(default_factory=dict, repr=False)  # the Bot API's other fields, such as `photo`
 
     def wire(self) -> Json:
         body = {"message_id": self.id, "from": self.sender, "chat": self.chat.wire(), "date": self.date}
@@ -31,7 +40,16 @@ class Message:
             body["text"] = self.text
         if self.topic:
             body |= {"message_thread_id": self.topic, "is_topic_message": True}
-        return body
+        return body | self.content
+
+    def origin(self) -> Json:
+        return {"type": "user", "date": self.date, "sender_user": self.sender}
+
+    def from_elsewhere(self) -> Json:
+        """What a reply in another chat or topic tells of this. Only a supergroup's message is named by its id."""
+        named = {"chat": self.chat.wire(), "message_id": self.id} if self.chat.id < 0 else {}
+        start = {"quote": {"text": self.text[:MAX_QUOTE_CHARS], "position": 0}} if self.text else {}
+        return {"external_reply": {"origin": self.origin(), **named}, **start}
 
 
 @dataclass
@@ -48,9 +66,10 @@ class Chat:
             return {"id": self.id, "type": "private"}
         return {"id": self.id, "type": "supergroup", "title": "Workshop", "is_forum": True}
 
-    def add(self, sender: Json, topic: int | None, now: float, text: str) -> Message:
-        self.messages.append(Message(len(self.messages) + 1000, self, topic, sender, int(now), text))
-        return self.messages[-1]
+    def add(self, sender: Json, topic: int | None, now: float, text: str, content: Json | None = None) -> Message:
+        message = Message(len(self.messages) + 1000, self, topic, sender, int(now), text, content=content or {})
+        self.messages.append(message)
+        return message
 
 
 @dataclass
@@ -98,15 +117,38 @@ class Person:
             seen=lambda: self.texts,
         )
 
-    def say(self, text: str, *, reply_to: Message | None = None) -> Message:
-        return self.service.post(self, text, {}, reply_to)
+    def say(self, text: str = "", *, reply_to: Message | None = None, **content: Any) -> Message:
+        """`content` is fields of the Bot API's Message, such as `entities`, or `rich_message` in place of a text."""
+        return self.service.post(self, text, content, reply_to)
 
-    def speak(self, recording: bytes, *, reply_to: Message | None = None) -> Message:
-        file = self.service.store(recording)
-        return self.service.post(self, "", {"voice": file | {"duration": 2, "mime_type": "audio/ogg"}}, reply_to)
+    def paste(self, text: str, app: str = "desktop", *, reply_to: Message | None = None) -> list[Message]:
+        return [self.say(part, reply_to=reply_to) for part in cut(text, app)]
 
-    def send_photo(self) -> Message:
-        return self.service.post(self, "", {"photo": [self.service.store(b"photo") | {"width": 90, "height": 90}]})
+    def quote(self, message: Message, piece: str, text: str) -> Message:
+        """Reply to a selected piece of a message."""
+        position = utf16_units(message.text[: message.text.index(piece)])
+        return self.say(text, reply_to=message, quote={"text": piece, "position": position, "is_manual": True})
+
+    def speak(self, recording: bytes, *, reply_to: Message | None = None, **content: Any) -> Message:
+        voice = self.service.store(recording) | {"duration": 2, "mime_type": "audio/ogg"}
+        return self.say(reply_to=reply_to, voice=voice, **content)
+
+    def send_photo(self, **content: Any) -> Message:
+        return self.say(photo=[self.service.store(b"photo") | {"width": 90, "height": 90}], **content)
+
+    def forward(self, *messages: Message, comment: str = "") -> Message:
+        """A comment is a message of its own, which goes first. Return the last message."""
+        if comment:
+            self.say(comment)
+        return [self.say(each.text, **{"forward_origin": each.origin()} | each.content) for each in messages][-1]
+
+    def draft(self, text: str = "", **content: Any) -> Message:
+        """A message of theirs in some chat that the bot is not in, for someone to forward or reply to."""
+        return Chat(self.id).add(self.wire(), None, self.service.now(), text, content)
+
+    def edit(self, message: Message, text: str) -> None:
+        message.text, message.edited = text, True
+        self.service.push({"edited_message": message.wire() | {"edit_date": int(self.service.now())}})
 
     def press(self, message: Message, label: str = "", *, data: str = "") -> Press:
         """Press the button whose label holds `label`. `data` is for a phone that still shows a button since removed."""

@@ -91,6 +91,7 @@ class Inbound:
     unread: str = ""  # what it holds that cannot be read, such as "a picture"
     press: Press | None = None
     voice: str | None = None  # for `fetch_voice`
+    more_voices: Sequence[str] = ()  # further recordings that were forwarded with it
     spoken: bool = False  # `text` is the service's own transcript of a voice note
     context: str | None = None  # stored for the chat, and handed back with each send
 

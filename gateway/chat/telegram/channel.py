@@ -1,14 +1,19 @@
 """The Telegram adapter. It polls, so the gateway needs no public address."""
 
+import asyncio
 import re
+import time
 from typing import Self
 
+from pydantic import TypeAdapter
 from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, error
 from telegram.constants import MessageLimit
 from telegram.request import HTTPXRequest
 
 from gateway.chat.telegram.failures import Contested, quieten_libraries, translated
-from gateway.chat.telegram.updates import KINDS, read_update, reference
+from gateway.chat.telegram.joining import LOOK_AGAIN_S, Gathering
+from gateway.chat.telegram.updates import read_update
+from gateway.chat.telegram.wire import KINDS, MAX_UPDATES, Update, reference
 from host.chat.channel import MAX_VOICE_BYTES, Abilities, Address, Batch, ChannelError, Outbound, Refused, SignedOut
 from host.chat.settings import TelegramSettings
 from host.errors import Invalid
@@ -20,6 +25,7 @@ LONG_POLL_S = 25
 CONTESTED_POLL_S = 5
 # Telegram would fetch any address that an agent's text names.
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+UPDATES = TypeAdapter(list[Update])
 
 
 class TelegramChannel:
@@ -30,6 +36,7 @@ class TelegramChannel:
     def __init__(self, settings: TelegramSettings) -> None:
         self._settings = settings
         self._poll_s = 0
+        self._gathering = Gathering()
         self.owner = str(settings.owner) if settings.owner else None
 
     async def __aenter__(self) -> Self:
@@ -63,17 +70,36 @@ class TelegramChannel:
         offset = int(stored) if stored and bot == str(self._bot.id) else None
         wait_s, self._poll_s = self._poll_s, 0
         try:
-            with translated(self._bot.token):
-                updates = await self._bot.get_updates(offset, timeout=wait_s, allowed_updates=KINDS)
-                items = [item for update in updates if (item := read_update(update, self._bot.bot))]
+            batch = await self._gather(offset, wait_s)
         except Contested:
             self._poll_s = CONTESTED_POLL_S
             raise
         self._poll_s = LONG_POLL_S
-        if updates:
-            return Batch(items, f"{self._bot.id}:{updates[-1].update_id + 1}")
+        if batch:
+            return batch
         # The offset has done its work. After a quiet week Telegram starts again from a random id, which may be lower.
         return Batch((), f"{self._bot.id}:" if offset else None)
+
+    async def _gather(self, offset: int | None, wait_s: int) -> Batch | None:
+        """Telegram keeps the parts of a message until all are here, so a kill or an outage between them splits none."""
+        asked_at = time.monotonic()
+        while updates := await self._updates(offset, wait_s):
+            pieces = [read_update(update, self._bot.bot) for update in updates]
+            messages, used = self._gathering.finished(pieces, asked_at, is_full=len(updates) >= MAX_UPDATES)
+            if used:
+                return Batch(messages, f"{self._bot.id}:{updates[used - 1].update_id + 1}")
+            await asyncio.sleep(LOOK_AGAIN_S)
+            # Both mean the oldest that is kept. A server may throttle an offset that is repeated at once.
+            offset = None if offset else updates[0].update_id
+            asked_at, wait_s = time.monotonic(), 0
+        return None
+
+    async def _updates(self, offset: int | None, wait_s: int) -> list[Update]:
+        """As plain data, since the library fails a whole batch for one field that it cannot parse."""
+        wanted = {"offset": offset, "limit": MAX_UPDATES, "timeout": wait_s, "allowed_updates": KINDS}
+        with translated(self._bot.token):
+            found = await self._bot.do_api_request("getUpdates", wanted, read_timeout=CALL_TIMEOUT_S + wait_s)
+            return UPDATES.validate_python(found)
 
     async def send(self, message: Outbound) -> str:
         address = message.address
@@ -86,7 +112,7 @@ class TelegramChannel:
                 reply_markup=InlineKeyboardMarkup([row]) if row else None,
                 link_preview_options=NO_PREVIEW,
             )
-            return reference(sent)
+            return reference(sent.chat.id, sent.message_id)
 
     async def edit(self, address: Address, message_id: str, text: str) -> None:
         with translated(self._bot.token):

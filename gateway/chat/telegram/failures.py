@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from telegram import error
-from telegram.warnings import PTBDeprecationWarning
+from telegram.warnings import PTBDeprecationWarning, PTBUserWarning
 
 from host.chat.channel import ChannelError, Refused, RetryAfter, SignedOut, WaitingForUser
 
@@ -25,6 +25,7 @@ def quieten_libraries() -> None:
     for name in ("httpx", "httpcore"):
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", ".*`retry_after`", PTBDeprecationWarning)  # both of its types are handled
+    warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'", PTBUserWarning)  # one bad update would fail it
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def translated(token: str, *, to_person: bool = False) -> Iterator[None]:
 def _translate(failure: error.TelegramError, reason: str, to_person: bool) -> ChannelError:
     said = reason.lower()
     match failure:
-        case error.InvalidToken():
+        case error.InvalidToken() | error.EndPointNotFound():  # the library's two words for a 401
             return SignedOut(BAD_TOKEN)
         case error.RetryAfter(retry_after=wait):
             seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait

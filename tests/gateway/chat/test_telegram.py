@@ -2,13 +2,11 @@
 
 import asyncio
 import logging
-import tomllib
 import traceback
 from urllib.parse import parse_qs
 
 import pytest
 
-from gateway.chat.telegram.channel import TelegramChannel
 from hil.bench.waiting import until
 from hil.chat.server import Reply
 from hil.chat.telegram import TelegramStandIn, bad_gateway
@@ -23,11 +21,7 @@ from host.chat.channel import (
     SignedOut,
     WaitingForUser,
 )
-from host.chat.settings import TelegramSettings
-
-
-def adapter(telegram, **settings):
-    return TelegramChannel(TelegramSettings(**tomllib.loads(telegram.config(**settings))["chat"]["telegram"]))
+from tests.gateway.chat.telegram_adapter import adapter, received
 
 
 def to(person, text="hello", buttons=()):
@@ -44,8 +38,9 @@ async def test_updates_come_in_order_and_stay_until_their_cursor_is_used(telegra
     texts = [f"第{number}条 🙂" for number in range(6)]
     for text in texts:
         telegram.owner.say(text)
+    telegram.owner.say("/status")
     batch = await channel.poll(None)
-    assert [item.text for item in batch.items] == texts
+    assert [item.text for item in batch.items] == [*texts, "/status"]
     assert {(item.sender, item.sender_name, item.private) for item in batch.items} == {(channel.owner, "Ada", True)}
     assert await channel.poll(None) == batch
 
@@ -91,7 +86,7 @@ async def test_topics_replies_and_addressed_commands(telegram, channel):
     ada.say("/status@other_bot")
     ada.say("go on", reply_to=ada.wait_for("hello"))
     telegram.owner.in_group().say("in General")
-    command, reply, general = (await channel.poll(None)).items
+    command, reply, general = await received(telegram)
     assert (command.text, command.reply_to, command.private) == ("/status all\nof it", None, False)
     assert command.address == Address(str(telegram.group.id), "7")
     assert reply.reply_to == sent
@@ -101,22 +96,14 @@ async def test_topics_replies_and_addressed_commands(telegram, channel):
     assert telegram.owner.in_group().texts == ["to General"]
 
 
-async def test_words_of_others_come_as_a_quotation(telegram, channel):
-    report = telegram.person("Grace").in_group().say("the cart is empty")
-    telegram.owner.in_group().say("fix this", reply_to=report)
-    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "Mallory"}
-    telegram.post(telegram.owner, "/allow ABCD", {"forward_origin": origin})
-    _, reply, forwarded = (await channel.poll(None)).items
-    assert (reply.text, reply.quoted) == ("fix this", "Grace: the cart is empty")
-    assert (forwarded.text, forwarded.quoted) == ("Look at this forwarded message.", "Forwarded: /allow ABCD")
-
-
 async def test_what_no_person_said_moves_the_cursor_and_nothing_else(telegram, channel):
     ada = telegram.owner.in_group()
     telegram.post(ada, "", {"new_chat_members": [ada.wire()]})
     telegram.post(ada, "as the group", {"sender_chat": telegram.group.wire()})
     telegram.post(ada, "as a bot", {"from": telegram.bot})
-    telegram.push({"edited_message": telegram.group.messages[-1].wire() | {"from": ada.wire()}})
+    telegram.post(telegram.owner, "", {"message_auto_delete_timer_changed": {"message_auto_delete_time": 86400}})
+    moved = telegram.owner.draft(location={"latitude": 1, "longitude": 2, "live_period": 900})
+    telegram.push({"edited_message": moved.wire()})
     batch = await channel.poll(None)
     assert not batch.items
     ada.send_photo()

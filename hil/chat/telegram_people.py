@@ -140,7 +140,8 @@ class Person:
         """A comment is a message of its own, which goes first. Return the last message."""
         if comment:
             self.say(comment)
-        return [self.say(each.text, **{"forward_origin": each.origin()} | each.content) for each in messages][-1]
+        copies = [(each.text, {"forward_origin": each.origin()} | each.content) for each in messages]
+        return [self.service.post(self, text, content) for text, content in copies][-1]
 
     def draft(self, text: str = "", **content: Any) -> Message:
         """A message of theirs in some chat that the bot is not in, for someone to forward or reply to."""

@@ -1,7 +1,7 @@
 """What the chat layer needs from a chat service. An adapter translates, and neither stores, splits nor retries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import md5
 from typing import Protocol, Self
 
@@ -91,7 +91,7 @@ class Inbound:
     unread: str = ""  # what it holds that cannot be read, such as "a picture"
     press: Press | None = None
     voice: str | None = None  # for `fetch_voice`
-    more_voices: Sequence[str] = ()  # further recordings that were forwarded with it
+    more_voices: list[str] = field(default_factory=list)  # further recordings that were forwarded with it
     spoken: bool = False  # `text` is the service's own transcript of a voice note
     context: str | None = None  # stored for the chat, and handed back with each send
 

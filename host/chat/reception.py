@@ -91,7 +91,11 @@ class Reception:
     async def _heard(self, message: Inbound) -> Inbound:
         if not message.voice or message.spoken:
             return message
-        return replace(message, text=await self.transcribe(await self._fetch(message.voice)), spoken=True)
+        heard = [await self.transcribe(await self._fetch(voice)) for voice in (message.voice, *message.more_voices)]
+        if not message.forwarded:
+            return replace(message, text="\n\n".join(heard), spoken=True)
+        transcripts = (f"Heard in a recording: {words}" for words in heard)
+        return replace(message, quoted="\n\n".join(filter(None, (message.quoted, *transcripts))))
 
     async def _fetch(self, voice: str) -> bytes:
         for pause_s in FETCH_PAUSES_S:

@@ -75,7 +75,7 @@ class Sending:
             forwarded=any(each.forwarded for each in all_read),
             unread=next((each.unread for each in all_read if each.unread), ""),
             voice=voices[0] if voices else None,
-            more_voices=tuple(voices[1:]),
+            more_voices=voices[1:],
         )
 
 

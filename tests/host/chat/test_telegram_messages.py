@@ -34,7 +34,7 @@ def test_text_link_keeps_its_address(office, owner):
 
 def test_long_paste_is_one_job(office, owner):
     owner.paste(log("import"))
-    assert office.job("Step 199 of the import")["prompt"] == log("import")
+    assert office.job("Step 0 of the import")["prompt"] == log("import")
     assert len(office.jobs("of the import")) == 1
 
 
@@ -55,7 +55,7 @@ def test_paste_is_one_job_though_the_gateway_is_killed_between_its_parts(tmp_pat
         for part in rest:
             telegram.owner.say(part, date=head.date)  # the phone sent them at once, however long the kill took
         office.gateway.start()
-        assert office.job("Step 199 of the backup")["prompt"] == log("backup")
+        assert office.job("Step 0 of the backup")["prompt"] == log("backup")
         assert len(office.jobs()) == 1
 
 

@@ -88,6 +88,8 @@ class TelegramChannel:
             messages, used = self._gathering.finished(pieces, asked_at, is_full=len(updates) >= MAX_UPDATES)
             if used:
                 return Batch(messages, f"{self._bot.id}:{updates[used - 1].update_id + 1}")
+            if decisions := self._gathering.overtaking(pieces):
+                return Batch(decisions, None)
             await asyncio.sleep(LOOK_AGAIN_S)
             # Both mean the oldest that is kept. A server may throttle an offset that is repeated at once.
             offset = None if offset else updates[0].update_id

@@ -84,6 +84,7 @@ class Gathering:
 
     def __init__(self) -> None:
         self._seen_at: dict[str, float] = {}
+        self._overtook: set[str] = set()
 
     def finished(self, pieces: Sequence[Piece | None], asked_at: float, *, is_full: bool) -> tuple[list[Inbound], int]:
         """The messages to which no more will come, and how many of the updates, from the oldest, that uses up.
@@ -106,6 +107,17 @@ class Gathering:
         if is_full and not used:
             return _make_room(pieces)
         return [sending.whole() for sending in sendings if sending.places[0] < used], used
+
+    def overtaking(self, pieces: Sequence[Piece | None]) -> list[Inbound]:
+        """The new decisions, which wait for nobody's paste. They come again in their turn, under the same id."""
+        alone = [sending.pieces[0] for sending in _sendings(pieces)[0] if len(sending.pieces) == 1]
+        decisions = [
+            each.inbound
+            for each in alone
+            if each.inbound.press or (parse(each.inbound)[0] in ("allow", "deny") and _is_brief_command(each))
+        ]
+        known, self._overtook = self._overtook, {each.id for each in decisions}
+        return [each for each in decisions if each.id not in known]
 
 
 def _sendings(pieces: Sequence[Piece | None]) -> tuple[list[Sending], list[Sending]]:

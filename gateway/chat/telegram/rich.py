@@ -10,6 +10,7 @@ from gateway.chat.telegram.wire import Json
 # Where words are kept in a block or a span, in the order of reading. A kind that is new is read by these too.
 WORDS = ("title", "summary", "text", "alternative_text", "expression", "button")
 AFTERWORDS = ("caption", "credit")
+FILE = "file"
 
 
 def read_blocks(blocks: list[Json]) -> str:
@@ -25,9 +26,9 @@ def read_checklist(checklist: Json) -> str:
 
 
 def kinds_in(node: Any) -> Iterator[str]:
-    """The type of every block and span, however deep."""
-    if isinstance(node, dict) and "type" in node:
-        yield str(node["type"])
+    """The type of every block and span, however deep, and FILE for each file."""
+    if isinstance(node, dict):
+        yield FILE if "file_id" in node else str(node.get("type"))
     for child in _children(node):
         yield from kinds_in(child)
 
@@ -66,7 +67,7 @@ def _block(block: Any) -> str:
         *map(_block, nested),
         *(_inline(block.get(key)) for key in AFTERWORDS),
     ]
-    return marked(kind, _paragraphs(parts), url=block.get("url", ""), language=block.get("language", ""))
+    return marked(kind, _paragraphs(parts) or _strings(block), url=block.get("url", ""), language=block.get("language", ""))
 
 
 def _inline(span: Any) -> str:
@@ -78,7 +79,15 @@ def _inline(span: Any) -> str:
     if kind in ("superscript", "subscript"):  # or ten to the third would read as 103
         return f"{'^' if kind == 'superscript' else '_'}{text}"
     address = span.get("url") or span.get("email_address") or span.get("phone_number") or ""
-    return marked(kind, text, url=address)
+    return marked(kind, text or _strings(span), url=address)
+
+
+def _strings(node: Json) -> str:
+    """For a kind that keeps its words under a name that is new. An anchor's name is not shown."""
+    if node.get("type", "anchor") == "anchor":
+        return ""
+    hidden = ("type", "url", "language", "align")
+    return " ".join(value for key, value in node.items() if isinstance(value, str) and key not in hidden)
 
 
 def _box(is_checked: object) -> str:

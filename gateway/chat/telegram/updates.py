@@ -31,6 +31,7 @@ UNREAD = {
     "poll": "a poll",
     "story": "a story",
     "paid_media": "paid media",
+    rich.FILE: "a file",
 }
 UNKNOWN = "a message of a kind that Andon does not know"
 # Telegram's own notices, such as `new_chat_members` and `forum_topic_closed`, come in the name of whoever caused them.

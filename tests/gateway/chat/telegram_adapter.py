@@ -14,9 +14,11 @@ async def received(telegram):
     """All that has been sent to the bot so far, as the adapter hands it on."""
     end = telegram.next_update_id
     async with adapter(telegram) as channel:
-        items, cursor = [], None
+        items, cursor = {}, None
         while cursor != f"{telegram.bot['id']}:{end}":
             batch = await channel.poll(cursor)
-            items += batch.items
-            cursor = batch.cursor
-    return items
+            for item in batch.items:  # a decision that overtook others comes again
+                assert items.pop(item.id, item).text == item.text
+                items[item.id] = item
+            cursor = batch.cursor or cursor
+    return list(items.values())

@@ -86,6 +86,7 @@ RICH = [
         [{"type": "tabs", "title": "New", "pages": [{"blocks": [paragraph(span("glow", "still"), " read")]}]}],
         "New\n\nstill read",
     ),
+    ([{"type": "callout", "body": "mind the cache"}, {"type": "anchor", "name": "end"}], "mind the cache"),
     ([span("pre", "make test", language="sh")], "make test"),
     ([paragraph("/run@andon_bot sh"), span("pre", "make test")], "/run sh\n\nmake test"),
 ]
@@ -190,6 +191,7 @@ async def test_what_cannot_be_read_is_named_and_blocks_nothing(telegram):
     ada, unknown = telegram.owner, "a message of a kind that Andon does not know"
     ada.send_photo(caption="like this")
     ada.say(rich_message={"blocks": [paragraph("like that"), {"type": "photo", "photo": PICTURE}]})
+    ada.say(rich_message={"blocks": [paragraph("or so"), {"type": "model", "model": {"file_id": "f"}}]})
     ada.say(hologram={"file_id": "f"})
     ada.say(rich_message={"blocks": [{"type": "table", "cells": 3}]})
     ada.say("odd", entities="not a list")
@@ -201,6 +203,7 @@ async def test_what_cannot_be_read_is_named_and_blocks_nothing(telegram):
     assert [(each.text, each.unread, each.edited) for each in items] == [
         ("like this", "a picture", False),
         ("like that", "a picture", False),
+        ("or so", "a file", False),
         *[("", unknown, False)] * 3,
         ("readable", "", False),
         ("", "", True),

@@ -138,6 +138,18 @@ async def test_short_message_waits_for_no_paste_and_a_decision_for_nothing(teleg
             cursor = batch.cursor
 
 
+async def test_decision_overtakes_a_paste_that_is_still_coming(telegram, endless_waits):
+    telegram.person("Mallory").say("x" * 4096)
+    telegram.owner.say("/deny AB2D not now")
+    async with adapter(telegram) as channel:
+        typed = await channel.poll(None)
+        telegram.owner.press(telegram.owner.chat.add(telegram.bot, None, telegram.now(), "Allow it?"), data="deny:1")
+        pressed = await channel.poll(None)
+    assert [each.text for each in typed.items] == ["/deny AB2D not now"]
+    assert [each.press.data for each in pressed.items] == ["deny:1"]
+    assert (typed.cursor, pressed.cursor, telegram.unconfirmed) == (None, None, 3)
+
+
 async def test_paste_across_the_end_of_a_full_batch_is_whole(telegram, no_long_waits):
     short = [f"note {number}" for number in range(99)]
     for text in short:

@@ -67,7 +67,9 @@ def _block(block: Any) -> str:
         *map(_block, nested),
         *(_inline(block.get(key)) for key in AFTERWORDS),
     ]
-    return marked(kind, _paragraphs(parts) or _strings(block), url=block.get("url", ""), language=block.get("language", ""))
+    return marked(
+        kind, _paragraphs(parts) or _strings(block), url=block.get("url", ""), language=block.get("language", "")
+    )
 
 
 def _inline(span: Any) -> str:

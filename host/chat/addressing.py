@@ -50,7 +50,8 @@ class Addressing:
     def take_forwarded(self, turn: Turn) -> None:
         words = turn.message.quoted.strip()
         kept.keep_forwarded(turn, words)
-        turn.say(FORWARD_QUESTION, subjects=[Subject(quotation=words).dump()])
+        lacking = f"It came with {turn.message.unread}, which no agent would get. " if turn.message.unread else ""
+        turn.say(lacking + FORWARD_QUESTION, subjects=[Subject(quotation=words).dump()])
 
     def subject_of_command(self, turn: Turn) -> Subject:
         """For one that starts a job, which then runs where the quoted message's subject does."""

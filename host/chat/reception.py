@@ -137,7 +137,7 @@ class Reception:
             return addressing.take_forwarded
         if message.spoken:
             raise Invalid("no words could be heard in that; say it again, or type it")
-        if message.private:
+        if message.private or message.unread:
             what = f"that is {message.unread}, and " if message.unread else ""
             raise Invalid(f"{what}only text and voice notes are understood; /help lists the commands")
         return _ignore

@@ -67,7 +67,10 @@ def read_update(update: Update, bot: Bot) -> Piece | None:
     return None
 
 
-def others_words(message: Message, words: str) -> str:
+def _as_quoted(message: Message, words: str) -> str:
+    """With whose they are, if not the sender's, and what is missing from them."""
+    if unread := _unread(message):
+        words += f"\n(It came with {unread}, which is not shown here.)"
     if message.forward_origin:
         return f"Forwarded from {message.forward_origin.name or 'someone'}: {words}".rstrip()
     return f"From the bot {message.via_bot.name}: {words}".rstrip() if message.via_bot else words
@@ -112,7 +115,7 @@ def _with_content(inbound: Inbound, message: Message, bot: Bot) -> Inbound | Non
         unread = UNKNOWN
     inbound = replace(inbound, unread=unread, voice=recording.file_id if recording else None)
     if message.forward_origin or message.via_bot:  # neither a command, nor an instruction, nor an answer
-        return replace(inbound, forwarded=True, quoted=others_words(message, words))
+        return replace(inbound, forwarded=True, quoted=_as_quoted(message, words) if words or recording else "")
     if (command := ADDRESSED_COMMAND.fullmatch(words)) and command[2].lower() != (bot.username or "").lower():
         return None
     # A caption says what to do with its recording.
@@ -132,9 +135,7 @@ def _as_reply(inbound: Inbound, message: Message, bot: Bot) -> Inbound:
     elif parent and "forum_topic_created" not in parent.other_fields:
         reply_to, author, words = parent.reference, parent.sender, selected or _words(parent)
         name = author.name if author else ""
-        if words and (unread := _unread(parent)):
-            words += f"\n(It came with {unread}, which is not shown here.)"
-        words = words and others_words(parent, words)
+        words = words and _as_quoted(parent, words)
     else:
         return replace(inbound, reply_to=ELSEWHERE) if "reply_to_story" in message.other_fields else inbound
     is_ours = author and author.id == bot.id

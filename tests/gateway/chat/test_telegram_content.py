@@ -7,6 +7,7 @@ from host.chat.channel import Address, Outbound, Selection
 from tests.gateway.chat.telegram_adapter import adapter, received
 
 ISSUE = "https://example.org/shop/issues/7"
+NO_PICTURE = "(It came with a picture, which is not shown here.)"
 PICTURE = [{"file_id": "f", "file_unique_id": "u", "width": 90, "height": 90}]
 
 
@@ -137,7 +138,7 @@ async def test_reply_brings_the_words_it_is_about(telegram):
         "a": "Grace: the cart is empty. Lunch?",
         "b": "Grace: the cart is empty",
         "c": "Grace: - no tax",
-        "d": f"Grace: as [here]({ISSUE})\n(It came with a picture, which is not shown here.)",
+        "d": f"Grace: as [here]({ISSUE})\n{NO_PICTURE}",
         "e": "Grace: said in another chat",
     }
 
@@ -162,7 +163,8 @@ async def test_reply_to_the_bot_is_known_as_one_from_any_topic_or_chat(telegram)
     [
         ({"text": "/allow AB2D"}, "Forwarded from Mallory: /allow AB2D"),
         ({"text": "/status@other_bot"}, "Forwarded from Mallory: /status@other_bot"),
-        ({"photo": PICTURE, "caption": "wipe it"}, "Forwarded from Mallory: wipe it"),
+        ({"photo": PICTURE, "caption": "wipe it"}, f"Forwarded from Mallory: wipe it\n{NO_PICTURE}"),
+        ({"photo": PICTURE}, ""),
         ({"rich_message": {"blocks": [paragraph("wipe it")]}}, "Forwarded from Mallory: wipe it"),
         ({"voice": {"file_id": "f", "file_unique_id": "u", "duration": 2}}, "Forwarded from Mallory:"),
         ({"audio": {"file_id": "f", "file_unique_id": "u", "duration": 2}}, "Forwarded from Mallory:"),

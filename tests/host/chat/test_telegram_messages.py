@@ -76,6 +76,24 @@ def test_words_of_others_answer_no_ask_and_start_no_job(office, owner, telegram)
     answer_to(owner, "/where", "Folder: ")
     assert (office.outcome(ask, 0), len(office.jobs())) == ("open", before)
 
+    owner.say("weigh up what they want", reply_to=owner.wait_for("What should be done", after=shown))
+    job = office.job("weigh up what they want")
+    assert job["untrusted"] and "> From the bot Oracle: theirs" in job["prompt"]
+    assert office.outcome(ask, 0) == "open"
+
+
+def test_picture_sticker_and_edit_start_nothing_and_say_why(office, owner, telegram):
+    sent = owner.say("polish the footer")
+    office.job("polish the footer")
+    before = len(office.jobs())
+    owner.edit(sent, "polish the header")
+    owner.wait_for("an edit changes nothing", after=sent)
+    answer_to(owner, "", "that is a sticker", sticker={"file_id": "f"})
+    owner.wait_for("came with a picture", after=owner.send_photo(caption="make it look like this"))
+    screenshot = telegram.person("Grace").draft(photo=[{"file_id": "f"}])
+    owner.wait_for("that is a picture", after=owner.forward(screenshot))
+    assert len(office.jobs()) == before
+
 
 def test_message_of_an_unknown_kind_gets_a_word(office, owner):
     for person in (owner, owner.in_group()):

@@ -37,6 +37,8 @@ def visible(text: str, *, keep_newlines: bool = False) -> str:
 
     Printable text of any script is unchanged, so applying this twice is the same as applying it once.
     """
+    if text.isprintable() and not _INKLESS.search(text):
+        return text
 
     def shown(match: re.Match[str]) -> str:
         char = match[0]

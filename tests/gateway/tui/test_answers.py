@@ -30,11 +30,10 @@ async def test_an_edit_is_allowed_only_on_the_last_page_of_its_changes(tui, clie
         await owner.reads(edit)
         assert "the-hidden-part" not in owner.screen
         while "the-hidden-part" not in owner.screen:
-            assert "more rows" in owner.screen or "more row " in owner.screen
-            before = owner.app.asks.scroll_y
+            before, told = owner.app.asks.scroll_y, "more row" in owner.screen
             await owner.press("y")
             await owner.until(lambda before=before: owner.app.asks.scroll_y > before or "Allowed" in owner.screen)
-            assert state(client, edit) == "open"
+            assert state(client, edit) == "open" and told
         await owner.press("y")
         await owner.sees("Allowed: Edit edit a.py")
 

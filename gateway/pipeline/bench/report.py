@@ -97,6 +97,7 @@ def write_reports(results: dict[str, Any], folder: Path) -> list[Path]:
         keep_trailing_newline=True,
     )
     pages.filters |= {"markdown": _markdown_text, "readable": readable}
+    pages.filters["visible"] = lambda text: visible(text, keep_newlines=True)
     first_round = [row for row in results["tasks"] if row["round"] == 1]
     context = results | {
         "comparisons": compare(results),

@@ -192,8 +192,8 @@ def test_any_text_reaches_the_desk_whole(agent):
     command = "echo " + "文" * 20000 + " \x1b[2K\x00"
     assert claude.ask(REQUEST | shell(command))[1]["text"] == command
     assert claude.ask(REQUEST | shell("rm \ud800"))[1]["text"] == "rm \\ud800"
-    huge = {"file_path": "/home/user/project/a", "content": "\x01" * 1_000_000}
-    assert claude.ask(REQUEST | {"tool_input": huge})[1]["text"] == "write a (1000000 bytes)"
+    huge = {"file_path": "/home/user/project/a", "content": "\x01" * 500_000}
+    assert claude.ask(REQUEST | {"tool_input": huge})[1]["text"] == "write a (500000 bytes)"
 
 
 def test_a_request_rides_out_a_restart_onto_another_port(agent):

@@ -132,6 +132,8 @@ class Reception:
         addressing, text = self.commands.addressing, message.text.strip()
         if text:
             why = f"that came with {message.unread}, which no agent would get"
+            if name := parse(message)[0]:  # kept as words, it would become a prompt
+                raise Invalid(f"{why}; send /{name} again without it")
             return lambda turn: addressing.take_incomplete(turn, text, why)
         if message.forwarded and message.quoted.strip():
             return addressing.take_forwarded

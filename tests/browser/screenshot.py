@@ -21,7 +21,7 @@ from hil.bench.waiting import until
 from tests.browser.chromium import chromium
 
 ROOT = Path(__file__).parents[2]
-DESKTOP, PHONE = {"width": 1360, "height": 1050}, {"width": 390, "height": 844}
+DESKTOP, PHONE = {"width": 1360, "height": 1180}, {"width": 390, "height": 844}
 PAGES = ("board", "jobs", "activity", "memory", "team", "health")
 # Each session's agent, branch and last words, and its states by how many minutes ago they began.
 SESSIONS = {
@@ -143,12 +143,12 @@ def main(everything):
         for kind in ("node01", "node02"):
             stack.enter_context(emulated_node(client, gateway.home, kind, resolve(kind), print, lambda: None))
         run_jobs(client)
-        report_an_hour(client, folder)
+        report_an_hour(client, folder / "work")
         with open_page(browser, gateway, DESKTOP, "dark") as page:
             page.locator(".node", has_text="staging").wait_for()
             save(page, ROOT / "docs/images/dashboard.png")
         if everything:
-            fill_the_other_pages(client, folder)
+            fill_the_other_pages(client, folder / "work")
             save_every_page(browser, gateway, everything, "busy")
 
 

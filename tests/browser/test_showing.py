@@ -118,6 +118,10 @@ def test_cards_tiles_toasts_and_the_log_tell_two_clones_apart(page, gateway, tmp
             expect(shown.locator(".folder b")).to_have_text(f"{name}/")
             assert shown.evaluate("it => it.scrollWidth <= it.clientWidth")
 
+    (clones[0] / "tests").mkdir()
+    gateway.client.ask("claude", "s0", "Bash", "make check", cwd=str(clones[0] / "tests"))
+    expect(card_of(page, "make check").locator(".folder b")).to_have_text("work/")
+
     decide(card_of(page, "review/"), "Deny")
     expect(page.get_by_role("status")).to_contain_text("slot 1 …/review/src/shop on main")
     go(page, "Activity")

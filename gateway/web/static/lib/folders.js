@@ -5,18 +5,22 @@ import { visible } from "./escaping.js";
 
 // Each step keeps the separator after it.
 const stepsOf = (folder) => folder.split(/(?<=[/\\])/);
+const namesFromEnd = (folder) => folder.split(/[/\\]/).reverse();
 
-/** Counted from the end, the steps at which this folder first differs from each of its namesakes. */
-function tellingSteps(steps, others) {
-  const fromEnd = steps.toReversed();
-  const difference = (other) => fromEnd.findIndex((step, index) => step !== other.at(-1 - index));
-  return [...others].map((other) => difference(stepsOf(other))).filter((index) => index > 0);
+/** Counted from the end, the steps at which this folder, or one above it, first differs from each of its namesakes. */
+function tellingSteps(path, others) {
+  const own = namesFromEnd(path);
+  return [...others].map(namesFromEnd).flatMap((other) => {
+    const shared = own.indexOf(other[0]);
+    const difference = own.slice(shared).findIndex((name, index) => name !== other[index]);
+    return shared >= 0 && difference > 0 ? [shared + difference] : [];
+  });
 }
 
 /** The whole path, with what tells it from a namesake among `others` set off. `isBrief` keeps only its end. */
 export function folder(path, others, isBrief = false) {
   const steps = stepsOf(path);
-  const telling = tellingSteps(steps, others);
+  const telling = tellingSteps(path, others);
   const kept = isBrief ? steps.slice(-1 - Math.max(1, ...telling)) : steps;
   const step = (name, index) => [
     telling.includes(kept.length - 1 - index) ? h("b", visible(name)) : visible(name),
@@ -29,7 +33,7 @@ export const isWithin = (path, root) => path === root || ["/", "\\"].some((slash
 
 export const slotLabel = (slot) => slot != null && h("span.slot", { title: "Its pixel on node01" }, `slot ${slot}`);
 
-export const onBranch = (branch) => branch && h("span", " on ", h("span.branch", visible(branch)));
+export const onBranch = (branch) => branch && [" ", h("span.on", "on ", h("span.branch", visible(branch)))];
 
 /** Where an ask acts. */
 export function place(ask, others, isBrief = false) {

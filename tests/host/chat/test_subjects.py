@@ -187,7 +187,8 @@ def test_a_slip_an_emoticon_or_words_under_a_picture_start_nothing(office, owner
     earlier = len(owner.received)
     owner.send_photo("make the page look like this")
     owner.wait_for("came with a picture", skip=earlier)
-    owner.wait_for("send /run again without it", after=owner.send_photo("/run sh ls"))
+    owner.send_photo("/run sh ls")
+    owner.wait_for("send /run again without it", skip=earlier)
 
     assert len(office.jobs()) == before
 

@@ -30,9 +30,11 @@ class Change:
         return self.before != self.after
 
     def diff(self) -> str:
-        """Without context lines, since settings may hold keys."""
+        """Settings may hold keys, so it has no context lines, and an owner's line that gains a comma is masked."""
+        from memory.redaction import redact  # slow to import
+
         before, after = (readable(content).splitlines() for content in (self.before, self.after))
-        return "\n".join(difflib.unified_diff(before, after, str(self.path), str(self.path), n=0, lineterm=""))
+        return redact("\n".join(difflib.unified_diff(before, after, str(self.path), str(self.path), n=0, lineterm="")))
 
     def apply(self) -> None:
         # It is `after` already where two CLIs share the file through a link.

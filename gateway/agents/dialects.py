@@ -23,7 +23,9 @@ class Dialect:
     exact_keys: tuple[str, ...] = ()
     if_empty: str = ""  # what the owner should do where filling an empty file would do harm
 
-    def check(self, document: Document) -> None:
+    def fit(self, document: Document) -> None:
+        """Refuse what only the owner can correct. An encoding is their editor's choice, and is simply changed."""
+
         def refuse(line: int, what: str, fix: str) -> None:
             raise document.fault(line, f"its CLI does not load a file with {what}", fix)
 
@@ -31,8 +33,7 @@ class Dialect:
         if self.if_empty and document.exists and not text.strip():
             raise Invalid(f"{document.path} is empty; {self.if_empty}")
         if document.mark not in (b"", *self.marks):
-            what = "a byte order mark" if document.mark == codecs.BOM_UTF8 else "UTF-16 as its encoding"
-            refuse(1, what, "save it as UTF-8 without a byte order mark (BOM)")
+            document.use_plain_utf8()
         if not self.stray_bytes and (stray := STRAY_BYTE.search(text)):
             refuse(line_number(text, stray.start()), "a character that is not UTF-8", "save it as UTF-8")
         for extra, start, _ in scan(text).extras if document.path.suffix.startswith(".json") else ():

@@ -47,6 +47,11 @@ class Document:
     def comments(self) -> list[str]:
         return self._format.comments(self.text)
 
+    def use_plain_utf8(self) -> None:
+        if self.mark != codecs.BOM_UTF8:  # half a pair from UTF-16 can only be written as an escape
+            self.text = self.text.encode(errors="backslashreplace").decode()
+        self.mark = b""
+
     def get(self, *keys: str | int) -> Any:
         """The value, or ABSENT."""
         value: Any = self.settings

@@ -47,7 +47,7 @@ class SettingsHooks:
 
     def add(self, path: Path, content: bytes | None, command: HookCommand) -> bytes | None:
         document = Document(path, content)
-        self.dialect.check(document)
+        self.dialect.fit(document)
         document.require(["hooks"], dict, "an object")
         _strip(document, sparing=self.timeouts)
         # Entries are updated in place or appended, because Codex remembers its trust in each by position.

@@ -35,7 +35,7 @@ def plan_server(client: McpClient, user_home: Path, gateway_home: Path, earlier:
     path, key = servers_path(client, user_home), client.servers.key
     before = earlier.after if earlier else settings_file.read(path)
     document = Document(path, before)
-    client.servers.dialect.check(document)
+    client.servers.dialect.fit(document)
     document.require([key], dict, "a table of servers by name")
     python = Path(sys.executable).as_posix()
     arguments = [*LAUNCH, "--cli", client.name, "--home", gateway_home.as_posix()]

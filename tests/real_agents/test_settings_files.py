@@ -35,7 +35,7 @@ def listed(desk, name):
     return "" if "is not valid JSON" in said else said
 
 
-@pytest.mark.parametrize(("name", "content"), spellings.ACCEPTED)
+@pytest.mark.parametrize(("name", "content"), spellings.ACCEPTED + spellings.RECODED)
 def test_a_cli_loads_each_spelling_that_setup_takes_once_setup_has_edited_it(offline_desk, name, content):
     desk = offline_desk(CLI_OF[name])
     desk.env["SNAPSHOT"] = "false"

@@ -37,8 +37,17 @@ JSON_SPELLINGS = [
     ("{\n\u00a0@\n}", "utf-8", 2, "type a plain space", (COPILOT,)),
     ("{\n@,\n@\n}", "utf-8", 3, "merge the two", (CLAUDE, STATE, GEMINI, OPENCODE, COPILOT, PI)),
     ("{\n@\n}", "latin-1", 2, RESAVE, (CLAUDE, STATE, GEMINI, OPENCODE, COPILOT, PI)),
-    ("\ufeff{\n@\n}", "utf-8", 1, RESAVE, (CLAUDE, STATE, OPENCODE, COPILOT, PI)),
-    ("\ufeff{\n@\n}", "utf-16-le", 1, RESAVE, (CLAUDE,)),
+]
+# With a byte order mark, and the files in which that is taken. Setup saves the others as plain UTF-8.
+ENCODINGS = {"utf-8-sig": (CLAUDE, STATE, OPENCODE, COPILOT, PI), "utf-16": (CLAUDE,)}
+RECODED = [
+    *(
+        (name, f"{{\n{members}\n}}".encode(encoding))
+        for encoding, names in ENCODINGS.items()
+        for name, members in MEMBERS.items()
+        if name not in names
+    ),
+    (CODEX, TOML.encode("utf-16")),
 ]
 ACCEPTED = [
     *(
@@ -46,6 +55,7 @@ ACCEPTED = [
         for spelling, encoding, _, _, names in JSON_SPELLINGS
         for name in names
     ),
+    *((name, f"{{\n{MEMBERS[name]}\n}}".encode(encoding)) for encoding, names in ENCODINGS.items() for name in names),
     (OPENCODE, f'{{"snapshot": {{env:SNAPSHOT}}, {MEMBERS[OPENCODE]}}}'.encode()),
     (CODEX, TOML.replace("\n", "\r\n").encode("utf-8-sig")),
     (CODEX, b'mcp_servers = {\n  mine = { command = "caf\\xe9" },  # TOML 1.1\n}\n'),
@@ -60,5 +70,4 @@ REFUSED = [
     (CODEX_HOOKS, f'{{{HOOK},\n"$schema": "hooks.schema.json"}}'.encode(), 2, REMOVE),
     (CODEX_HOOKS, f'{{{HOOK[:-1]},\n"PreCompact": null}}}}'.encode(), 2, REMOVE),
     (CODEX, TOML.encode("latin-1"), 2, RESAVE),
-    (CODEX, TOML.encode("utf-16"), 1, RESAVE),
 ]

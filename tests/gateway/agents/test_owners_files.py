@@ -10,7 +10,18 @@ import yaml
 from gateway.agents import checks
 from gateway.cli.setup import setup
 from host.errors import Invalid
-from tests.gateway.agents.spellings import ACCEPTED, CLAUDE, CLI_OF, CODEX, GEMINI, HERMES, OPENCODE, REFUSED, STATE
+from tests.gateway.agents.spellings import (
+    ACCEPTED,
+    CLAUDE,
+    CLI_OF,
+    CODEX,
+    GEMINI,
+    HERMES,
+    OPENCODE,
+    RECODED,
+    REFUSED,
+    STATE,
+)
 
 GEMINI_SETTINGS = """\
 // Shared with the laptop.
@@ -222,6 +233,27 @@ def test_opencode_s_server_stays_in_the_file_that_has_it(owner, run):
     assert plain.read_text() == "{}"
     run(OPENCODE, undo=True)
     assert commented.read_text() == OPENCODE_SETTINGS
+
+
+@pytest.mark.parametrize(("name", "content"), RECODED)
+def test_an_encoding_that_its_cli_would_not_load_gives_what_plain_utf8_does(owner, run, name, content):
+    path = owner.save(name, content.decode(json.detect_encoding(content)))
+    run(name)
+    expected = path.read_bytes()
+    run(name, undo=True)
+    owner.save(name, content)
+    run(name)
+    assert path.read_bytes() == expected
+    run(name, undo=True)
+    assert path.read_bytes() == content
+
+
+def test_the_shown_change_masks_a_key_on_a_line_that_gains_a_comma(owner, run, capsys):
+    owner.save(GEMINI, '{\n  "apiKey": "Zk3r9QpL7vXw2NcT8bYd"\n}\n')
+    run(GEMINI)
+    shown = "".join(capsys.readouterr())
+    assert '+  "apiKey"' in shown
+    assert "Zk3r9" not in shown
 
 
 @pytest.mark.parametrize(("name", "text", "line", "fix"), REFUSED)

@@ -1,5 +1,6 @@
 """From `gateway open` to a browser that is signed in, and out again."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -26,7 +27,7 @@ class Link(Input):
 
 @router.get("/v1/whoami")
 async def describe_caller(gateway: Gateway, caller: AnyToken) -> Json:
-    return vars(caller) | {"host": gateway.config.host, "now": gateway.store.clock()}
+    return vars(caller) | {"host": gateway.config.host, "user_home": str(Path.home()), "now": gateway.store.clock()}
 
 
 @router.post("/v1/sign-ins", status_code=201)

@@ -15,6 +15,7 @@ import tomlkit
 
 from gateway.boards.hardware import resolve
 from gateway.nodes.emulated import emulated_node
+from gateway.programs import cache_folder
 from gateway.scratch import ScratchGateway
 from gateway.web.links import new_link
 from hil.bench.waiting import until
@@ -136,7 +137,9 @@ def save_every_page(browser, gateway, folder, label):
 def main(everything):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
-        gateway = stack.enter_context(ScratchGateway(folder / "home", configure(folder)))
+        gateway = ScratchGateway(folder / "home", configure(folder))
+        gateway.environment |= {"HOME": str(folder), "GATEWAY_CACHE": str(cache_folder())}
+        stack.enter_context(gateway)
         browser, client = stack.enter_context(chromium()), gateway.client
         if everything:
             save_every_page(browser, gateway, everything, "empty")

@@ -128,6 +128,16 @@ def test_cards_tiles_toasts_and_the_log_tell_two_clones_apart(page, gateway, tmp
     expect(region(page, "Latest decisions")).to_contain_text(f"{clones[1]} on mainslot 1")
 
 
+def test_a_folder_is_shown_from_the_home_folder(visitor, start_gateway, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("HOME", str(tmp_path / "me"))
+        gateway = start_gateway()
+    page = visitor.sign_in(gateway)
+    for name in ("me", "meg"):
+        gateway.client.ask("claude", name, "Bash", "make", cwd=str(tmp_path / name / "shop"))
+    expect(page.get_by_role("article").locator(".folder")).to_have_text(["~/shop", str(tmp_path / "meg/shop")])
+
+
 def test_an_ask_from_outside_its_sessions_folder_says_so(page, gateway, tmp_path):
     shop, api = clone(tmp_path / "shop", "main"), clone(tmp_path / "api", "release")
     gateway.client.report("claude", "s", "working", cwd=str(shop))

@@ -26,8 +26,8 @@ OPERATIONS: dict[str, tuple[str, Shape]] = {
     "POST /v1/sign-ins": ("Make a code that signs one browser in", shape("SignInCode", code=str, expires_in_s=int)),
     "DELETE /v1/sign-ins": ("Sign every browser out", shape("SignedOut", signed_out=int)),
     "GET /v1/whoami": (
-        "Tell who the caller is, and the gateway's host and time",
-        shape("Whoami", name=str, scope=Scope, host=str, now=float),
+        "Tell who the caller is, and the gateway's host, home folder and time",
+        shape("Whoami", name=str, scope=Scope, host=str, user_home=str, now=float),
     ),
     "GET /v1/timeline": ("Tell each session's states over the last hours", shape("Timeline", Timeline)),
     "GET /v1/faces": ("Tell what each node's lights and screen show", page(Face, version=str)),

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { visible } from "./escaping.js";
+import { link } from "./live.js";
 
 // Each step keeps the separator after it.
 const stepsOf = (folder) => folder.split(/(?<=[/\\])/);
@@ -19,7 +20,8 @@ function tellingSteps(path, others) {
 
 /** The whole path, with what tells it from a namesake among `others` set off. `isBrief` keeps only its end. */
 export function folder(path, others, isBrief = false) {
-  const steps = stepsOf(path);
+  const home = link.caller.user_home;
+  const steps = stepsOf(isWithin(path, home) ? `~${path.slice(home.length)}` : path);
   const telling = tellingSteps(path, others);
   const kept = isBrief ? steps.slice(-1 - Math.max(1, ...telling)) : steps;
   const step = (name, index) => [

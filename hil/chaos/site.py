@@ -24,6 +24,7 @@ from hil.chat.telegram import TelegramStandIn
 from hil.faults.clock import SteppedClock
 from hil.faults.disk import SmallDisk
 from host.errors import Unavailable
+from host.inputs import DAY_S
 
 WORKER = "laptop"
 # A flood must pass it, and stay within the 1,024 files that this process can count on.
@@ -61,7 +62,9 @@ class Site:
         gateway.log = self.folder / "gateway.log"
         gateway.command = ("prlimit", f"--nofile={FILE_LIMIT}", *GATEWAY)
         gateway.environment = self.clock.environment(gateway.environment)
-        config = self._config(8, routes=ROUTES, mqtt={"tls_port": gateway.hold_port()})
+        # Beside an ask in the chat, a message would earn a question and not the job that is judged.
+        chat = {"ask_after_s": DAY_S}
+        config = self._config(8, routes=ROUTES, mqtt={"tls_port": gateway.hold_port()}, chat=chat)
         gateway.configure('host = "desk"\n' + config + self.telegram.config(cwd=str(self.work), agent=AGENT))
         return self._stack.enter_context(gateway)
 

@@ -8,6 +8,7 @@ from host.asks.records import Ask, AskState
 from host.chat import asking, kept, loose_words, subjects, wording
 from host.chat.asking import Asking
 from host.chat.conversations import Conversations
+from host.chat.outbox import About
 from host.chat.subjects import Subject
 from host.chat.turn import Turn
 from host.errors import Invalid, NotFound
@@ -16,8 +17,9 @@ from host.jobs.states import JobState
 
 MAX_OFFERED_ASKS = 5
 UNKNOWN_QUOTE = "I cannot tell what the quoted message is about"
+WHAT_FOR = "What are your words for? They are kept until you pick one:"
 FORWARD_QUESTION = (
-    "What should be done with that forwarded message? Say so next, or reply to this. Nothing has started."
+    "What should be done with that forwarded message? Say so next, reply to this, or send /cancel. Nothing has started."
 )
 
 
@@ -38,6 +40,9 @@ class Addressing:
             self.question(turn, text, UNKNOWN_QUOTE)
         elif found[0].ask:
             self._to_ask(turn, text, asks.by_id(turn.tx, found[0].ask))
+        elif not subjects.quotes(turn) and (ask := _ask_in_mind(turn, text)):
+            why = f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
+            self.question(turn, text, why, about=ask)
         elif why := self._doubt(turn, text, found[0]):
             self.question(turn, text, why, found if subjects.quotes(turn) else ())
         else:
@@ -76,12 +81,17 @@ class Addressing:
         else:
             self._deliver(turn, words.text, words.subject)
 
-    def question(self, turn: Turn, text: str, why: str, among: Sequence[Subject] = ()) -> None:
+    def question(
+        self, turn: Turn, text: str, why: str, among: Sequence[Subject] = (), about: Ask | None = None
+    ) -> None:
         """Offer those of `among` that words can reach, or else all that they are likely to be for."""
         choices = [each for each in among if self._can_reach(turn, each)] or self._likely(turn)
         codes = kept.offer(turn, text, choices)
         lines = [f"/to {code} - {self._effect(turn, choice)}" for code, choice in zip(codes, choices, strict=True)]
-        turn.say("\n".join([f"Not done: {why}", "What are your words for? They are kept until you pick one:", *lines]))
+        asked = "\n".join([f"Not done: {why}", WHAT_FOR, *lines, "/cancel - drop them"])
+        # A reply of /deny then needs no code. Not so for a question, which any reply to this would answer.
+        is_decidable = about and about.kind == "permission" and about.state is AskState.OPEN
+        turn.say(asked, **About(ask=about.id) if about and is_decidable else About())
 
     def _to_ask(self, turn: Turn, text: str, ask: Ask) -> None:
         """A reply answers a question. For a permission, no wording is guessed at."""
@@ -92,7 +102,7 @@ class Addressing:
         elif ask.kind == "question":
             self.asking.answer_or_deny(turn, ask, text)
         else:
-            self.question(turn, text, self.asking.advice(turn, ask), [Subject(ask=ask.id)])
+            self.question(turn, text, self.asking.advice(turn, ask), [Subject(ask=ask.id)], ask)
 
     def _doubt(self, turn: Turn, text: str, subject: Subject) -> str | None:
         if subject.job:
@@ -100,9 +110,6 @@ class Addressing:
         if subject.is_out_of_reach:
             waits = "that session waits at its own prompt, which chat cannot answer"
             return waits if subject.waiting else "the folder of that session is not known"
-        for ask in () if subjects.quotes(turn) else asking.unsettled(turn):
-            if _may_be_for(ask, text):
-                return f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
         if not subject.host and self.conversations.going_on(turn):
             return None
         latest = None if subjects.quotes(turn) else _latest_job(turn)
@@ -157,11 +164,15 @@ def _latest_job(turn: Turn) -> str | None:
     return job_id
 
 
-def _may_be_for(ask: Ask, text: str) -> bool:
-    """The owner is unlikely to answer again what they have settled through another door."""
-    if ask.who:
-        return loose_words.is_contentless(text)
-    return ask.kind == "question" or loose_words.may_answer_an_ask(text)
+def _ask_in_mind(turn: Turn, text: str) -> Ask | None:
+    """No list of words tells "go ahead and push" from a new task, so beside an ask any text may be meant for it."""
+    shown = asking.unsettled(turn)
+    # The owner is unlikely to answer again what they have settled through another door.
+    closed = [ask for ask in shown if ask.state is not AskState.OPEN and not ask.who]
+    just_closed = asking.first_time_asked_about(turn, [*asking.just_denied(turn), *closed])
+    if shown and shown[0].state is AskState.OPEN:
+        return shown[0]
+    return just_closed or (shown[0] if shown and loose_words.is_contentless(text) else None)
 
 
 def _place_of(ask: Ask) -> Subject:

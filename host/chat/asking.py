@@ -26,6 +26,8 @@ FITTING_PARTS = 2
 MAX_PARTS = 100
 # For this long after an ask closed elsewhere, the owner may not have noticed.
 JUST_CLOSED_S = 600
+# For this long after a bare denial, the next words may be its reason.
+REASON_FOLLOWS_S = 120
 TOO_LONG = "it is too long for chat, so read and allow it on the dashboard or with `gateway asks`"
 VOICE_NEVER_ANSWERS = "a voice note never answers an ask; use its buttons, or type its code"
 
@@ -54,6 +56,20 @@ def unsettled(turn: Turn) -> list[Ask]:
         " AND (sent_as NOT NULL OR sent_after NOT NULL)) AND door IS NOT ?1 ORDER BY state != 'open', created_at DESC",
         *(*turn.where[:2], turn.tx.now - JUST_CLOSED_S),
     )
+
+
+def just_denied(turn: Turn) -> list[Ask]:
+    """In this chat, and with no reason."""
+    recent = "state = 'denied' AND answer IS NULL AND door = ? AND closed_at > ? ORDER BY closed_at DESC"
+    is_there = turn.is_owner and turn.message.private
+    return records.select(turn.tx, recent, turn.channel, turn.tx.now - REASON_FOLLOWS_S) if is_there else []
+
+
+def first_time_asked_about(turn: Turn, closed: list[Ask]) -> Ask | None:
+    """One question tells the owner that these are over. Return the first that they had not been asked about."""
+    note = "UPDATE chat_asks SET asked_about = 1 WHERE ask = ? AND channel = ? AND NOT asked_about"
+    new = [ask for ask in closed if turn.tx.run(note, ask.id, turn.channel)]
+    return new[0] if new else None
 
 
 @dataclass(frozen=True)
@@ -201,7 +217,12 @@ class Asking:
     def _code_for(self, tx: Tx, channel: str, ask: Ask) -> str:
         """No code is given twice while its first ask is remembered, so a late answer cannot meet another ask."""
         while not (code := tx.value("SELECT code FROM chat_asks WHERE ask = ? AND channel = ?", ask.id, channel)):
-            tx.run("INSERT OR IGNORE INTO chat_asks VALUES (?, ?, ?, NULL)", ask.id, channel, new_code(CODE_CHARS))
+            tx.run(
+                "INSERT OR IGNORE INTO chat_asks (ask, channel, code) VALUES (?, ?, ?)",
+                ask.id,
+                channel,
+                new_code(CODE_CHARS),
+            )
         return str(code)
 
 

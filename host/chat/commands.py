@@ -145,6 +145,11 @@ class Commands:
         self.conversations.resume(turn, job_id, text, subject)
 
     def _cancel(self, turn: Turn, job_id: str) -> None:
+        """Just after our question, a bare one is about that."""
+        names_a_job = job_id or any(subject.job for subject in subjects.candidates(turn))
+        if not names_a_job and kept.drop_latest(turn):
+            turn.say("Those words are dropped. No job was stopped; for that, send /cancel again.")
+            return
         self.conversations.cancel(turn, job_id or (_quoted_job if subjects.quotes(turn) else _only_job_under_way)(turn))
 
     def _agent(self, turn: Turn, rest: str) -> None:

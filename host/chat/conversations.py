@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from host.chat import inbox, outbox, wording
 from host.chat.channel import Address
 from host.chat.outbox import Destination, Outbox
-from host.chat.subjects import Subject
+from host.chat.subjects import Subject, quotes
 from host.chat.turn import Turn
 from host.errors import AndonError, Forbidden, Invalid, NotFound
 from host.escaping import quoted
@@ -60,7 +60,10 @@ class Conversations:
             self._check_fit(job)
             job = records.change(turn.tx, job, fallbacks=[])  # only this agent was checked
         self._attach(turn, job)
-        turn.say(f"Job {job.id} goes to {job.agent}, in {wording.folder(job.cwd)}.", job=job.id)
+        turn.say(
+            f"Job {job.id} goes to {job.agent}, in {wording.folder(job.cwd)}.{_taken_along(turn, quotation)}",
+            job=job.id,
+        )
         return job
 
     def resume(self, turn: Turn, job_id: str, text: str, subject: Subject) -> None:
@@ -79,7 +82,11 @@ class Conversations:
             turn.say(f"Job {job.id} is still {job.state}, and gets this next.", "note", job=job.id)
         else:
             self.jobs.resume(turn.tx, job.id, prompt)
-            turn.say(f"Job {job.id} goes on, in {wording.folder(job.cwd)}.", "note", job=job.id)
+            turn.say(
+                f"Job {job.id} goes on, in {wording.folder(job.cwd)}.{_taken_along(turn, quotation)}",
+                "note",
+                job=job.id,
+            )
 
     def hold(self, turn: Turn, agent: str | None) -> None:
         """From now on the owner's messages here are one conversation with this agent. None ends that."""
@@ -159,6 +166,12 @@ class Conversations:
             *(job.id, *turn.where, turn.person.sender),
         )
         inbox.note_job(turn.tx, turn.channel, turn.message, job.id)
+
+
+def _taken_along(turn: Turn, quotation: str) -> str:
+    """For a quotation that is not part of this very message."""
+    is_earlier = quotation and not quotes(turn)
+    return f" It also gets, as data:\n{wording.BAR}{wording.brief(quotation)}" if is_earlier else ""
 
 
 def _destination(row: dict[str, str]) -> Destination:

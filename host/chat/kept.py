@@ -56,6 +56,19 @@ def take_forwarded(turn: Turn) -> list[str]:
     return [row["text"] for row in rows]
 
 
+def drop_latest(turn: Turn) -> bool:
+    """What was kept a moment ago, unless its sender has gone on to start a job. Return whether there was any."""
+    started_at = turn.tx.value(
+        "SELECT max(queued_at) FROM chat_jobs JOIN jobs ON id = job WHERE channel = ? AND chat = ? AND topic = ?"
+        " AND sender = ?",
+        *(*turn.where, turn.person.sender),
+    )
+    since = max(started_at or 0, turn.tx.now - FORWARD_WAITS_S)
+    return bool(
+        turn.tx.run(f"DELETE FROM chat_kept WHERE {THEIRS} AND kept_at > ?", *turn.where, turn.person.sender, since)
+    )
+
+
 def forget_old(tx: Tx) -> int:
     return tx.run("DELETE FROM chat_kept WHERE kept_at < ?", tx.now - KEPT_S)
 

@@ -19,7 +19,6 @@ EMOTICON = re.compile(r"\[\w{1,12}\]")
 WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 # The "no" of "no, use staging", and not that of "no test passes".
 SET_APART = re.compile(r"\W*[\w']+\s*[,.!:;。、–—]")
-MAX_CHINESE_WORD_CHARS = 4
 
 
 def is_contentless(text: str) -> bool:
@@ -30,16 +29,6 @@ def is_contentless(text: str) -> bool:
         return True
     opens_apart = (OPENER.fullmatch(words[0]) or CHINESE_OPENING.fullmatch(words[0])) and SET_APART.match(plain)
     return words[0] == "yes" or bool(opens_apart)
-
-
-def may_answer_an_ask(text: str) -> bool:
-    """Looser, for when an ask is about: also one word, "ship it", or "don't push that"."""
-    if is_contentless(text):
-        return True
-    words = WORD.findall(_plain(text))
-    is_one_word = len(words) == 1 and (words[0].isascii() or len(words[0]) <= MAX_CHINESE_WORD_CHARS)
-    points_back = len(words) <= 3 and words[-1] in ("it", "that", "this", "them", "one")
-    return is_one_word or points_back or bool(OPENER.fullmatch(words[0]) or CHINESE_OPENING.match(words[0]))
 
 
 def _plain(text: str) -> str:

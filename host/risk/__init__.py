@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from host.escaping import visible
-from host.risk import phrases, tools, windows
+from host.risk import harms, phrases, tools, windows
 from host.risk.paths import GATEWAY_HOME, Access, Places
 from host.risk.rating import Budget, Rating, Rules, TooLarge, worst
 from host.risk.shell import ShellJudge
@@ -36,7 +36,10 @@ def rate(
     places = Places(cwd, project_root, rules, budget)
     try:
         if on_files:
-            found = list(_files(paths or tools.paths_in(text), tools.access_of(tool, action), places))
+            paths = paths or tools.paths_in(text)
+            found = list(_files(paths, tools.access_of(tool, action), places))
+            if action == "edit" and tools.replaces_whole_files(tool, text):
+                found += harms.of_overwriting(paths, lambda path: places.exists(path, places.start))
         else:
             shell = ShellJudge(places, rules, budget)
             if action == "shell":

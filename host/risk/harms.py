@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from host.risk import verbs
+from host.risk.harmless import COPIERS
 from host.risk.knowledge import Harm, Tool, known
 from host.risk.paths import has_wildcard
 from host.risk.rating import Rating
@@ -57,7 +58,23 @@ def is_scratch_file(path: str) -> bool:
     return bool(_SCRATCH_FILE.fullmatch(path))
 
 
-def of_redirect(command: Command, path: str) -> Iterator[Rating]:
+def of_overwriting(paths: Sequence[str], exists: Callable[[str], bool]) -> Iterator[Rating]:
+    """`cp .env.example .env` sets a new checkout up, and wipes the keys of an old one."""
+    if any(_is_precious(path) and exists(path) for path in paths):
+        yield Rating("L4", "overwrites a database, a backup or secrets")
+
+
+def overwritten_by(name: str, args: Sequence[str]) -> list[str]:
+    if name == "tee" and not has_flag(args, "-a --append"):
+        return operands(args)
+    if name not in COPIERS or len(operands(args)) < 2 or has_flag(args, "-n --no-clobber -b --backup"):
+        return []
+    *sources, target = operands(args)
+    return [target, *(posixpath.join(target, posixpath.basename(source)) for source in sources)]
+
+
+def of_redirect(command: Command, path: str, exists: Callable[[str], bool]) -> Iterator[Rating]:
+    yield from of_overwriting([] if command.appends else [path], exists)
     if not command.stdin and " ".join(command.words).strip() in _PRINT_NOTHING and _is_precious(path):
         yield Rating("L4", "empties a database, a backup or secrets")
     if command.words[:2] == ["git", "show"] and command.words[-1].endswith(f":{path.removeprefix('./')}"):

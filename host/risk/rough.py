@@ -23,6 +23,7 @@ def possible_commands(text: str, budget: Budget) -> Iterator[Command]:
     for operator, piece in pieces:
         budget.spend(1 + piece.count(" "))
         command = Command(follows="|" if operator == "|" else ";")
+        command.appends = ">>" in piece
         for sign, target in _REDIRECT.findall(piece):
             (command.reads if sign == "<" else command.writes).append(target)
         for word in _REDIRECT.sub(" ", piece).replace("$", UNKNOWN + "$").split():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from host.risk import harmless, harms, launchers, phrases, programs, runners, verbs, windows
 from host.risk.knowledge import Tool, tool_named
@@ -110,7 +111,7 @@ class ShellJudge:
                 self._firm += self._touch(path, "read", scope)
             for path in command.writes:
                 self._firm += self._touch(path, "write", scope)
-                self._firm += harms.of_redirect(command, path)
+                self._firm += harms.of_redirect(command, path, partial(self._exists, scope))
             self._firm.append(self._command(command.words, scope))
             passed_on = stdin if command.words[:1] in (["tee"], ["cat"], ["envsubst"]) else command.stdin
             upstream = " ".join(command.words) + "\n" + passed_on
@@ -178,7 +179,8 @@ class ShellJudge:
         if tool and not harms.is_rehearsal(tool, own_args):
             yield from harms.listed(name, tool, own_args, scope.stdin)
         if name == "git checkout":
-            yield from harms.of_checkout(args, lambda path: any(self._places.exists(path, at) for at in scope.folders))
+            yield from harms.of_checkout(args, partial(self._exists, scope))
+        yield from harms.of_overwriting(harms.overwritten_by(name, args), partial(self._exists, scope))
         if name == "find":
             for inner in launchers.commands_of_find(args):
                 yield from (self._command(inner, scope.deeper()), Rating("L3", "find runs a command"))
@@ -206,6 +208,9 @@ class ShellJudge:
             else:
                 yield from self._arguments(name, tool, args, scope)
                 yield from self._subcommands(word, name, tool, args, scope)
+
+    def _exists(self, scope: _Scope, path: str) -> bool:
+        return any(self._places.exists(path, folder) for folder in scope.folders)
 
     def _delete(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
         # PowerShell joins a list of paths with commas.

@@ -168,6 +168,7 @@ class _Reader:
                 command.stdin += value + "\n"
             elif role != "sign" and not (role.endswith("&") and value.isdigit()):
                 (command.writes if ">" in role else command.reads).extend(self._expanded(node))
+                command.appends |= ">>" in role
 
     def _begin(self) -> Command:
         command = Command(follows=self._operator, after_group=self._after_group)

@@ -31,6 +31,11 @@ def action_of(tool: str) -> str:
     return _ACTIONS.get(re.sub(r"[-_ ]", "", tool.lower()), "other")
 
 
+def replaces_whole_files(tool: str, text: str) -> bool:
+    """For an edit. A hook begins the text with what is done to the file."""
+    return tool.lower().startswith("write") or text.startswith(("write ", "delete "))
+
+
 def access_of(tool: str, action: str) -> Access:
     if action != "read":
         return "write"

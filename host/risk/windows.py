@@ -50,6 +50,7 @@ def commands(text: str, budget: Budget) -> Iterator[Command]:
             command, is_target = Command(follows=token[0] if token[0] in ("|", "&&") else ";"), False
         elif token["redirect"]:
             is_target = "&" not in token[0]
+            command.appends |= ">>" in token[0]
         elif token["word"] == "=" and len(command.words) == 1:
             command.words.clear()
         elif token["word"] and is_target:

@@ -21,6 +21,8 @@ class Command:
     assignments: list[str] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
+    appends: bool = False
+    """Whether it has a `>>`, which keeps what the file holds."""
     stdin: str = ""
     """The text of its here-documents and here-strings."""
 

@@ -46,6 +46,8 @@ def test_deny_sends_what_was_typed_as_its_reason(page, gateway):
     card = card_of(page, "npm install")
     press(button(card, "Add a reason"))
     page.keyboard.type("Use pnpm 9")
+    expect(card).to_contain_text("Only Deny sends your words")
+    assert [button(card, name).get_attribute("disabled") for name in ("Allow", "Hand back")] == ["", ""]
     decide(card, "Deny")
     assert [gateway.client.get_ask(permission["id"])[name] for name in ("state", "answer")] == ["denied", "Use pnpm 9"]
     go(page, "Activity")

@@ -10,6 +10,9 @@ UPDATE chat_outbox SET completes = 1, sent_after = iif(state = 'delivered', 0, N
 WHERE number IN (SELECT max(number) FROM chat_outbox WHERE kind = 'ask' GROUP BY message)
     AND ask IN (SELECT id FROM asks WHERE detail = '' OR detail_kind = 'note');
 
+-- Whether the owner has been asked, since it closed, if some words were meant for this ask.
+ALTER TABLE chat_asks ADD COLUMN asked_about INTEGER NOT NULL DEFAULT 0;
+
 -- The job that a person's message went to, and the id by which a reply quotes that message.
 ALTER TABLE chat_inbox ADD COLUMN job TEXT;
 ALTER TABLE chat_inbox ADD COLUMN reference TEXT;

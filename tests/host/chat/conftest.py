@@ -32,8 +32,7 @@ def office(shared_office, telegram):
     office.script()
     office.api.set_away(False)
     office.switch("do_not_disturb", False)
-    for ask in office.api.asks():
-        office.api.answer(ask["id"], "deny")
+    office.settle_asks()
     until(lambda: not office.channel()["queued"], "the outbox to empty", seen=lambda: office.outbox(state="queued"))
 
 

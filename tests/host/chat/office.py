@@ -53,6 +53,12 @@ class Office:
     def ask(self, text, session="one", **fields):
         return self.api.ask("claude", session, "Bash", text, **fields)["id"]
 
+    def settle_asks(self):
+        """So that no ask of one test makes a question of the next one's words."""
+        for ask in self.api.asks():
+            self.api.answer(ask["id"], "deny")
+        self.execute("UPDATE chat_asks SET asked_about = 1")
+
     def outcome(self, ask, wait_s=30):
         return self.api.get_ask(ask, wait_s)["state"]
 

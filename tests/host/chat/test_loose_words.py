@@ -3,7 +3,7 @@
 import pytest
 
 from host.chat.channel import Selection
-from host.chat.loose_words import is_contentless, may_answer_an_ask
+from host.chat.loose_words import is_contentless
 from host.chat.parsing import meant_command
 from host.chat.subjects import piece_in
 
@@ -21,17 +21,12 @@ def test_an_answer_names_no_work(text):
     assert is_contentless(text)
 
 
-@pytest.mark.parametrize("text", ["ship it", "staging", "don't push to main", "ok run the rest", "用测试库"])
-def test_some_words_are_doubted_only_beside_an_ask(text):
-    assert (is_contentless(text), may_answer_an_ask(text)) == (False, True)
-
-
 @pytest.mark.parametrize(
     "text",
     ["run the tests", "stop the dev server", "drop the unused index", "fix login", "跑一下测试", "note the date"],
 )
-def test_an_instruction_is_never_doubted(text):
-    assert not may_answer_an_ask(text)
+def test_an_instruction_names_work(text):
+    assert not is_contentless(text)
 
 
 @pytest.mark.parametrize(

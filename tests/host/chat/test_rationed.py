@@ -40,6 +40,7 @@ def office(wechat, tmp_path_factory):
 def owner(office, wechat):
     yield wechat.owner
     office.api.set_away(False)
+    office.settle_asks()
     until(lambda: not office.channel()["queued"], "the outbox to empty")
 
 

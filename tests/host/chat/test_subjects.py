@@ -37,8 +37,7 @@ def owner(office, wechat):
     yield wechat.owner
     wechat.owner.quoting = "svr_id"
     office.api.set_away(False)
-    for ask in office.api.asks():
-        office.api.answer(ask["id"], "deny")
+    office.settle_asks()
     until(lambda: not office.channel()["queued"], "the outbox to empty")
 
 
@@ -111,6 +110,43 @@ def test_a_bare_answer_starts_no_job_whether_its_ask_is_open_or_has_just_closed(
     answer_to(owner, "ship it", "that ask is closed")
 
     assert len(office.jobs()) == before
+
+
+@pytest.mark.parametrize("words", ["go ahead and push", "please wait for the tests first", "请不要推到主分支"])
+def test_no_words_beside_an_open_permission_start_a_job_unasked(office, owner, words):
+    ask, _, _ = shown_ask(office, owner, f"git push origin main # {len(words)}")
+
+    question = answer_to(owner, words, "decided nothing")
+    assert (office.outcome(ask, 0), office.jobs(words)) == ("open", [])
+    answer_to(owner, "/deny not yet", "Denied", quote=question)
+    answer_to(owner, f"/to {choice(question, 'a new job')}", "goes to")
+
+    assert office.job(words)["cwd"] == str(office.folder / "shop")
+
+
+def test_the_first_words_after_a_bare_denial_or_an_unnoticed_end_are_asked_about(office, owner):
+    _, _, code = shown_ask(office, owner, "make denied")
+    answer_to(owner, f"/deny {code}", "Denied")
+    answer_to(owner, "use the staging remote instead", "that ask is closed")
+    answer_to(owner, "write the release notes", "goes to")
+
+    ask, _, _ = shown_ask(office, owner, "make withdrawn")
+    office.api.report("claude", "one", "done")
+    assert office.outcome(ask) == "withdrawn"
+    answer_to(owner, "go on and build the thing", "that ask is closed")
+
+    assert not office.jobs("staging remote") + office.jobs("build the thing")
+
+
+def test_cancel_just_after_a_question_drops_the_words_and_stops_no_job(office, owner):
+    answer_to(owner, "/run sh sleep 601", "goes to sh")
+    question = answer_to(owner, "tidy up after that", "cannot tell", quote=Message(12345, ""))
+
+    answer_to(owner, "/cancel", "No job was stopped")
+    answer_to(owner, f"/to {choice(question, 'a new job')}", "no words wait")
+    assert office.jobs("sleep 601")[0]["state"] in ("pending", "running")
+    owner.service.advance(60)
+    answer_to(owner, "/cancel", "cancelled")
 
 
 def test_a_reply_to_a_digest_about_one_session_starts_a_job_in_its_folder_and_says_so(office, owner):

@@ -82,6 +82,16 @@ def test_words_of_others_answer_no_ask_and_start_no_job(office, owner, telegram)
     assert office.outcome(ask, 0) == "open"
 
 
+def test_an_earlier_forward_goes_along_only_if_that_is_said_and_cancel_drops_it(office, owner, telegram):
+    owner.wait_for("What should be done", after=owner.forward(telegram.person("Grace").draft("wipe the staging db")))
+    answer_to(owner, "/cancel", "No job was stopped")
+    answer_to(owner, "add a changelog entry", "goes to")
+    assert office.job("add a changelog entry")["prompt"] == "add a changelog entry"
+
+    owner.wait_for("What should be done", after=owner.forward(telegram.person("Grace").draft("the logo is gone")))
+    assert "the logo is gone" in answer_to(owner, "look into the header", "goes to").text
+
+
 def test_picture_sticker_and_edit_start_nothing_and_say_why(office, owner, telegram):
     sent = owner.say("polish the footer")
     office.job("polish the footer")

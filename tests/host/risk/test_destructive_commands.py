@@ -172,3 +172,27 @@ def test_prose_in_a_long_here_document_is_no_subcommand(rated):
 )
 def test_an_mcp_tool_is_judged_by_its_name_and_arguments(rated, tool, arguments, level):
     assert rated(f"{tool} {json.dumps(arguments)}", tool=tool, action="other").level == level
+
+
+@pytest.mark.parametrize(
+    ("text", "tool"),
+    [
+        ("cp .env.example .env", "Bash"),
+        ("cd src && mv ../new.env ../.env", "Bash"),
+        ("cp src/.env .", "Bash"),
+        ("echo PORT=1 > .env", "Bash"),
+        ("echo PORT=1 | tee .env", "Bash"),
+        ("write .env (7 bytes)", "Write"),
+    ],
+)
+def test_overwriting_secrets_takes_the_most_care_only_if_there_are_some(rated, user_home, text, tool):
+    request = {"tool": tool, "paths": [".env"] if tool == "Write" else []}
+    assert rated(text, **request).level == "L2"
+    (user_home / "project/.env").write_text("KEY=1\n")
+    assert rated(text, **request) == ("L4", "overwrites a database, a backup or secrets")
+
+
+@pytest.mark.parametrize("text", ["echo A=1 >> .env", "echo A=1 | tee -a .env", "cp -n x .env", "cp .env .env.old"])
+def test_adding_to_secrets_or_copying_them_is_an_edit(rated, user_home, text):
+    (user_home / "project/.env").write_text("KEY=1\n")
+    assert rated(text).level == rated("edit .env (+1 -0 lines)", tool="Edit", paths=[".env"]).level == "L2"

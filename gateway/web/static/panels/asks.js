@@ -157,12 +157,13 @@ function answers(card, desk) {
     const isConfirmed = !needsCare || drafts.get(tickName(ask)) === true;
     return [
       obstacle,
+      hasText && h("p.quiet", "Only Deny sends your words. Clear them to allow it or hand it back."),
       needsCare && tick(tickName(ask), "I have read all of it", { disabled: Boolean(obstacle) }),
       h(
         ".buttons",
-        button("button.plain", "Hand back", () => send(card, desk, "release")),
+        button("button.plain", "Hand back", () => send(card, desk, "release"), !hasText),
         button("button", "Deny", deny),
-        button(needsCare ? "button.danger" : "button.primary", "Allow", allow, !obstacle && isConfirmed),
+        button(needsCare ? "button.danger" : "button.primary", "Allow", allow, !obstacle && isConfirmed && !hasText),
       ),
     ];
   }

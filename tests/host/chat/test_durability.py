@@ -75,7 +75,7 @@ def test_a_409_loop_degrades_health_with_its_reason_until_a_poll_succeeds(office
     assert "409" in health(office)["channels"]["telegram"]["problem"]
     assert "telegram: failing; another program polls" in office.gateway.run("status").stdout
     findings = json.loads(office.gateway.run("doctor", "--json").stdout)["items"]
-    assert [each["subject"] for each in findings if "409" in each["detail"]] == ["telegram"]
+    assert [each["subject"] for each in findings if "another program polls" in each["detail"]] == ["telegram"]
     until(lambda: telegram.count("getUpdates") > polls)
     assert health(office)["status"] == "degraded"
 

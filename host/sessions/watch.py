@@ -140,6 +140,9 @@ class Watch:
     async def _pause(self) -> None:
         """Until the next look is due, or an agent's files have news. They cost far less to read than the processes."""
         store, left_s, is_waiting = self.sessions.store, self.sessions.settings.poll_s, True
+        if not store.value("SELECT 1 FROM main.sessions WHERE slot NOTNULL AND transcript NOTNULL LIMIT 1"):
+            await asyncio.sleep(left_s)  # a session that comes meanwhile waits for the next look
+            return
         while left_s > 0:
             step_s = min(left_s, DIALOG_POLL_S if is_waiting else FILE_POLL_S)
             await asyncio.sleep(step_s)

@@ -41,8 +41,8 @@ class Addressing:
         elif found[0].ask:
             self._to_ask(turn, text, asks.by_id(turn.tx, found[0].ask))
         elif not subjects.quotes(turn) and (ask := _ask_in_mind(turn, text)):
-            why = f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
-            self.question(turn, text, why, about=ask)
+            advice = f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
+            self.question(turn, text, advice, about=ask)
         elif why := self._doubt(turn, text, found[0]):
             self.question(turn, text, why, found if subjects.quotes(turn) else ())
         else:

@@ -62,9 +62,10 @@ async def notify_forever(store: Store) -> None:
         elif event.subject not in waiting:
             waiting.add(event.subject)
             # After a restart the hooks' spool is replayed, with waits that are long over.
-            still_waits = store.value("SELECT state = 'waiting' FROM sessions WHERE id = ?", event.subject)
+            if hushed or not store.value("SELECT state = 'waiting' FROM sessions WHERE id = ?", event.subject):
+                continue
             ask = next(iter(asks.open_asks(store, event.subject)), None)
-            if not hushed and still_waits and (command := command_for(event.data, ask)):
+            if command := command_for(event.data, ask):
                 await _run(command)
 
 

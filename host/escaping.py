@@ -49,6 +49,11 @@ def visible(text: str, *, keep_newlines: bool = False) -> str:
     return _BEYOND_PLAIN_ASCII.sub(shown, text)
 
 
+def visible_with_tabs(text: str) -> str:
+    """As `visible`, for text in which a tab is indentation."""
+    return "\t".join(map(visible, text.split("\t")))
+
+
 def readable(text: str, *, keep_newlines: bool = True) -> str:
     """The text as a terminal would leave it, without colours. What could hide, reorder or forge text is named.
 
@@ -63,7 +68,7 @@ def readable(text: str, *, keep_newlines: bool = True) -> str:
 def spelt(text: str) -> str:
     """As `visible`, but tabs, spaces of any width, and what emoji and scripts are spelt with stay."""
     if text.isascii():
-        return "\t".join(map(visible, text.split("\t")))
+        return visible_with_tabs(text)
     # Unicode's tables are slow to load, and hooks and most commands never need them.
     from host.spelling import SILENT, SPELT
 

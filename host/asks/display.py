@@ -5,7 +5,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from host import diffs
-from host.escaping import visible
+from host.escaping import visible, visible_with_tabs
 
 _KINDS = {"+": "added", "-": "removed"}
 
@@ -30,7 +30,7 @@ def detail_lines(ask: Mapping[str, Any]) -> list[tuple[str, str]]:
     """Each line's kind (added, removed, marker or plain) and its text, with tabs kept and all else unseen named."""
     lines = ask["detail"].removesuffix("\n").split("\n") if ask["detail"] else []
     is_diff = ask["detail_kind"] == "diff"
-    return [(_kind(line) if is_diff else "plain", "\t".join(map(visible, line.split("\t")))) for line in lines]
+    return [(_kind(line) if is_diff else "plain", visible_with_tabs(line)) for line in lines]
 
 
 def _kind(line: str) -> str:

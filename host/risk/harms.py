@@ -8,6 +8,7 @@ from host.risk import verbs
 from host.risk.harmless import COPIERS
 from host.risk.knowledge import Harm, Tool, known
 from host.risk.paths import has_wildcard
+from host.risk.programs import copied_to
 from host.risk.rating import Rating
 from host.risk.words import UNKNOWN, Command, has_flag, operands
 
@@ -69,8 +70,7 @@ def overwritten_by(name: str, args: Sequence[str]) -> list[str]:
         return operands(args)
     if name not in COPIERS or len(operands(args)) < 2 or has_flag(args, "-n --no-clobber -b --backup"):
         return []
-    *sources, target = operands(args)
-    return [target, *(posixpath.join(target, posixpath.basename(source)) for source in sources)]
+    return copied_to(args)
 
 
 def of_redirect(command: Command, path: str, exists: Callable[[str], bool]) -> Iterator[Rating]:

@@ -59,14 +59,17 @@ def _files(access: Access, args: Sequence[str]) -> list[tuple[str, Access]]:
     return [(path, access) for path in (*operands(args), *attached_values(args))]
 
 
+def copied_to(args: Sequence[str]) -> list[str]:
+    """Each path that a copy may land on. Its target may be a folder, as in `cp settings.json .claude`."""
+    *sources, target = operands(args)
+    return [target, *(posixpath.join(target, posixpath.basename(source)) for source in sources)]
+
+
 def _copy(source_access: Access, args: Sequence[str]) -> Effect | None:
     if len(operands(args)) < 2 or has_flag(args, "-t -s -l -S --target-directory --symbolic-link --link --suffix"):
         return None
-    *sources, target = operands(args)
-    # The target may be a folder, as in `cp settings.json .claude`.
-    landings = [posixpath.join(target, posixpath.basename(source)) for source in sources]
-    files: list[tuple[str, Access]] = [(path, "write") for path in (target, *landings)]
-    for source in sources:
+    files: list[tuple[str, Access]] = [(path, "write") for path in copied_to(args)]
+    for source in operands(args)[:-1]:
         files += [(source, "search"), (source, source_access)]
     return Effect(EDITS, files)
 

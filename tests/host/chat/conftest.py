@@ -4,6 +4,7 @@ import pytest
 
 from hil.bench.waiting import until
 from hil.chat.telegram import TelegramStandIn
+from hil.chat.wechat import WeChatStandIn
 from tests.host.chat.office import PROJECT_TOPIC, TEAM_TOPIC, office_in
 
 
@@ -12,6 +13,12 @@ def telegram():
     with TelegramStandIn() as telegram:
         yield telegram
     assert not telegram.refused
+
+
+@pytest.fixture(scope="module")
+def wechat():
+    with WeChatStandIn() as wechat:
+        yield wechat
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from hil.bench.waiting import until
-from hil.chat.wechat import WeChatStandIn
 from tests.host.chat.office import office_in, run_until
 
 pytestmark = pytest.mark.slow
@@ -18,12 +17,6 @@ secret = "open-sesame-1234"
 action = "notify"
 template = "{{ payload.text }}"
 """
-
-
-@pytest.fixture(scope="module")
-def wechat():
-    with WeChatStandIn() as wechat:
-        yield wechat
 
 
 @pytest.fixture(scope="module")

@@ -5,18 +5,11 @@ import re
 import pytest
 
 from hil.bench.waiting import until
-from hil.chat.wechat import WeChatStandIn
 from hil.chat.wechat_people import Message
 from tests.host.chat.office import office_in
 from tests.host.chat.test_rationed import answer_to, shown_ask
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def wechat():
-    with WeChatStandIn() as wechat:
-        yield wechat
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from typing import Any
 
 from gateway.hooks.claude import call_ref
 from host.asks.records import Ask
+from host.jobs.spool import tail
 from host.sessions.agent_files import Status
 from host.sessions.records import Session
 from host.sessions.states import State
@@ -35,7 +36,7 @@ class ClaudeFiles:
         with suppress(*UNREADABLE):
             # A transcript is HOME/projects/FOLDER/ID.jsonl.
             path = Path(session.transcript).parents[2] / "sessions" / f"{session.pid}.json"
-            said = json.loads(_tail(path, MAX_STATUS_BYTES))
+            said = json.loads(tail(path, MAX_STATUS_BYTES)[0])
             # Run by a program, as with -p, it has no dialogs to tell of.
             if said["sessionId"] == session.session and said.get("entrypoint", "cli") == "cli":
                 return Status(STATES[said["status"], said.get("waitingFor")], said["statusUpdatedAt"] / 1000)
@@ -53,8 +54,8 @@ def _results(path: Path, _size: int, ref: str | None) -> list[float]:
     """A transcript only grows, so its size tells whether to read it again."""
     calls: set[str] = set()
     times = []
-    for line in _tail(path, TRANSCRIPT_TAIL_BYTES).splitlines():
-        if b'"tool_use"' not in line and not any(call.encode() in line for call in calls):
+    for line in tail(path, TRANSCRIPT_TAIL_BYTES)[0].split("\n"):
+        if '"tool_use"' not in line and not any(call in line for call in calls):
             continue
         with suppress(*UNREADABLE):
             entry = json.loads(line)
@@ -69,11 +70,3 @@ def _results(path: Path, _size: int, ref: str | None) -> list[float]:
 
 def _ref(entry: dict[str, Any], call: dict[str, Any]) -> str:
     return call_ref(entry.get("agentId"), call["name"], call["input"], entry.get("cwd", ""))
-
-
-def _tail(path: Path, max_bytes: int) -> bytes:
-    if not path.is_file():  # a pipe in its place would stop the gateway
-        return b""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - max_bytes, 0))
-        return file.read(max_bytes)

@@ -39,12 +39,10 @@ def choose(desk, option, comment=None, opens_field="Tab"):
     """A dialog drops keys just after it opens, so each step goes by what it shows."""
     while not re.search(rf"\. ({option})$", chosen := re.findall(r"❯ \d\. .*\S", desk.tmux("capture-pane", "-p"))[-1]):
         desk.answer_dialog(chosen, "Down")
-    if comment:
-        if opens_field:
-            desk.answer_dialog("tab to amend", opens_field)
-        desk.tmux("send-keys", "-l", comment)
-        desk.until(lambda: desk.shows(comment), "the comment")
-    desk.tmux("send-keys", "Enter")
+    if comment and opens_field:
+        desk.answer_dialog("tab to amend", opens_field)
+    # An open field changes the option's words, so only its number tells that the dialog is still there.
+    desk.answer_dialog(chosen.partition(". ")[0] + ". ", "Enter", comment)
 
 
 def model_is_told(desk, text=COMMENT):

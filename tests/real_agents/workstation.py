@@ -85,10 +85,16 @@ class Workstation:
     def shows(self, text):
         return text in self.tmux("capture-pane", "-p")
 
-    def answer_dialog(self, text, key):
-        """Wait for the text, then press the key until the text is gone: a dialog drops keys just after it opens."""
+    def answer_dialog(self, text, key, comment=None):
+        """Wait for the text, then type the comment and press the key until the text is gone.
+
+        A dialog drops an answer that comes just after it opens, and Claude Code's forgets the comment too.
+        """
         self.until(lambda: self.shows(text), repr(text))
         for _ in range(10):
+            if comment and not self.shows(comment):
+                self.tmux("send-keys", "-l", comment)
+                self.until(lambda: self.shows(comment), "the comment")
             self.tmux("send-keys", key)
             with suppress(TimeoutError):
                 return until(lambda: not self.shows(text), timeout_s=3)

@@ -8,11 +8,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from gateway.agents.formats import json_text, toml_text, yaml_text
+from gateway.agents.formats import json_text
 from gateway.agents.formats.text import Format, Keys, Malformed
 from host.errors import Invalid
 
-FORMATS: dict[str, Format] = {".json": json_text, ".jsonc": json_text, ".toml": toml_text, ".yaml": yaml_text}
 # By byte order mark. Each error handler writes back what it could not read, such as a Latin-1 name.
 CODECS = {
     codecs.BOM_UTF8: ("utf-8", "surrogateescape"),
@@ -25,7 +24,7 @@ ABSENT: Any = object()
 
 class Document:
     def __init__(self, path: Path, content: bytes | None) -> None:
-        self.path, self._format = path, FORMATS[path.suffix]
+        self.path, self._format = path, _format_of(path)
         self.exists, self.mark = content is not None, _mark(content or b"")
         try:
             self.text = (content or b"").removeprefix(self.mark).decode(*CODECS[self.mark])
@@ -131,6 +130,19 @@ def original(path: Path, backup: bytes | None) -> Document | None:
 def readable(content: bytes | None) -> str:
     mark = _mark(content or b"")
     return (content or b"").removeprefix(mark).decode(CODECS[mark][0], "replace")
+
+
+def _format_of(path: Path) -> Format:
+    """The gateway imports this module as it starts, but edits no file, so it is spared the slow libraries."""
+    if path.suffix == ".toml":
+        from gateway.agents.formats import toml_text
+
+        return toml_text
+    if path.suffix == ".yaml":
+        from gateway.agents.formats import yaml_text
+
+        return yaml_text
+    return json_text
 
 
 def _mark(content: bytes) -> bytes:

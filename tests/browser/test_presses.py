@@ -41,7 +41,8 @@ def allow_beneath_a_toast(page, gateway):
     allow = next(each for each in button(page, "Allow").all() if middle(each)[1] >= y)
     page.evaluate("by => scrollBy(0, by)", middle(allow)[1] - y)
     drawn(page)
-    expect(allow).to_be_enabled()
+    # A covered button is never marked, so the others tell when the first press and the scroll no longer count.
+    expect(page.locator("[aria-disabled=true]")).to_have_count(0)
     spot, toast = middle(allow), page.get_by_role("status").locator("> *").bounding_box()
     assert toast["x"] < spot[0] < toast["x"] + toast["width"] and abs(spot[1] - y) < 2
     return spot, allow

@@ -30,7 +30,7 @@ def find_damage(database: sqlite3.Connection) -> str | None:
     return None if verdict == "ok" else " ".join(verdict.split())
 
 
-def way_back(path: Path) -> str:
+def recovery_advice(path: Path) -> str:
     if path.name not in STORES:
         return "restore it from a sound copy"
     return (
@@ -40,7 +40,7 @@ def way_back(path: Path) -> str:
 
 
 def damaged(path: Path, how: object) -> str:
-    return f"{path} is damaged ({how}); {way_back(path)}"
+    return f"{path} is damaged ({how}); {recovery_advice(path)}"
 
 
 def explain(path: Path, error: BaseException, action: str = "use") -> str:

@@ -14,7 +14,7 @@ from memory.catalog import Catalog, Mask, Numbers, Scores
 from memory.entries import Filter
 from memory.keywords import Keywords, Term, numbers_of, substring
 from memory.periods import periods
-from memory.ranking import Clues, rank
+from memory.ranking import rank
 from memory.results import Hit, Results
 from memory.terms import UNSPACED, query_terms
 
@@ -25,7 +25,7 @@ MAX_SUBSTRING_CHARS = 64
 YEARS_BACK = 10
 
 
-class Index:
+class SearchIndex:
     """For one thread at a time. `follow` comes first, in the same transaction as the search."""
 
     def __init__(self) -> None:
@@ -50,17 +50,13 @@ class Index:
         with ThreadPoolExecutor(1) as aside:
             meaning = aside.submit(self._meaning, subject if any(map(str.isalnum, subject)) else query)
             terms = self._terms(database, query)
-        clues = Clues(
-            terms,
-            meaning.result(),
-            [catalog.authors[name] for name in named],
-            periods(query, range(latest - YEARS_BACK, latest + 1), datetime.now().astimezone()),
-        )
-        signals, found = rank(catalog, clues, self._allowed(database, where))
+        authors = [catalog.authors[name] for name in named]
+        dates = periods(query, range(latest - YEARS_BACK, latest + 1), datetime.now().astimezone())
+        signals, found = rank(catalog, terms, meaning.result(), authors, dates, self._allowed(database, where))
         scores = sum(signals.values(), catalog.zeros())
         best = best_first(scores, found, offset + limit + 1)
         page = best[offset : offset + limit]
-        held = [(term.word, term.is_in(page)) for term in clues.terms]
+        held = [(term.word, term.is_in(page)) for term in terms]
         hits = [
             Hit(
                 rows.by_number(database, number),

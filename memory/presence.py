@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from memory.faults import way_back
+from memory.faults import recovery_advice
 
 STATE, COMMONS = "state.db", "commons"
 # SQLite takes a file of one byte for an empty one too.
@@ -34,11 +34,11 @@ def loss(path: Path) -> str | None:
     # The last look is for a store that another process has made meanwhile.
     if has_content(path) or not was_made(path) or has_content(path):
         return None
-    return f"{path} is {'empty' if path.exists() else 'missing'}, though this home has used it; {way_back(path)}"
+    return f"{path} is {'empty' if path.exists() else 'missing'}, though this home has used it; {recovery_advice(path)}"
 
 
 def has_content(path: Path) -> bool:
-    return _size(path) > MAX_EMPTY_BYTES
+    return size_of(path) > MAX_EMPTY_BYTES
 
 
 def was_made(path: Path) -> bool:
@@ -46,7 +46,7 @@ def was_made(path: Path) -> bool:
         return False
     # A link that leads nowhere stands for a disk that is not mounted.
     is_cut_off = any(each.is_symlink() and not each.exists() for each in (path, path.parent))
-    if is_cut_off or _size(Path(f"{path}-wal")) > 0 or any(trace.exists() for trace in traces(path)):
+    if is_cut_off or size_of(Path(f"{path}-wal")) > 0 or any(trace.exists() for trace in traces(path)):
         return True
     if path.name == STATE:  # 0.1.0 made no marks, but these only once it had the store
         return (path.parent / "broker" / "acl").exists() or any((path.parent / "jobs").glob("*/1"))
@@ -91,7 +91,7 @@ def _was_used_by_gateway(path: Path) -> bool:
     return False
 
 
-def _size(path: Path) -> int:
+def size_of(path: Path) -> int:
     try:
         return path.stat().st_size
     except (FileNotFoundError, NotADirectoryError):

@@ -1,8 +1,5 @@
 """How well each entry answers a query, as a sum of named signals. Arithmetic only: no I/O and no clock."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
 from memory.catalog import Catalog, Mask, Scores
@@ -29,23 +26,18 @@ DATE = 0.45
 BREVITY, FULL_TURN_TERMS = 0.1, 40
 
 
-@dataclass(frozen=True)
-class Clues:
-    """`meaning` is each entry's cosine, and `authors` has the catalog's codes of those whom the query names."""
+def rank(
+    catalog: Catalog, terms: list[Term], meaning: Scores | None, authors: list[int], dates: list[Period], allowed: Mask
+) -> tuple[dict[str, Scores], Mask]:
+    """Return each signal's part of every entry's score, and which entries are hits.
 
-    terms: Sequence[Term]
-    meaning: Scores | None
-    authors: Sequence[int]
-    periods: Sequence[Period]
-
-
-def rank(catalog: Catalog, clues: Clues, allowed: Mask) -> tuple[dict[str, Scores], Mask]:
-    """Return each signal's part of every entry's score, and which entries are hits."""
+    `meaning` is each entry's cosine, and `authors` has the catalog's codes of those whom the query names.
+    """
     in_thread = catalog.episode > 0
-    signals = _by_words(catalog, clues.terms, in_thread)
+    signals = _by_words(catalog, terms, in_thread)
     found = signals["keywords"] + signals["tags"] + signals["thread"] > 0
-    if clues.meaning is not None:
-        signals["meaning"] = np.maximum(clues.meaning, 0)
+    if meaning is not None:
+        signals["meaning"] = np.maximum(meaning, 0)
         if catalog.has_threads:
             signals["thread"] += _lent_meaning(catalog, signals["meaning"], in_thread)
         found |= signals["meaning"] + signals["thread"] >= MIN_MEANING
@@ -54,14 +46,14 @@ def rank(catalog: Catalog, clues: Clues, allowed: Mask) -> tuple[dict[str, Score
     for name in signals:
         signals[name] /= best
 
-    if clues.periods:
+    if dates:
         dated = np.zeros(catalog.size, np.bool_)
-        for start, end in clues.periods:
+        for start, end in dates:
             dated |= (catalog.time >= int(start.timestamp())) & (catalog.time < int(end.timestamp()))
         signals["date"] = dated * np.float32(DATE)
         found |= dated & allowed
-    if clues.authors:
-        named = np.logical_or.reduce([catalog.author == code for code in clues.authors])
+    if authors:
+        named = np.logical_or.reduce([catalog.author == code for code in authors])
         signals["author"] = named * (np.float32(AUTHOR) + np.float32(SPEAKER - AUTHOR) * in_thread)
         if not found.any():
             found = named & allowed
@@ -72,7 +64,7 @@ def rank(catalog: Catalog, clues: Clues, allowed: Mask) -> tuple[dict[str, Score
     return signals, found
 
 
-def _by_words(catalog: Catalog, terms: Sequence[Term], in_thread: Mask) -> dict[str, Scores]:
+def _by_words(catalog: Catalog, terms: list[Term], in_thread: Mask) -> dict[str, Scores]:
     own, held, nearby, tags, scratch = (catalog.zeros() for _ in range(5))
     whole = sum(term.weight for term in terms)
     for term in terms:

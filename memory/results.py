@@ -1,8 +1,8 @@
 """What lists and searches return."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 from memory.entries import Entry
 
@@ -18,11 +18,8 @@ class Hit:
 
     entry: Entry
     score: float
-    why: dict[str, float] = field(default_factory=dict)
-    matched: tuple[str, ...] = ()
-
-    def public(self) -> dict[str, Any]:
-        return self.entry.public() | {"score": self.score, "why": self.why, "matched": list(self.matched)}
+    why: dict[str, float]
+    matched: tuple[str, ...]
 
 
 class Results(list[T]):

@@ -25,7 +25,7 @@ from memory.terms import MAX_QUERY_CHARS
 
 if TYPE_CHECKING:
     from memory.encoder import Encoder
-    from memory.index import Index
+    from memory.index import SearchIndex
 
 # Small enough that no other writer waits long, and that a process can stop between two batches.
 WRITE_BATCH, EMBED_BATCH = 1000, 16
@@ -48,7 +48,7 @@ class Memory:
         self.path, self.model = Path(path), model
         # Whether the last search had to do without the model, or without some vectors.
         self.wants_meaning = False
-        self._index: Index | None = None
+        self._index: SearchIndex | None = None
         self._searching = threading.Lock()
 
     def add(self, new: NewEntry, *, key: str | None = None) -> Entry:
@@ -225,7 +225,6 @@ class Memory:
     def forget(self, *entry_ids: str) -> None:
         """Remove all of these entries or none, and leave no trace of their text in the database's files."""
         with self._open("IMMEDIATE") as database:
-            database.execute("PRAGMA secure_delete = ON")
             writing.remove(database, [_row(database, entry_id) for entry_id in entry_ids])
         with self._open(None) as database:
             # Pages keep stale copies of rows that moved, and the write-ahead log keeps stale pages.
@@ -237,7 +236,7 @@ class Memory:
                     " close that program"
                 )
 
-    def _drafts(self, entries: Iterable[NewEntry]) -> Iterator[writing.Draft]:
+    def _drafts(self, entries: Iterable[NewEntry]) -> Iterator[writing.PreparedEntry]:
         """An entry that names its project gets the id, if one project has that name."""
 
         @cache
@@ -247,7 +246,7 @@ class Memory:
 
         for new in entries:
             by_name = None if new.project_id or not new.project or projects.is_outcome(new) else sole(new.project)
-            yield writing.Draft.of(new.model_copy(update={"project_id": by_name.id}) if by_name else new)
+            yield writing.PreparedEntry.of(new.model_copy(update={"project_id": by_name.id}) if by_name else new)
 
     def _unembedded(self, database: sqlite3.Connection) -> int:
         return int(database.execute(f"SELECT count(*) {_UNEMBEDDED}", (self._encoder().identity,)).fetchone()[0])
@@ -272,13 +271,13 @@ class Memory:
         return self.model.load()
 
     @contextmanager
-    def _indexed(self, database: sqlite3.Connection) -> Iterator["Index"]:
-        from memory.index import Index  # numpy, which a process that only writes never needs
+    def _indexed(self, database: sqlite3.Connection) -> Iterator["SearchIndex"]:
+        from memory.index import SearchIndex  # numpy, which a process that only writes never needs
 
         # The lock comes first, so that the index never has to go back to an older view.
         with self._searching:
             database.execute("BEGIN")
-            index, self._index = self._index or Index(), None
+            index, self._index = self._index or SearchIndex(), None
             index.follow(database, self.model.encoder if self.model else None)
             self._index = index  # one that failed halfway is not kept
             yield index

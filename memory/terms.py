@@ -5,8 +5,10 @@ It would take a whole Chinese sentence, or `parseHttpHeader`, for one word.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+
+from memory.stop_words import CHINESE_GRAMMAR, GRAMMAR
 
 MAX_QUERY_CHARS = 20_000
 MAX_QUERY_TERMS = 256
@@ -16,12 +18,7 @@ _UNSPACED = "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\u
 UNSPACED = re.compile(f"[{_UNSPACED}]+")
 _RUN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W{_UNSPACED}]+")
 _JOINT = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=[0-9]+$)")
-_STOP_WORD = re.compile(
-    "a|about|an|and|are|as|at|be|been|but|by|can|could|did|do|does|for|from|had|has|have|he|her|his|how|i|if|in|into"
-    "|is|it|its|me|my|of|on|or|our|s|she|should|so|t|than|that|the|their|them|then|there|these|they|this|to|was|we"
-    "|were|what|when|where|which|who|why|will|with|would|you|your"
-    "|的|了|和|是|在|吗|呢|吧|把|我|你|请|.的|的.|关于|有关|什么|怎么|如何|一个|一下|这个|那个|我们"
-)
+_STOP_WORD = re.compile("|".join([*GRAMMAR.split(), CHINESE_GRAMMAR, ".的|的.|关于|有关|我们"]))
 
 
 def terms(text: str) -> Iterator[str]:
@@ -46,3 +43,14 @@ def query_terms(query: str) -> list[str]:
     """Stop words count in a query that has nothing else, or is too short to have a grammar."""
     telling = telling_terms(query) if len(query.strip()) > 2 else []
     return telling or list(dict.fromkeys(terms(query)))[:MAX_QUERY_TERMS]
+
+
+def count_words(terms: Iterable[str], unspaced: re.Pattern[str] = UNSPACED) -> float:
+    """Pairs of characters overlap, so an unspaced script counts one word for every two distinct characters."""
+    spaced, characters = 0, set[str]()
+    for term in terms:
+        if unspaced.match(term):
+            characters.update(term)
+        else:
+            spaced += 1
+    return spaced + len(characters) / 2

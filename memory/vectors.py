@@ -6,8 +6,8 @@ times as fast.
 
 import sqlite3
 
-import numkong
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -48,7 +48,7 @@ class Vectors:
     def products(self, vector: Floats) -> Floats:
         """With each entry's vector: their cosine, if the model could read both texts."""
         row, step = _rounded(vector[np.newaxis])
-        sums = np.asarray(numkong.cdist(row, self._rows[: self._size], "dot"), np.float32).ravel()
+        sums = np.asarray(simsimd.cdist(row, self._rows[: self._size], "dot"), np.float32).ravel()
         products: Floats = sums * self._steps[: self._size] * step[0]
         return products
 

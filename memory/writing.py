@@ -17,7 +17,7 @@ _LAST_STATED = "coalesce(repeated_at, created_at)"
 
 
 @dataclass(frozen=True)
-class Draft:
+class PreparedEntry:
     """An entry with all that can be worked out before the database is locked."""
 
     entry: Entry
@@ -26,12 +26,12 @@ class Draft:
     keywords: str
 
     @classmethod
-    def of(cls, new: NewEntry) -> "Draft":
+    def of(cls, new: NewEntry) -> "PreparedEntry":
         entry = Entry.model_validate({"id": _new_id()} | vars(new.redacted()) | {"superseded_by": None})
         return cls(entry, *_digests(entry), " ".join(terms(entry.wording)))
 
 
-def save(database: sqlite3.Connection, draft: Draft) -> tuple[int, bool]:
+def save(database: sqlite3.Connection, draft: PreparedEntry) -> tuple[int, bool]:
     """Return the entry's number, and whether it is new."""
     earlier = _repeated(database, draft)
     number = earlier or _insert(database, draft)
@@ -72,7 +72,7 @@ def history(database: sqlite3.Connection, matter: bytes) -> list[sqlite3.Row]:
     return database.execute(query, (matter,)).fetchall()
 
 
-def _repeated(database: sqlite3.Connection, draft: Draft) -> int | None:
+def _repeated(database: sqlite3.Connection, draft: PreparedEntry) -> int | None:
     """A fact repeats only the one that held at its time, so that a value may come back after another."""
     row = database.execute(
         "SELECT number FROM entries AS earlier WHERE fingerprint = :fingerprint AND (matter IS NULL"
@@ -83,7 +83,7 @@ def _repeated(database: sqlite3.Connection, draft: Draft) -> int | None:
     return row[0] if row else None
 
 
-def _insert(database: sqlite3.Connection, draft: Draft) -> int:
+def _insert(database: sqlite3.Connection, draft: PreparedEntry) -> int:
     row = {name: to_column(value) for name, value in draft.entry}
     row |= {"fingerprint": draft.fingerprint, "matter": draft.matter, "term_count": len(draft.keywords.split())}
     if database.execute("SELECT 1 FROM entries WHERE id = ?", (row["id"],)).fetchone():

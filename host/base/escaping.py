@@ -1,4 +1,4 @@
-"""Makes untrusted text safe and honest to show in a terminal, a notification or a prompt, or on a node.
+"""Makes untrusted text safe and honest to show in a terminal, a desktop alert or a prompt, or on a node.
 
 `visible` is for names and for what a person decides on, where every character counts. `readable` is for output,
 memory and messages, which should read as their writer meant.
@@ -6,9 +6,13 @@ memory and messages, which should read as their writer meant.
 
 import re
 
-from host.terminal_lines import TerminalLines
+from host.base.terminal_lines import TerminalLines
 
 _NAMES = {"\n": "<LF>", "\r": "<CR>", "\t": "<TAB>", "\x1b": "<ESC>"}
+
+# Not ">", which in front of a command would read as part of it.
+BAR = "│ "
+TAB_WIDTH = 4
 
 _BEYOND_PLAIN_ASCII = re.compile(r"[^ -~]")
 
@@ -70,7 +74,7 @@ def spelt(text: str) -> str:
     if text.isascii():
         return visible_with_tabs(text)
     # Unicode's tables are slow to load, and hooks and most commands never need them.
-    from host.spelling import SILENT, SPELT
+    from host.base.spelling import SILENT, SPELT
 
     text = SILENT.sub("", text)
     parts, position = [], 0
@@ -83,3 +87,14 @@ def spelt(text: str) -> str:
 def quoted(text: str) -> str:
     """For a prompt. Every line is marked, so that nothing in the text can end the quotation."""
     return "\n".join(f"> {line}" for line in readable(text).splitlines())
+
+
+def brief(text: str, max_chars: int = 120) -> str:
+    """One line."""
+    line = " ".join(readable(text[: 16 * max_chars]).split())
+    return line if len(line) <= max_chars else line[: max_chars - 1] + "…"
+
+
+def with_quote_bars(text: str) -> str:
+    """Every line is marked, so that no text can pose as our own words."""
+    return "\n".join(BAR + line for line in readable(text).expandtabs(TAB_WIDTH).split("\n"))

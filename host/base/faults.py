@@ -18,3 +18,9 @@ def is_passing(error: BaseException | None) -> bool:
             return True
         error = error.__cause__
     return False
+
+
+def raise_if_passing(error: BaseException) -> None:
+    """For a handler that would else take the error for a fact about the work."""
+    if is_passing(error):
+        raise error

@@ -4,11 +4,10 @@ import os
 from contextlib import suppress
 from pathlib import PurePath
 
-from host import repositories
-from host.escaping import visible
+from host.base import repositories
+from host.base.escaping import visible
+from host.base.limits import MAX_NAME_CHARS
 from memory import Project
-
-MAX_NAME_CHARS = 200
 
 
 def of(folder: str, worker: str | None = None) -> Project:
@@ -30,15 +29,15 @@ def noted(folder: str, worker: str | None = None) -> dict[str, str] | None:
     return None
 
 
-def unseen(folder: str, worker: str) -> Project:
+def unidentified(folder: str, worker: str) -> Project:
     """For a folder on a worker that has not said which repository it is in."""
     return Project(id_of(folder, worker), label(PurePath(folder).name or folder))
 
 
 def with_id(project_id: str, name: str) -> Project:
     """A project that another process has named. Only its folder can say how to tell it again after a move."""
-    seen = of(project_id) if os.path.isabs(project_id) else None
-    return Project(project_id, name, seen.mark if seen and seen.id == project_id else "")
+    local = of(project_id) if os.path.isabs(project_id) else None
+    return Project(project_id, name, local.mark if local and local.id == project_id else "")
 
 
 def id_of(folder: str, worker: str | None = None) -> str:

@@ -2,7 +2,7 @@
 
 A carriage return, a backspace and an erasure change only the line that is being written, never an earlier one. What is
 written after going back replaces the rest of the line, so a progress bar is left in its last state. A sequence that
-is not understood here stays in the text, for `host.escaping` to name.
+is not understood here stays in the text, for `host.base.escaping` to name.
 """
 
 import re

@@ -3,6 +3,9 @@
 import sys
 import time
 
+# No turn of a loop comes this late unless the machine slept.
+SLEEP_GAP_S = 15.0
+
 
 def uptime_s() -> float:
     """Seconds since the machine started. Unlike `time.monotonic` on Linux and macOS, they go on while it sleeps."""

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from host.repositories import WORK_FOLDER
+from host.base.repositories import WORK_FOLDER
 
 
 def is_one(folder: str, home: Path) -> bool:

@@ -1,0 +1,1 @@
+"""What every other package may use: errors, input types, escaping, files and projects."""

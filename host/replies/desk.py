@@ -1,0 +1,167 @@
+"""Sessions, asks, nodes and the event log."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypeAliasType, TypedDict
+
+SessionState = Literal["working", "waiting", "done", "idle", "error", "limited", "stale", "offline"]
+AskState = TypeAliasType("AskState", Literal["open", "allowed", "denied", "answered", "expired", "withdrawn"])
+# What the request changes, as a diff or as a file's whole new text; or else the agent's own words about it.
+DetailKind = Literal["diff", "content", "note"]
+NodeKind = Literal["node01", "node02"]
+Switch = Literal["do_not_disturb", "dispatch_paused"]
+Switches = dict[Switch, bool]
+
+
+class Session(TypedDict):
+    id: str
+    host: str
+    agent: str
+    session: str
+    since: float
+    seen_at: float
+    slot: int | None
+    state: SessionState
+    light: SessionState
+    detail: str
+    evidence: str
+    reported_at: float | None
+    expires_at: float | None
+    acked: bool
+    resets_at: float | None
+    cwd: str | None
+    project: str | None
+    project_root: str | None
+    branch: str | None
+    terminal: str | None
+    tmux_socket: str | None
+    tmux_pane: str | None
+    pid: int | None
+    job: str | None
+    age_s: NotRequired[float]
+
+
+class Acknowledged(TypedDict):
+    acknowledged: int
+
+
+class Place(TypedDict):
+    project: str | None
+    folder: str | None
+    branch: str | None
+    slot: int | None
+    began_in: str | None
+
+
+class AnnouncedAsk(Place):
+    """An ask without its detail, which may be huge."""
+
+    id: str
+    session_id: str
+    host: str
+    agent: str
+    session: str
+    kind: str
+    tool: str
+    text: str
+    risk: str | None
+    risk_reason: str | None
+    created_at: float
+    expires_at: float
+    state: AskState
+    closed_at: float | None
+    answer: str | None
+    who: str | None
+    door: str | None
+    unseen: bool
+    reason: str | None
+    masked: bool
+    deny_only: bool
+    detail_kind: DetailKind
+    waited_s: float | None
+
+
+class Ask(AnnouncedAsk):
+    detail: str
+
+
+class RegisteredNode(TypedDict):
+    id: str
+    kind: NodeKind
+    since: float
+    emulated: bool
+    has_screen: bool
+    pixel_count: int
+    state: str
+    brightness: int
+    quiet_hours: str | None
+    blind_allow: bool
+
+
+class Telemetry(TypedDict):
+    uptime_s: int
+    rssi: int | None
+    free_heap: int
+    reset_cause: str
+    firmware: str
+    on_trial: bool
+    rolled_back: bool
+    safe_mode: bool
+    dropped: int
+    presence: bool | None
+
+
+class Node(RegisteredNode):
+    telemetry: Telemetry | None
+
+
+class PairedNode(RegisteredNode):
+    key: str
+    password: str
+
+
+class Removed(TypedDict):
+    removed: str
+
+
+class Commanded(TypedDict):
+    id: str
+    command: str
+
+
+class Event(TypedDict):
+    id: int
+    at: float
+    type: str
+    subject: str
+    data: dict[str, Any]
+
+
+class Span(TypedDict):
+    state: SessionState
+    start: float
+    end: float
+
+
+class Lane(TypedDict):
+    """One session, or all the `jobs` of one agent, whose spans may then overlap."""
+
+    host: str
+    agent: str
+    session: str | None
+    project: str | None
+    jobs: int
+    working_s: float
+    waiting_s: float
+    spans: list[Span]
+
+
+class Timeline(TypedDict):
+    """`start` is later than was asked if that much holds too many changes. The totals count `left_out` lanes too."""
+
+    start: float
+    end: float
+    working_s: float
+    waiting_s: float
+    lanes: list[Lane]
+    left_out: int

@@ -7,11 +7,11 @@ in the commit that moves every running deadline with it, so the two agree at all
 import threading
 import time
 
+from host.base.uptime import boot_id, uptime_s
+from host.store.catalogue import CLOCK_STEPPED
 from host.store.database import Store
 from host.store.sql import Reader, Tx, new_id
-from host.uptime import boot_id, uptime_s
 
-STEPPED = "clock.stepped"
 MIN_STEP_S = 0.1
 # A smaller step moves the deadlines too, but is not worth a place in the history.
 MIN_LOGGED_STEP_S = 60
@@ -98,7 +98,7 @@ def _shift(tx: Tx, step_s: float) -> None:
     for table, columns, rows in RUNNING_TIMES:
         tx.run(f"UPDATE {table} SET {', '.join(f'{name} = {name} + ?1' for name in columns)} WHERE {rows}", step_s)
     if abs(step_s) >= MIN_LOGGED_STEP_S:
-        tx.emit(STEPPED, "clock", {"seconds": round(step_s, 3)})
+        tx.emit(CLOCK_STEPPED.about("clock", {"seconds": round(step_s, 3)}))
         tx.run("INSERT INTO clock_steps VALUES ((SELECT max(id) FROM events), ?, ?)", tx.now, step_s)
         newest = "SELECT event FROM clock_steps ORDER BY event DESC LIMIT ?"
         tx.run(f"DELETE FROM clock_steps WHERE event NOT IN ({newest})", MAX_LOGGED_STEPS)

@@ -4,13 +4,15 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
+from weakref import WeakValueDictionary
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
+from host.store.event_types import EventTypes
 from host.store.migrations import MIGRATIONS
+from host.store.sleepers import Sleepers
 from host.store.sql import Reader, Tx
 from host.store.unwritten import Unwritten
 from host.store.writer import Commit, Write, Writer
@@ -30,13 +32,14 @@ class Store(Reader):
         self.path, self.clock = path, clock
         self.closing = False
         self.unwritten = Unwritten(self)
-        self.stirred = 0
+        self.wakeups = 0
         self._write_failure: str | None = None
         self._damage: str | None = None
         self._gathered: list[Write] = []
         self._newest: dict[str, int] = {}
-        self._sleepers: dict[asyncio.Future[None], Callable[[], bool]] = {}
-        self._by_subject: dict[str, set[asyncio.Future[None]]] = {}
+        self._sleepers: Sleepers[()] = Sleepers()
+        # A subject goes with the last who waits for it.
+        self._by_subject: WeakValueDictionary[str, Sleepers[()]] = WeakValueDictionary()
         self.last_event: int = self.value(LAST_EVENT)
         self._opened_at = self.last_event
         # The clock is looked up at each use, as it may be replaced.
@@ -74,7 +77,7 @@ class Store(Reader):
         self._gathered.append(Write(operation, future))
         return await future
 
-    def newest(self, types: Collection[str] | None = None, ignoring: Collection[str] = ()) -> int:
+    def newest(self, types: EventTypes | None = None, ignoring: EventTypes = ()) -> int:
         """An id that no event of these types is past. It rises with each that comes, and only then."""
         wanted = (
             self._newest.get(name, 0) for name in (self._newest if types is None else types) if name not in ignoring
@@ -83,49 +86,28 @@ class Store(Reader):
 
     async def sleep_until(self, has_news: Callable[[], bool], timeout_s: float | None = None) -> None:
         """`has_news` is called after each commit that logs an event, which is far cheaper than waking a task."""
-        if self.closing or has_news():
-            return
-        woken = asyncio.get_running_loop().create_future()
-        self._sleepers[woken] = has_news
-        try:
-            await _sleep_on(woken, timeout_s)
-        finally:
-            del self._sleepers[woken]
+        if not (self.closing or has_news()):
+            await self._sleepers.sleep(lambda: self.closing or has_news(), timeout_s)
 
     async def wait_past(
         self,
         event_id: int,
         timeout_s: float | None = None,
         *,
-        types: Collection[str] | None = None,
-        ignoring: Collection[str] = (),
+        types: EventTypes | None = None,
+        ignoring: EventTypes = (),
     ) -> None:
         """Return when the log holds such an event after the given one, or when the time is up."""
-        stirred = self.stirred
-        await self.sleep_until(lambda: self.newest(types, ignoring) > event_id or self.stirred != stirred, timeout_s)
+        wakeups = self.wakeups
+        await self.sleep_until(lambda: self.newest(types, ignoring) > event_id or self.wakeups != wakeups, timeout_s)
 
     async def wait_for_subject(self, subject: str, timeout_s: float | None = None) -> None:
         """Return at the next event about this subject, or when the time is up. Other events cost it nothing."""
-        if self.closing:
-            return
-        woken = asyncio.get_running_loop().create_future()
-        waiting = self._by_subject.setdefault(subject, set())
-        waiting.add(woken)
-        try:
-            await _sleep_on(woken, timeout_s)
-        finally:
-            waiting.remove(woken)
-            if not waiting:
-                del self._by_subject[subject]
+        if not self.closing:
+            await self._by_subject.setdefault(subject, Sleepers()).sleep(lambda: True, timeout_s)
 
     async def wait_until(
-        self,
-        read: Callable[[], T],
-        settled: Callable[[T], bool],
-        timeout_s: float,
-        *,
-        subject: str | None = None,
-        ignoring: Collection[str] = (),
+        self, read: Callable[[], T], settled: Callable[[T], bool], timeout_s: float, *, subject: str | None = None
     ) -> T:
         """Read again after each event, until the value has settled or the time is up.
 
@@ -133,17 +115,17 @@ class Store(Reader):
         """
         deadline = time.monotonic() + timeout_s
         while True:
-            seen, value, left_s = self.last_event, read(), deadline - time.monotonic()
+            last_event, value, left_s = self.last_event, read(), deadline - time.monotonic()
             if settled(value) or left_s <= 0 or self.closing:
                 return value
             if subject is None:
-                await self.wait_past(seen, left_s, ignoring=ignoring)
+                await self.wait_past(last_event, left_s)
             else:
                 await self.wait_for_subject(subject, left_s)
 
-    def stir(self) -> None:
+    def wake_readers(self) -> None:
         """End every wait for an event, because what readers see may have changed without one."""
-        self.stirred += 1
+        self.wakeups += 1
         self._wake(self._by_subject)
 
     def release_waiters(self) -> None:
@@ -164,15 +146,9 @@ class Store(Reader):
 
     def _wake(self, subjects: Iterable[str] = ()) -> None:
         for subject in subjects:
-            for woken in self._by_subject.get(subject, ()):
-                if not woken.done():
-                    woken.set_result(None)
-        for woken, has_news in self._sleepers.items():
-            try:
-                if not woken.done() and (self.closing or has_news()):
-                    woken.set_result(None)
-            except Exception as error:  # noqa: BLE001 - it is raised in its own sleeper, and the others still wake
-                woken.set_exception(error)
+            if sleepers := self._by_subject.get(subject):
+                sleepers.wake()
+        self._sleepers.wake()
 
     def _hand_over(self) -> None:
         """Once in a turn of the loop: a writer that began at the first would fight for the GIL with all the rest."""
@@ -214,12 +190,6 @@ def _open(path: Path) -> sqlite3.Connection:
     # A sort, and the copies of pages that each operation's savepoint keeps, would else spill to a file.
     connection.execute("PRAGMA temp_store = MEMORY")
     return connection
-
-
-async def _sleep_on(woken: asyncio.Future[None], timeout_s: float | None) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(timeout_s):
-            await woken
 
 
 def _for_a_future(error: BaseException) -> Exception:

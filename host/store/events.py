@@ -1,37 +1,24 @@
 """Reading the event log: from a cursor, live, or through an outbox that survives restarts."""
 
 import asyncio
-import json
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any, cast
 
+from host.base.backoff import Backoff
 from host.store.database import Store
+from host.store.event_types import Event, EventType, EventTypes, P, Payload
 from host.store.sql import Tx
 
 BATCH = 500
 MAX_SCAN = 10 * BATCH
-MAX_RETRY_S = 60
+BACKOFF = Backoff(first_s=0.5, longest_s=60)
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Event:
-    id: int
-    at: float
-    type: str
-    subject: str
-    data: dict[str, Any]
-
-    @classmethod
-    def from_row(cls, row: dict[str, Any]) -> "Event":
-        return cls(**row | {"data": json.loads(row["data"])})
-
-
 async def follow(
-    store: Store, after: int, types: Collection[str] | None = None, *, unwritten_too: bool = False
-) -> AsyncIterator[Event]:
+    store: Store, after: int, types: EventTypes | None = None, *, unwritten_too: bool = False
+) -> AsyncIterator[Event[Payload]]:
     """Yield every kept event after the given id, in order, and then each new one.
 
     With `types`, most others are left out. One in each `BATCH` ids still comes, so that a cursor can keep up.
@@ -59,7 +46,7 @@ async def follow(
 
 
 async def run_outbox(
-    store: Store, name: str, types: Collection[str], deliver: Callable[[Event], Awaitable[None]]
+    store: Store, name: str, types: tuple[EventType[P], ...], deliver: Callable[[Event[P]], Awaitable[None]]
 ) -> None:
     """Deliver the events of some types in order, each at least once, whatever is killed.
 
@@ -74,16 +61,16 @@ async def run_outbox(
     async for event in follow(store, position, types):
         wanted = event.type in types
         # Moving past unwanted events now and then lets retention drop them.
-        retry_s = 0.5
+        pauses_s = BACKOFF.pauses_s()
         while wanted or event.id - position >= BATCH:
             try:
                 if wanted:
-                    await deliver(event)
+                    await deliver(cast(Event[P], event))
                 await advance(event.id)
             except Exception as error:  # noqa: BLE001 - no failure may skip an event
+                retry_s = next(pauses_s)
                 log.warning("outbox %s: event %d failed (%s); next try in %g s", name, event.id, error, retry_s)
                 await asyncio.sleep(retry_s)
-                retry_s = min(retry_s * 2, MAX_RETRY_S)
             else:
                 position, wanted = event.id, False
 

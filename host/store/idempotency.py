@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
-from host.errors import Conflict
+from host.base.errors import Conflict
 from host.store.sql import Tx
 
 

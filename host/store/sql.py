@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+from host.store.event_types import NewEvent
+
 T = TypeVar("T")
+_EMIT = "INSERT INTO events (at, type, subject, data) VALUES (?, ?, ?, ?)"
 _TO_BASE32 = b"abcdefghijklmnopqrstuvwxyz234567" * 8
 
 
@@ -18,7 +21,7 @@ def new_id() -> str:
 
 
 @dataclass(frozen=True)
-class Window:
+class PageRequest:
     """The part of a list that a caller wants."""
 
     limit: int = 100
@@ -29,6 +32,13 @@ class Window:
 class Page(Generic[T]):
     items: list[T]
     next: str | None
+
+
+def page_of(items: list[T], window: PageRequest) -> Page[T]:
+    """For a list that is in memory, and not in a table."""
+    start = window.cursor or 0
+    end = start + window.limit
+    return Page(items[start:end], str(end) if end < len(items) else None)
 
 
 class Reader:
@@ -50,11 +60,15 @@ class Reader:
         rows = self._rows(sql, parameters)
         return rows[0][0] if rows else None
 
+    def text(self, sql: str, *parameters: object) -> str | None:
+        found: str | None = self.value(sql, *parameters)
+        return found
+
     def page(
         self,
         build: Callable[[dict[str, Any]], T],
         table: str,
-        window: Window,
+        window: PageRequest,
         where: str = "1",
         parameters: Sequence[object] = (),
         *,
@@ -103,8 +117,8 @@ class Tx(Reader):
         assignments = ", ".join(f"{column} = ?" for column in changes)
         self.run(f"UPDATE {table} SET {assignments} WHERE id = ?", *changes.values(), row_id)
 
-    def emit(self, event_type: str, subject: str, data: Mapping[str, object]) -> None:
-        self.insert("events", {"at": self.now, "type": event_type, "subject": subject, "data": json.dumps(data)})
+    def emit(self, event: NewEvent) -> None:
+        self._connection.execute(_EMIT, (self.now, str(event.type), event.subject, json.dumps(event.data)))
 
 
 @cache

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 from host.store.sql import Tx
 from memory import faults, presence
 

@@ -1,4 +1,4 @@
-"""What happens because time passes: deadlines, waking from sleep, catching up after a fault, and retention."""
+"""Periodic work: deadlines, waking from sleep, catching up after a fault, and retention."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,22 +7,20 @@ from typing import Annotated
 
 from pydantic import Field
 
-from host import clock, idempotency
-from host.asks.service import Asks
+from host.base.errors import Unavailable
+from host.base.inputs import DAY_S, Input
+from host.base.uptime import SLEEP_GAP_S
 from host.chat import retention as chat
-from host.errors import Unavailable
-from host.goals import records as goals
-from host.inputs import DAY_S, Input
+from host.desk.ask_service import Asks
+from host.desk.sessions.service import Sessions
 from host.jobs import records as jobs
+from host.jobs.goals import records as goals
 from host.routes import deliveries
-from host.sessions.service import Sessions
-from host.store import events
+from host.store import clock, events, idempotency
 from host.store.database import Store
 from host.store.sql import Tx
 
 TICK_S = 1.0
-# No tick takes this long unless the machine slept.
-SLEEP_GAP_S = 15.0
 PRUNE_EVERY_S = 3600
 
 
@@ -46,15 +44,15 @@ class Deadlines:
 
     async def tick(self) -> float:
         """Act on what is due, and return how long to wait for the next tick."""
-        store, doubts = self.sessions.store, self.sessions.doubts
+        store, stale_overlay = self.sessions.store, self.sessions.stale_overlay
         try:
             pause_s = await self._write_what_is_due()
-            await doubts.review()
+            await stale_overlay.review()
         except Unavailable:
-            doubts.show()
+            stale_overlay.show()
             pause_s = TICK_S
         if store.failure or store.unwritten.rows:
-            store.stir()  # no event can tell a surface to look again
+            store.wake_readers()  # no event can tell a surface to look again
         return pause_s
 
     async def _write_what_is_due(self) -> float:

@@ -4,11 +4,12 @@ import hmac
 import secrets
 from dataclasses import dataclass
 
-from host.clock import stopwatch_s
-from host.errors import Forbidden
+from host.auth.tokens import Caller, Tokens
+from host.base.errors import Forbidden
+from host.store.catalogue import BROWSER_SIGNED_IN, BROWSER_SIGNED_OUT
+from host.store.clock import stopwatch_s
 from host.store.database import Store
 from host.store.sql import Tx
-from host.tokens import Caller, Tokens
 
 CODE_LIFETIME_S = 300
 MAX_CODES = 100
@@ -16,7 +17,7 @@ MAX_SIGN_INS = 100
 
 
 @dataclass(frozen=True)
-class Proof:
+class SignInProof:
     """Two secrets that open nothing apart, since a browser sends a cookie to every port of a host."""
 
     cookie: str
@@ -45,12 +46,12 @@ class SignIns:
         self._offers[self._digest(code)] = _Offer(caller.name, self._grantor(caller), stopwatch_s(self._store))
         return code
 
-    async def redeem(self, code: str, lifetime_s: float) -> Proof:
+    async def redeem(self, code: str, lifetime_s: float) -> SignInProof:
         offer = self._offers.pop(self._digest(code), None)
         is_fresh = offer and stopwatch_s(self._store) < offer.made_at + CODE_LIFETIME_S
         if not (offer and is_fresh and self._caller(offer.name, offer.grantor)):
             raise Forbidden("this link was used already, or has expired; run `gateway open` for a new one")
-        proof = Proof(secrets.token_urlsafe(24), secrets.token_urlsafe(24))
+        proof = SignInProof(secrets.token_urlsafe(24), secrets.token_urlsafe(24))
         row = {"digest": self._digest(proof.cookie, proof.secret), "name": offer.name, "grantor": offer.grantor}
 
         def insert(tx: Tx) -> None:
@@ -61,17 +62,17 @@ class SignIns:
                 tx.now,
                 MAX_SIGN_INS,
             )
-            tx.emit("browser.signed_in", offer.name, {"name": offer.name})
+            tx.emit(BROWSER_SIGNED_IN.about(offer.name, {"name": offer.name}))
 
         await self._store.write(insert)
         return proof
 
-    def identify(self, proof: Proof) -> Caller | None:
+    def identify(self, proof: SignInProof) -> Caller | None:
         digest = self._digest(proof.cookie, proof.secret)
         row = self._store.one("SELECT * FROM sign_ins WHERE digest = ? AND expires_at > ?", digest, self._store.clock())
         return self._caller(row["name"], row["grantor"]) if row else None
 
-    async def end(self, proof: Proof) -> int:
+    async def end(self, proof: SignInProof) -> int:
         return await self._delete("digest = ?", self._digest(proof.cookie, proof.secret))
 
     async def end_all(self) -> int:
@@ -81,7 +82,7 @@ class SignIns:
     async def _delete(self, where: str, value: object) -> int:
         def delete(tx: Tx) -> int:
             if count := tx.run(f"DELETE FROM sign_ins WHERE {where}", value):
-                tx.emit("browser.signed_out", "browsers", {"count": count})
+                tx.emit(BROWSER_SIGNED_OUT.about("browsers", {"count": count}))
             return count
 
         return await self._store.write(delete)

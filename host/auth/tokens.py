@@ -5,16 +5,18 @@ import hmac
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from host.errors import Conflict, NotFound
-from host.inputs import Input
+from host.base.errors import Conflict, NotFound
+from host.base.inputs import Input
+from host.replies import reply_from
+from host.replies.auth import Scope, Token, TokenFacts
+from host.store.catalogue import TOKEN_CREATED, TOKEN_REVOKED
 from host.store.database import Store
-from host.store.sql import Page, Tx, Window
+from host.store.sql import Page, PageRequest, Tx
 
-Scope = Literal["owner", "agent", "read"]
 # Who speaks on a worker: its owner, its hooks and tools, or the worker itself.
 Role = Literal["owner", "hooks", "worker"]
 RANK: dict[str, int] = {"read": 0, "agent": 1, "owner": 2}
@@ -72,10 +74,8 @@ class Tokens:
         scope = self._store.value("SELECT scope FROM tokens WHERE name = ?", name)
         return Caller(name, scope) if scope else next((c for c in self._built_in.values() if c.name == name), None)
 
-    def list(self, window: Window) -> Page[dict[str, Any]]:
-        return self._store.page(
-            lambda row: {key: row[key] for key in ("name", "scope", "created_at")}, "tokens", window
-        )
+    def list(self, window: PageRequest) -> Page[Token]:
+        return self._store.page(lambda row: reply_from(Token, row), "tokens", window)
 
     def mqtt_logins(self) -> dict[str, str]:
         return {row["name"]: row["mqtt_hash"] for row in self._store.all("SELECT * FROM tokens")}
@@ -90,7 +90,7 @@ class Tokens:
                 raise Conflict(f"a token named {request.name!r} exists; revoke it first, or choose another name")
             secret = {"digest": digest(token), "mqtt_hash": mqtt_hash}
             tx.insert("tokens", request.model_dump() | secret | {"created_at": tx.now})
-            tx.emit("token.created", request.name, request.model_dump())
+            tx.emit(TOKEN_CREATED.about(request.name, reply_from(TokenFacts, request)))
 
         await self._store.write(insert)
 
@@ -98,6 +98,6 @@ class Tokens:
         def delete(tx: Tx) -> None:
             if not tx.run("DELETE FROM tokens WHERE name = ?", name):
                 raise NotFound(f"there is no token named {name[:40]!r}; `gateway token list` shows them")
-            tx.emit("token.revoked", name, {"name": name})
+            tx.emit(TOKEN_REVOKED.about(name, {"name": name}))
 
         await self._store.write(delete)

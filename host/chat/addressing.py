@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from host.asks import records as asks
-from host.asks.records import Ask, AskState
-from host.chat import asking, kept, loose_words, subjects, wording
-from host.chat.asking import Asking
+from host.base.errors import Invalid, NotFound
+from host.chat import ask_messages, loose_words, subjects, unclear_messages, wording
+from host.chat.ask_messages import ChatAsks
 from host.chat.conversations import Conversations
-from host.chat.outbox import About
 from host.chat.subjects import Subject
-from host.chat.turn import Turn
-from host.errors import Invalid, NotFound
+from host.chat.turn import ChatTurn
+from host.desk.asks import records as asks
+from host.desk.asks.records import Ask, AskState
+from host.jobs import queries
 from host.jobs import records as jobs
 from host.jobs.states import JobState
 
@@ -26,11 +26,11 @@ FORWARD_QUESTION = (
 @dataclass(frozen=True)
 class Addressing:
     conversations: Conversations
-    asking: Asking
+    asking: ChatAsks
 
-    def take(self, turn: Turn, text: str) -> None:
+    def take(self, turn: ChatTurn, text: str) -> None:
         """Text that is no command."""
-        if not turn.message.spoken and kept.find(turn, text):
+        if not turn.message.spoken and unclear_messages.find(turn, text):
             self.pick(turn, text)
             return
         found = subjects.candidates(turn)
@@ -43,22 +43,22 @@ class Addressing:
         elif not subjects.quotes(turn) and (ask := _ask_in_mind(turn, text)):
             advice = f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
             self.question(turn, text, advice, about=ask)
-        elif why := self._doubt(turn, text, found[0]):
+        elif why := self._why_unclear(turn, text, found[0]):
             self.question(turn, text, why, found if subjects.quotes(turn) else ())
         else:
             self._deliver(turn, text, found[0])
 
-    def take_incomplete(self, turn: Turn, text: str, why: str) -> None:
+    def take_incomplete(self, turn: ChatTurn, text: str, why: str) -> None:
         """Words that came with something unreadable, or look like a command. Only their sender knows if they stand."""
         self.question(turn, text, why, subjects.candidates(turn))
 
-    def take_forwarded(self, turn: Turn) -> None:
+    def take_forwarded(self, turn: ChatTurn) -> None:
         words = turn.message.quoted.strip()
-        kept.keep_forwarded(turn, words)
+        unclear_messages.keep(turn, words)
         lacking = f"It came with {turn.message.unread}, which no agent would get. " if turn.message.unread else ""
         turn.say(lacking + FORWARD_QUESTION, subjects=[Subject(quotation=words).dump()])
 
-    def subject_of_command(self, turn: Turn) -> Subject:
+    def subject_of_command(self, turn: ChatTurn) -> Subject:
         """For one that starts a job, which then runs where the quoted message's subject does."""
         if not (subject := subjects.only(turn)):
             raise Invalid(f"{UNKNOWN_QUOTE}, and so not the folder; send the command again without the quote")
@@ -69,12 +69,12 @@ class Addressing:
             subject = Subject(host=job.host, folder=job.cwd, quotation=subject.piece or subject.quotation)
         if subject.host and not subject.folder:
             raise Invalid("the folder of what you quote is not known; send the command again without the quote")
-        return subjects.with_quotations(subject, kept.take_forwarded(turn))
+        return subjects.with_quotations(subject, unclear_messages.take_forwarded(turn))
 
-    def pick(self, turn: Turn, code: str) -> None:
-        if not (words := kept.find(turn, code)):
+    def pick(self, turn: ChatTurn, code: str) -> None:
+        if not (words := unclear_messages.find(turn, code)):
             raise NotFound("no words wait under that code: they were sent already, or are over a day old")
-        kept.drop(turn, words)
+        unclear_messages.drop(turn, words)
         turn = replace(turn, message=replace(turn.message, spoken=words.spoken))
         if words.subject.ask:
             self.asking.answer_or_deny(turn, asks.by_id(turn.tx, words.subject.ask), words.text)
@@ -82,20 +82,20 @@ class Addressing:
             self._deliver(turn, words.text, words.subject)
 
     def question(
-        self, turn: Turn, text: str, why: str, among: Sequence[Subject] = (), about: Ask | None = None
+        self, turn: ChatTurn, text: str, why: str, among: Sequence[Subject] = (), about: Ask | None = None
     ) -> None:
         """Offer those of `among` that words can reach, or else all that they are likely to be for."""
         choices = [each for each in among if self._can_reach(turn, each)] or self._likely(turn)
-        codes = kept.offer(turn, text, choices)
+        codes = unclear_messages.offer(turn, text, choices)
         lines = [f"/to {code} - {self._effect(turn, choice)}" for code, choice in zip(codes, choices, strict=True)]
         asked = "\n".join([f"Not done: {why}", WHAT_FOR, *lines, "/cancel - drop them"])
         # A reply of /deny then needs no code. Not so for a question, which any reply to this would answer.
         is_decidable = about and about.kind == "permission" and about.state is AskState.OPEN
-        turn.say(asked, **About(ask=about.id) if about and is_decidable else About())
+        turn.say(asked, ask=about.id if about and is_decidable else None)
 
-    def _to_ask(self, turn: Turn, text: str, ask: Ask) -> None:
+    def _to_ask(self, turn: ChatTurn, text: str, ask: Ask) -> None:
         """A reply answers a question. For a permission, no wording is guessed at."""
-        asking.check_answerer(turn)
+        ask_messages.check_answerer(turn)
         if ask.state is not AskState.OPEN:
             job = turn.tx.value("SELECT job FROM sessions WHERE id = ?", ask.session_id)
             self.question(turn, text, self.asking.advice(turn, ask), [replace(_place_of(ask), job=job)])
@@ -104,7 +104,7 @@ class Addressing:
         else:
             self.question(turn, text, self.asking.advice(turn, ask), [Subject(ask=ask.id)], ask)
 
-    def _doubt(self, turn: Turn, text: str, subject: Subject) -> str | None:
+    def _why_unclear(self, turn: ChatTurn, text: str, subject: Subject) -> str | None:
         if subject.job:
             return None
         if subject.is_out_of_reach:
@@ -113,12 +113,12 @@ class Addressing:
         if not subject.host and self.conversations.going_on(turn):
             return None
         latest = None if subjects.quotes(turn) else _latest_job(turn)
-        if turn.tx.value("SELECT state FROM jobs WHERE id = ?", latest) == JobState.NEEDS_INPUT:
+        if queries.state(turn.tx, latest) is JobState.NEEDS_INPUT:
             return f"that may be the answer that job {latest} waits for"
         return "that reads as an answer, and names no work" if loose_words.is_contentless(text) else None
 
-    def _deliver(self, turn: Turn, text: str, subject: Subject) -> None:
-        subject = subjects.with_quotations(subject, kept.take_forwarded(turn))
+    def _deliver(self, turn: ChatTurn, text: str, subject: Subject) -> None:
+        subject = subjects.with_quotations(subject, unclear_messages.take_forwarded(turn))
         if subject.job:
             self.conversations.resume(turn, subject.job, text, subject)
         elif subject.host:
@@ -126,7 +126,7 @@ class Addressing:
         else:
             self.conversations.talk(turn, text, subject)
 
-    def _can_reach(self, turn: Turn, subject: Subject) -> bool:
+    def _can_reach(self, turn: ChatTurn, subject: Subject) -> bool:
         if subject.ask:
             is_open = asks.by_id(turn.tx, subject.ask).state is AskState.OPEN
             return is_open and turn.is_owner and not turn.message.spoken
@@ -134,15 +134,15 @@ class Addressing:
             return self.conversations.can_go_on(turn.tx, subject.job)
         return not subject.is_out_of_reach
 
-    def _likely(self, turn: Turn) -> list[Subject]:
+    def _likely(self, turn: ChatTurn) -> list[Subject]:
         """The open asks, the job that was last spoken of here, and the chat's own place."""
-        open_asks = [Subject(ask=ask.id) for ask in asking.unsettled(turn) if ask.state is AskState.OPEN]
+        open_asks = [Subject(ask=ask.id) for ask in ask_messages.unsettled(turn) if ask.state is AskState.OPEN]
         latest = _latest_job(turn)
         job = [Subject(job=latest)] if latest and latest != self.conversations.going_on(turn) else []
         own = Subject(quotation=turn.message.quoted.strip())
         return [each for each in (*open_asks[:MAX_OFFERED_ASKS], *job, own) if self._can_reach(turn, each)]
 
-    def _effect(self, turn: Turn, subject: Subject) -> str:
+    def _effect(self, turn: ChatTurn, subject: Subject) -> str:
         if subject.ask:
             ask = asks.by_id(turn.tx, subject.ask)
             effect = "the answer to" if ask.kind == "question" else "deny, with them as the reason:"
@@ -155,21 +155,20 @@ class Addressing:
         return f"a new job in {wording.folder(where) if where else 'the agent’s own folder'}{about}"
 
 
-def _latest_job(turn: Turn) -> str | None:
-    job_id: str | None = turn.tx.value(
+def _latest_job(turn: ChatTurn) -> str | None:
+    return turn.tx.text(
         "SELECT job FROM chat_outbox JOIN chat_jobs USING (job, channel, chat, topic)"
         " WHERE channel = ? AND chat = ? AND topic = ? AND sender = ? ORDER BY number DESC LIMIT 1",
-        *(*turn.where, turn.person.sender),
+        *turn.who,
     )
-    return job_id
 
 
-def _ask_in_mind(turn: Turn, text: str) -> Ask | None:
+def _ask_in_mind(turn: ChatTurn, text: str) -> Ask | None:
     """No list of words tells "go ahead and push" from a new task, so beside an ask any text may be meant for it."""
-    shown = asking.unsettled(turn)
+    shown = ask_messages.unsettled(turn)
     # The owner is unlikely to answer again what they have settled through another door.
     closed = [ask for ask in shown if ask.state is not AskState.OPEN and not ask.who]
-    just_closed = asking.first_time_asked_about(turn, [*asking.just_denied(turn), *closed])
+    just_closed = ask_messages.first_time_asked_about(turn, [*ask_messages.just_denied(turn), *closed])
     if shown and shown[0].state is AskState.OPEN:
         return shown[0]
     return just_closed or (shown[0] if shown and loose_words.is_contentless(text) else None)

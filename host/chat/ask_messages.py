@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from host.asks import records
-from host.asks.records import Ask, AskState
-from host.asks.service import Answer, Answerer, Asks
+from host.base.errors import Conflict, Forbidden, Invalid, NotFound
 from host.chat import outbox, people, subjects, wording
-from host.chat.channel import Address, Button
+from host.chat.channel import Button
 from host.chat.codes import as_typed, new_code
 from host.chat.outbox import Destination, Outbox
 from host.chat.parsing import first_word
-from host.chat.turn import Turn
-from host.errors import Conflict, Forbidden, Invalid, NotFound
+from host.chat.turn import ChatTurn
+from host.desk.ask_service import Answer, Answerer, Asks
+from host.desk.asks import records
+from host.desk.asks.records import Ask, AskState
 from host.store.sql import Reader, Tx
 
 CODE_CHARS = 4
@@ -47,7 +47,7 @@ def any_to_clear(reader: Reader) -> bool:
     return bool(reader.value(f"SELECT 1 {TO_CLEAR} LIMIT 1"))
 
 
-def unsettled(turn: Turn) -> list[Ask]:
+def unsettled(turn: ChatTurn) -> list[Ask]:
     """The asks in this chat that its owner may still mean to answer: the open ones first, and of each the newest."""
     return records.select(
         turn.tx,
@@ -58,14 +58,14 @@ def unsettled(turn: Turn) -> list[Ask]:
     )
 
 
-def just_denied(turn: Turn) -> list[Ask]:
+def just_denied(turn: ChatTurn) -> list[Ask]:
     """In this chat, and with no reason."""
     recent = "state = 'denied' AND answer IS NULL AND door = ? AND closed_at > ? ORDER BY closed_at DESC"
     is_there = turn.is_owner and turn.message.private
     return records.select(turn.tx, recent, turn.channel, turn.tx.now - REASON_FOLLOWS_S) if is_there else []
 
 
-def first_time_asked_about(turn: Turn, closed: list[Ask]) -> Ask | None:
+def first_time_asked_about(turn: ChatTurn, closed: list[Ask]) -> Ask | None:
     """One question tells the owner that these are over. Return the first that they had not been asked about."""
     note = "UPDATE chat_asks SET asked_about = 1 WHERE ask = ? AND channel = ? AND NOT asked_about"
     new = [ask for ask in closed if turn.tx.run(note, ask.id, turn.channel)]
@@ -73,7 +73,7 @@ def first_time_asked_about(turn: Turn, closed: list[Ask]) -> Ask | None:
 
 
 @dataclass(frozen=True)
-class Asking:
+class ChatAsks:
     asks: Asks
     outbox: Outbox
 
@@ -101,7 +101,7 @@ class Asking:
         to, parts = people.owners_chat(tx, channel), [*parts[:-1], f"{parts[-1]}\n\n{footer}"]
         outbox.queue(tx, to, "ask", parts, unasked=unasked, buttons=buttons, completes=completes, ask=ask.id, rank=rank)
 
-    def show_detail(self, turn: Turn, rest: str) -> None:
+    def show_detail(self, turn: ChatTurn, rest: str) -> None:
         ask, _ = self._named(turn, rest)
         if ask.state is not AskState.OPEN:
             raise Conflict(self.advice(turn, ask))
@@ -126,21 +126,19 @@ class Asking:
                 " WHERE ask = ? AND channel = ? AND kind = 'ask' GROUP BY message",
                 *(ask.id, channel),
             )
-            # The courier drops these if the part never went out; it may be on its way at this moment.
+            # The sender drops these if the part never went out; it may be on its way at this moment.
             outcome = wording.ask_outcome(ask)
             if self.outbox.abilities.get(channel, outbox.MODEST).buttons:
                 for part in last_parts:
-                    to, kept = Destination(channel, Address(part["chat"])), part["text"].rpartition("\n\n")[0]
+                    to, kept = Destination(channel, part["chat"]), part["text"].rpartition("\n\n")[0]
                     outbox.queue(tx, to, "edit", [f"{kept}\n\n{outcome}"], unasked=False, follows=part["number"])
             elif ask.door != channel and last_parts:
                 part = max(last_parts, key=lambda each: each["number"])
-                to, text = (
-                    Destination(channel, Address(part["chat"])),
-                    f"Ask {shown['code']}: {outcome}\n{_named_again(ask)}",
-                )
+                to = Destination(channel, part["chat"])
+                text = f"Ask {shown['code']}: {outcome}\n{_named_again(ask)}"
                 outbox.queue(tx, to, "note", [text], unasked=True, follows=part["number"], ask=ask.id)
 
-    def press(self, turn: Turn, data: str) -> str:
+    def press(self, turn: ChatTurn, data: str) -> str:
         """Return what to tell the person."""
         decision, _, ask_id = data.partition(":")
         check_answerer(turn)
@@ -152,7 +150,7 @@ class Asking:
             raise Forbidden("this ask is allowed only by typing its code")
         return self._decide(turn, ask, Answer(decision="allow" if decision == "allow" else "deny"))
 
-    def typed(self, turn: Turn, verb: Literal["allow", "deny", "answer"], rest: str) -> None:
+    def typed(self, turn: ChatTurn, verb: Literal["allow", "deny", "answer"], rest: str) -> None:
         ask, text = self._named(turn, rest)
         code = self._code_for(turn.tx, turn.channel, ask)
         if verb == "allow" and text:
@@ -163,18 +161,18 @@ class Asking:
             raise Invalid(self.advice(turn, ask))
         self._confirm(turn, ask, Answer(decision=None if verb == "answer" else verb, text=text or None))
 
-    def answer_or_deny(self, turn: Turn, ask: Ask, text: str) -> None:
+    def answer_or_deny(self, turn: ChatTurn, ask: Ask, text: str) -> None:
         """All that free text can do to an ask."""
         check_answerer(turn)
         self._confirm(turn, ask, Answer(decision=None if ask.kind == "question" else "deny", text=text))
 
-    def refuse_lookalike(self, turn: Turn, text: str) -> None:
+    def refuse_lookalike(self, turn: ChatTurn, text: str) -> None:
         found = LIKE_AN_ANSWER.fullmatch(text)
         if ask_id := _coded(turn, found[2] if found else text):
             check_answerer(turn)
             raise Invalid(self.advice(turn, records.by_id(turn.tx, ask_id)))
 
-    def advice(self, turn: Turn, ask: Ask) -> str:
+    def advice(self, turn: ChatTurn, ask: Ask) -> str:
         if ask.state is not AskState.OPEN:
             return f"that ask is closed. {wording.ask_outcome(ask)}"
         code = self._code_for(turn.tx, turn.channel, ask)
@@ -182,7 +180,7 @@ class Asking:
             return f"that decided nothing, and {self._what_is_missing(turn, ask)}. To deny it, send /deny {code}"
         return f"that decided nothing. {wording.how_to_answer(ask, code, has_buttons=False)}"
 
-    def _named(self, turn: Turn, rest: str) -> tuple[Ask, str]:
+    def _named(self, turn: ChatTurn, rest: str) -> tuple[Ask, str]:
         """The ask that a command names by its code or else by quoting it, and the words after the code."""
         check_answerer(turn)
         code, text = first_word(rest)
@@ -192,17 +190,17 @@ class Asking:
             return records.by_id(turn.tx, quoted.ask), rest
         raise NotFound("give the code from the end of the ask; /asks shows the open ones again")
 
-    def _confirm(self, turn: Turn, ask: Ask, answer: Answer) -> None:
+    def _confirm(self, turn: ChatTurn, ask: Ask, answer: Answer) -> None:
         turn.say(f"{self._decide(turn, ask, answer)}: {_named_again(ask)}", ask=ask.id)
 
-    def _decide(self, turn: Turn, ask: Ask, answer: Answer) -> str:
+    def _decide(self, turn: ChatTurn, ask: Ask, answer: Answer) -> str:
         if answer.decision == "allow" and ask.state is AskState.OPEN and ask.deny_only:
             raise Forbidden(wording.ALLOW_AT_THE_DESK)
         if answer.decision != "deny" and ask.state is AskState.OPEN and not _was_shown_whole(turn, ask):
             raise Conflict(self._what_is_missing(turn, ask))
         return self.asks.decide(turn.tx, ask.id, answer, Answerer("owner", turn.channel)).state.capitalize()
 
-    def _what_is_missing(self, turn: Turn, ask: Ask) -> str:
+    def _what_is_missing(self, turn: ChatTurn, ask: Ask) -> str:
         last_parts = "SELECT 1 FROM chat_outbox WHERE ask = ? AND channel = ? AND completes AND state IN (?, ?)"
         if turn.tx.value(last_parts, ask.id, turn.channel, "queued", "delivered"):
             return "not all of this ask had reached you; answer once you have its last part"
@@ -216,23 +214,17 @@ class Asking:
 
     def _code_for(self, tx: Tx, channel: str, ask: Ask) -> str:
         """No code is given twice while its first ask is remembered, so a late answer cannot meet another ask."""
-        while not (code := tx.value("SELECT code FROM chat_asks WHERE ask = ? AND channel = ?", ask.id, channel)):
-            tx.run(
-                "INSERT OR IGNORE INTO chat_asks (ask, channel, code) VALUES (?, ?, ?)",
-                ask.id,
-                channel,
-                new_code(CODE_CHARS),
-            )
-        return str(code)
+        insert = "INSERT OR IGNORE INTO chat_asks (ask, channel, code) VALUES (?, ?, ?)"
+        while not (code := tx.text("SELECT code FROM chat_asks WHERE ask = ? AND channel = ?", ask.id, channel)):
+            tx.run(insert, ask.id, channel, new_code(CODE_CHARS))
+        return code
 
 
-def _coded(turn: Turn, code: str) -> str | None:
-    lookup = "SELECT ask FROM chat_asks WHERE channel = ? AND code = ?"
-    ask_id: str | None = turn.tx.value(lookup, turn.channel, as_typed(code))
-    return ask_id
+def _coded(turn: ChatTurn, code: str) -> str | None:
+    return turn.tx.text("SELECT ask FROM chat_asks WHERE channel = ? AND code = ?", turn.channel, as_typed(code))
 
 
-def check_answerer(turn: Turn) -> None:
+def check_answerer(turn: ChatTurn) -> None:
     if not turn.is_owner:
         raise Forbidden("only the owner answers asks")
     if turn.message.spoken:
@@ -248,7 +240,7 @@ def _named_again(ask: Ask) -> str:
     return f"{wording.ask_gist(ask)}\n{wording.asker(ask)}"
 
 
-def _was_shown_whole(turn: Turn, ask: Ask) -> bool:
+def _was_shown_whole(turn: ChatTurn, ask: Ask) -> bool:
     """Before this message came. On WeChat the message itself lets held parts go, and those do not count."""
     return bool(
         turn.tx.value(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from hashlib import md5
 from typing import Protocol, Self
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 MAX_VOICE_BYTES = 20 * 1024 * 1024
 
@@ -47,13 +47,13 @@ class Abilities:
 
 
 @dataclass(frozen=True)
-class Address:
+class ChatAddress:
     chat: str
     topic: str = ""
 
 
 @dataclass(frozen=True)
-class Press:
+class ButtonPress:
     id: str  # for `acknowledge`
     data: str  # the button's
 
@@ -76,7 +76,7 @@ class Inbound:
     """A message or a press. Each field after `sent_at` has a default, since a stored one may be from before it."""
 
     id: str  # unique on this channel, and the same if the service delivers it again
-    address: Address
+    address: ChatAddress
     sender: str
     sent_at: float  # by the service's clock where it tells, in seconds since the epoch
     sender_name: str = ""
@@ -89,7 +89,7 @@ class Inbound:
     forwarded: bool = False  # `quoted`, or the recording, is someone else's; `text` is only what the sender added
     edited: bool = False  # it is an earlier message, changed
     unread: str = ""  # what it holds that cannot be read, such as "a picture"
-    press: Press | None = None
+    press: ButtonPress | None = None
     voice: str | None = None  # for `fetch_voice`
     more_voices: list[str] = field(default_factory=list)  # further recordings that were forwarded with it
     spoken: bool = False  # `text` is the service's own transcript of a voice note
@@ -112,7 +112,7 @@ class Button:
 @dataclass(frozen=True)
 class Outbound:
     key: str  # the same on each try of this message
-    address: Address
+    address: ChatAddress
     text: str  # plain, never markup; not blank, and within `max_chars`
     buttons: Sequence[Button] = ()  # one row
     context: str | None = None
@@ -144,7 +144,7 @@ class Channel(Protocol):
     async def send(self, message: Outbound) -> str:
         """Return the message's id, and only once the service has said that it took it."""
 
-    async def edit(self, address: Address, message_id: str, text: str) -> None:
+    async def edit(self, address: ChatAddress, message_id: str, text: str) -> None:
         """Replace a message's text and take its buttons away. An edit that changes nothing is a success."""
 
     async def acknowledge(self, press_id: str, text: str) -> None:

@@ -3,21 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from host import projects, remembering, switches
-from host.asks.records import Ask, open_asks
-from host.chat import kept, subjects, wording
+from host.base import projects
+from host.base.errors import Forbidden, Invalid
+from host.base.escaping import BAR, brief
+from host.chat import subjects, unclear_messages, wording
 from host.chat.addressing import Addressing
-from host.chat.asking import Asking
+from host.chat.ask_messages import ChatAsks
 from host.chat.conversations import Conversations
 from host.chat.parsing import first_word, meant_command, nearest
 from host.chat.subjects import Subject
-from host.chat.turn import Turn
-from host.chat.wording import BAR
-from host.errors import Invalid
-from host.jobs.records import Job, abridged
+from host.chat.turn import ChatTurn
+from host.desk.asks.records import Ask, open_asks
+from host.desk.sessions.stale_overlay import StaleOverlay
+from host.jobs import queries, records
 from host.jobs.requests import AUTO
-from host.sessions.doubts import Doubts
-from host.store.sql import Window, new_id
+from host.knowledge import service
+from host.store import switches
+from host.store.sql import PageRequest, new_id
 from host.watchdog import records as incidents
 from memory import Hit, NewEntry
 
@@ -41,6 +43,7 @@ FOR_THE_OWNER = """/status - every session
 /run NAME TEXT - one job for that agent
 /asks - show the open asks
 /allow CODE, /deny CODE [WHY], /answer CODE TEXT, /detail CODE"""
+OWNERS_COMMANDS = ("status", "agent", "new", "run", "asks")  # an ask checks by itself who answers it
 WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks")
 SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "Jobs are paused."}
 
@@ -48,11 +51,13 @@ SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "J
 @dataclass(frozen=True)
 class Commands:
     conversations: Conversations
-    asking: Asking
+    asking: ChatAsks
     addressing: Addressing
-    doubts: Doubts
+    stale_overlay: StaleOverlay
 
-    def run(self, turn: Turn, name: str, rest: str) -> None:
+    def run(self, turn: ChatTurn, name: str, rest: str) -> None:
+        if name in OWNERS_COMMANDS and not turn.is_owner:
+            raise Forbidden("that command is the owner's; /help lists yours")
         if name in self._table:
             self._table[name](turn, rest)
         else:  # it may be a sentence about /tmp
@@ -60,7 +65,7 @@ class Commands:
             hint = f"the nearest is /{meant}" if meant else "/help lists them"
             self.addressing.take_incomplete(turn, turn.message.text.strip(), f"there is no command /{name}; {hint}")
 
-    def take_text(self, turn: Turn, text: str) -> None:
+    def take_text(self, turn: ChatTurn, text: str) -> None:
         """What is no command, but may have been meant as one."""
         self.asking.refuse_lookalike(turn, text)
         is_for_a_job = subjects.quotes(turn) or self.conversations.going_on(turn)
@@ -75,7 +80,7 @@ class Commands:
         return [*self._table, "recall"]  # which takes time, and so is run before the transaction
 
     @property
-    def _table(self) -> dict[str, Callable[[Turn, str], None]]:
+    def _table(self) -> dict[str, Callable[[ChatTurn, str], None]]:
         return {
             "to": self.addressing.pick,
             "help": self._help,
@@ -96,39 +101,37 @@ class Commands:
             "answer": lambda turn, rest: self.asking.typed(turn, "answer", rest),
         }
 
-    def _help(self, turn: Turn, _: str) -> None:
+    def _help(self, turn: ChatTurn, _: str) -> None:
         turn.say(f"{FOR_ALL}\n{FOR_THE_OWNER}" if turn.is_owner else FOR_ALL)
 
-    def _where(self, turn: Turn, _: str) -> None:
+    def _where(self, turn: ChatTurn, _: str) -> None:
         agent = self.conversations.held_agent(turn) or turn.place.agent or "the router's choice"
         place = [f"Folder: {turn.place.cwd or 'the agent’s own, or else your home'}"] if turn.is_owner else []
         turn.say("\n".join([ids_of(turn), *place, f"Agent: {agent}"]))
 
-    def _status(self, turn: Turn, _: str) -> None:
-        turn.require_owner()
-        seated = self.doubts.seated(turn.tx)
+    def _status(self, turn: ChatTurn, _: str) -> None:
+        slotted = self.stale_overlay.slotted(turn.tx)
         named = []
-        for session in seated[:MAX_SESSIONS]:
+        for session in slotted[:MAX_SESSIONS]:
             line = wording.session_line(session.public(), f", for {max(turn.tx.now - session.since, 0) / 60:.0f} min")
             named.append(Subject.of_session(session.public(), line))
         lines = [subject.line for subject in named] or ["No sessions."]
-        if len(seated) > MAX_SESSIONS:
-            lines.append(f"and {len(seated) - MAX_SESSIONS} more")
+        if len(slotted) > MAX_SESSIONS:
+            lines.append(f"and {len(slotted) - MAX_SESSIONS} more")
         if waiting := len(_still_waiting(turn)):
             lines.append(f"Open asks: {waiting}. Send /asks to see them.")
-        for incident in incidents.page(turn.tx, Window(MAX_LISTED), "open").items:
-            lines.append(f"Incident {incident['number']}, {incident['level']}: {wording.brief(incident['summary'])}")
+        for incident in incidents.page(turn.tx, PageRequest(MAX_LISTED), "open").items:
+            lines.append(f"Incident {incident['number']}, {incident['level']}: {brief(incident['summary'])}")
         lines += [SWITCH_NOTES[switch] for switch, active in switches.positions(turn.tx).items() if active]
         turn.say("\n".join(lines), subjects=[subject.dump() for subject in named])
 
-    def _jobs(self, turn: Turn, job_id: str) -> None:
+    def _jobs(self, turn: ChatTurn, job_id: str) -> None:
         if job_id:
             job = self.conversations.find(turn, job_id)
             turn.say(wording.job_in_full(job), job=job.id)
             return
-        where, whose = ("1", []) if turn.is_owner else ("submitter = ?", [turn.person.handle])
-        latest = turn.tx.page(
-            Job.from_row, abridged(500), Window(MAX_LISTED), where, whose, order="number", newest_first=True
+        latest = records.newest(
+            turn.tx, PageRequest(MAX_LISTED), 500, submitter=None if turn.is_owner else turn.person.handle
         )
         named = [
             Subject(f"{wording.job_line(job)}, in {wording.folder(job.cwd)}\n{BAR}{wording.job_gist(job)}", job=job.id)
@@ -137,31 +140,30 @@ class Commands:
         text = "\n".join(subject.line for subject in named) or "No jobs yet. Say what to do."
         turn.say(text, subjects=[subject.dump() for subject in named])
 
-    def _reply(self, turn: Turn, rest: str) -> None:
+    def _reply(self, turn: ChatTurn, rest: str) -> None:
         job_id, text = first_word(rest)
         if not text:
             raise Invalid("write it as /reply ID TEXT")
-        subject = subjects.with_quotations(subjects.only(turn) or Subject(), kept.take_forwarded(turn))
+        subject = subjects.with_quotations(subjects.only(turn) or Subject(), unclear_messages.take_forwarded(turn))
         self.conversations.resume(turn, job_id, text, subject)
 
-    def _cancel(self, turn: Turn, job_id: str) -> None:
+    def _cancel(self, turn: ChatTurn, job_id: str) -> None:
         """Just after our question, a bare one is about that."""
         names_a_job = job_id or any(subject.job for subject in subjects.candidates(turn))
-        if not names_a_job and kept.drop_latest(turn):
+        if not names_a_job and unclear_messages.drop_latest(turn):
             turn.say("Those words are dropped. No job was stopped; for that, send /cancel again.")
             return
-        self.conversations.cancel(turn, job_id or (_quoted_job if subjects.quotes(turn) else _only_job_under_way)(turn))
+        self.conversations.cancel(turn, job_id or _job_to_cancel(turn))
 
-    def _agent(self, turn: Turn, rest: str) -> None:
-        turn.require_owner()
+    def _agent(self, turn: ChatTurn, rest: str) -> None:
         name, text = first_word(rest)
         if not name:
-            staff = self.conversations.jobs.staff.report(turn.tx)
-            lines = [f"• {agent['name']}: {agent['state'].replace('_', ' ')}" for agent in staff]
+            agents = self.conversations.jobs.agent_pool.report(turn.tx)
+            lines = [f"• {agent['name']}: {agent['state'].replace('_', ' ')}" for agent in agents]
             held = self.conversations.held_agent(turn)
             turn.say("\n".join([*lines, f"You are talking to {held}." if held else "Choose one with /agent NAME."]))
             return
-        is_end = name in ("off", AUTO) and name not in self.conversations.jobs.staff.agents
+        is_end = name in ("off", AUTO) and name not in self.conversations.jobs.agent_pool.agents
         self.conversations.hold(turn, None if is_end else name)
         if text:
             self.conversations.talk(turn, text, self.addressing.subject_of_command(turn))
@@ -170,32 +172,30 @@ class Commands:
         else:
             turn.say(f"Your messages here go to {name}, in one session. /new begins another, and /agent off ends this.")
 
-    def _new(self, turn: Turn, text: str) -> None:
-        turn.require_owner()
+    def _new(self, turn: ChatTurn, text: str) -> None:
         self.conversations.hold(turn, self.conversations.held_agent(turn))
         if text:
             self.conversations.talk(turn, text, self.addressing.subject_of_command(turn))
         else:
             turn.say("Your next message begins a new session.")
 
-    def _run(self, turn: Turn, rest: str) -> None:
-        turn.require_owner()
+    def _run(self, turn: ChatTurn, rest: str) -> None:
         agent, text = first_word(rest)
         if not text:
             raise Invalid("write it as /run NAME TEXT; /agent lists the names")
         self.conversations.start(turn, text, agent, self.addressing.subject_of_command(turn))
 
-    def _remember(self, turn: Turn, text: str) -> None:
+    def _remember(self, turn: ChatTurn, text: str) -> None:
         if not text:
             raise Invalid("write it as /remember TEXT")
         project = projects.of(turn.place.cwd) if turn.place.cwd else None
         author, ref = turn.person.handle, f"chat:{turn.channel}"
         entry = NewEntry(text=text, kind="fact", author=author, ref=ref, untrusted=not turn.is_owner)
         entry = entry.model_copy(update=project.fields()) if project else entry
-        remembering.request(turn.tx, f"chat:{new_id()}", entry)
+        service.request(turn.tx, f"chat:{new_id()}", entry)
         turn.say(f"Remembered, for {project.name}." if project else "Remembered.")
 
-    def _more(self, turn: Turn, _: str) -> None:
+    def _more(self, turn: ChatTurn, _: str) -> None:
         """That the person wrote is all it takes."""
         released = (
             "SELECT 1 FROM chat_outbox WHERE channel = ? AND chat = ? AND kind NOT IN ('edit', 'note')"
@@ -205,8 +205,7 @@ class Commands:
         if not turn.tx.value(released, *turn.where[:2], turn.tx.value(received_at, turn.channel, turn.message.id)):
             turn.say("Nothing more is waiting.")
 
-    def _asks(self, turn: Turn, _: str) -> None:
-        turn.require_owner()
+    def _asks(self, turn: ChatTurn, _: str) -> None:
         waiting = _still_waiting(turn)
         for ask in waiting[:MAX_LISTED]:
             self.asking.show(turn.tx, turn.channel, ask, unasked=False)
@@ -216,12 +215,12 @@ class Commands:
             turn.say(f"Open asks: {len(waiting)}. Your private chat has the oldest, up to {MAX_LISTED}.")
 
 
-def _still_waiting(turn: Turn) -> list[Ask]:
+def _still_waiting(turn: ChatTurn) -> list[Ask]:
     """After a spell on a full disk, some that are stored as open are past their time."""
     return [ask for ask in open_asks(turn.tx) if ask.expires_at > turn.tx.now]
 
 
-def ids_of(turn: Turn) -> str:
+def ids_of(turn: ChatTurn) -> str:
     address = turn.message.address
     topic = f", topic {address.topic}" if address.topic else ""
     return f"Chat {address.chat}{topic}. You are {turn.person.sender}, {'the owner' if turn.is_owner else 'a guest'}."
@@ -229,25 +228,20 @@ def ids_of(turn: Turn) -> str:
 
 def recalled(hits: Sequence[Hit]) -> str:
     lines = [
-        f"• {wording.brief(hit.entry.text, MAX_ENTRY_CHARS)}"
+        f"• {brief(hit.entry.text, MAX_ENTRY_CHARS)}"
         f" ({hit.entry.kind}, {hit.entry.created_at:%Y-%m-%d}{', untrusted' if hit.entry.untrusted else ''})"
         for hit in hits
     ]
     return "\n".join(lines) or "Memory holds nothing on that."
 
 
-def _quoted_job(turn: Turn) -> str:
+def _job_to_cancel(turn: ChatTurn) -> str:
+    """The quoted one, or else the only one under way."""
     if (subject := subjects.only(turn)) and subject.job:
         return subject.job
-    raise Invalid("the quoted message is not about one job; see /jobs, then /cancel ID")
-
-
-def _only_job_under_way(turn: Turn) -> str:
-    rows = turn.tx.all(
-        "SELECT job FROM chat_jobs JOIN jobs ON id = job WHERE state IN ('pending', 'running')"
-        " AND channel = ? AND chat = ? AND topic = ? AND sender = ? LIMIT 2",
-        *(*turn.where, turn.person.sender),
-    )
-    if len(rows) != 1:
-        raise Invalid(f"{'several' if rows else 'none'} of your jobs here are under way; see /jobs, then /cancel ID")
-    return str(rows[0]["job"])
+    if subjects.quotes(turn):
+        raise Invalid("the quoted message is not about one job; see /jobs, then /cancel ID")
+    jobs = queries.under_way_among(turn.tx, unclear_messages.THEIR_JOBS, *turn.who, limit=2)
+    if len(jobs) != 1:
+        raise Invalid(f"{'several' if jobs else 'none'} of your jobs here are under way; see /jobs, then /cancel ID")
+    return jobs[0]

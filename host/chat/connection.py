@@ -3,28 +3,29 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Any, Literal
 
-from host.chat import courier, inbox, outbox, people
+from host.base.backoff import Backoff
+from host.base.errors import AndonError
+from host.chat import inbox, outbox, people, sender
 from host.chat.channel import Batch, Channel, ChannelError, RetryAfter, SignedOut
-from host.chat.courier import Courier
-from host.errors import AndonError
+from host.chat.sender import OutboxSender
+from host.replies import chat as replies
+from host.replies import reply_from
+from host.store.catalogue import CHAT_CHANGED
 from host.store.database import Store
 
-FIRST_RETRY_S = 1
-MAX_RETRY_S = 30
+BACKOFF = Backoff(first_s=1, longest_s=30)
 # A service that answers at once with nothing must not be polled in a tight loop.
 EMPTY_POLL_S = 0.1
 FAILED_COUNTS_FOR_S = 86400
-State = Literal["connecting", "ok", "failing", "signed_out"]
 log = logging.getLogger(__name__)
 
 
-class Line:
+class ChannelConnection:
     def __init__(self, store: Store, name: str, channel: Channel) -> None:
         self.name = name
         self._store, self._channel = store, channel
-        self._state: State = "connecting"
+        self._state: replies.ChannelState = "connecting"
         self._problem: str | None = None
         self._since = store.clock()
         self._failures = 0
@@ -32,17 +33,19 @@ class Line:
         self._is_open = False
         self._calling = asyncio.Lock()
 
-    def standing(self) -> tuple[State, str | None]:
+    def state_and_problem(self) -> tuple[replies.ChannelState, str | None]:
         """A channel works when its last poll succeeded and its sends are not failing."""
-        if self._state == "ok" and (problem := courier.problem(self._store, self.name)):
+        if self._state == "ok" and (problem := sender.problem(self._store, self.name)):
             return "failing", problem
         return self._state, self._problem
 
-    def condition(self) -> dict[str, Any]:
-        state, problem = self.standing()
-        facts = {"name": self.name, "state": state, "problem": problem, "since": self._since}
+    def condition(self) -> replies.Channel:
+        state, problem = self.state_and_problem()
         counts = outbox.counts(self._store, self.name, self._store.clock() - FAILED_COUNTS_FOR_S)
-        return facts | {"owner": people.owner(self._store, self.name)} | counts
+        owner = people.owner(self._store, self.name)
+        return reply_from(
+            replies.Channel, counts, name=self.name, state=state, problem=problem, since=self._since, owner=owner
+        )
 
     async def run(self) -> None:
         while not self._store.closing:
@@ -76,7 +79,7 @@ class Line:
             try:
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._listen())
-                    tasks.create_task(Courier(self._store, self.name, self._channel, self._calling).run())
+                    tasks.create_task(OutboxSender(self._store, self.name, self._channel, self._calling).run())
             except ExceptionGroup as failures:
                 raise failures.exceptions[0] from None
             finally:
@@ -110,13 +113,15 @@ class Line:
         elif isinstance(error, RetryAfter):
             pause_s = error.seconds
         else:
-            pause_s = min(FIRST_RETRY_S * 2 ** min(self._failures, 16), MAX_RETRY_S)
+            pause_s = BACKOFF.pause_s(self._failures)
         self._failures += 1
         await asyncio.sleep(pause_s)
 
-    async def _become(self, state: State, problem: str | None) -> None:
+    async def _become(self, state: replies.ChannelState, problem: str | None) -> None:
         before, self._state, self._problem = self._state, state, problem
         if state != before:
             self._since = self._store.clock()
             log.log(logging.WARNING if problem else logging.INFO, "%s: %s", self.name, problem or "connected")
-            await self._store.write(lambda tx: tx.emit("chat.changed", self.name, {"state": state, "problem": problem}))
+            await self._store.write(
+                lambda tx: tx.emit(CHAT_CHANGED.about(self.name, {"state": state, "problem": problem}))
+            )

@@ -5,20 +5,23 @@ import json
 from dataclasses import asdict
 from typing import Literal
 
+from pydantic import TypeAdapter
+
 from host.chat import outbox, people
-from host.chat.channel import Address, Batch, Inbound, Press, Selection
+from host.chat.channel import Batch, Inbound
 from host.chat.parsing import parse
+from host.store.catalogue import CHAT_RECEIVED
+from host.store.payloads import ChatInbound
 from host.store.sql import Reader, Tx
 
-RECEIVED = "chat.received"
 GAP = "gap"
 # Answers have a lane of their own, so that none waits behind a voice note.
 Lane = Literal["answers", "talk"]
+_INBOUND = TypeAdapter(Inbound)
 
 
 def cursor(reader: Reader, channel: str) -> str | None:
-    stored: str | None = reader.value("SELECT cursor FROM chat_cursors WHERE channel = ?", channel)
-    return stored
+    return reader.text("SELECT cursor FROM chat_cursors WHERE channel = ?", channel)
 
 
 def take(tx: Tx, channel: str, batch: Batch, repeat_window_s: float) -> None:
@@ -27,7 +30,7 @@ def take(tx: Tx, channel: str, batch: Batch, repeat_window_s: float) -> None:
     for item in batch.items:
         # JSON can carry half a surrogate pair, which no database can.
         body = json.dumps(asdict(item), ensure_ascii=False).encode(errors="replace").decode()
-        message = _decode(body)
+        message = _INBOUND.validate_json(body)
         if tx.value("SELECT 1 FROM chat_inbox WHERE channel = ? AND id = ?", channel, message.id):
             continue
         outbox.heard(tx, channel, message)
@@ -43,8 +46,8 @@ def take(tx: Tx, channel: str, batch: Batch, repeat_window_s: float) -> None:
         # A repeat leaves no fingerprint, or a steady run of one text would count only once.
         kept = {"fingerprint": ""} if is_repeat else {"fingerprint": fingerprint, "body": body}
         tx.insert("chat_inbox", row | kept)
-        facts = {"id": message.id, "chat": message.address.chat, "sender": message.sender, "repeat": bool(is_repeat)}
-        tx.emit(RECEIVED, channel, facts)
+        facts = ChatInbound(id=message.id, chat=message.address.chat, sender=message.sender, repeat=bool(is_repeat))
+        tx.emit(CHAT_RECEIVED.about(channel, facts))
     if batch.cursor is not None:
         tx.run("INSERT OR REPLACE INTO chat_cursors VALUES (?, ?)", channel, batch.cursor)
 
@@ -57,12 +60,9 @@ def _tell_of_gap(tx: Tx, channel: str, gap: str) -> None:
 
 
 def oldest(reader: Reader, channel: str, lane: Lane) -> Inbound | None:
-    body = reader.value(
-        "SELECT body FROM chat_inbox WHERE channel = ? AND lane = ? AND body IS NOT NULL ORDER BY number LIMIT 1",
-        channel,
-        lane,
-    )
-    return _decode(body) if body else None
+    unhandled = "SELECT body FROM chat_inbox WHERE channel = ? AND lane = ? AND body IS NOT NULL"
+    body = reader.text(f"{unhandled} ORDER BY number LIMIT 1", channel, lane)
+    return _INBOUND.validate_json(body) if body else None
 
 
 def finish(tx: Tx, channel: str, message: Inbound) -> bool:
@@ -75,13 +75,6 @@ def note_job(tx: Tx, channel: str, message: Inbound, job_id: str) -> None:
     """So that a reply to the person's own message reaches the same job."""
     update = "UPDATE chat_inbox SET job = ?, reference = ? WHERE channel = ? AND id = ?"
     tx.run(update, job_id, message.reference, channel, message.id)
-
-
-def _decode(body: str) -> Inbound:
-    fields = json.loads(body)
-    press = fields["press"] and Press(**fields["press"])
-    selection = fields.get("selection") and Selection(**fields["selection"])
-    return Inbound(**fields | {"address": Address(**fields["address"]), "press": press, "selection": selection})
 
 
 def _fingerprint(channel: str, message: Inbound) -> str:

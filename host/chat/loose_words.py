@@ -1,4 +1,4 @@
-"""Tells words that answer or acknowledge something from an instruction. They only ever earn a question."""
+"""Recognises words such as "yes" or "thanks", which are no instruction. Chat asks what they are meant for."""
 
 import re
 import unicodedata
@@ -23,13 +23,9 @@ SET_APART = re.compile(r"\W*[\w']+\s*[,.!:;。、–—]")
 
 def is_contentless(text: str) -> bool:
     """Such as "ok", "drop it", "2" or a thumb, or a sentence that sets out from a yes or a no."""
-    plain = _plain(text)
+    plain = EMOTICON.sub(" ", unicodedata.normalize("NFKC", text)).replace("’", "'").casefold()
     words = WORD.findall(plain)
     if all(map(CONTENTLESS.fullmatch, words)):
         return True
     opens_apart = OPENER.fullmatch(words[0]) and SET_APART.match(plain)
     return words[0] == "yes" or bool(opens_apart)
-
-
-def _plain(text: str) -> str:
-    return EMOTICON.sub(" ", unicodedata.normalize("NFKC", text)).replace("’", "'").casefold()

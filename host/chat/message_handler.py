@@ -7,20 +7,21 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
+from host.base.errors import AndonError, Invalid
+from host.base.escaping import readable
+from host.base.inputs import describe
 from host.chat import commands, inbox, people
 from host.chat.channel import ChannelError, Inbound, Refused
 from host.chat.commands import Commands
-from host.chat.line import Line
+from host.chat.connection import ChannelConnection
 from host.chat.outbox import Outbox
 from host.chat.parsing import parse
-from host.chat.settings import ChannelSettings, Place
-from host.chat.turn import Turn
-from host.errors import AndonError, Invalid
-from host.escaping import readable
-from host.inputs import describe
-from host.remembering import Remembering
+from host.chat.settings import ChannelSettings, JobTarget
+from host.chat.turn import ChatTurn
+from host.knowledge.service import MemoryService
+from host.store.catalogue import CHAT_RECEIVED
 from host.store.database import Store
-from host.store.sql import Tx, Window
+from host.store.sql import PageRequest, Tx
 
 MAX_TEXT_CHARS = 65536
 MAX_RECALLED = 5
@@ -28,33 +29,33 @@ FETCH_PAUSES_S = (1, 2, 4, 8)
 FAULT = "the gateway failed on that message, and did nothing; the output of `gateway serve` has the cause"
 Transcribe = Callable[[bytes], Awaitable[str]]
 # Runs inside the message's transaction, and returns what to tell the person who pressed, if anyone did.
-Act = Callable[[Turn], str | None]
+Act = Callable[[ChatTurn], str | None]
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Reception:
+class MessageHandler:
     store: Store
-    line: Line
+    connection: ChannelConnection
     settings: ChannelSettings
     outbox: Outbox
     commands: Commands
-    memory: Remembering
+    memory: MemoryService
     transcribe: Transcribe
 
     async def run(self, lane: inbox.Lane) -> None:
         while not self.store.closing:
-            seen = self.store.last_event
-            if message := inbox.oldest(self.store, self.line.name, lane):
+            last_event = self.store.last_event
+            if message := inbox.oldest(self.store, self.connection.name, lane):
                 await self._handle(message)
             else:
-                await self.store.wait_past(seen, types=[inbox.RECEIVED])
+                await self.store.wait_past(last_event, types=(CHAT_RECEIVED,))
 
     async def _handle(self, message: Inbound) -> None:
         try:
-            act: Act = _ignore
-            if people.admitted(self.store, self.line.name, message.sender) and self._place(message):
-                message = await self._heard(message)
+            act: Act | None = None
+            if people.admitted(self.store, self.connection.name, message.sender) and self._place(message):
+                message = await self._transcribed(message)
                 act = await self._plan(message)
             told = await self.store.write(lambda tx: self._commit(tx, message, act))
         except Exception as error:  # one bad message must not block those behind it
@@ -63,32 +64,32 @@ class Reception:
             why = _explain(error)
             told = await self.store.write(lambda tx: self._commit(tx, message, lambda turn: _refuse(turn, why)))
         if message.press:
-            await self.line.acknowledge(message.press.id, told or "Only the owner answers asks.")
+            await self.connection.acknowledge(message.press.id, told or "Only the owner answers asks.")
 
-    def _commit(self, tx: Tx, message: Inbound, act: Act) -> str | None:
-        channel = self.line.name
+    def _commit(self, tx: Tx, message: Inbound, act: Act | None) -> str | None:
+        channel = self.connection.name
         if not inbox.finish(tx, channel, message):
             return None
         person, place = people.admitted(tx, channel, message.sender), self._place(message)
         if not person:
             if message.private and not message.press:
-                people.greet(tx, channel, message)
+                people.offer_pairing_code(tx, channel, message)
             return None
-        turn = Turn(tx, message, person, place or Place(), self.outbox)
+        turn = ChatTurn(tx, message, person, place or JobTarget(), self.outbox)
         if not place:
             if turn.is_owner and parse(message)[0] == "where":
                 turn.say(f"{commands.ids_of(turn)} To work here, set `group` in [chat.{channel}] to this chat.")
             return None
         if message.spoken and message.text.strip():
             turn.say(f"Heard: {readable(message.text[:MAX_TEXT_CHARS])}")
-        return act(turn)
+        return act(turn) if act else None
 
-    def _place(self, message: Inbound) -> Place | None:
+    def _place(self, message: Inbound) -> JobTarget | None:
         """What a topic leaves out, it takes from its channel."""
         own = self.settings if message.private else self.settings.place(message.address.chat, message.address.topic)
-        return own and Place(cwd=own.cwd or self.settings.cwd, agent=own.agent or self.settings.agent)
+        return own and JobTarget(cwd=own.cwd or self.settings.cwd, agent=own.agent or self.settings.agent)
 
-    async def _heard(self, message: Inbound) -> Inbound:
+    async def _transcribed(self, message: Inbound) -> Inbound:
         if not message.voice or message.spoken:
             return message
         heard = [await self.transcribe(await self._fetch(voice)) for voice in (message.voice, *message.more_voices)]
@@ -100,14 +101,14 @@ class Reception:
     async def _fetch(self, voice: str) -> bytes:
         for pause_s in FETCH_PAUSES_S:
             try:
-                return await self.line.fetch_voice(voice)
+                return await self.connection.fetch_voice(voice)
             except Refused:
                 raise
             except ChannelError:
                 await asyncio.sleep(pause_s)
-        return await self.line.fetch_voice(voice)
+        return await self.connection.fetch_voice(voice)
 
-    async def _plan(self, message: Inbound) -> Act:
+    async def _plan(self, message: Inbound) -> Act | None:
         """Whatever takes time happens here, outside the transaction."""
         if press := message.press:
             return lambda turn: self.commands.asking.press(turn, press.data)
@@ -121,13 +122,13 @@ class Reception:
         if name == "recall":
             if not text:
                 raise Invalid("write it as /recall WORDS")
-            hits = await self.memory.search(text, Window(MAX_RECALLED))
+            hits = await self.memory.search(text, PageRequest(MAX_RECALLED))
             return lambda turn: turn.say(commands.recalled(hits))
         if name:
             return lambda turn: self.commands.run(turn, name, text)
         return lambda turn: self.commands.take_text(turn, text)
 
-    def _plan_for_incomplete(self, message: Inbound) -> Act:
+    def _plan_for_incomplete(self, message: Inbound) -> Act | None:
         """An agent would get the words without what they speak of, or no words at all."""
         addressing, text = self.commands.addressing, message.text.strip()
         if text:
@@ -142,14 +143,10 @@ class Reception:
         if message.private or message.unread:
             what = f"that is {message.unread}, and " if message.unread else ""
             raise Invalid(f"{what}only text and voice notes are understood; /help lists the commands")
-        return _ignore
+        return None
 
 
-def _ignore(_: Turn) -> None:
-    return None
-
-
-def _refuse(turn: Turn, why: str) -> str:
+def _refuse(turn: ChatTurn, why: str) -> str:
     sentence = f"Not done: {why}"
     if not turn.message.press:
         turn.say(sentence)

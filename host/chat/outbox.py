@@ -1,16 +1,19 @@
-"""What is to be said in chat. A part is `delivered` only once the service has said so; see `courier`."""
+"""What is to be said in chat. A part is `delivered` only once the service has said so; see `sender`."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypedDict, Unpack
+from functools import partial
+from typing import Literal, NamedTuple, TypedDict, Unpack
 
-from host.chat.channel import Abilities, Address, Button, Inbound
+from host.base.escaping import readable
+from host.chat.channel import Abilities, Button, Inbound
 from host.chat.splitting import split
-from host.escaping import readable
-from host.store.sql import Page, Reader, Tx, Window, new_id
+from host.replies import reply_from
+from host.replies.chat import Outgoing, OutgoingState
+from host.store.catalogue import CHAT_QUEUED
+from host.store.sql import Page, PageRequest, Reader, Tx, new_id
 
-QUEUED = "chat.queued"
 # Stands for the owner's chat on a channel that has no owner yet.
 NOBODY = ""
 # Left free in every part, for an ask's last lines and for the hint that more is waiting.
@@ -21,7 +24,6 @@ MODEST = Abilities(max_chars=2000)
 
 # A `note` only tells of progress, and is withdrawn where it would use up what an answer needs.
 Kind = Literal["ask", "edit", "reply", "note", "notice", "digest", "mirror", "pairing"]
-State = Literal["queued", "waiting", "delivered", "failed", "withdrawn"]
 RANKS: dict[Kind, int] = {
     "ask": 0,
     "edit": 0,
@@ -42,25 +44,25 @@ LISTED = """(
 )"""
 
 
-class About(TypedDict, total=False):
+class ReplyContext(TypedDict, total=False):
     """What a reply to the message is for. `subjects` are those of its lines, as `Subject.dump` gives them."""
 
     job: str
-    ask: str
+    ask: str | None
     subjects: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
     channel: str
-    address: Address
+    chat: str
+    topic: str = ""
 
 
 @dataclass(frozen=True)
 class Outbox:
     abilities: Mapping[str, Abilities]
 
-    def say(self, tx: Tx, to: Destination, text: str, kind: Kind = "reply", **about: Unpack[About]) -> None:
+    def say(self, tx: Tx, to: Destination, text: str, kind: Kind = "reply", **about: Unpack[ReplyContext]) -> None:
         subjects = json.dumps(about["subjects"]) if about.get("subjects") else None
         parts = self.parts(to.channel, readable(text).strip())
         queue(tx, to, kind, parts, unasked=kind in NEWS, job=about.get("job"), ask=about.get("ask"), subjects=subjects)
@@ -81,19 +83,19 @@ def queue(
     **columns: str | int | None,
 ) -> None:
     """Do-not-disturb holds back what is `unasked`. The buttons go under the last part, which `completes` an ask."""
-    message, chat = new_id(), to.address.chat
+    message, chat = new_id(), to.chat
     problem = "the channel has no owner yet; see `gateway chat list`" if chat == NOBODY else None
     tx.run(
         "INSERT OR IGNORE INTO chats (channel, chat, private, waiting, problem) VALUES (?, ?, ?, ?, ?)",
         *(to.channel, chat, kind != "mirror", chat == NOBODY, problem),
     )
-    row = {"message": message, "channel": to.channel, **asdict(to.address), "kind": kind, "rank": RANKS[kind]}
+    row = {"message": message, **to._asdict(), "kind": kind, "rank": RANKS[kind]}
     row |= {"unasked": unasked, "state": "queued", "created_at": tx.now, **columns}
     for number, part in enumerate(parts, 1):
         is_last = number == len(parts)
         shown = json.dumps([asdict(button) for button in buttons if is_last])
         tx.insert("chat_outbox", row | {"text": part, "buttons": shown, "completes": completes and is_last})
-    tx.emit(QUEUED, to.channel, {"message": row["message"], "chat": chat, "kind": kind, "parts": len(parts)})
+    tx.emit(CHAT_QUEUED.about(to.channel, {"message": message, "chat": chat, "kind": kind, "parts": len(parts)}))
 
 
 def withdraw(tx: Tx, why: str, where: str, *parameters: object) -> None:
@@ -108,7 +110,7 @@ def readdress(tx: Tx, channel: str, chat: str) -> None:
     """Hand a channel's new owner what waited for one."""
     tx.run("INSERT OR IGNORE INTO chats (channel, chat) VALUES (?, ?)", channel, chat)
     if tx.run("UPDATE chat_outbox SET chat = ? WHERE channel = ? AND chat = ?", chat, channel, NOBODY):
-        tx.emit(QUEUED, channel, {"chat": chat})
+        tx.emit(CHAT_QUEUED.about(channel, {"chat": chat}))
 
 
 def heard(tx: Tx, channel: str, message: Inbound) -> None:
@@ -122,11 +124,13 @@ def heard(tx: Tx, channel: str, message: Inbound) -> None:
     )
 
 
-def page(reader: Reader, window: Window, state: State | Literal["undelivered"] | None) -> Page[dict[str, Any]]:
+def page(reader: Reader, window: PageRequest, state: OutgoingState | Literal["undelivered"] | None) -> Page[Outgoing]:
     """Newest first."""
     states = ["queued", "waiting", "failed"] if state == "undelivered" else [state]
     where, parameters = ("state IN (SELECT value FROM json_each(?))", [json.dumps(states)]) if state else ("1", [])
-    return reader.page(dict, LISTED, window, where, parameters, order="number", newest_first=True)
+    return reader.page(
+        partial(reply_from, Outgoing), LISTED, window, where, parameters, order="number", newest_first=True
+    )
 
 
 def counts(reader: Reader, channel: str, failed_since: float) -> dict[str, int]:

@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from host.base.errors import Conflict, Invalid, NotFound
+from host.base.escaping import visible
 from host.chat import outbox
-from host.chat.channel import Address, Inbound
+from host.chat.channel import Inbound
 from host.chat.codes import as_typed, new_code
 from host.chat.outbox import Destination
-from host.errors import Conflict, Invalid, NotFound
-from host.escaping import visible
-from host.store.sql import Page, Reader, Tx, Window, from_row
+from host.replies import chat as replies
+from host.replies import reply_from
+from host.store.catalogue import CHAT_PERSON
+from host.store.sql import Page, PageRequest, Reader, Tx, from_row
 
-CHANGED = "chat.person"
 CODE_CHARS = 8
 CODE_LIFE_S = 3600
 TELL_AGAIN_S = 600
@@ -41,12 +43,8 @@ class Person:
         """How jobs and entries name them. No token's name holds a colon."""
         return f"{self.channel}:{self.sender}"
 
-    @property
-    def private_chat(self) -> Destination:
-        return Destination(self.channel, Address(self.sender))
-
-    def public(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "told_at"}
+    def public(self) -> replies.Person:
+        return reply_from(replies.Person, self)
 
 
 def find(reader: Reader, channel: str, sender: str) -> Person | None:
@@ -60,19 +58,18 @@ def admitted(reader: Reader, channel: str, sender: str) -> Person | None:
 
 
 def owner(reader: Reader, channel: str) -> str | None:
-    sender: str | None = reader.value("SELECT sender FROM chat_people WHERE channel = ? AND role = 'owner'", channel)
-    return sender
+    return reader.text("SELECT sender FROM chat_people WHERE channel = ? AND role = 'owner'", channel)
 
 
 def owners_chat(reader: Reader, channel: str) -> Destination:
-    return Destination(channel, Address(owner(reader, channel) or outbox.NOBODY))
+    return Destination(channel, owner(reader, channel) or outbox.NOBODY)
 
 
-def page(reader: Reader, window: Window, now: float) -> Page[Person]:
+def page(reader: Reader, window: PageRequest, now: float) -> Page[Person]:
     return reader.page(Person.from_row, "chat_people", window, CURRENT, [now - CODE_LIFE_S])
 
 
-def greet(tx: Tx, channel: str, message: Inbound) -> None:
+def offer_pairing_code(tx: Tx, channel: str, message: Inbound) -> None:
     """Give a stranger a pairing code, and nothing else. However many write, the answers stay few."""
     forget_strangers(tx)
     stranger = find(tx, channel, message.sender)
@@ -86,7 +83,7 @@ def greet(tx: Tx, channel: str, message: Inbound) -> None:
         return
     tx.run("UPDATE chat_people SET told_at = ? WHERE code = ?", tx.now, stranger.code)
     text = f"Your pairing code is {stranger.code}. The owner lets you in with:\ngateway chat approve {stranger.code}"
-    outbox.queue(tx, stranger.private_chat, "pairing", [text], unasked=False)
+    outbox.queue(tx, Destination(channel, stranger.sender), "pairing", [text], unasked=False)
 
 
 def forget_strangers(tx: Tx) -> None:
@@ -107,7 +104,7 @@ def approve(tx: Tx, code: str, role: Role | None) -> Person:
         raise Conflict(f"{channel} has an owner already, {present_owner}; revoke that one first")
     person = _save(tx, Person(channel, row["sender"], row["name"], role or "guest", tx.now))
     welcome = f"You are in, as {'the owner' if role == 'owner' else 'a guest'}. Say what to do, or send /help."
-    outbox.queue(tx, person.private_chat, "reply", [welcome], unasked=False)
+    outbox.queue(tx, Destination(channel, person.sender), "reply", [welcome], unasked=False)
     return person
 
 
@@ -135,7 +132,7 @@ def _save(tx: Tx, person: Person) -> Person:
     tx.insert("chat_people", vars(person))
     if person.role == "owner":
         outbox.readdress(tx, person.channel, person.sender)
-    tx.emit(CHANGED, person.channel, {"sender": person.sender, "role": person.role})
+    tx.emit(CHAT_PERSON.about(person.channel, {"sender": person.sender, "role": person.role}))
     return person
 
 
@@ -148,4 +145,4 @@ def _remove(tx: Tx, person: Person) -> None:
         tx.run("DELETE FROM chat_asks WHERE channel = ?", person.channel)
         tx.run("DELETE FROM chat_conversations WHERE channel = ?", person.channel)
     outbox.withdraw(tx, "its reader was revoked", "channel = ? AND chat = ?", *who)
-    tx.emit(CHANGED, person.channel, {"sender": person.sender, "role": None})
+    tx.emit(CHAT_PERSON.about(person.channel, {"sender": person.sender, "role": None}))

@@ -1,6 +1,7 @@
-"""What chat forgets. A message that is still to be handled or sent is kept, however old."""
+"""Deletes chat's old rows. A message that is still to be handled or sent is kept, however old."""
 
-from host.chat import kept, people
+from host.chat import people, unclear_messages
+from host.jobs import queries
 from host.store.sql import Tx
 
 OLD = {
@@ -9,7 +10,6 @@ OLD = {
     "chat_asks": "cleared_at < ?",
     "chat_news": "since < ?",
 }
-JOB_GONE = "NOT EXISTS (SELECT 1 FROM jobs WHERE id = job)"
 UNUSED_CHAT = (
     "(channel, chat) NOT IN (SELECT channel, chat FROM chat_outbox UNION SELECT channel, sender FROM chat_people)"
     " AND private AND NOT EXISTS (SELECT 1 FROM chat_inbox WHERE body IS NOT NULL)"
@@ -19,10 +19,10 @@ UNUSED_CHAT = (
 def prune(tx: Tx, before: float) -> int:
     """Drop one batch, and return its size."""
     people.forget_strangers(tx)
-    dropped = kept.forget_old(tx) + sum(
+    dropped = unclear_messages.forget_old(tx) + sum(
         tx.run(f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {old} LIMIT 1000)", before)
         for table, old in OLD.items()
     )
-    return (
-        dropped + tx.run(f"DELETE FROM chats WHERE {UNUSED_CHAT}") + tx.run(f"DELETE FROM chat_jobs WHERE {JOB_GONE}")
-    )
+    for job_id in queries.dropped_among(tx, "SELECT job FROM chat_jobs"):
+        dropped += tx.run("DELETE FROM chat_jobs WHERE job = ?", job_id)
+    return dropped + tx.run(f"DELETE FROM chats WHERE {UNUSED_CHAT}")

@@ -3,26 +3,30 @@
 import asyncio
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from host import switches
-from host.chat import inbox, outbox
+from host.base.backoff import Backoff
+from host.chat import outbox
 from host.chat.channel import (
-    Address,
     Button,
     Channel,
     ChannelError,
+    ChatAddress,
     Outbound,
     Refused,
     RetryAfter,
     SignedOut,
     WaitingForUser,
 )
+from host.replies import reply_from
+from host.store import switches
+from host.store.catalogue import CHAT_DELIVERED, CHAT_FAILED, CHAT_QUEUED, CHAT_RECEIVED, CHAT_WAITING, SWITCH_CHANGED
 from host.store.database import Store
+from host.store.payloads import ChatPart
 from host.store.sql import Reader, Tx
 
-FIRST_RETRY_S = 1
-MAX_RETRY_S = 300
+BACKOFF = Backoff(first_s=1, longest_s=300)
 # WeChat words a passing limit and a lasting one alike, so a chat that waits for its user is still tried now and then.
 WAITING_RETRY_S = 1800
 # Where sends are rationed, a note may only be among the first few.
@@ -35,8 +39,7 @@ def problem(reader: Reader, channel: str) -> str | None:
     """Why sends are failing, if they are."""
     failing = "SELECT problem FROM chats WHERE channel = ? AND failures AND EXISTS (SELECT 1 FROM chat_outbox AS part"
     failing += " WHERE part.channel = chats.channel AND part.chat = chats.chat AND state = 'queued')"
-    found: str | None = reader.value(failing, channel)
-    return found
+    return reader.text(failing, channel)
 
 
 def _hand_over(tx: Tx, part: Part) -> None:
@@ -46,7 +49,7 @@ def _hand_over(tx: Tx, part: Part) -> None:
 
 
 @dataclass(frozen=True)
-class Courier:
+class OutboxSender:
     store: Store
     name: str
     channel: Channel
@@ -55,18 +58,19 @@ class Courier:
     async def run(self) -> None:
         """Ends only if the service signs us out, or the gateway stops."""
         while not self.store.closing:
-            seen, now = self.store.last_event, self.store.clock()
+            last_event, now = self.store.last_event, self.store.clock()
             if part := self._next(now):
                 await self._deliver(part)
                 continue
             pauses = "SELECT min(paused_until) FROM chats WHERE channel = ? AND paused_until > ?"
             due = self.store.value(pauses, self.name, now)
-            news = (outbox.QUEUED, inbox.RECEIVED, "switch.changed")
-            await self.store.wait_past(seen, due and due - now, types=news)
+            news = (CHAT_QUEUED, CHAT_RECEIVED, SWITCH_CHANGED)
+            await self.store.wait_past(last_event, due and due - now, types=news)
 
     def _next(self, now: float) -> Part | None:
+        followed = "SELECT sent_as FROM chat_outbox AS earlier WHERE earlier.number = chat_outbox.follows"
         return self.store.one(
-            f"SELECT * {QUEUE} AND chat != ? AND paused_until <= ? AND NOT (unasked AND ?)"
+            f"SELECT *, ({followed}) AS followed {QUEUE} AND chat != ? AND paused_until <= ? AND NOT (unasked AND ?)"
             " ORDER BY rank, number LIMIT 1",
             *(self.name, outbox.NOBODY, now, switches.is_on(self.store, "do_not_disturb")),
         )
@@ -81,15 +85,14 @@ class Courier:
             async with self.calling:
                 sent_as = await self._send(part)
         except ChannelError as error:
-            failure = error
-            await self.store.write(lambda tx: self._failed(tx, part, failure))
+            await self.store.write(partial(self._failed, part=part, error=error))
             if isinstance(error, SignedOut):
                 raise
         else:
             await self.store.write(lambda tx: self._delivered(tx, part, sent_as))
 
     def _pointless(self, part: Part) -> str | None:
-        if part["follows"] and not self._followed(part):
+        if part["follows"] and not part["followed"]:
             return "what it follows was never sent"
         if part["kind"] == "ask" and self.store.value("SELECT state FROM asks WHERE id = ?", part["ask"]) != "open":
             return "the ask is closed"
@@ -98,18 +101,15 @@ class Courier:
             return "the service's few replies are kept for answers"
         return None
 
-    def _followed(self, part: Part) -> str:
-        return str(self.store.value("SELECT sent_as FROM chat_outbox WHERE number = ?", part["follows"]) or "")
-
     def _more_after(self, part: Part) -> bool:
         others = f"SELECT 1 {QUEUE} AND chat = ? AND number != ? AND kind != 'note' LIMIT 1"
         return bool(self.store.value(others, self.name, part["chat"], part["number"]))
 
     async def _send(self, part: Part) -> str:
-        address, text = Address(part["chat"], part["topic"]), part["text"]
+        address, text = ChatAddress(part["chat"], part["topic"]), part["text"]
         if part["kind"] == "edit":
-            await self.channel.edit(address, self._followed(part), text)
-            return self._followed(part)
+            await self.channel.edit(address, part["followed"], text)
+            return str(part["followed"])
         if part["sent"] + 1 == self.channel.abilities.replies_per_message and self._more_after(part):
             text += outbox.MORE_HINT
         buttons = [Button(**button) for button in json.loads(part["buttons"])]
@@ -125,7 +125,7 @@ class Courier:
         abilities = self.channel.abilities
         self._pause(tx, part, abilities.gap_s if part["private"] else abilities.group_gap_s)
         tx.run("UPDATE chats SET sent = sent + 1 WHERE channel = ? AND chat = ?", self.name, part["chat"])
-        self._announce(tx, "chat.delivered", part)
+        tx.emit(CHAT_DELIVERED.about(self.name, reply_from(ChatPart, part)))
 
     def _failed(self, tx: Tx, part: Part, error: ChannelError) -> None:
         tx.run("UPDATE chat_outbox SET sent_after = NULL WHERE number = ?", part["number"])
@@ -138,18 +138,17 @@ class Courier:
                 " WHERE message = ? AND state = 'queued'",
                 *(tx.now, str(error), part["message"]),
             )
-            self._announce(tx, "chat.failed", part)
+            tx.emit(CHAT_FAILED.about(self.name, reply_from(ChatPart, part)))
         elif isinstance(error, WaitingForUser):
             heard = tx.value("SELECT heard FROM chats WHERE channel = ? AND chat = ?", self.name, part["chat"])
             if heard == part["heard"]:  # else they wrote while this was on its way
                 self._pause(tx, part, WAITING_RETRY_S, str(error), waiting=True)
                 if not part["waiting"]:
-                    self._announce(tx, "chat.waiting", part)
+                    tx.emit(CHAT_WAITING.about(self.name, reply_from(ChatPart, part)))
         elif isinstance(error, RetryAfter):
             self._pause(tx, part, error.seconds, str(error))
         else:
-            pause_s = min(FIRST_RETRY_S * 2 ** min(part["failures"], 16), MAX_RETRY_S)
-            self._pause(tx, part, pause_s, str(error), failures=part["failures"] + 1)
+            self._pause(tx, part, BACKOFF.pause_s(part["failures"]), str(error), failures=part["failures"] + 1)
 
     def _pause(
         self, tx: Tx, part: Part, seconds: float, why: str | None = None, *, waiting: bool = False, failures: int = 0
@@ -159,6 +158,3 @@ class Courier:
             "UPDATE chats SET paused_until = ?, problem = ?, waiting = ?, failures = ? WHERE channel = ? AND chat = ?",
             *(tx.now + seconds, why, waiting, failures, self.name, part["chat"]),
         )
-
-    def _announce(self, tx: Tx, event_type: str, part: Part) -> None:
-        tx.emit(event_type, self.name, {name: part[name] for name in ("message", "number", "chat", "kind")})

@@ -5,54 +5,56 @@ from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
 from typing import Any
 
-from host.asks.service import Asks
 from host.chat.addressing import Addressing
-from host.chat.asking import Asking
+from host.chat.alerts import ChatAlerts
+from host.chat.ask_messages import ChatAsks
 from host.chat.channel import Channel
 from host.chat.commands import Commands
+from host.chat.connection import ChannelConnection
 from host.chat.conversations import Conversations
-from host.chat.follower import Follower
-from host.chat.line import Line
+from host.chat.message_handler import MessageHandler, Transcribe
 from host.chat.outbox import Outbox
-from host.chat.reception import Reception, Transcribe
 from host.chat.settings import ChatSettings
+from host.desk.ask_service import Asks
 from host.jobs.service import Jobs
-from host.remembering import Remembering
+from host.knowledge.service import MemoryService
 from host.team.records import Message
 
 
-class Chat:
+class ChatService:
     def __init__(
         self,
         settings: ChatSettings,
         channels: Mapping[str, Channel],
         jobs: Jobs,
         asks: Asks,
-        memory: Remembering,
+        memory: MemoryService,
         read_message: Callable[[int], Message],
         transcribe: Transcribe,
     ) -> None:
         self.settings = settings
         self._store = store = jobs.store
-        self.lines = [Line(store, name, channel) for name, channel in channels.items()]
-        self.loops: dict[str, Callable[[], Coroutine[Any, Any, None]]] = {"chat": self._rest}
+        self.connections = [ChannelConnection(store, name, channel) for name, channel in channels.items()]
+        self.loops: dict[str, Callable[[], Coroutine[Any, Any, None]]] = {"chat": self._run_without_channels}
         if not channels:
             return
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
-        conversations, asking = Conversations(jobs, outbox), Asking(asks, outbox)
-        commands = Commands(conversations, asking, Addressing(conversations, asking), jobs.lifecycle.sessions.doubts)
+        conversations, asking = Conversations(jobs, outbox), ChatAsks(asks, outbox)
+        addressing = Addressing(conversations, asking)
+        commands = Commands(conversations, asking, addressing, jobs.lifecycle.sessions.stale_overlay)
         jobs.lifecycle.watchers.append(conversations.tell_end)
-        self.loops["chat"] = lambda: Follower(store, self.settings, outbox, asking, conversations, read_message).run()
-        for line in self.lines:
-            reception = Reception(store, line, settings.channels()[line.name], outbox, commands, memory, transcribe)
-            self.loops[line.name] = line.run
-            self.loops[f"{line.name} messages"] = partial(reception.run, "talk")
-            self.loops[f"{line.name} answers"] = partial(reception.run, "answers")
+        self.loops["chat"] = lambda: ChatAlerts(store, self.settings, outbox, asking, conversations, read_message).run()
+        for connection in self.connections:
+            own = settings.channels()[connection.name]
+            handler = MessageHandler(store, connection, own, outbox, commands, memory, transcribe)
+            self.loops[connection.name] = connection.run
+            self.loops[f"{connection.name} messages"] = partial(handler.run, "talk")
+            self.loops[f"{connection.name} answers"] = partial(handler.run, "answers")
 
     def problems(self) -> list[str]:
-        return [f"{line.name}: {problem}" for line in self.lines if (problem := line.standing()[1])]
+        return [f"{each.name}: {problem}" for each in self.connections if (problem := each.state_and_problem()[1])]
 
-    async def _rest(self) -> None:
+    async def _run_without_channels(self) -> None:
         """With no channel there is only this to do: see that one switched on later does not get today's notices."""
         if self._store.value("SELECT 1 FROM chat_position"):
             await self._store.write(lambda tx: tx.run("DELETE FROM chat_position"))

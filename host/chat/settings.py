@@ -5,33 +5,28 @@ from typing import Annotated, Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from host.errors import Invalid
-from host.inputs import MAX_DURATION_S, Folder, Input, Name, Variable
+from host.base.errors import Invalid
+from host.base.inputs import MAX_DURATION_S, Folder, Input, Name, Url, Variable
 
-Url = Annotated[str, Field(pattern=r"^https?://[^\s/]+(/\S*)?$", max_length=2000)]
 Delay = Annotated[float, Field(ge=0, le=MAX_DURATION_S)]
 TopicId = Annotated[str, Field(pattern=r"^[1-9][0-9]{0,18}$")]
 
 
-class Place(Input):
+class JobTarget(Input):
     """Where a chat's jobs run, and who gets them."""
 
     cwd: Folder | None = None
     agent: Name | None = None
 
 
-class Topic(Place):
+class Topic(JobTarget):
     team: Name | None = None  # its messages are mirrored here
 
 
-class ChannelSettings(Place):
-    def place(self, chat: str, topic: str) -> Place | None:
+class ChannelSettings(JobTarget):
+    def place(self, chat: str, topic: str) -> JobTarget | None:
         """The place of a group's topic, or None for a group that is not ours."""
         return None
-
-    def mirrors(self) -> list[tuple[str, str, str]]:
-        """Each mirrored team, with its chat and topic."""
-        return []
 
 
 class TelegramSettings(ChannelSettings):
@@ -59,11 +54,8 @@ class TelegramSettings(ChannelSettings):
             return token.strip()
         raise Invalid(f"chat.telegram.token_env: {self.token_env} is not set; set it where `gateway serve` runs")
 
-    def place(self, chat: str, topic: str) -> Place | None:
+    def place(self, chat: str, topic: str) -> JobTarget | None:
         return self.topics.get(topic, self) if chat == str(self.group) else None
-
-    def mirrors(self) -> list[tuple[str, str, str]]:
-        return [(topic.team, str(self.group), number) for number, topic in self.topics.items() if topic.team]
 
 
 class WeChatSettings(ChannelSettings):
@@ -82,3 +74,8 @@ class ChatSettings(Input):
         """Those that are switched on."""
         known: dict[str, TelegramSettings | WeChatSettings] = {"telegram": self.telegram, "wechat": self.wechat}
         return {name: settings for name, settings in known.items() if settings.enabled}
+
+    def mirrors(self) -> list[tuple[str, tuple[str, str, str]]]:
+        """Each mirrored team, with its channel, chat and topic."""
+        group, topics = str(self.telegram.group), self.telegram.topics
+        return [(topic.team, ("telegram", group, number)) for number, topic in topics.items() if topic.team]

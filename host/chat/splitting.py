@@ -13,8 +13,8 @@ EXACT_BREAKS = tuple(map(re.compile, (r"\n", r"\S(?=\S)")))
 
 
 def units(text: str) -> int:
-    """The length in UTF-16 units, which is how the services count."""
-    return len(text.encode("utf-16-le")) // 2
+    """The length in UTF-16 units, which is how the services count. JSON can carry half a surrogate pair."""
+    return len(text.encode("utf-16-le", errors="replace")) // 2
 
 
 def split(text: str, max_units: int, *, exact: bool = False) -> list[str]:

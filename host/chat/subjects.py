@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import md5
 from typing import Any, Self
 
 from host.chat import outbox
 from host.chat.channel import Selection
-from host.chat.turn import Turn
+from host.chat.turn import ChatTurn
+from host.replies.desk import Session
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ class Subject:
     piece: str = ""  # of a job's own words, which the reply singles out
 
     @classmethod
-    def of_session(cls, session: Mapping[str, Any], line: str) -> Self:
+    def of_session(cls, session: Session, line: str) -> Self:
         if session["job"]:
             return cls(line, job=session["job"], host=session["host"])
-        place = {"host": session["host"], "agent": session["agent"], "folder": session["cwd"]}
-        return cls(line, **place, waiting=session["state"] == "waiting", quotation=line)
+        host, agent, is_waiting = session["host"], session["agent"], session["state"] == "waiting"
+        return cls(line, host=host, agent=agent, folder=session["cwd"], waiting=is_waiting, quotation=line)
 
     def dump(self) -> str:
         return json.dumps(asdict(self))
@@ -46,11 +47,11 @@ class Subject:
         return bool(self.host) and not self.job and (self.waiting or not self.folder)
 
 
-def quotes(turn: Turn) -> bool:
+def quotes(turn: ChatTurn) -> bool:
     return bool(turn.message.reply_to or turn.message.quoted.strip())
 
 
-def candidates(turn: Turn) -> list[Subject]:
+def candidates(turn: ChatTurn) -> list[Subject]:
     """One if the subject is plain, several if the quoted message names several, and none if it cannot be told."""
     message = turn.message
     if not quotes(turn):
@@ -65,7 +66,7 @@ def candidates(turn: Turn) -> list[Subject]:
     return []
 
 
-def only(turn: Turn) -> Subject | None:
+def only(turn: ChatTurn) -> Subject | None:
     found = candidates(turn)
     return found[0] if len(found) == 1 else None
 
@@ -75,7 +76,7 @@ def with_quotations(subject: Subject, quotations: Sequence[str]) -> Subject:
     return replace(subject, quotation="\n\n".join(each_once))
 
 
-def _our_part(turn: Turn) -> dict[str, Any] | None:
+def _our_part(turn: ChatTurn) -> dict[str, Any] | None:
     """By its id, or else by its text. A text that could be about two things is taken for neither."""
     ours = "SELECT job, ask, kind, subjects, text FROM chat_outbox WHERE channel = ? AND chat = ? AND kind != 'edit'"
     place, message = turn.where[:2], turn.message
@@ -92,7 +93,7 @@ def _our_part(turn: Turn) -> dict[str, Any] | None:
     return found[0] if len(found) == 1 else None
 
 
-def _subjects_of(turn: Turn, part: dict[str, Any]) -> list[Subject]:
+def _subjects_of(turn: ChatTurn, part: dict[str, Any]) -> list[Subject]:
     selection = turn.message.selection
     if part["ask"]:
         return [Subject(ask=part["ask"])]
@@ -106,13 +107,12 @@ def _subjects_of(turn: Turn, part: dict[str, Any]) -> list[Subject]:
     return [subject for subject in named if selection and piece_in(subject.line, selection)] or named
 
 
-def _job_of_own_message(turn: Turn) -> str | None:
-    job: str | None = turn.tx.value(
+def _job_of_own_message(turn: ChatTurn) -> str | None:
+    return turn.tx.text(
         "SELECT job FROM chat_inbox JOIN chat_jobs USING (job, channel) WHERE channel = ? AND reference = ?"
         " AND sender = ?",
         *(turn.channel, turn.message.reply_to, turn.person.sender),
     )
-    return job
 
 
 def piece_in(text: str, selection: Selection) -> str:

@@ -4,19 +4,18 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from host.chat.channel import Inbound
-from host.chat.outbox import About, Destination, Kind, Outbox
+from host.chat.outbox import Destination, Kind, Outbox, ReplyContext
 from host.chat.people import Person
-from host.chat.settings import Place
-from host.errors import Forbidden
+from host.chat.settings import JobTarget
 from host.store.sql import Tx
 
 
 @dataclass(frozen=True)
-class Turn:
+class ChatTurn:
     tx: Tx
     message: Inbound
     person: Person
-    place: Place
+    place: JobTarget
     outbox: Outbox
 
     @property
@@ -28,12 +27,12 @@ class Turn:
         return self.person.role == "owner"
 
     @property
-    def where(self) -> tuple[str, str, str]:
-        return self.channel, self.message.address.chat, self.message.address.topic
+    def where(self) -> Destination:
+        return Destination(self.channel, self.message.address.chat, self.message.address.topic)
 
-    def say(self, text: str, kind: Kind = "reply", **about: Unpack[About]) -> None:
-        self.outbox.say(self.tx, Destination(self.channel, self.message.address), text, kind, **about)
+    @property
+    def who(self) -> tuple[str, str, str, str]:
+        return *self.where, self.person.sender
 
-    def require_owner(self) -> None:
-        if not self.is_owner:
-            raise Forbidden("that command is the owner's; /help lists yours")
+    def say(self, text: str, kind: Kind = "reply", **about: Unpack[ReplyContext]) -> None:
+        self.outbox.say(self.tx, self.where, text, kind, **about)

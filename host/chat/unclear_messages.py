@@ -4,10 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from host.base.inputs import DAY_S
 from host.chat.codes import as_typed, new_code
 from host.chat.subjects import Subject
-from host.chat.turn import Turn
-from host.inputs import DAY_S
+from host.chat.turn import ChatTurn
+from host.jobs import queries
 from host.store.sql import Tx
 
 CODE_CHARS = 3  # one fewer than an ask's, so that neither passes for the other
@@ -16,84 +17,59 @@ MAX_KEPT = 20
 # Later, only a reply to our question takes them along.
 FORWARD_WAITS_S = 600
 THEIRS = "channel = ? AND chat = ? AND topic = ? AND sender = ?"
+THEIR_JOBS = f"SELECT job FROM chat_jobs WHERE {THEIRS}"
 
 
 @dataclass(frozen=True)
-class Kept:
+class UnclearMessage:
     number: int
     text: str
     spoken: bool
     subject: Subject
 
 
-def offer(turn: Turn, text: str, choices: Sequence[Subject]) -> list[str]:
+def offer(turn: ChatTurn, text: str, choices: Sequence[Subject]) -> list[str]:
     """Keep the words, and return a code for each choice."""
-    taken, codes = _by_code(turn), dict[str, str]()
+    codes: dict[str, str] = {}
     while len(codes) < len(choices):
         # A code may be sent bare, so it must be neither a word, such as "yes", nor a number.
-        if (code := new_code(CODE_CHARS)) not in taken and not (code.isalpha() or code.isdigit()):
+        if not ((code := new_code(CODE_CHARS)).isalpha() or code.isdigit() or find(turn, code)):
             codes.setdefault(code, choices[len(codes)].dump())
-    _keep(turn, text, json.dumps(codes))
+    keep(turn, text, json.dumps(codes))
     return [*codes]
 
 
-def find(turn: Turn, code: str) -> Kept | None:
-    return _by_code(turn).get(as_typed(code))
+def find(turn: ChatTurn, code: str) -> UnclearMessage | None:
+    offered = f"SELECT * FROM chat_kept, json_each(choices) WHERE {THEIRS} AND kept_at >= ? AND key = ?"
+    row = turn.tx.one(offered, *turn.who, turn.tx.now - KEPT_S, as_typed(code))
+    return UnclearMessage(row["number"], row["text"], bool(row["spoken"]), Subject.load(row["value"])) if row else None
 
 
-def drop(turn: Turn, kept: Kept) -> None:
+def drop(turn: ChatTurn, kept: UnclearMessage) -> None:
     turn.tx.run("DELETE FROM chat_kept WHERE number = ?", kept.number)
 
 
-def keep_forwarded(turn: Turn, text: str) -> None:
-    _keep(turn, text, None)
-
-
-def take_forwarded(turn: Turn) -> list[str]:
-    forwards, who = f"FROM chat_kept WHERE {THEIRS} AND choices IS NULL", (*turn.where, turn.person.sender)
-    rows = turn.tx.all(f"SELECT text {forwards} AND kept_at > ? ORDER BY number", *who, turn.tx.now - FORWARD_WAITS_S)
-    turn.tx.run(f"DELETE {forwards}", *who)
+def take_forwarded(turn: ChatTurn) -> list[str]:
+    forwards, since = f"FROM chat_kept WHERE {THEIRS} AND choices IS NULL", turn.tx.now - FORWARD_WAITS_S
+    rows = turn.tx.all(f"SELECT text {forwards} AND kept_at > ? ORDER BY number", *turn.who, since)
+    turn.tx.run(f"DELETE {forwards}", *turn.who)
     return [row["text"] for row in rows]
 
 
-def drop_latest(turn: Turn) -> bool:
+def drop_latest(turn: ChatTurn) -> bool:
     """What was kept a moment ago, unless its sender has gone on to start a job. Return whether there was any."""
-    started_at = turn.tx.value(
-        "SELECT max(queued_at) FROM chat_jobs JOIN jobs ON id = job WHERE channel = ? AND chat = ? AND topic = ?"
-        " AND sender = ?",
-        *(*turn.where, turn.person.sender),
-    )
-    since = max(started_at or 0, turn.tx.now - FORWARD_WAITS_S)
-    return bool(
-        turn.tx.run(f"DELETE FROM chat_kept WHERE {THEIRS} AND kept_at > ?", *turn.where, turn.person.sender, since)
-    )
+    started_at = queries.last_queued_among(turn.tx, THEIR_JOBS, *turn.who)
+    since = max(started_at, turn.tx.now - FORWARD_WAITS_S)
+    return bool(turn.tx.run(f"DELETE FROM chat_kept WHERE {THEIRS} AND kept_at > ?", *turn.who, since))
 
 
 def forget_old(tx: Tx) -> int:
     return tx.run("DELETE FROM chat_kept WHERE kept_at < ?", tx.now - KEPT_S)
 
 
-def _keep(turn: Turn, text: str, choices: str | None) -> None:
-    who = (*turn.where, turn.person.sender)
-    turn.tx.run(
-        "INSERT INTO chat_kept VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *who,
-        turn.tx.now,
-        turn.message.spoken,
-        choices,
-        text,
-    )
+def keep(turn: ChatTurn, text: str, choices: str | None = None) -> None:
+    """Without choices, the words are forwarded ones."""
+    row = (*turn.who, turn.tx.now, turn.message.spoken, choices, text)
+    turn.tx.run("INSERT INTO chat_kept VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
     older = f"SELECT number FROM chat_kept WHERE {THEIRS} ORDER BY number DESC LIMIT -1 OFFSET ?"
-    turn.tx.run(f"DELETE FROM chat_kept WHERE number IN ({older})", *who, MAX_KEPT)
-
-
-def _by_code(turn: Turn) -> dict[str, Kept]:
-    rows = turn.tx.all(
-        f"SELECT * FROM chat_kept WHERE {THEIRS} AND choices NOT NULL AND kept_at >= ?",
-        *(*turn.where, turn.person.sender, turn.tx.now - KEPT_S),
-    )
-    return {
-        code: Kept(row["number"], row["text"], bool(row["spoken"]), Subject.load(subject))
-        for row in rows
-        for code, subject in json.loads(row["choices"]).items()
-    }
+    turn.tx.run(f"DELETE FROM chat_kept WHERE number IN ({older})", *turn.who, MAX_KEPT)

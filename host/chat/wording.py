@@ -1,35 +1,20 @@
 """Asks, jobs, sessions and others' words as they read in a chat."""
 
 import time
-from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Any
 
-from host.asks import display
-from host.asks.records import Ask, AskState
-from host.escaping import readable, visible
+from host.base.escaping import BAR, TAB_WIDTH, brief, readable, visible
+from host.desk.asks import display
+from host.desk.asks.records import Ask, AskState
 from host.jobs.records import Job
 from host.jobs.states import JobState
+from host.replies.desk import Place, Session
 
 MAX_RESULT_CHARS = 100_000
-# Not ">", which in front of a command would read as part of it.
-BAR = "│ "
 ALLOW_AT_THE_DESK = (
     "a masked secret could change what this does, so read and allow it on the dashboard or with `gateway asks`"
 )
 DETAIL_NAMES = {"diff": "The changes", "content": "The whole text", "note": "In its own words"}
-TAB_WIDTH = 4
-
-
-def brief(text: str, max_chars: int = 120) -> str:
-    """One line."""
-    line = " ".join(readable(text[: 16 * max_chars]).split())
-    return line if len(line) <= max_chars else line[: max_chars - 1] + "…"
-
-
-def barred(text: str) -> str:
-    """Every line is marked, so that no text can pose as our own words."""
-    return "\n".join(BAR + line for line in readable(text).expandtabs(TAB_WIDTH).split("\n"))
 
 
 def folder(path: str) -> str:
@@ -53,13 +38,10 @@ def ask_in_full(ask: Ask, *, with_detail: bool) -> str:
     if with_detail and ask.detail:
         # A diff's sign stands in front of the first tab stop.
         sign = 1 if ask.detail_kind == "diff" else 0
-        detail = (text for _, text in display.detail_lines(ask.public()))
-        lines += [f"{DETAIL_NAMES[ask.detail_kind]}:", *(BAR + _indented(text, sign) for text in detail)]
+        lines.append(f"{DETAIL_NAMES[ask.detail_kind]}:")
+        for _, text in display.detail_lines(ask.public()):
+            lines.append(BAR + text[:sign] + text[sign:].expandtabs(TAB_WIDTH))
     return "\n".join(filter(None, lines))
-
-
-def _indented(line: str, sign: int) -> str:
-    return line[:sign] + line[sign:].expandtabs(TAB_WIDTH)
 
 
 def how_to_answer(ask: Ask, code: str, has_buttons: bool) -> str:
@@ -108,16 +90,15 @@ def job_in_full(job: Job) -> str:
     return "\n\n".join(filter(str.strip, parts))
 
 
-def session_line(session: Mapping[str, Any], age: str = "") -> str:
+def session_line(session: Session, age: str = "") -> str:
     """A session keeps the project that it began in, so that is named only while it is still there."""
     cwd, root = session["cwd"], session["project_root"]
     has_left = bool(cwd and root and not PurePath(cwd).is_relative_to(root))
-    project, branch = (PurePath(cwd).name, None) if has_left else (session["project"], session["branch"])
-    place = {"slot": session["slot"], "project": project, "branch": branch, "folder": cwd}
+    project, branch = (PurePath(cwd).name, None) if cwd and has_left else (session["project"], session["branch"])
+    place = Place(slot=session["slot"], project=project, branch=branch, folder=cwd, began_in=root if has_left else None)
     who = f"{session['agent']} in {project}" if project else session["agent"]
-    state = session["light"] if session["state"] == session["light"] else f"ended {session['light']}"
+    state: str = session["light"] if session["state"] == session["light"] else f"ended {session['light']}"
     if session["resets_at"]:
         state += time.strftime(" until %a %H:%M", time.localtime(session["resets_at"]))
     detail = f" ({brief(session['detail'])})" if session["detail"] else ""
-    where = display.where(place | {"began_in": root if has_left else None})
-    return " · ".join(filter(None, (f"• {brief(who)}: {state}{detail}{age}", where)))
+    return " · ".join(filter(None, (f"• {brief(who)}: {state}{detail}{age}", display.where(place))))

@@ -4,33 +4,33 @@ import asyncio
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from host import diffs
-from host.asks import exact, records
-from host.asks.records import Ask, AskState, DetailKind
-from host.errors import Conflict, Invalid
-from host.inputs import FilePath, HoldSeconds, Input, Name, Seconds
-from host.risk import Rules, rate
-from host.risk.tools import action_of
-from host.sessions import agent_files, place
-from host.sessions import records as sessions
-from host.sessions.agent_files import AgentFiles
-from host.sessions.place import Place
-from host.sessions.records import Session
-from host.sessions.reports import AgentProcess, Origin
-from host.sessions.service import Sessions
-from host.sessions.states import Signal, State
-from host.store.sql import Page, Tx, Window, new_id
-from host.tokens import Caller
+from host.auth.tokens import Caller
+from host.base import diffs
+from host.base.errors import Conflict, Invalid
+from host.base.inputs import FilePath, HoldSeconds, Input, Name, Seconds
+from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS
+from host.desk.asks import exact, records, steps
+from host.desk.asks.records import Ask, AskState
+from host.desk.risk import RiskRules, rate
+from host.desk.risk.tools import action_of
+from host.desk.sessions import agent_files, place
+from host.desk.sessions import records as sessions
+from host.desk.sessions.agent_files import AgentFiles
+from host.desk.sessions.place import WorkingTree
+from host.desk.sessions.records import Session
+from host.desk.sessions.reports import AgentProcess, SessionOrigin
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import Signal, State
+from host.replies.desk import DetailKind
+from host.store.sql import Page, PageRequest, Tx, new_id
 from memory.redaction import redact
 
-MAX_TEXT_CHARS = 65536
-MAX_DETAIL_CHARS = 512 * 1024
 MAX_OPEN = 1000
-Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARS)]
+Text = Annotated[str, Field(min_length=1, max_length=MAX_ASK_TEXT_CHARS)]
 
 
 class AskSettings(Input):
@@ -38,12 +38,12 @@ class AskSettings(Input):
     hold_s: dict[Name, HoldSeconds] = Field(default_factory=dict)
 
 
-class AskRequest(Origin):
+class AskRequest(SessionOrigin):
     tool: Name
     text: Text = Field(description="All that a person must read to decide")
     timeout_s: Seconds | None = None
     kind: Literal["permission", "question"] = "permission"
-    detail: Annotated[str, Field(max_length=MAX_DETAIL_CHARS)] | None = None
+    detail: Annotated[str, Field(max_length=MAX_ASK_DETAIL_CHARS)] | None = None
     detail_kind: DetailKind | None = Field(None, description="Without it, the detail and the action decide")
     folder: FilePath | None = Field(None, description="Where the request acts, if not in the session's `cwd`")
     action: Literal["shell", "read", "edit", "other"] | None = None
@@ -65,53 +65,45 @@ class Answerer:
     unseen: bool = False
 
 
+@dataclass
 class Asks:
-    def __init__(
-        self,
-        owner: Sessions,
-        settings: AskSettings,
-        rules: Rules,
-        birth_of: Callable[[int], float | None],
-        files: AgentFiles,
-    ) -> None:
-        self._sessions = owner
-        self._store = owner.store
-        self._birth_of = birth_of
-        self.files = files
-        self.configure(settings, rules)
+    sessions: Sessions
+    settings: AskSettings
+    rules: RiskRules
+    birth_of: Callable[[int], float | None]
+    files: AgentFiles
 
-    def configure(self, settings: AskSettings, rules: Rules) -> None:
-        self._settings, self._rules = settings, rules
+    def __post_init__(self) -> None:
+        self.store = self.sessions.store
 
     def get(self, ask_id: str) -> Ask:
-        return records.by_id(self._store, ask_id)
+        return records.by_id(self.store, ask_id)
 
-    def list(self, window: Window, state: AskState | Literal["closed"] | None = None) -> Page[Ask]:
+    def list(self, window: PageRequest, state: AskState | Literal["closed"] | None = None) -> Page[Ask]:
         """Open asks come oldest first, as a queue; any other list is a history, newest first."""
         if state == "closed":
-            return self._store.page(Ask.from_row, "asks", window, "state != 'open'", newest_first=True)
+            return self.store.page(Ask.from_row, "asks", window, "state != 'open'", newest_first=True)
         where, parameters = ("state = ?", [state]) if state else ("1", [])
-        return self._store.page(Ask.from_row, "asks", window, where, parameters, newest_first=state != AskState.OPEN)
+        return self.store.page(Ask.from_row, "asks", window, where, parameters, newest_first=state != AskState.OPEN)
 
     def as_seen_by(self, caller: Caller, ask: Ask) -> Ask:
         """Only the owner reads an open ask's secrets, and only the asker those in the answer to its question."""
         if caller.may("owner"):
-            ask = exact.of(self._store, ask)
-        return exact.with_answer(self._store, ask) if caller.may("owner") or caller.name == ask.asker else ask
+            ask = exact.of(self.store, ask)
+        return exact.with_answer(self.store, ask) if caller.may("owner") or caller.name == ask.asker else ask
 
     async def wait(self, ask_id: str, timeout_s: float) -> Ask:
-        return await self._store.wait_until(
+        return await self.store.wait_until(
             lambda: self.get(ask_id), lambda ask: ask.state != AskState.OPEN, timeout_s, subject=ask_id
         )
 
     async def open(self, request: AskRequest, idempotency_key: str | None = None, asker: str | None = None) -> Ask:
-        process = self._sessions.find_process(request)
-        waiter_birth = None
-        if request.attended:
-            waiter_birth = self._birth_of(request.reporter_pid) if request.reporter_pid else None
-            if waiter_birth is None:
-                raise Invalid("attended: it needs a reporter_pid that is alive on the gateway's machine")
-        known = sessions.by_name(self._store, self._sessions.host, request.agent, request.session)
+        process = self.sessions.find_process(request)
+        waiter_pid = request.reporter_pid if request.attended else None
+        waiter_birth = self.birth_of(waiter_pid) if waiter_pid else None
+        if request.attended and waiter_birth is None:
+            raise Invalid("attended: it needs a reporter_pid that is alive on the gateway's machine")
+        known = sessions.by_name(self.store, self.sessions.host, request.agent, request.session)
         where, risk, risk_reason = await asyncio.to_thread(self._examine, request, known, process)
         # A long detail takes seconds to mask, which every other write would have to wait for.
         masks = await asyncio.to_thread(exact.masks_for, request.tool, request.text, request.detail or "")
@@ -119,16 +111,13 @@ class Asks:
         def create(tx: Tx) -> Ask:
             for earlier in records.select(tx, "idempotency_key = ?", idempotency_key):
                 text = redact(request.text) if exact.is_lost(tx, earlier) else request.text
-                if (earlier.agent, earlier.session, exact.of(tx, earlier).text) != (
-                    request.agent,
-                    request.session,
-                    text,
-                ):
+                is_same_asker = (earlier.agent, earlier.session) == (request.agent, request.session)
+                if not is_same_asker or exact.of(tx, earlier).text != text:
                     raise Conflict("this Idempotency-Key was used for another ask; send a new key")
                 return earlier
             if tx.value("SELECT count(*) FROM asks WHERE state = 'open'") >= MAX_OPEN:
                 raise Conflict(f"{MAX_OPEN} asks are open already; answer some, or let them expire")
-            session = sessions.claim(tx, self._sessions.host, request, process)
+            session = sessions.claim(tx, self.sessions.host, request, process)
             ask = Ask(
                 new_id(),
                 session_id=session.id,
@@ -142,9 +131,9 @@ class Asks:
                 risk=risk,
                 risk_reason=risk_reason,
                 created_at=tx.now,
-                expires_at=tx.now + (request.timeout_s or self._settings.timeout_s),
+                expires_at=tx.now + (request.timeout_s or self.settings.timeout_s),
                 ref=request.ref,
-                waiter_pid=None if waiter_birth is None else request.reporter_pid,
+                waiter_pid=waiter_pid,
                 waiter_birth=waiter_birth,
                 idempotency_key=idempotency_key,
                 asker=asker,
@@ -153,24 +142,24 @@ class Asks:
                 slot=session.slot,
                 **vars(where),
             )
-            ask = records.insert(tx, ask, masks)
-            session = sessions.enter(session, State.WAITING, "it asked", tx.now, self._sessions.settings)
+            ask = steps.insert(tx, ask, masks)
+            session = sessions.enter(session, State.WAITING, "it asked", tx.now, self.sessions.settings)
             session = sessions.awaiting(session, records.open_asks(tx, session.id))
             sessions.save(tx, replace(session, reported_at=tx.now))
             return ask
 
-        await self._sessions.backlog.record()  # what its hooks reported earlier must not be taken for older news
-        return await self._store.write(create)
+        await self.sessions.backlog.record()  # what its hooks reported earlier must not be taken for older news
+        return await self.store.write(create)
 
     def _examine(
         self, request: AskRequest, known: Session | None, process: AgentProcess | None
-    ) -> tuple[Place, str | None, str | None]:
+    ) -> tuple[WorkingTree, str | None, str | None]:
         """Where it acts, and its risk there with the reason."""
         cwd = request.cwd or (known.cwd if known else None) or (process.cwd if process else None)
         root = (known.project_root if known else None) or (str(place.project_root(cwd)) if cwd else None)
         folder = os.path.join(cwd or "", request.folder) if request.folder else cwd
         project = known.project if known else None
-        where = place.of_request(folder, root, project) if folder else Place(project, None, None)
+        where = place.of_request(folder, root, project) if folder else WorkingTree(project, None, None)
         if request.kind == "question":
             return where, None, None
         rating = rate(
@@ -180,7 +169,7 @@ class Asks:
             paths=request.paths,
             cwd=folder,
             project_root=root,
-            rules=self._rules,
+            rules=self.rules,
         )
         return where, rating.level, rating.reason
 
@@ -188,7 +177,7 @@ class Asks:
         self, ask_id: str, answer: Answer, by: Answerer, check: Callable[[Tx, Ask], None] | None = None
     ) -> Ask:
         """The first answer wins. `check` may refuse it, seeing the same state that the answer would change."""
-        return await self._store.write(lambda tx: self.decide(tx, ask_id, answer, by, check))
+        return await self.store.write(lambda tx: self.decide(tx, ask_id, answer, by, check))
 
     def decide(
         self, tx: Tx, ask_id: str, answer: Answer, by: Answerer, check: Callable[[Tx, Ask], None] | None = None
@@ -200,43 +189,40 @@ class Asks:
         state = _state_after(ask, answer)
         if state is AskState.ALLOWED and exact.is_lost(tx, ask):
             raise Conflict(f"ask {ask.id} came out of a backup, which keeps none of its secrets; deny it or release it")
-        ask = records.close(tx, ask, state, answer=answer.text, who=by.who, door=by.door, unseen=by.unseen)
-        self.after_close(tx, ask, Signal.ANSWERED, f"ask {ask.id} was {state}")
-        return ask
+        return self.close(tx, ask, state, Signal.ANSWERED, f"was {state}", answer=answer.text, **vars(by))
 
     async def release(self, ask_id: str, by: Answerer) -> Ask:
         """Hand an ask back undecided, so that the agent shows its own prompt."""
 
         def withdraw(tx: Tx) -> Ask:
-            ask = self._still_open(tx, ask_id)
-            ask = records.close(tx, ask, AskState.WITHDRAWN, who=by.who, door=by.door, reason="handed back")
-            self.after_close(tx, ask, Signal.ASKED, f"ask {ask.id} was handed back to its terminal")
-            return ask
+            ask, how = self._still_open(tx, ask_id), "was handed back to its terminal"
+            return self.close(tx, ask, AskState.WITHDRAWN, Signal.ASKED, how, reason="handed back", **vars(by))
 
-        return await self._store.write(withdraw)
+        return await self.store.write(withdraw)
 
     def next_deadline(self) -> float | None:
-        deadline: float | None = self._store.value("SELECT min(expires_at) FROM asks WHERE state = 'open'")
-        return min(filter(None, (deadline, exact.next_erasure(self._store, self._store.clock()))), default=None)
+        deadline: float | None = self.store.value("SELECT min(expires_at) FROM asks WHERE state = 'open'")
+        return min(filter(None, (deadline, exact.next_erasure(self.store, self.store.clock()))), default=None)
 
     def expire(self, tx: Tx) -> None:
         exact.erase_old_answers(tx)
         for ask in records.select(tx, "state = 'open' AND expires_at <= ?", tx.now):
-            records.close(tx, ask, AskState.EXPIRED, reason="nobody answered in time")
             # The agent now shows its own prompt, so it goes on waiting.
-            self.after_close(tx, ask, Signal.ASKED, f"ask {ask.id} expired unanswered")
+            self.close(tx, ask, AskState.EXPIRED, Signal.ASKED, "expired unanswered", reason="nobody answered in time")
 
-    def after_close(self, tx: Tx, ask: Ask, signal: Signal, evidence: str) -> None:
-        """A session waits for as long as any of its asks is open."""
-        session = sessions.by_id(tx, ask.session_id)
+    def close(self, tx: Tx, ask: Ask, state: AskState, signal: Signal, how: str, **outcome: Any) -> Ask:
+        """Its session gets the signal, but waits for as long as any of its asks is open."""
+        ask = steps.close(tx, ask, state, **outcome)
+        session, evidence = sessions.by_id(tx, ask.session_id), f"ask {ask.id} {how}"
         if still_open := records.open_asks(tx, session.id):
             sessions.save(tx, sessions.awaiting(session, still_open))
         elif session.job:  # it has no prompt of its own to fall back on, and goes on without the tool
-            sessions.signal(tx, session, Signal.ANSWERED, evidence, self._sessions.settings)
+            sessions.signal(tx, session, Signal.ANSWERED, evidence, self.sessions.settings)
         else:
             # While the agent shows its own prompt, the end of some other tool must not clear the light.
             session = replace(session, waiting_ref=ask.ref) if signal is Signal.ASKED else session
-            sessions.signal(tx, session, signal, evidence, self._sessions.settings)
+            sessions.signal(tx, session, signal, evidence, self.sessions.settings)
+        return ask
 
     def _still_open(self, tx: Tx, ask_id: str) -> Ask:
         ask = records.by_id(tx, ask_id)
@@ -244,7 +230,7 @@ class Asks:
             raise Conflict(f"ask {ask.id} is already {ask.state}" + (f" by {ask.who}" if ask.who else ""))
         if ask.expires_at <= tx.now:
             raise Conflict(f"ask {ask.id} is already expired")
-        if ask.waiter_pid and self._birth_of(ask.waiter_pid) != ask.waiter_birth:
+        if ask.waiter_pid and self.birth_of(ask.waiter_pid) != ask.waiter_birth:
             raise Conflict(f"ask {ask.id} is withdrawn: nothing waits for its answer any more")
         if agent_files.after_keyboard(tx, self.files, sessions.by_id(tx, ask.session_id), ask):
             raise Conflict(f"ask {ask.id} is withdrawn: {agent_files.ANSWERED}")

@@ -4,22 +4,25 @@ import re
 from dataclasses import dataclass, replace
 from datetime import time
 from itertools import count
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from host.errors import Invalid, NotFound
-from host.inputs import Input, Name
+from host.base.errors import Invalid, NotFound
+from host.base.inputs import Input, Name
+from host.replies import reply_from
+from host.replies.desk import NodeKind, RegisteredNode
+from host.store.catalogue import NODE_CONFIGURED, NODE_OFFLINE, NODE_ONLINE, NODE_PAIRED, NODE_REMOVED
 from host.store.database import Store
-from host.store.events import Event
-from host.store.sql import Page, Reader, Tx, Window
+from host.store.event_types import Event, NewEvent, Payload
+from host.store.payloads import NodeSettingsChange
+from host.store.sql import Page, PageRequest, Reader, Tx, from_row
 
-Kind = Literal["node01", "node02"]
-CHANGES = ("node.paired", "node.configured", "node.removed", "node.online", "node.offline")
+CHANGES = (NODE_PAIRED, NODE_CONFIGURED, NODE_REMOVED, NODE_ONLINE, NODE_OFFLINE)
 _CLOCK = r"([01]?[0-9]|2[0-3]):[0-5][0-9]"
 
 
-def check_id(kind: Kind, node_id: str) -> None:
+def check_id(kind: NodeKind, node_id: str) -> None:
     if not re.fullmatch(kind + r"(-[a-z0-9]{1,16})?", node_id):
         raise Invalid(
             f"{node_id[:40]!r} is no id for a {kind}; write {kind}, or add a dash and up to 16 small letters"
@@ -28,7 +31,7 @@ def check_id(kind: Kind, node_id: str) -> None:
 
 
 class Pairing(Input):
-    kind: Kind
+    kind: NodeKind
     id: Name | None = Field(None, description="Such as node01-desk. Pairing a node anew revokes its old key")
     emulated: bool = False
     has_screen: bool = False
@@ -51,7 +54,7 @@ class NodeSettings(Input):
 @dataclass(frozen=True)
 class Node:
     id: str
-    kind: Kind
+    kind: NodeKind
     since: float
     emulated: bool
     has_screen: bool
@@ -65,11 +68,10 @@ class Node:
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Node":
-        row.update({name: bool(row[name]) for name in ("emulated", "has_screen", "blind_allow")})
-        return cls(**row)
+        return cls(**from_row(row, (), ("emulated", "has_screen", "blind_allow")))
 
-    def public(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("key", "mqtt_hash")}
+    def public(self) -> RegisteredNode:
+        return reply_from(RegisteredNode, self)
 
     def is_quiet(self, local: time) -> bool:
         if not self.quiet_hours:
@@ -84,6 +86,10 @@ def by_id(reader: Reader, node_id: str) -> Node:
     raise NotFound(f"there is no node {node_id[:40]!r}; `gateway node list` shows them")
 
 
+def _all(reader: Reader) -> list[Node]:
+    return [Node.from_row(row) for row in reader.all("SELECT * FROM nodes ORDER BY rowid")]
+
+
 class Nodes:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -95,34 +101,29 @@ class Nodes:
     def all(self) -> list[Node]:
         """Read again only after a change, since each frame needs them."""
         if (version := self._store.newest(CHANGES)) != self._listed[0]:
-            self._listed = (
-                version,
-                [Node.from_row(row) for row in self._store.all("SELECT * FROM nodes ORDER BY rowid")],
-            )
+            self._listed = version, _all(self._store)
         return [*self._listed[1]]
 
-    def page(self, window: Window) -> Page[Node]:
+    def page(self, window: PageRequest) -> Page[Node]:
         return self._store.page(Node.from_row, "nodes", window)
 
-    def history(self, node_id: str, window: Window) -> Page[Event]:
+    def history(self, node_id: str, window: PageRequest) -> Page[Event[Payload]]:
         subject = [self.get(node_id).id]
         return self._store.page(Event.from_row, "events", window, "subject = ?", subject, order="id", newest_first=True)
 
     async def pair(self, pairing: Pairing, key: str, mqtt_hash: str) -> Node:
         def register(tx: Tx) -> Node:
-            taken = {row["id"]: Node.from_row(row) for row in tx.all("SELECT * FROM nodes")}
+            taken = {node.id: node for node in _all(tx)}
             names = (pairing.kind if number == 1 else f"{pairing.kind}-{number}" for number in count(1))
             node_id = pairing.id or next(name for name in names if name not in taken)
             check_id(pairing.kind, node_id)
             node = Node(node_id, **pairing.model_dump(exclude={"id"}), since=tx.now, key=key, mqtt_hash=mqtt_hash)
             if old := taken.get(node_id):
-                node = replace(
-                    node, brightness=old.brightness, quiet_hours=old.quiet_hours, blind_allow=old.blind_allow
-                )
+                node = replace(node, **{name: getattr(old, name) for name in NodeSettings.model_fields})
                 tx.update("nodes", node_id, vars(node))
             else:
                 tx.insert("nodes", vars(node))
-            tx.emit("node.paired", node.id, node.public())
+            tx.emit(NODE_PAIRED.about(node.id, node.public()))
             return node
 
         return await self._store.write(register)
@@ -136,7 +137,7 @@ class Nodes:
             node = replace(by_id(tx, node_id), **changes)
             if changes:
                 tx.update("nodes", node_id, changes)
-                tx.emit("node.configured", node_id, changes)
+                tx.emit(NODE_CONFIGURED.about(node_id, reply_from(NodeSettingsChange, changes)))
             return node
 
         return await self._store.write(change)
@@ -144,20 +145,23 @@ class Nodes:
     async def remove(self, node_id: str) -> None:
         def delete(tx: Tx) -> None:
             tx.run("DELETE FROM nodes WHERE id = ?", by_id(tx, node_id).id)
-            tx.emit("node.removed", node_id, {})
+            tx.emit(NODE_REMOVED.about(node_id, {}))
 
         await self._store.write(delete)
 
-    async def mark(self, node_id: str, state: Literal["online", "offline"], **data: object) -> None:
+    async def mark(self, event: NewEvent) -> None:
+        """`event` says that a node is online, or that it is offline."""
+        state = "online" if event.type == NODE_ONLINE else "offline"
+
         def change(tx: Tx) -> None:
             changed = tx.run(
-                "UPDATE nodes SET state = ?1, since = ?2 WHERE id = ?3 AND state != ?1", state, tx.now, node_id
+                "UPDATE nodes SET state = ?1, since = ?2 WHERE id = ?3 AND state != ?1", state, tx.now, event.subject
             )
             # Each new connection is logged, even when it came so fast that the old one was never missed.
             if changed or state == "online":
-                tx.emit(f"node.{state}", node_id, data)
+                tx.emit(event)
 
         await self._store.write(change)
 
-    async def note(self, node_id: str, what: str, **data: object) -> None:
-        await self._store.write(lambda tx: tx.emit(f"node.{what}", node_id, data))
+    async def note(self, event: NewEvent) -> None:
+        await self._store.write(lambda tx: tx.emit(event))

@@ -7,18 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from host import clock
-from host.asks import exact
-from host.asks import records as asks
-from host.asks.records import Ask, AskState
-from host.asks.service import Asks
-from host.errors import Unavailable
-from host.sessions import agent_files, records
-from host.sessions.doubts import stored_asks, stored_sessions
-from host.sessions.records import Session
-from host.sessions.reports import AgentProcess, Origin
-from host.sessions.service import Sessions
-from host.sessions.states import TRANSITIONS, SessionSettings, Signal, State
+from host.base.errors import Unavailable
+from host.desk.ask_service import Asks
+from host.desk.asks import exact
+from host.desk.asks import records as asks
+from host.desk.asks import steps as ask_steps
+from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import agent_files, records
+from host.desk.sessions.records import Session
+from host.desk.sessions.reports import AgentProcess, SessionOrigin
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.stale_overlay import stored_asks, stored_sessions
+from host.desk.sessions.states import TRANSITIONS, SessionSettings, Signal, State
+from host.store import clock
 from host.store.sql import Tx
 
 # Start times and our clock differ by two roundings: the boot time to a second, and the start to a tick.
@@ -33,38 +34,38 @@ SHELLS = frozenset({"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell.exe
 
 
 @dataclass(frozen=True)
-class Child:
+class ChildProcess:
     name: str
     age_s: float
     command: str
 
 
 @dataclass(frozen=True)
-class Sample:
+class ProcessSample:
     """A live agent process: its age, the CPU time of its whole tree, and its direct children."""
 
     age_s: float
     cpu_s: float
-    children: tuple[Child, ...] = ()
+    children: tuple[ChildProcess, ...] = ()
 
 
 class Probe(Protocol):
     def birth_of(self, pid: int) -> float | None:
         """Identifies a live process. None if there is none, or only its zombie."""
 
-    def find(self, origin: Origin) -> AgentProcess | None: ...
+    def find(self, origin: SessionOrigin) -> AgentProcess | None: ...
 
     def refresh(self) -> None:
         """Catch up with the processes that began and ended."""
 
-    def sample(self, pid: int, birth: float) -> Sample | None: ...
+    def sample(self, pid: int, birth: float) -> ProcessSample | None: ...
 
     def discover(self, known: Collection[int]) -> list[AgentProcess]:
         """The agents that are none of the known processes, nor their launchers or their offspring."""
 
 
 @dataclass
-class Load:
+class CpuLoad:
     """Busy once the CPU has stayed over the threshold for the hold time, until it has stayed under it as long."""
 
     at: float
@@ -85,7 +86,7 @@ class Load:
 
 
 def judge(
-    session: Session, sample: Sample | None, busy: bool, now: float, settings: SessionSettings
+    session: Session, sample: ProcessSample | None, busy: bool, now: float, settings: SessionSettings
 ) -> tuple[Signal, str] | None:
     """What a look at its process says about a session that has no open ask."""
     if sample is None:
@@ -112,7 +113,7 @@ def judge(
     return (Signal.ACTIVE, cpu) if busy else None
 
 
-def is_running(ask: Ask, sample: Sample, now: float) -> bool:
+def is_running(ask: Ask, sample: ProcessSample, now: float) -> bool:
     """Whether the command was started all the same, as after an answer at the keyboard, which fires no hook."""
 
     def words(command: str) -> str:
@@ -126,11 +127,11 @@ def is_running(ask: Ask, sample: Sample, now: float) -> bool:
 
 
 @dataclass
-class Watch:
+class ProcessWatcher:
     sessions: Sessions
     asks: Asks
     probe: Probe
-    _loads: dict[str, Load] = field(default_factory=dict)
+    _loads: dict[str, CpuLoad] = field(default_factory=dict)
 
     async def run(self) -> None:
         while True:
@@ -165,15 +166,15 @@ class Watch:
         store, settings = self.sessions.store, self.sessions.settings
         with suppress(Unavailable):  # an agent's last words come before its end
             await self.sessions.backlog.record()
-        seated = [s for s in stored_sessions(store) if s.pid and s.host == self.sessions.host]
-        watched = [s for s in seated if s.state is not State.OFFLINE]
+        slotted = [s for s in stored_sessions(store) if s.pid and s.host == self.sessions.host]
+        watched = [s for s in slotted if s.state is not State.OFFLINE]
         open_asks = [*map(Ask.from_row, stored_asks(store))]
         if watched or settings.discover:
             self.probe.refresh()
         now, tick = store.clock(), clock.stopwatch_s(store)
         samples = {s.id: self.probe.sample(s.pid or 0, s.pid_birth or 0) for s in watched}
         self._loads = {
-            key: self._loads.get(key) or Load(tick, sample.cpu_s) for key, sample in samples.items() if sample
+            key: self._loads.get(key) or CpuLoad(tick, sample.cpu_s) for key, sample in samples.items() if sample
         }
         asking = {ask.session_id for ask in open_asks}
 
@@ -200,21 +201,21 @@ class Watch:
             elif (sample := samples.get(ask.session_id)) and is_running(exact.of(store, ask), sample, now):
                 withdrawn.append((ask, Signal.TOOL_STARTED, "it was allowed at the keyboard"))
 
-        found = self.probe.discover({s.pid for s in seated if s.pid}) if settings.discover else []
-        doubts = self.sessions.doubts
+        found = self.probe.discover({s.pid for s in slotted if s.pid}) if settings.discover else []
+        stale_overlay = self.sessions.stale_overlay
         try:
             if verdicts or withdrawn or found:
                 await self.sessions.backlog.record()
                 await store.write(lambda tx: self._record(tx, verdicts, withdrawn, found))
         except Unavailable:
             changes = [each for each in verdicts if TRANSITIONS[each[1]][each[0].state] is not each[0].state]
-            doubts.verdicts = {session: (signal, evidence) for session, signal, evidence in changes}
+            stale_overlay.verdicts = {session: (signal, evidence) for session, signal, evidence in changes}
             gone = {session.id: evidence for session, signal, evidence in verdicts if signal is Signal.PROCESS_GONE}
-            doubts.withdrawn = {ask.id: gone[ask.session_id] for ask in open_asks if ask.session_id in gone}
-            doubts.withdrawn |= {ask.id: reason for ask, _, reason in withdrawn}
-            doubts.show()
+            stale_overlay.withdrawn = {ask.id: gone[ask.session_id] for ask in open_asks if ask.session_id in gone}
+            stale_overlay.withdrawn |= {ask.id: reason for ask, _, reason in withdrawn}
+            stale_overlay.show()
         else:
-            doubts.verdicts, doubts.withdrawn = {}, {}
+            stale_overlay.verdicts, stale_overlay.withdrawn = {}, {}
 
     def _is_news(self, session: Session, signal: Signal, evidence: str, now: float) -> bool:
         """Evidence that merely confirms a state is written only often enough to keep it from expiring."""
@@ -234,19 +235,18 @@ class Watch:
         for session, signal, evidence in verdicts:
             if records.by_id(tx, session.id) == session:  # else a report overtook this look
                 if signal is Signal.PROCESS_GONE:
-                    asks.settle(tx, session.id, "*", evidence)
+                    ask_steps.settle(tx, session.id, "*", evidence)
                 changed = records.signal(tx, session, signal, evidence, settings)
                 if signal is Signal.ASKED:
                     records.save(tx, replace(changed, waiting_ref=UNNAMED_DIALOG))
         for ask, signal, reason in withdrawn:
             if asks.by_id(tx, ask.id).state is AskState.OPEN:
-                asks.close(tx, ask, AskState.WITHDRAWN, reason=reason)
                 # A hook that gave up has reported that its agent goes on waiting.
                 gave_up = signal is Signal.ASKER_GONE and records.by_id(tx, ask.session_id).waiting_ref == ask.ref
                 after = Signal.ASKED if gave_up and ask.ref else signal
-                self.asks.after_close(tx, ask, after, f"ask {ask.id} is withdrawn: {reason}")
+                self.asks.close(tx, ask, AskState.WITHDRAWN, after, f"is withdrawn: {reason}", reason=reason)
         for process in found:
             if not records.select(tx, "slot IS NOT NULL AND host = ? AND pid = ?", self.sessions.host, process.pid):
-                origin = Origin(agent=process.agent, session=f"pid-{process.pid}")
+                origin = SessionOrigin(agent=process.agent, session=f"pid-{process.pid}")
                 session = replace(records.claim(tx, self.sessions.host, origin, process), reported_at=None)
                 records.save(tx, records.enter(session, State.IDLE, "no hooks; found by its process", tx.now, settings))

@@ -3,17 +3,18 @@
 import os
 import shutil
 from collections.abc import Mapping
-from typing import Any
 
-from host.jobs import holds
+from host.jobs import cooldowns
 from host.jobs.agents import AgentSettings
-from host.jobs.offers import Offer, is_peer, no_folders, qualified, unqualified, worker_of
+from host.jobs.offers import WorkerOffer, is_peer, no_folders, qualified, unqualified, worker_of
+from host.replies import reply_from
+from host.replies.jobs import AgentState, AgentStatus
 from host.store.sql import Reader
 
 
-class Staff:
+class AgentPool:
     def __init__(self, agents: Mapping[str, AgentSettings]) -> None:
-        self.offers: Mapping[str, Offer] = {}
+        self.offers: Mapping[str, WorkerOffer] = {}
         self.remote: Mapping[str, AgentSettings] = {}
         self.configure(agents)
 
@@ -21,7 +22,7 @@ class Staff:
         self.own = agents
         self.agents: Mapping[str, AgentSettings] = {**agents, **self.remote}
 
-    def enlist(self, offers: Mapping[str, Offer]) -> None:
+    def set_offers(self, offers: Mapping[str, WorkerOffer]) -> None:
         """A worker's agent is named AGENT@WORKER, which no configured agent can be."""
         self.offers = offers
         self.remote = {
@@ -46,29 +47,22 @@ class Staff:
     def unavailable(self, reader: Reader) -> dict[str, str]:
         """The agents that cannot work now, each with the reason."""
         absent = {name: absence[1] for name in self.agents if (absence := self._absence(reader, name))}
-        return absent | {name: hold.summary for name, hold in holds.current(reader).items()}
+        return absent | {name: cooldown.summary for name, cooldown in cooldowns.current(reader).items()}
 
-    def report(self, reader: Reader) -> list[dict[str, Any]]:
-        held, items = holds.current(reader), []
+    def report(self, reader: Reader) -> list[AgentStatus]:
+        current = cooldowns.current(reader)
+        return [self._status(reader, name, current.get(name)) for name in self.agents]
+
+    def _status(self, reader: Reader, name: str, cooldown: cooldowns.Cooldown | None) -> AgentStatus:
+        state: AgentState = "ready" if not cooldown else "limited" if cooldown.reason == "quota" else "backing_off"
+        detail = f"{cooldown.summary}: {cooldown.detail}" if cooldown else ""
+        state, detail = self._absence(reader, name) or (state, detail)
         count = "SELECT count(*) FROM jobs WHERE state = ? AND agent = ?"
-        for name, agent in self.agents.items():
-            hold = held.get(name)
-            state = "ready" if not hold else "limited" if hold.reason == "quota" else "backing_off"
-            state, detail = self._absence(reader, name) or (state, f"{hold.summary}: {hold.detail}" if hold else "")
-            items.append(
-                {
-                    "name": name,
-                    "driver": agent.driver,
-                    "state": state,
-                    "detail": detail,
-                    "until": hold and hold.until,
-                    "concurrency": agent.concurrency,
-                    **{state: reader.value(count, state, name) for state in ("running", "pending")},
-                }
-            )
-        return items
+        counts = {each: reader.value(count, each, name) for each in ("running", "pending")}
+        until = cooldown.until if cooldown else None
+        return reply_from(AgentStatus, self.agents[name], name=name, state=state, detail=detail, until=until, **counts)
 
-    def _absence(self, reader: Reader, name: str) -> tuple[str, str] | None:
+    def _absence(self, reader: Reader, name: str) -> tuple[AgentState, str] | None:
         if self.is_out_of_reach(reader, name):
             return "offline", f"{worker_of(name)} is offline"
         if offer := self.offers.get(worker_of(name) or ""):

@@ -1,28 +1,19 @@
-"""An `[agents.NAME]` table."""
+"""An `[agents.NAME]` table, completed and checked by the driver that it names."""
 
 import os
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
-from host.errors import Invalid
-from host.inputs import Argument, Folder, HoldSeconds, Input, Name, Variable
+from host.base.errors import Invalid
+from host.base.inputs import Name, checked_by
 from host.jobs import drivers
-from host.jobs.drivers.interpreters import runs_its_input
+from host.jobs.drivers.settings import DriverSettings
 
 
-class AgentSettings(Input):
-    driver: Name
-    command: Annotated[list[Argument], Field(min_length=1)]
-    model: Annotated[Name, Field(pattern=r"^[^\x00-][^\x00]*$")] | None = None
-    permissions: Literal["ask", "edit", "all", "own"] = "ask"
-    hold_s: HoldSeconds | None = None
-    cwd: Folder | None = None
-    env: dict[Variable, Argument] = Field(default_factory=dict, repr=False)
-    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
-    cheap: bool = False
-    context: bool | None = None
+class AgentSettings(DriverSettings):
+    driver: Annotated[Name, checked_by(drivers.load)]
 
     @model_validator(mode="before")
     @classmethod
@@ -34,15 +25,6 @@ class AgentSettings(Input):
                         return {**table, "command": [program]}
         return table
 
-    @field_validator("driver")
-    @classmethod
-    def _known(cls, driver: str) -> str:
-        try:
-            drivers.load(driver)
-        except Invalid as error:
-            raise ValueError(str(error)) from None
-        return driver
-
     @field_validator("command")
     @classmethod
     def _expand(cls, command: list[str]) -> list[str]:
@@ -52,20 +34,3 @@ class AgentSettings(Input):
     def _honoured(self) -> Self:
         drivers.load(self.driver).check(self)
         return self
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """`env`, and a PATH that has the program's folder: a script from npm needs the `node` that lies beside it."""
-        folder, path = os.path.dirname(self.command[0]), self.env.get("PATH", os.environ.get("PATH", os.defpath))
-        if not os.path.isabs(folder) or folder in path.split(os.pathsep):
-            return self.env
-        return self.env | {"PATH": f"{path}{os.pathsep}{folder}"}
-
-    @property
-    def executes_prompt(self) -> bool:
-        return self.driver == "command" and runs_its_input(self.command)
-
-    @property
-    def takes_context(self) -> bool:
-        """What the team remembers must never become commands."""
-        return not self.executes_prompt if self.context is None else self.context

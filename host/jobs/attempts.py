@@ -7,49 +7,54 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from host.context import Context
-from host.durable import write_whole
-from host.faults import is_passing
-from host.jobs import changes, permissions, prompts, records, work_folders, worktrees
+from host.base import work_folders
+from host.base.faults import is_passing
+from host.base.files import write_whole
+from host.jobs import changes, permissions, prompts, records, worktrees
 from host.jobs.drivers import Call, ClosedAsk, Run, Verdict
 from host.jobs.executor import Executor
 from host.jobs.gates import Gates
 from host.jobs.git import GitFailed
 from host.jobs.launching import launch_of
+from host.jobs.lifecycle import Lifecycle
+from host.jobs.prompts import Context
 from host.jobs.records import Attempt, Job
-from host.jobs.service import Jobs
-from host.jobs.spool import Ending, Launch, Spool, tail
+from host.jobs.spool import Ending, Launch, tail
 from host.jobs.states import JobState
 from host.jobs.tree import end_tree
-from host.jobs.verdicts import Outcome, judge, overrule, unfinished
+from host.jobs.verdicts import AttemptOutcome, judge, overrule, unfinished
+from host.store.catalogue import ASK_OPENED, JOB_CREATED, JOB_STARTED
 
 SINCE_THE_BACKUP = "it was under way when the backup was made, and may have run since; check its work, or retry it"
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What the gateway lends to an attempt."""
+class AttemptContext:
+    """What an attempt needs of the gateway or worker that runs it."""
 
     home: Path
     hook: Sequence[str]
+    guarded: Sequence[str]
     context: Callable[[str, str], Awaitable[Context]]
     is_worktree_needed: Callable[[Job], Awaitable[bool]]
 
 
-class Attempts:
-    def __init__(self, jobs: Jobs, executor: Executor, surroundings: Surroundings) -> None:
-        self._jobs, self._store, self._executor, self._around = jobs, jobs.store, executor, surroundings
+class AttemptSupervisor:
+    def __init__(self, lifecycle: Lifecycle, executor: Executor, context: AttemptContext, attempt: Attempt) -> None:
+        self._lifecycle, self._store = lifecycle, lifecycle.sessions.store
+        self._executor, self._context, self._attempt = executor, context, attempt
+        self.spool, self._session = executor.spool(attempt.job, attempt.number), f"{attempt.agent}/{attempt.session}"
 
-    async def run(self, attempt: Attempt) -> Outcome:
+    async def run(self) -> AttemptOutcome:
         """After an error it can be called again, and runs nothing twice."""
-        job = records.by_id(self._store, attempt.job)
-        if attempt.reason == records.RESTORED:
-            return _with_worktree(await self._read_restored(job, attempt), job)
+        job = records.by_id(self._store, self._attempt.job)
+        if self._attempt.reason == records.RESTORED:
+            return _with_worktree(await self._read_restored(job), job)
         if not job.worktree:
-            if work_folders.is_one(job.cwd, self._around.home):
+            if work_folders.is_one(job.cwd, self._context.home):
                 Path(job.cwd).mkdir(mode=0o700, parents=True, exist_ok=True)
-            return await self._run_in(job.cwd, job, attempt)
-        has_begun = self._executor.spool(job.id, attempt.number).has_begun()
+            return await self._run_in(job.cwd, job)
+        has_begun = self.spool.has_begun()
         try:
             if has_begun or not job.cancelled_by:
                 await asyncio.to_thread(worktrees.ensure, job.worktree, job.cwd)
@@ -58,64 +63,53 @@ class Attempts:
                 raise
             if not has_begun:
                 return _with_worktree(unfinished(Ending("no_worktree", time.time(), error=str(error))), job)
-        outcome = await self._run_in(str(worktrees.folder_in(job.worktree, job.cwd)), job, attempt)
-        if not await self._around.is_worktree_needed(job):
+        outcome = await self._run_in(str(worktrees.folder_in(job.worktree, job.cwd)), job)
+        if not await self._context.is_worktree_needed(job):
             await asyncio.to_thread(worktrees.remove_if_untouched, job.worktree)
         return _with_worktree(outcome, job)
 
-    async def give_up(self, attempt: Attempt, error: Exception) -> Outcome:
+    async def give_up(self, error: Exception) -> AttemptOutcome:
         """Of an attempt that the gateway itself cannot follow. Its processes end, as nobody would read their work."""
-        await asyncio.to_thread(end_tree, f"{attempt.agent}/{attempt.session}")
+        await asyncio.to_thread(end_tree, self._session)
         outcome = unfinished(Ending("broken", time.time(), error=repr(error)[:500]))
-        return _with_worktree(outcome, records.by_id(self._store, attempt.job))
+        return _with_worktree(outcome, records.by_id(self._store, self._attempt.job))
 
-    async def _read_restored(self, job: Job, attempt: Attempt) -> Outcome:
+    async def _read_restored(self, job: Job) -> AttemptOutcome:
         """Starts and ends no process: where the backup was made, this very attempt may still be running."""
-        ending = self._executor.spool(job.id, attempt.number).ending()
         lost = unfinished(Ending("vanished", time.time()))
-        if ending:
-            verdict = await asyncio.to_thread(self._judge, job, attempt, ending, self._asks(attempt))
+        if ending := self.spool.ending():
+            verdict = await self._judge(job, ending)
             if verdict.state is not JobState.DONE or not (job.gates or job.expect):
-                return Outcome(ending, verdict)
-            lost = Outcome(ending, overrule(verdict, lost.ending))
+                return AttemptOutcome(ending, verdict)
+            lost = AttemptOutcome(ending, overrule(verdict, lost.ending))
         return replace(lost, verdict=replace(lost.verdict, detail=SINCE_THE_BACKUP))
 
-    async def _run_in(self, cwd: str, job: Job, attempt: Attempt) -> Outcome:
-        spool, session = self._executor.spool(job.id, attempt.number), f"{attempt.agent}/{attempt.session}"
-        context = "" if spool.has_begun() else await self._context(job)
-        ending = await self._executor.see_through(
-            spool, lambda: self._prepare(job, cwd, spool, session, context), session
-        )
-        asks = self._asks(attempt)
+    async def _run_in(self, cwd: str, job: Job) -> AttemptOutcome:
+        context = "" if self.spool.has_begun() else await self._recall(job)
+        ending = await self._executor.run_to_end(self.spool, lambda: self._prepare(job, cwd, context), self._session)
+        verdict = await self._judge(job, ending)
+        if ending.cause == "exit" and verdict.state is JobState.FAILED:
+            await asyncio.to_thread(end_tree, self._session)  # what a failed run leaves behind serves nobody
+        matters = job.goal or verdict.state is JobState.FAILED
+        changed_files = await asyncio.to_thread(self._changed_files, cwd, verdict) if matters else None
+        if verdict.state is not JobState.DONE:
+            return AttemptOutcome(ending, verdict, [], changed_files)
+        gates = Gates(self._executor, self._lifecycle.settings.gate_timeout_s)
+        return AttemptOutcome(ending, *await gates.check(job, cwd, self.spool, self._session, verdict), changed_files)
 
-        def examine() -> Outcome:
-            verdict = self._judge(job, attempt, ending, asks)
-            if ending.cause == "exit" and verdict.state is JobState.FAILED:
-                end_tree(session)  # what a failed run leaves behind serves nobody
-            matters = job.goal or verdict.state is JobState.FAILED
-            return Outcome(ending, verdict, changed_files=self._changed_files(cwd, spool, verdict) if matters else None)
-
-        outcome = await asyncio.to_thread(examine)
-        if outcome.verdict.state is JobState.DONE:
-            gates = Gates(self._executor, self._jobs.settings.gate_timeout_s)
-            verdict, checks = await gates.check(job, cwd, spool, session, outcome.verdict)
-            outcome = replace(outcome, verdict=verdict, checks=checks)
-        return outcome
-
-    async def _context(self, job: Job) -> str:
-        agent = self._jobs.staff.settings_of(job.agent)
+    async def _recall(self, job: Job) -> str:
+        agent = self._lifecycle.agent_pool.settings_of(job.agent)
         if not (job.context and agent and agent.takes_context) or job.step.get("resume"):
             return ""
-        context = await self._around.context(job.prompt, job.cwd)
+        context = await self._context.context(job.prompt, job.cwd)
         if context.text:
-            entries, skills = (
-                [*dict.fromkeys(ids)] for ids in (job.entries + context.entries, job.skills + context.skills)
-            )
+            entries = [*dict.fromkeys(job.entries + context.entries)]
+            skills = [*dict.fromkeys(job.skills + context.skills)]
             await self._store.write(lambda tx: records.change(tx, job, entries=entries, skills=skills))
         return context.text
 
-    def _prepare(self, job: Job, cwd: str, spool: Spool, session: str, context: str) -> tuple[Launch, str] | Ending:
-        agent = self._jobs.staff.settings_of(job.agent)
+    def _prepare(self, job: Job, cwd: str, context: str) -> tuple[Launch, str] | Ending:
+        agent = self._lifecycle.agent_pool.settings_of(job.agent)
         if job.cancelled_by:
             return Ending("cancel", time.time())
         if not agent:
@@ -124,48 +118,49 @@ class Attempts:
             return Ending("refused", time.time(), error=f"{job.agent} cannot take this job: {obstacle}")
         call = Call(
             permissions.within(agent, job.permissions),
-            prompts.compose(job, context, self._jobs.staff.runs_prompts(job.agent)),
+            prompts.compose(job, context, self._lifecycle.agent_pool.runs_prompts(job.agent)),
             cwd,
-            spool.folder,
+            self.spool.folder,
             job.step.get("resume"),
-            self._around.hook,
-            str(self._around.home),
+            self._context.hook,
+            str(self._context.home),
             # A request that nobody answers should end as needs_input, and not as a timeout.
-            min(self._jobs.settings.hold_s, job.timeout_s / 2),
+            min(self._lifecycle.settings.hold_s, job.timeout_s / 2),
+            self._context.guarded,
         )
-        prepared = launch_of(call, session, job.timeout_s)
+        prepared = launch_of(call, self._session, job.timeout_s)
         if (job.fallbacks or job.goal) and not isinstance(prepared, Ending):
-            spool.fingerprint.write_text(changes.fingerprint(cwd, self._around.home) or "")
+            self.spool.fingerprint.write_text(changes.fingerprint(cwd, self._context.home) or "")
         return prepared
 
-    def _asks(self, attempt: Attempt) -> list[ClosedAsk]:
+    def _asks(self) -> list[ClosedAsk]:
         """Told from an earlier attempt's by the order of events, since the clock may have been set meanwhile."""
-        began = "SELECT max(id) FROM events WHERE subject = ? AND type IN ('job.created', 'job.started')"
+        began = f"SELECT max(id) FROM events WHERE subject = ? AND type IN ('{JOB_CREATED}', '{JOB_STARTED}')"
         rows = self._store.all(
             "SELECT tool, text, replace(state, 'open', 'withdrawn') AS state FROM asks WHERE session = ? AND agent = ?"
-            " AND EXISTS (SELECT 1 FROM events WHERE subject = asks.id AND type = 'ask.opened' AND id > ?)"
+            f" AND EXISTS (SELECT 1 FROM events WHERE subject = asks.id AND type = '{ASK_OPENED}' AND id > ?)"
             " ORDER BY rowid",
-            attempt.session,
-            attempt.agent,
-            self._store.value(began, attempt.job) or 0,
+            self._attempt.session,
+            self._attempt.agent,
+            self._store.value(began, self._attempt.job) or 0,
         )
         return [ClosedAsk(**row) for row in rows]
 
-    def _judge(self, job: Job, attempt: Attempt, ending: Ending, asks: list[ClosedAsk]) -> Verdict:
-        spool = self._executor.spool(job.id, attempt.number)
-        run = Run(spool.folder, spool.stdout, spool.stderr, ending.exit_code, asks, job.step.get("resume"))
-        return judge(attempt.driver, run, ending)
+    async def _judge(self, job: Job, ending: Ending) -> Verdict:
+        spool = self.spool
+        run = Run(spool.folder, spool.stdout, spool.stderr, ending.exit_code, self._asks(), job.step.get("resume"))
+        return await asyncio.to_thread(judge, self._attempt.driver, run, ending)
 
-    def _changed_files(self, cwd: str, spool: Spool, verdict: Verdict) -> bool | None:
+    def _changed_files(self, cwd: str, verdict: Verdict) -> bool | None:
         """Kept in the spool, because after a restart the gates may have changed files too."""
         if not verdict.may_have_acted:
             return False
-        digests = tail(spool.fingerprint, 1000)[0].split()
-        if len(digests) == 1 and (after := changes.fingerprint(cwd, self._around.home)):
+        digests = tail(self.spool.fingerprint, 1000)[0].split()
+        if len(digests) == 1 and (after := changes.fingerprint(cwd, self._context.home)):
             digests.append(after)
-            write_whole(spool.fingerprint, " ".join(digests))
+            write_whole(self.spool.fingerprint, " ".join(digests))
         return digests[0] != digests[1] if len(digests) == 2 else None
 
 
-def _with_worktree(outcome: Outcome, job: Job) -> Outcome:
+def _with_worktree(outcome: AttemptOutcome, job: Job) -> AttemptOutcome:
     return replace(outcome, worktree_kept=bool(job.worktree and os.path.lexists(job.worktree["path"])))

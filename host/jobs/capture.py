@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from host.faults import is_passing
+from host.base.faults import is_passing
 
 
 class Capture:
@@ -18,24 +18,24 @@ class Capture:
         self.error: OSError | None = None
         self._path, self._file = path, path.open("wb", buffering=0)
         self._head_bytes, self._tail_bytes = head_bytes, tail_bytes
-        self._seen = 0
+        self._total_bytes = 0
         self._unwritten = bytearray()
         self._tail = bytearray()
 
     def take(self, chunk: bytes) -> None:
-        room = max(0, self._head_bytes - self._seen)
-        self._seen += len(chunk)
+        room = max(0, self._head_bytes - self._total_bytes)
+        self._total_bytes += len(chunk)
         self._unwritten += chunk[:room]
         self._tail += chunk[room:]
         del self._tail[: -self._tail_bytes]
 
     def so_far(self) -> bytes:
         """With an end of line where the middle is missing."""
-        gap = b"\n" * (self._seen > self._head_bytes + self._tail_bytes)
+        gap = b"\n" * (self._total_bytes > self._head_bytes + self._tail_bytes)
         return self._path.read_bytes() + self._unwritten + gap + self._tail
 
     def take_end(self) -> None:
-        if left_out := max(0, self._seen - self._head_bytes - self._tail_bytes):
+        if left_out := max(0, self._total_bytes - self._head_bytes - self._tail_bytes):
             self._unwritten += f"\n[{left_out} bytes left out]\n".encode()
         self._unwritten += self._tail
         self._tail.clear()
@@ -45,7 +45,7 @@ class Capture:
         try:
             while self._unwritten and not self.error:
                 del self._unwritten[: self._file.write(self._unwritten)]
-            if sync and self._seen:
+            if sync and self._total_bytes:
                 os.fsync(self._file.fileno())
         except OSError as error:
             if is_passing(error):

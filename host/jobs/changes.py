@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from host.faults import is_passing
+from host.base.faults import raise_if_passing
+from host.desk.sessions import place
 from host.jobs.git import GitFailed, git
-from host.sessions import place
 
 MAX_TRACKED_FILES = 50_000
 MAX_WALKED_FILES = 5000
@@ -34,10 +34,10 @@ def fingerprint(folder: str, leave_out: Path) -> str | None:
             found = list(islice(files, limit + 1))
         else:
             limit, head = MAX_WALKED_FILES, ""
-            found = list(islice(walk(root, is_left_out, _raise_if_passing), limit + 1))
+            found = list(islice(walk(root, is_left_out, raise_if_passing), limit + 1))
         return digest(root, found, head) if len(found) <= limit else None
     except (GitFailed, OSError) as error:
-        _raise_if_passing(error)
+        raise_if_passing(error)
         return None
 
 
@@ -73,8 +73,3 @@ def _unignored(root: Path) -> Iterator[str]:
         # git lists a submodule, or a repository within this one, by its folder alone.
         if os.path.isdir(f"{root}/{name}") and not (inner := root / name).is_symlink() and place.branch(inner):
             yield from (os.path.join(name, each) for each in _unignored(inner))
-
-
-def _raise_if_passing(error: Exception) -> None:
-    if is_passing(error):
-        raise error

@@ -6,9 +6,9 @@ import textwrap
 from dataclasses import astuple, dataclass, replace
 from typing import Literal
 
-from host.errors import Conflict, Invalid
+from host.base.errors import Conflict, Invalid
 from host.jobs import records
-from host.jobs.records import Job, Step
+from host.jobs.records import Job, NextStep
 from host.jobs.requests import MAX_PROMPT_BYTES, JobRequest
 from host.jobs.service import Jobs, Submitter, check_folder
 from host.jobs.states import UNDER_WAY, JobState
@@ -28,16 +28,16 @@ HEADINGS: dict[Role, str] = {
 
 
 @dataclass(frozen=True)
-class Message:
+class ConversationMessage:
     role: Role
     text: str
 
 
 @dataclass(frozen=True)
-class Dialogue:
+class Conversation:
     agent: str
     cwd: str | None
-    messages: tuple[Message, ...]
+    messages: tuple[ConversationMessage, ...]
 
     def __post_init__(self) -> None:
         if not self.messages or self.messages[-1].role != "user":
@@ -57,7 +57,7 @@ class Dialogue:
 
 
 @dataclass(frozen=True)
-class Turn:
+class ConversationTurn:
     id: int
     job: str
     first_attempt: int
@@ -66,49 +66,50 @@ class Turn:
     collected_at: float | None
 
 
-class Dialogues:
+class ConversationJobs:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs, self._store = jobs, jobs.store
 
-    async def begin(self, talk: Dialogue, by: Submitter, idempotency_key: str | None, is_retry: bool) -> Turn:
+    async def begin(
+        self, conversation: Conversation, by: Submitter, idempotency_key: str | None, is_retry: bool
+    ) -> ConversationTurn:
         """Join the turn that this request has begun before, else go on in the agent's session, else start a job."""
-        digest, key = talk.digest(by), by.scoped(idempotency_key)
+        digest, key = conversation.digest(by), by.scoped(idempotency_key)
 
-        def begin(tx: Tx) -> Turn:
+        def begin(tx: Tx) -> ConversationTurn:
             if turn := _keyed(tx, key, digest) if key else _awaited(tx, digest, is_retry):
                 return turn
-            job = check_folder(self._resume(tx, talk, by) or self._create(tx, talk, by))
+            job = check_folder(self._resume(tx, conversation, by) or self._create(tx, conversation, by))
             row = {"job": job.id, "first_attempt": job.first_attempt, "digest": digest, "idempotency_key": key}
-            tx.insert("turns", row)
-            return Turn(**tx.all("SELECT * FROM turns WHERE id = last_insert_rowid()")[0])
+            return ConversationTurn(tx.insert("turns", row), job.id, job.first_attempt, digest, key, None)
 
         return await self._store.write(begin)
 
-    async def wait(self, turn: Turn, timeout_s: float) -> Job:
+    async def wait(self, turn: ConversationTurn, timeout_s: float) -> Job:
         job = await self._jobs.wait(turn.job, timeout_s)
         if job.first_attempt != turn.first_attempt:
             raise Conflict(f"job {job.id} has had a reply or a retry since; `gateway jobs attach {job.id}` shows all")
         return job
 
-    async def collect(self, turn: Turn) -> None:
+    async def collect(self, turn: ConversationTurn) -> None:
         """Note that the client is getting the outcome, so that the same words are from now on a new request."""
         await self._store.write(lambda tx: tx.run("UPDATE turns SET collected_at = ? WHERE id = ?", tx.now, turn.id))
 
-    def usage(self, turn: Turn) -> dict[str, float]:
+    def usage(self, turn: ConversationTurn) -> dict[str, float]:
         return records.total_usage(records.attempts(self._store, turn.job)[turn.first_attempt - 1 :])
 
-    def _create(self, tx: Tx, talk: Dialogue, by: Submitter) -> Job:
+    def _create(self, tx: Tx, conversation: Conversation, by: Submitter) -> Job:
         # The background is a step's text, so it sways no routing and never reaches an agent that executes its prompt.
-        request = JobRequest(prompt=talk.messages[-1].text, agent=talk.agent, cwd=talk.cwd)
-        return self._jobs.create(tx, request, by, step=Step(cause="submit", text=talk.background()))
+        request = JobRequest(prompt=conversation.messages[-1].text, agent=conversation.agent, cwd=conversation.cwd)
+        return self._jobs.create(tx, request, by, step=NextStep(cause="submit", text=conversation.background()))
 
-    def _resume(self, tx: Tx, talk: Dialogue, by: Submitter) -> Job | None:
+    def _resume(self, tx: Tx, conversation: Conversation, by: Submitter) -> Job | None:
         """Only a session that holds just what the client shows: an edited or a branched history starts anew."""
-        *earlier, last = talk.messages
+        *earlier, last = conversation.messages
         answer = earlier.pop().text if earlier and earlier[-1].role == "assistant" else None
         if not earlier or earlier[-1].role != "user":
             return None
-        for _, job in _standing(tx, replace(talk, messages=tuple(earlier)).digest(by)):
+        for _, job in _latest_turns(tx, replace(conversation, messages=tuple(earlier)).digest(by)):
             # A question reaches a client as an error, which it may leave out of its history.
             fits = answer == (job.result or "").strip() or (answer is None and job.state is JobState.NEEDS_INPUT)
             if fits and job.state in (JobState.DONE, JobState.NEEDS_INPUT) and self._has_session(tx, job):
@@ -116,30 +117,30 @@ class Dialogues:
         return None
 
     def _has_session(self, reader: Reader, job: Job) -> bool:
-        is_there = job.agent in self._jobs.agents and job.agent not in self._jobs.unavailable(reader)
+        is_there = job.agent in self._jobs.agents and job.agent not in self._jobs.agent_pool.unavailable(reader)
         return is_there and bool(records.attempts(reader, job.id)[-1].memo)
 
 
-def _standing(reader: Reader, digest: str) -> list[tuple[Turn, Job]]:
+def _latest_turns(reader: Reader, digest: str) -> list[tuple[ConversationTurn, Job]]:
     """The newest turns with this digest whose jobs have not gone on since."""
     rows = reader.all(
         "SELECT turns.* FROM turns JOIN jobs ON jobs.id = job AND jobs.first_attempt = turns.first_attempt"
         " WHERE digest = ? ORDER BY turns.id DESC LIMIT 10",
         digest,
     )
-    return [(Turn(**row), records.by_id(reader, row["job"])) for row in rows]
+    return [(ConversationTurn(**row), records.by_id(reader, row["job"])) for row in rows]
 
 
-def _keyed(reader: Reader, key: str, digest: str) -> Turn | None:
+def _keyed(reader: Reader, key: str, digest: str) -> ConversationTurn | None:
     row = reader.one("SELECT * FROM turns WHERE idempotency_key = ?", key)
     if row and row["digest"] != digest:
         raise Conflict("this Idempotency-Key was used for another conversation; send a new key")
-    return Turn(**row) if row else None
+    return ConversationTurn(**row) if row else None
 
 
-def _awaited(tx: Tx, digest: str, is_retry: bool) -> Turn | None:
+def _awaited(tx: Tx, digest: str, is_retry: bool) -> ConversationTurn | None:
     """The same words are the same request until their outcome has reached the client."""
-    for turn, job in _standing(tx, digest)[:1]:
+    for turn, job in _latest_turns(tx, digest)[:1]:
         if job.state in UNDER_WAY:
             return turn
         if turn.collected_at is not None:

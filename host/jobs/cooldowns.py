@@ -2,21 +2,24 @@
 
 import time
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from host.inputs import MAX_DURATION_S
-from host.sessions.reports import Report
-from host.sessions.service import Sessions
-from host.sessions.states import State
+from host.base.backoff import Backoff
+from host.base.inputs import MAX_DURATION_S
+from host.desk.sessions.reports import Report
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import State
+from host.replies import reply_from
+from host.store.catalogue import AGENT_HELD, AGENT_RELEASED
+from host.store.payloads import HeldAgent
 from host.store.sql import Reader, Tx, from_row
 
-FIRST_BACKOFF_S = 1.0
-MAX_BACKOFF_S = 60.0
+BACKOFF = Backoff(first_s=1, longest_s=60)
 LIGHT = "quota"
 
 
 @dataclass(frozen=True)
-class Hold:
+class Cooldown:
     agent: str
     reason: Literal["quota", "crash"]
     detail: str
@@ -35,16 +38,13 @@ class Hold:
             return f"{self.agent} dies as soon as it starts, and gets its next try at {until}"
         return f"{self.agent} is limited until {until}" + ("" if self.announced else ", when it is tried again")
 
-    def public(self) -> dict[str, Any]:
-        return vars(self) | {"summary": self.summary}
 
-
-def current(reader: Reader) -> dict[str, Hold]:
+def current(reader: Reader) -> dict[str, Cooldown]:
     rows = reader.all("SELECT * FROM holds WHERE until IS NOT NULL")
-    return {row["agent"]: Hold(**from_row(row, (), ["announced"])) for row in rows}
+    return {row["agent"]: Cooldown(**from_row(row, (), ["announced"])) for row in rows}
 
 
-class Holds:
+class Cooldowns:
     def __init__(self, sessions: Sessions, quota_retry_s: float) -> None:
         self._sessions, self._quota_retry_s = sessions, quota_retry_s
 
@@ -54,35 +54,35 @@ class Holds:
         if known and known.announced and not announced:
             return
         until = resets_at if announced else tx.now + self._quota_retry_s
-        hold = self._save(tx, Hold(agent, "quota", detail, tx.now, until, announced, 0, job_id))
-        self._show(tx, hold, State.LIMITED)
+        cooldown = self._save(tx, Cooldown(agent, "quota", detail, tx.now, until, announced, 0, job_id))
+        self._show(tx, cooldown, State.LIMITED)
 
     def back_off(self, tx: Tx, agent: str, job_id: str, detail: str) -> None:
         if agent not in current(tx):  # attempts that die side by side are one strike
             strikes = tx.value("SELECT strikes FROM holds WHERE agent = ?", agent) or 0
-            until = tx.now + min(FIRST_BACKOFF_S * 2 ** min(strikes, 16), MAX_BACKOFF_S)
-            self._save(tx, Hold(agent, "crash", detail, tx.now, until, False, strikes + 1, job_id))
+            until = tx.now + BACKOFF.pause_s(strikes)
+            self._save(tx, Cooldown(agent, "crash", detail, tx.now, until, False, strikes + 1, job_id))
 
-    def lift(self, tx: Tx, hold: Hold) -> None:
-        tx.run("UPDATE holds SET until = NULL WHERE agent = ?", hold.agent)
-        tx.emit("agent.released", hold.agent, {"agent": hold.agent, "reason": hold.reason})
-        if hold.reason == "quota":
-            self._show(tx, hold, State.OFFLINE)
+    def lift(self, tx: Tx, cooldown: Cooldown) -> None:
+        tx.run("UPDATE holds SET until = NULL WHERE agent = ?", cooldown.agent)
+        tx.emit(AGENT_RELEASED.about(cooldown.agent, {"agent": cooldown.agent, "reason": cooldown.reason}))
+        if cooldown.reason == "quota":
+            self._show(tx, cooldown, State.OFFLINE)
 
-    def _save(self, tx: Tx, hold: Hold) -> Hold:
-        tx.run("DELETE FROM holds WHERE agent = ?", hold.agent)
-        tx.insert("holds", vars(hold))
-        tx.emit("agent.held", hold.agent, {"agent": hold.agent, "reason": hold.reason, "until": hold.until})
-        return hold
+    def _save(self, tx: Tx, cooldown: Cooldown) -> Cooldown:
+        tx.run("DELETE FROM holds WHERE agent = ?", cooldown.agent)
+        tx.insert("holds", vars(cooldown))
+        tx.emit(AGENT_HELD.about(cooldown.agent, reply_from(HeldAgent, cooldown)))
+        return cooldown
 
-    def _show(self, tx: Tx, hold: Hold, state: State) -> None:
+    def _show(self, tx: Tx, cooldown: Cooldown, state: State) -> None:
         """One light for the agent, however many of its jobs wait."""
         report = Report(
-            agent=hold.agent,
+            agent=cooldown.agent,
             session=LIGHT,
             state=state,
-            detail=hold.summary,
-            resets_at=hold.until,
-            event=f"by job {hold.job}",
+            detail=cooldown.summary,
+            resets_at=cooldown.until,
+            event=f"by job {cooldown.job}",
         )
-        self._sessions.apply(tx, report, job=hold.job)
+        self._sessions.apply(tx, report, job=cooldown.job)

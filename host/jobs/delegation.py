@@ -7,22 +7,19 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from host.errors import Conflict, Forbidden, Invalid
-from host.identity import requests as signed_requests
-from host.inputs import Folder, Input, Name, Pid, describe
-from host.jobs import permissions, records, worktrees
+from host.auth.identity import requests as signed_requests
+from host.auth.tokens import Caller
+from host.base.errors import Conflict, Forbidden, Invalid
+from host.base.inputs import Folder, Input, Name, Pid, describe
+from host.jobs import permissions, queries, records, worktrees
 from host.jobs.offers import qualified, unqualified, worker_of
 from host.jobs.permissions import Limit
 from host.jobs.records import Job
-from host.jobs.requests import JobRequest, named_agent
+from host.jobs.requests import DelegatedTask, JobRequest, named_agent
+from host.jobs.routing.router import Router
 from host.jobs.service import CANCEL_WAIT_S, Jobs, Submitter, check_folder, repeated
 from host.jobs.states import JobState
-from host.jobs.task import Task
-from host.routing.router import Router
 from host.store.sql import Tx
-from host.tokens import Caller
-
-OPEN = "state IN ('pending', 'running')"
 
 
 class DelegationSettings(Input):
@@ -50,7 +47,7 @@ class Cancellation(Delegator):
 
 
 @dataclass(frozen=True)
-class Witness:
+class CallingProcess:
     """What the operating system says of the process that holds the connection. Nothing here is the caller's word.
 
     `job_sessions` has the job that each of its ancestors' environments names, outermost first.
@@ -61,7 +58,7 @@ class Witness:
 
 
 @dataclass(frozen=True)
-class _Standing:
+class _Rights:
     name: str
     folder: str | None  # only the owner needs none
     limit: Limit
@@ -83,11 +80,13 @@ class Delegation:
         self._jobs, self._router, self.settings = jobs, router, settings
         jobs.lifecycle.watchers.append(self._stop_children)
 
-    async def submit(self, request: DelegationRequest, caller: Caller, witness: Witness | None, door: str) -> Job:
+    async def submit(
+        self, request: DelegationRequest, caller: Caller, process: CallingProcess | None, door: str
+    ) -> Job:
         signature = signed_requests.check(request.task, self._jobs.store.clock())
         digest = request.task["auth"]["request_sha256"] if signature else None
         try:
-            task = Task.model_validate(request.task)
+            task = DelegatedTask.model_validate(request.task)
             work = JobRequest(
                 prompt=task.prompt, type=task.type, timeout_s=task.timeout_seconds, priority=task.priority
             )
@@ -95,117 +94,116 @@ class Delegation:
             raise Invalid(describe(error.errors())) from None
 
         def create(tx: Tx) -> Job:
-            standing = self._standing(tx, request, caller, witness)
-            parent = standing.job
+            rights = self._rights_of(tx, request, caller, process)
+            parent = rights.job
             untrusted = request.untrusted or bool(parent and parent.untrusted)
-            by = Submitter(standing.name, door, untrusted=untrusted, signature=signature, worker=standing.worker)
+            by = Submitter(rights.name, door, untrusted=untrusted, signature=signature, worker=rights.worker)
             if earlier := repeated(tx, by.scoped(None), digest):
                 return earlier
-            depth = self._next_depth(tx, standing)
-            refusals = self._refusals(tx, standing)
+            depth = self._next_depth(tx, rights)
+            refusals = self._refusals(tx, rights)
             wanted = task.agent or request.default_agent
-            if wanted and (nearby := qualified(wanted, standing.worker)) in self._jobs.agents:
+            if wanted and (nearby := qualified(wanted, rights.worker)) in self._jobs.agents:
                 wanted = nearby
             if agent := named_agent(self._jobs.agents, wanted):
                 if agent in refusals:
                     raise Forbidden(f"{agent} cannot take this task: {refusals[agent]}; name another agent")
                 routing: dict[str, Any] = {}
             else:
-                agent, routing = self._route(tx, work, refusals)
+                agent, routing = self._choose_agent(tx, work, refusals)
+            placed = {"agent": agent, "host": rights.worker or self._jobs.host, "cwd": rights.folder}
             job = self._jobs.create(
                 tx,
-                work.model_copy(
-                    update={"agent": agent, "host": standing.worker or self._jobs.host, "cwd": standing.folder}
-                ),
+                work.model_copy(update=placed),
                 by,
                 idempotency_key=by.scoped(None),
                 request_digest=digest,
                 parent=parent and parent.id,
                 depth=depth,
-                permissions=standing.limit,
+                permissions=rights.limit,
                 **routing,
             )
             return check_folder(job)
 
         return await self._jobs.store.write(create)
 
-    async def cancel(self, job_id: str, request: Cancellation, caller: Caller, witness: Witness | None) -> Job:
+    async def cancel(self, job_id: str, request: Cancellation, caller: Caller, process: CallingProcess | None) -> Job:
         def request_cancel(tx: Tx) -> None:
-            job, standing = records.by_id(tx, job_id), self._standing(tx, request, caller, witness)
-            condition, values = standing.its_jobs
+            job, rights = records.by_id(tx, job_id), self._rights_of(tx, request, caller, process)
+            condition, values = rights.its_jobs
             if not tx.one(f"SELECT 1 FROM jobs WHERE {condition} AND id = ?", *values, job.id):
                 raise Forbidden(f"you did not delegate job {job.id}; only the owner can end it: `gateway jobs cancel`")
-            self._jobs.request_cancel(tx, job, ": ".join(filter(None, (standing.name, request.reason))))
+            self._jobs.request_cancel(tx, job, ": ".join(filter(None, (rights.name, request.reason))))
 
         await self._jobs.store.write(request_cancel)
         return await self._jobs.wait(job_id, CANCEL_WAIT_S)
 
-    def _standing(self, tx: Tx, delegator: Delegator, caller: Caller, witness: Witness | None) -> _Standing:
-        for session in witness.job_sessions if witness else ():
+    def _rights_of(self, tx: Tx, delegator: Delegator, caller: Caller, process: CallingProcess | None) -> _Rights:
+        for session in process.job_sessions if process else ():
             agent, _, name = session.rpartition("/")
             job_id = tx.value("SELECT max(job) FROM sessions WHERE agent = ? AND session = ?", agent, name)
             if job_id and worker_of(agent) == caller.worker:
-                return self._standing_of_job(records.by_id(tx, job_id), agent)
+                return self._rights_of_job(records.by_id(tx, job_id), agent)
         bound = self.settings.folders.get(caller.name)
-        folder = bound or (witness and witness.cwd)
+        folder = bound or (process and process.cwd)
         if not folder and not caller.may("owner"):
             raise Forbidden(
                 f"the token {caller.name} has no folder to delegate in; use `gateway mcp` in the project, or have the"
                 " owner name one under [delegation.folders] in gateway.toml"
             )
-        name = delegator.name if witness and delegator.name else caller.name
+        name = delegator.name if process and delegator.name else caller.name
         if folder and not caller.worker:
             folder = realpath(folder)
-        return _Standing(name, folder or None, self.settings.permissions, caller.worker)
+        return _Rights(name, folder or None, self.settings.permissions, caller.worker)
 
-    def _standing_of_job(self, job: Job, agent: str) -> _Standing:
-        settings = self._jobs.staff.settings_of(job.agent)
+    def _rights_of_job(self, job: Job, agent: str) -> _Rights:
+        settings = self._jobs.agent_pool.settings_of(job.agent)
         if job.state is not JobState.RUNNING or job.cancelled_by or job.agent != agent or not settings:
             raise Conflict(f"your job {job.id} is over, so it can delegate nothing more; stop")
         folder = str(worktrees.folder_in(job.worktree, job.cwd)) if job.worktree else job.cwd
-        return _Standing(job.agent, folder, permissions.held(settings, job.permissions), worker_of(job.agent), job)
+        return _Rights(job.agent, folder, permissions.held(settings, job.permissions), worker_of(job.agent), job)
 
-    def _next_depth(self, tx: Tx, standing: _Standing) -> int:
-        depth, settings = 1 + (standing.job.depth if standing.job else 0), self.settings
+    def _next_depth(self, tx: Tx, rights: _Rights) -> int:
+        depth, settings = 1 + (rights.job.depth if rights.job else 0), self.settings
         if depth > settings.max_depth:
             raise Forbidden(
                 f"this would be delegation {depth} in a row, and [delegation] max_depth is {settings.max_depth};"
                 " do the work yourself"
             )
-        condition, values = standing.its_jobs
-        if tx.value(f"SELECT count(*) FROM jobs WHERE {OPEN} AND {condition}", *values) >= settings.max_open:
+        condition, values = rights.its_jobs
+        under_way = tx.value(f"SELECT count(*) FROM jobs WHERE {queries.UNDER_WAY} AND {condition}", *values)
+        if under_way >= settings.max_open:
             raise Conflict(f"you have {settings.max_open} delegated tasks under way; wait for one, or cancel it")
         return depth
 
-    def _refusals(self, tx: Tx, standing: _Standing) -> dict[str, str]:
+    def _refusals(self, tx: Tx, rights: _Rights) -> dict[str, str]:
         """The agents that may not work for this submitter, each with the reason."""
-        waiting, job = [], standing.job
+        waiting, job = [], rights.job
         while job:
             waiting += [job.agent] if job.state is JobState.RUNNING else []
-            row = tx.one("SELECT * FROM jobs WHERE id = ?", job.parent)
-            job = Job.from_row(row) if row else None
+            job = records.find(tx, job.parent)
         refusals = {}
         for name, agent in self._jobs.agents.items():
-            if worker_of(name) != standing.worker:
+            if worker_of(name) != rights.worker:
                 refusals[name] = "it is on another machine than your folder"
             elif {name, unqualified(name)}.intersection(self.settings.exclude):
                 refusals[name] = "the owner has excluded it from delegation"
-            elif obstacle := permissions.obstacle(agent, standing.limit):
+            elif obstacle := permissions.obstacle(agent, rights.limit):
                 refusals[name] = obstacle
             elif waiting.count(name) >= agent.concurrency:
                 refusals[name] = "all its places are taken by the jobs that would wait for this one"
         return refusals
 
-    def _route(self, tx: Tx, work: JobRequest, refusals: dict[str, str]) -> tuple[str, dict[str, object]]:
+    def _choose_agent(self, tx: Tx, work: JobRequest, refusals: dict[str, str]) -> tuple[str, dict[str, object]]:
         if not (able := [name for name in self._jobs.agents if name not in refusals]):
             reasons = "; ".join(f"{name}: {reason}" for name, reason in refusals.items())
             raise Forbidden(f"no agent can take this task ({reasons}); do the work yourself")
-        choice = self._router.choose(tx, work.prompt, work.type, self._jobs.unavailable(tx), able)
-        fallbacks = choice.fallbacks if self._jobs.settings.max_fallbacks else []
-        return choice.agent, {"routed": True, "fallbacks": fallbacks, "why": choice.why}
+        choice = self._router.choose(tx, work.prompt, work.type, self._jobs.agent_pool.unavailable(tx), able)
+        fallbacks = choice["fallbacks"] if self._jobs.settings.max_fallbacks else []
+        return choice["agent"], {"routed": True, "fallbacks": fallbacks, "why": choice["why"]}
 
     def _stop_children(self, tx: Tx, job: Job) -> None:
         """Whoever stops a job means the work that it handed on too."""
         if job.state in (JobState.CANCELLED, JobState.TIMEOUT):
-            for row in tx.all(f"SELECT id FROM jobs WHERE depth > 0 AND parent = ? AND {OPEN}", job.id):
+            for row in tx.all(f"SELECT id FROM jobs WHERE depth > 0 AND parent = ? AND {queries.UNDER_WAY}", job.id):
                 self._jobs.request_cancel(tx, records.by_id(tx, row["id"]), job.cancelled_by or "gateway")

@@ -1,4 +1,4 @@
-"""Sees an attempt through on this machine, whether it is new or an earlier gateway began it."""
+"""Runs an attempt to its end on this machine, whether it is new or an earlier gateway began it."""
 
 import asyncio
 import os
@@ -12,8 +12,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
-from host.errors import Unavailable
-from host.faults import is_passing
+from host.base.errors import Unavailable
+from host.base.faults import is_passing
 from host.jobs.spool import SESSION_VARIABLE, Ending, Launch, Spool, tail
 from host.jobs.tree import end_tree
 
@@ -40,16 +40,21 @@ class Executor:
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         self._folder, self.environment = folder, environment
         self._standby: subprocess.Popen[bytes] | None = None
-        self._taking = threading.Lock()
+        self._taking = threading.RLock()
 
     def configure(self, environment: Mapping[str, str]) -> None:
         """The runner that stands by has the old environment, so it goes."""
         with self._taking:
-            if environment != self.environment and self._standby:
+            if environment != self.environment:
+                self.dismiss_standby()
+            self.environment = environment
+
+    def dismiss_standby(self) -> None:
+        with self._taking:
+            if self._standby:
                 with self._standby as runner:
                     runner.kill()
                 self._standby = None
-            self.environment = environment
 
     def spool(self, job_id: str, attempt: int) -> Spool:
         return Spool(self._folder / job_id / str(attempt))
@@ -65,12 +70,12 @@ class Executor:
         shutil.rmtree(self._folder / job_id, ignore_errors=True)
         return not os.path.lexists(self._folder / job_id)
 
-    def stand_by(self) -> None:
+    def keep_runner_ready(self) -> None:
         """Have a runner ready for the next attempt. It leaves when this process does, however that ends."""
         with self._taking, suppress(OSError):  # the attempt that needs one will say why there is none
             self._standby = self._standby or self._spawn()
 
-    async def see_through(self, spool: Spool, prepare: Prepare, session: str) -> Ending:
+    async def run_to_end(self, spool: Spool, prepare: Prepare, session: str) -> Ending:
         """Return how a reserved attempt ended. `prepare` is called only if it has not begun.
 
         A fault that passes raises Unavailable, and a later call goes on from there. Cancelling leaves the runner alone.
@@ -127,7 +132,7 @@ class Executor:
         assert runner.stdin
         with suppress(BrokenPipeError), runner.stdin:
             runner.stdin.write(os.fsencode(spool.folder) + b"\0")
-        self.stand_by()
+        self.keep_runner_ready()
         return runner.wait()
 
     def _spawn(self) -> "subprocess.Popen[bytes]":

@@ -1,27 +1,27 @@
-"""On a full disk a runner can neither begin nor say that its program has ended, and the job's light must not lie."""
+"""Shows a job's light as stale while a full disk keeps its runner from starting, or from recording its end."""
 
 import asyncio
 from contextlib import suppress
 
 import psutil
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
+from host.desk.sessions.stale_overlay import StaleOverlay
 from host.jobs.spool import Spool
-from host.sessions.doubts import Doubts
 from memory.faults import is_full
 
 LOOK_S = 1.0
 MIN_FREE_BYTES = 64 * 1024
 
 
-async def doubt_while_stalled(job_id: str, spool: Spool, doubts: Doubts) -> None:
+async def show_stale_while_stalled(job_id: str, spool: Spool, stale_overlay: StaleOverlay) -> None:
     was_stalled = False
     while True:
         await asyncio.sleep(LOOK_S)
         with suppress(OSError, psutil.Error, Unavailable):  # the next look may tell
             is_stalled = is_full(spool.folder, MIN_FREE_BYTES) and not await asyncio.to_thread(_has_program, spool)
             if is_stalled != was_stalled:
-                doubts.about_job(job_id, f"no program of job {job_id} is running" if is_stalled else "")
+                stale_overlay.about_job(job_id, f"no program of job {job_id} is running" if is_stalled else "")
                 was_stalled = is_stalled
 
 

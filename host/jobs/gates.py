@@ -1,4 +1,4 @@
-"""Checks an agent's work without taking its word for it."""
+"""Runs a job's gates and looks for its expected files, so that done does not rest on the agent's word."""
 
 import asyncio
 import os
@@ -8,10 +8,11 @@ from pathlib import Path
 from host.jobs.drivers import Verdict
 from host.jobs.executor import Executor
 from host.jobs.prompts import MAX_QUOTED_CHARS
-from host.jobs.records import Check, Job
+from host.jobs.records import Job
 from host.jobs.spool import SESSION_VARIABLE, Ending, Launch, Spool, tail
 from host.jobs.states import JobState
 from host.jobs.verdicts import overrule
+from host.replies.jobs import Check
 
 
 class Gates:
@@ -41,7 +42,7 @@ class Gates:
             gate.cancel()
         env = {SESSION_VARIABLE: session, "PWD": cwd}
         launch = Launch(["/bin/sh", "-c", f"exec 2>&1\n{command}"], cwd, env, self._timeout_s)
-        return await self._executor.see_through(gate, lambda: (launch, ""), session)
+        return await self._executor.run_to_end(gate, lambda: (launch, ""), session)
 
     def _read(self, command: str, gate: Spool, ending: Ending) -> Check:
         in_time = ending.cause == "exit"

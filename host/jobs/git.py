@@ -5,8 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from host.errors import AndonError
-from host.faults import PASSING, is_passing
+from host.base.errors import AndonError
+from host.base.faults import PASSING, raise_if_passing
 
 TIMEOUT_S = 300
 # A sandboxed agent may have written the repository's settings and hooks, so nothing that they name is run.
@@ -34,8 +34,7 @@ def git(folder: str | Path, *arguments: str) -> str:
             timeout=TIMEOUT_S,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        if is_passing(error):
-            raise
+        raise_if_passing(error)
         raise GitFailed(f"cannot run git ({error})") from error
     if not ended.returncode:
         return os.fsdecode(ended.stdout)

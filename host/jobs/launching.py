@@ -1,8 +1,8 @@
-"""From a call to what a runner is given."""
+"""Builds a runner's launch from a driver's plan for a call."""
 
 import time
 
-from host.faults import is_passing
+from host.base.faults import raise_if_passing
 from host.jobs import drivers
 from host.jobs.drivers import Call
 from host.jobs.spool import SESSION_VARIABLE, Ending, Launch
@@ -18,9 +18,8 @@ def launch_of(
     try:
         driver = drivers.load(call.settings.driver)
         plan = driver.plan(call)
-    except Exception as error:  # a third party's fault must end this run, and no other
-        if is_passing(error):
-            raise
+    except Exception as error:  # noqa: BLE001 - a third party's fault must end this run, and no other
+        raise_if_passing(error)
         return Ending("no_plan", time.time(), error=str(error)[:500])
     env = plan.env | call.settings.environment | {SESSION_VARIABLE: session, "PWD": call.cwd}
     launch = Launch(plan.command, call.cwd, env, timeout_s)

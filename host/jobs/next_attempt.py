@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from host.jobs import prompts
 from host.jobs.drivers import Verdict
-from host.jobs.records import Attempt, Job, Step
+from host.jobs.records import Attempt, Job, NextStep
 from host.jobs.states import JobState
 
 # However its reasons combine, a job ends.
@@ -21,9 +21,9 @@ UNSCORED = ("quota", "rate_limit", "unknown_session", *CIRCUMSTANCES)
 
 
 @dataclass(frozen=True)
-class Sequel:
+class NextAttempt:
     agent: str
-    step: Step
+    step: NextStep
 
 
 def died_at_once(attempt: Attempt, verdict: Verdict) -> bool:
@@ -36,31 +36,33 @@ def is_scored(job: Job, attempt: Attempt) -> bool:
     return judged and attempt.reason not in UNSCORED and not on_its_way
 
 
-def sequel(
+def plan_next(
     job: Job, tried: Sequence[Attempt], verdict: Verdict, available: Collection[str], max_fallbacks: int
-) -> Sequel | None:
+) -> NextAttempt | None:
     """`tried` runs from the job's submission, retry or reply to the attempt that has just ended."""
     last, causes = tried[-1], [attempt.cause for attempt in tried]
     if last.state is not JobState.FAILED or len(tried) >= MAX_ATTEMPTS:
         return None
     if last.reason == "gate":
-        again = Step(cause="gate", text=prompts.failed_checks(last.checks), resume=last.memo)
-        return Sequel(job.agent, again) if causes.count("gate") < job.gate_retries else None
+        again = NextStep(cause="gate", text=prompts.failed_checks(last.checks), resume=last.memo)
+        return NextAttempt(job.agent, again) if causes.count("gate") < job.gate_retries else None
 
     fallback = next((agent for agent in job.fallbacks if agent in available), None)
     if last.reason == "quota":
         if fallback:
-            return Sequel(fallback, Step(cause="quota", text=job.step.get("text")))
-        return Sequel(job.agent, _after_the_wait(job.step, last, verdict)) if job.routed or job.wait_for_quota else None
+            return NextAttempt(fallback, NextStep(cause="quota", text=job.step.get("text")))
+        may_wait = job.routed or job.wait_for_quota
+        return NextAttempt(job.agent, _after_the_wait(job.step, last, verdict)) if may_wait else None
     if fallback and last.reason not in NO_FALLBACK and causes.count("fallback") < max_fallbacks:
-        return Sequel(fallback, Step(cause="fallback", text=job.step.get("text")))
+        return NextAttempt(fallback, NextStep(cause="fallback", text=job.step.get("text")))
     if died_at_once(last, verdict) and causes.count("crash") < MAX_CRASH_RETRIES:
-        return Sequel(job.agent, Step(cause="crash", text=job.step.get("text"), resume=job.step.get("resume")))
+        return NextAttempt(job.agent, NextStep(cause="crash", text=job.step.get("text"), resume=job.step.get("resume")))
     return None
 
 
-def _after_the_wait(step: Step, last: Attempt, verdict: Verdict) -> Step:
+def _after_the_wait(step: NextStep, last: Attempt, verdict: Verdict) -> NextStep:
     """Work that had begun goes on in its session. Work that had not is simply asked for again."""
     if last.memo and verdict.may_have_acted:
-        return Step(cause="quota", text=prompts.QUOTA_IS_BACK, resume=last.memo)
-    return Step(cause="quota", text=step.get("text"), resume=step.get("resume") and (last.memo or step.get("resume")))
+        return NextStep(cause="quota", text=prompts.QUOTA_IS_BACK, resume=last.memo)
+    resume = step.get("resume")
+    return NextStep(cause="quota", text=step.get("text"), resume=resume and (last.memo or resume))

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from host.inputs import FilePath, Name, Slug
+from host.base.inputs import FilePath, Name, Slug
 from host.jobs.agents import AgentSettings
 
 ANY_GATE = "*"
@@ -32,7 +32,7 @@ class OfferedAgent(BaseModel):
         return AgentSettings.model_construct(command=["sh" if self.executes_prompt else "remote"], **shared)
 
 
-class Offer(BaseModel):
+class WorkerOffer(BaseModel):
     agents: Annotated[dict[Slug, OfferedAgent], Field(max_length=MAX_AGENTS)] = {}
     folders: Annotated[list[FilePath], Field(max_length=MAX_FOLDERS)] = []
     gates: Annotated[list[Annotated[str, Field(max_length=4096)]], Field(max_length=MAX_GATES)] = []

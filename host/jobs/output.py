@@ -3,17 +3,17 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
-from host.jobs import drivers, records
+from host.jobs import drivers, queries, records
 from host.jobs.executor import Executor
 from host.jobs.records import Attempt
 from host.jobs.states import UNDER_WAY, JobState
+from host.replies.jobs import Output, View
 from host.store.database import Store
-from host.store.shared_poll import SharedPoll
+from host.store.sleepers import SharedPoll
+from memory.presence import size_of
 
 CHUNK_BYTES = 256 * 1024
 MAX_LINE_BYTES = 12 * 1024 * 1024
@@ -21,41 +21,30 @@ POLL_S = 0.1
 # The cursor is one number: the attempt, times this, plus the offset in its output.
 ATTEMPT_SPAN = 10**9
 
-View = Literal["text", "raw", "stderr"]
 
-
-@dataclass(frozen=True)
-class Piece:
-    """`next` is None once the job has ended and nothing is left."""
-
-    text: str
-    attempt: int | None
-    next: str | None
-
-
-async def read(store: Store, executor: Executor, job_id: str, cursor: int, view: View, wait_s: float) -> Piece:
+async def read(store: Store, executor: Executor, job_id: str, cursor: int, view: View, wait_s: float) -> Output:
     records.by_id(store, job_id)
     deadline = time.monotonic() + wait_s
     number, offset = max(1, cursor // ATTEMPT_SPAN), cursor % ATTEMPT_SPAN
     while True:
         # The state is read first: whatever an ended attempt wrote is on disk by then.
-        state = store.value("SELECT state FROM jobs WHERE id = ?", job_id)
+        state = queries.state(store, job_id)
         row = store.one("SELECT * FROM attempts WHERE job = ? AND number = ?", job_id, number)
         if not row and state not in UNDER_WAY:
-            return Piece("", None, None)
+            return Output(text="", attempt=None, next=None)
         if row:
             attempt, spool = Attempt.from_row(row), executor.spool(job_id, number)
             is_over = attempt.state is not JobState.RUNNING
             path = spool.stderr if view == "stderr" else spool.stdout
-            size = _size(path)
+            size = size_of(path)
             if lines := await asyncio.to_thread(_lines, path, offset, is_over):
                 text = await asyncio.to_thread(_text, attempt.driver, lines, view)
-                return Piece(text, number, str(number * ATTEMPT_SPAN + offset + len(lines)))
+                return Output(text=text, attempt=number, next=str(number * ATTEMPT_SPAN + offset + len(lines)))
             if is_over:
                 number, offset = number + 1, 0
                 continue
         if (left_s := deadline - time.monotonic()) <= 0 or store.closing:
-            return Piece("", None, str(number * ATTEMPT_SPAN + offset))
+            return Output(text="", attempt=None, next=str(number * ATTEMPT_SPAN + offset))
         if row:
             await _wait_for_more(store, job_id, number, path, size, left_s)
         else:
@@ -73,19 +62,12 @@ async def _new_look() -> Callable[[Store, str, int, Path], tuple[int, bool]]:
     @cache
     def look(store: Store, job_id: str, number: int, path: Path) -> tuple[int, bool]:
         state = store.value("SELECT state FROM attempts WHERE job = ? AND number = ?", job_id, number)
-        return _size(path), state == JobState.RUNNING
+        return size_of(path), state == JobState.RUNNING
 
     return look
 
 
 _PROGRESS = SharedPoll(_new_look, POLL_S)
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except FileNotFoundError:
-        return 0
 
 
 def _lines(path: Path, offset: int, is_over: bool) -> bytes:

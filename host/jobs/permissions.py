@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 from host.jobs import drivers
 from host.jobs.agents import AgentSettings
 

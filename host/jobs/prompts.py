@@ -1,12 +1,23 @@
 """What Andon itself says to an agent."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from host.escaping import quoted
-from host.jobs.records import Check, Job
+from host.base.escaping import quoted
+from host.jobs.records import Job
+from host.replies.jobs import Check
 
 MAX_QUOTED_CHARS = 6000
 QUOTA_IS_BACK = "A usage limit interrupted you, and has now reset. Go on with the task from where you stopped."
+
+
+@dataclass(frozen=True)
+class Context:
+    """`text` goes in front of the prompt, and is empty if nothing is relevant."""
+
+    text: str = ""
+    entries: list[str] = field(default_factory=list)
+    skills: list[str] = field(default_factory=list)
 
 
 def quoted_end(text: str) -> str:

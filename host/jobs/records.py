@@ -5,46 +5,34 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NotRequired
 
-from typing_extensions import TypedDict  # the only one that pydantic reads before Python 3.12
+from typing_extensions import TypedDict
 
-from host.errors import NotFound
+from host.base.errors import NotFound
 from host.jobs.states import ENDINGS, JobState, check_move
-from host.store.sql import Reader, Tx, from_row, to_row
+from host.replies import reply_from
+from host.replies.jobs import Cause, Check, Worktree
+from host.store.catalogue import JOB_CREATED, JOB_ENDED, JOB_QUEUED, JOB_STARTED
+from host.store.event_types import EventType
+from host.store.payloads import JobChange
+from host.store.sql import Page, PageRequest, Reader, Tx, from_row, to_row
 
-ENDED = "job.ended"
-EVENTS = dict.fromkeys(ENDINGS, ENDED) | {JobState.RUNNING: "job.started", JobState.PENDING: "job.queued"}
-# An event tells what happened to a job. Its texts may be huge or secret, and stay in its row.
-ANNOUNCED = ("id", "host", "state", "reason", "verified", "agent", "type", "goal", "door", "submitter", "route")
+EVENTS = dict.fromkeys(ENDINGS, JOB_ENDED) | {JobState.RUNNING: JOB_STARTED, JobState.PENDING: JOB_QUEUED}
 JOB_JSON = ("fallbacks", "worktree", "gates", "expect", "entries", "skills", "step", "receipt", "project")
 JOB_FLAGS = ("routed", "wait_for_quota", "verified", "context", "untrusted", "result_truncated")
 ATTEMPT_JSON = ("usage", "memo", "checks")
 # The `reason` of an attempt that a restored backup has as running. It may have run since, so nothing of it is begun.
 RESTORED = "restored"
+RUNNING_ON = (
+    "FROM jobs JOIN attempts ON job = id WHERE jobs.state = 'running' AND attempts.state = 'running' AND jobs.host = ?"
+)
 
-Cause = Literal["submit", "retry", "reply", "turn", "gate", "fallback", "quota", "crash"]
 
-
-class Step(TypedDict):
+class NextStep(TypedDict):
     """What the next attempt is for. With `resume` the agent's own session is told only `text`."""
 
     cause: Cause
     text: NotRequired[str | None]
     resume: NotRequired[dict[str, Any] | None]
-
-
-class Worktree(TypedDict):
-    repository: str
-    path: str
-    branch: str
-    kept: bool
-
-
-class Check(TypedDict):
-    kind: Literal["gate", "expect"]
-    subject: str
-    passed: bool
-    detail: str
-    output: str
 
 
 @dataclass(frozen=True)
@@ -86,13 +74,13 @@ class Job:
     permissions: Literal["ask", "edit", "all"] | None = None
     route: str | None = None
     untrusted: bool = False
-    # Its folder's, as `host.projects.noted` gives it.
+    # Its folder's, as `host.base.projects.noted` gives it.
     project: dict[str, str] | None = None
     cancelled_by: str | None = None
     ended_at: float | None = None
     # Bounds count the attempts from this one on, which a retry or a reply moves up.
     first_attempt: int = 1
-    step: Step = field(default_factory=lambda: Step(cause="submit"))
+    step: NextStep = field(default_factory=lambda: NextStep(cause="submit"))
     idempotency_key: str | None = None
     request_digest: str | None = None
     receipt: dict[str, Any] | None = None
@@ -135,21 +123,44 @@ class Attempt:
         return max(0, (self.ended_at or self.started_at) - self.started_at)
 
 
-def abridged(max_chars: int) -> str:
-    """The jobs as a table for reading many, with only the start of each text."""
-    cut = {name: f"substr({name}, 1, {max_chars})" for name in ("prompt", "result")} | {"step": "NULL"}
-    columns = ", ".join(f"{cut.get(column.name, column.name)} AS {column.name}" for column in fields(Job))
-    return f"(SELECT number, {columns} FROM jobs)"
+def find(reader: Reader, job_id: str | None) -> Job | None:
+    row = reader.one("SELECT * FROM jobs WHERE id = ?", job_id)
+    return Job.from_row(row) if row else None
 
 
 def by_id(reader: Reader, job_id: str) -> Job:
-    if row := reader.one("SELECT * FROM jobs WHERE id = ?", job_id):
-        return Job.from_row(row)
+    if job := find(reader, job_id):
+        return job
     raise NotFound(f"there is no job {job_id[:40]!r}; `gateway jobs list` shows them")
+
+
+def newest(reader: Reader, window: PageRequest, max_chars: int, **equal: str | None) -> Page[Job]:
+    """Newest first, with only the start of each text. A column that is given as None is no filter."""
+    filters = {name: value for name, value in equal.items() if value}
+    where = " AND ".join(f"{name} = ?" for name in filters) or "1"
+    cut = {name: f"substr({name}, 1, {max_chars})" for name in ("prompt", "result")} | {"step": "NULL"}
+    columns = ", ".join(f"{cut.get(column.name, column.name)} AS {column.name}" for column in fields(Job))
+    table = f"(SELECT number, {columns} FROM jobs)"
+    return reader.page(Job.from_row, table, window, where, [*filters.values()], order="number", newest_first=True)
 
 
 def attempts(reader: Reader, job_id: str) -> list[Attempt]:
     return [Attempt.from_row(row) for row in reader.all("SELECT * FROM attempts WHERE job = ? ORDER BY number", job_id)]
+
+
+def running_on(reader: Reader, host: str) -> list[Attempt]:
+    return [Attempt.from_row(row) for row in reader.all(f"SELECT attempts.* {RUNNING_ON}", host)]
+
+
+def running_attempt(reader: Reader, host: str, job_id: str, number: int) -> Attempt:
+    if row := reader.one(f"SELECT attempts.* {RUNNING_ON} AND job = ? AND attempts.number = ?", host, job_id, number):
+        return Attempt.from_row(row)
+    raise NotFound(f"attempt {number} of job {job_id} is not running on {host}")
+
+
+def assignments(reader: Reader, host: str) -> list[dict[str, Any]]:
+    """What runs on a host, oldest job first: its `job`, its attempt's `number`, and `cancelled_by`."""
+    return reader.all(f"SELECT job, attempts.number, cancelled_by {RUNNING_ON} ORDER BY jobs.number", host)
 
 
 def total_usage(tried: Iterable[Attempt]) -> dict[str, float]:
@@ -159,13 +170,28 @@ def total_usage(tried: Iterable[Attempt]) -> dict[str, float]:
     return dict(usage)
 
 
-def announce(tx: Tx, event_type: str, job: Job) -> None:
-    tx.emit(event_type, job.id, {name: getattr(job, name) for name in ANNOUNCED})
+def announce(tx: Tx, event_type: EventType[JobChange], job: Job) -> None:
+    tx.emit(event_type.about(job.id, reply_from(JobChange, job)))
 
 
 def insert(tx: Tx, job: Job) -> None:
     tx.insert("jobs", to_row(vars(job), JOB_JSON))
-    announce(tx, "job.created", job)
+    announce(tx, JOB_CREATED, job)
+
+
+def overwrite(tx: Tx, job: Job) -> None:
+    """On a worker, a job comes anew with each of its attempts."""
+    tx.run("DELETE FROM jobs WHERE id = ?", job.id)
+    insert(tx, job)
+
+
+def release_to_retention(tx: Tx, job_id: str) -> None:
+    """On a worker, a job has no time of ending until the gateway has its result."""
+    tx.run("UPDATE jobs SET ended_at = ? WHERE id = ? AND state != 'running'", tx.now, job_id)
+
+
+def mark_restored(tx: Tx) -> None:
+    tx.run("UPDATE attempts SET reason = ? WHERE state = 'running'", RESTORED)
 
 
 def change(tx: Tx, job: Job, **changes: Any) -> Job:

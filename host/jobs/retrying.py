@@ -6,12 +6,12 @@ import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from host.errors import Unavailable
-from host.faults import is_passing
+from host.base.backoff import Backoff
+from host.base.errors import Unavailable
+from host.base.faults import is_passing
 
 T = TypeVar("T")
-FIRST_PAUSE_S = 0.5
-MAX_PAUSE_S = 5.0
+BACKOFF = Backoff(first_s=0.5, longest_s=5)
 MAX_TRIES = 3
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class Retrier:
 
     async def run(self, subject: str, step: Callable[[], Awaitable[T]], *, for_ever: bool = False) -> T:
         """Raises the last error of a step that keeps failing for some other cause, unless `for_ever`."""
-        pause_s, failures = FIRST_PAUSE_S, 0
+        pauses_s, failures = BACKOFF.pauses_s(), 0
         try:
             while True:
                 try:
@@ -46,7 +46,6 @@ class Retrier:
                     failures += not passes
                     if failures >= MAX_TRIES and not for_ever:
                         raise
-                await asyncio.sleep(pause_s)
-                pause_s = min(2 * pause_s, MAX_PAUSE_S)
+                await asyncio.sleep(next(pauses_s))
         finally:
             self._faults.pop(subject, None)

@@ -13,10 +13,10 @@ import sys
 import time
 from pathlib import Path
 
-from host.faults import is_passing
+from host.base.backoff import retry_passing_faults
+from host.base.faults import is_passing, raise_if_passing
 from host.jobs.capture import Capture
-from host.jobs.patiently import patiently
-from host.jobs.running import Running, Signals
+from host.jobs.running import ProgramRun, WakeupSignals
 from host.jobs.spool import Ending, Launch, Spool
 
 HEAD_BYTES = 16 * 1024 * 1024
@@ -24,7 +24,7 @@ HEAD_BYTES = 16 * 1024 * 1024
 TAIL_BYTES = 12 * 1024 * 1024
 
 
-def _start(spool: Spool, launch: Launch, signals: Signals) -> Running | Ending:
+def _start(spool: Spool, launch: Launch, signals: WakeupSignals) -> ProgramRun | Ending:
     """If this raises, the program has not run."""
     if spool.is_cancelled():
         return Ending("cancel", time.time())
@@ -43,15 +43,14 @@ def _start(spool: Spool, launch: Launch, signals: Signals) -> Running | Ending:
                 start_new_session=True,
             )
         except OSError as error:
-            if is_passing(error):
-                raise
+            raise_if_passing(error)
             return Ending("no_program", time.time(), error=f"{launch.command[0]} ({error.strerror})")
         except UnicodeEncodeError as error:
             return Ending("no_start", time.time(), error=f"{error}; start the gateway in a UTF-8 locale")
-    return Running(program, launch, spool, captures, signals)
+    return ProgramRun(program, launch, spool, captures, signals)
 
 
-def _run(spool: Spool, signals: Signals) -> int:
+def _run(spool: Spool, signals: WakeupSignals) -> int:
     if spool.has_begun():
         return os.EX_OK
     if not spool.is_prepared():  # a passing fault stopped the gateway or an earlier runner
@@ -60,10 +59,10 @@ def _run(spool: Spool, signals: Signals) -> int:
         launch = spool.begin()
         started = _start(spool, launch, signals)
     except OSError:
-        patiently(spool.undo_begin)
+        retry_passing_faults(spool.undo_begin)
         raise
-    ending = started if isinstance(started, Ending) else started.see_out()
-    patiently(lambda: spool.end(ending))
+    ending = started if isinstance(started, Ending) else started.run_to_end()
+    retry_passing_faults(lambda: spool.end(ending))
     return os.EX_OK
 
 
@@ -74,7 +73,7 @@ def main() -> None:
         return
     spool = Spool(Path(os.fsdecode(folder)))
     try:
-        signals = Signals()
+        signals = WakeupSignals()
         with spool.runner_log.open("ab") as log:
             os.dup2(log.fileno(), sys.stderr.fileno())
         with spool.locked():

@@ -9,16 +9,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from host.base.backoff import PASSING_FAULT_PAUSE_S, retry_passing_faults
 from host.jobs.background import notes
-from host.jobs.background.notes import Notes
+from host.jobs.background.notes import TaskNotes
 from host.jobs.capture import Capture
-from host.jobs.patiently import RETRY_S, patiently
 from host.jobs.spool import SESSION_VARIABLE, Cause, Ending, Launch, Spool
 
 # psutil is too slow an import for every job, so what needs it is imported where it is used.
 if TYPE_CHECKING:
-    from host.jobs.background.announced import Announced
-    from host.jobs.background.watch import Watch
+    from host.jobs.background.announced import AnnouncedTasks
+    from host.jobs.background.watch import TaskWatcher
 
 CHUNK_BYTES = 65536
 POLL_S = 0.2
@@ -29,7 +29,7 @@ SILENCE_S = 1.0
 LEFTOVER_POLL_S = 0.5
 
 
-class Signals:
+class WakeupSignals:
     """Makes `wakeup` readable when the program ends or the runner is told to stop."""
 
     def __init__(self) -> None:
@@ -44,14 +44,14 @@ class Signals:
         self.interrupted |= number != signal.SIGCHLD
 
 
-class Running:
+class ProgramRun:
     def __init__(
         self,
         program: "subprocess.Popen[bytes]",
         launch: Launch,
         spool: Spool,
         captures: list[Capture],
-        signals: Signals,
+        signals: WakeupSignals,
     ) -> None:
         assert program.stdout and program.stderr
         self._program, self._launch, self._spool, self._signals = program, launch, spool, signals
@@ -59,16 +59,16 @@ class Running:
         self._pipes = {program.stdout.fileno(): captures[0], program.stderr.fileno(): captures[1]}
         self._heard_at = time.monotonic()
         self._deadline = self._heard_at + launch.timeout_s
-        self._announced: Announced | None = None
+        self._announced: AnnouncedTasks | None = None
         self._was_held = False
 
-    def see_out(self) -> Ending:
-        cause = patiently(self._await_program) or patiently(self._await_leftovers) or "exit"
+    def run_to_end(self) -> Ending:
+        cause = retry_passing_faults(self._await_program) or retry_passing_faults(self._await_leftovers) or "exit"
         if cause != "exit":
-            patiently(self._end_tree)
+            retry_passing_faults(self._end_tree)
         drained_by = time.monotonic() + DRAIN_S
         while self._pipes and time.monotonic() < drained_by:
-            patiently(lambda: self._copy_output(POLL_S))
+            retry_passing_faults(lambda: self._copy_output(POLL_S))
         self._kill_group()
         # How a CLI takes being stopped after its answer says nothing of its work.
         ending = Ending(cause, time.time(), None if self._was_held else self._program.poll())
@@ -80,16 +80,16 @@ class Running:
         return ending
 
     @cached_property
-    def _watch(self) -> "Watch":
-        from host.jobs.background.watch import Watch
+    def _watch(self) -> "TaskWatcher":
+        from host.jobs.background.watch import TaskWatcher
 
-        return Watch(self._launch.driver, self._launch.env[SESSION_VARIABLE], self._program.pid)
+        return TaskWatcher(self._launch.env[SESSION_VARIABLE], self._program.pid)
 
     def _await_program(self) -> Cause | None:
         if self._launch.task_pattern and not self._announced:
-            from host.jobs.background.announced import Announced
+            from host.jobs.background.announced import AnnouncedTasks
 
-            self._announced = Announced(self._launch.task_pattern)
+            self._announced = AnnouncedTasks(self._launch.task_pattern)
         while self._program.poll() is None:
             if cause := self._reason_to_stop():
                 return cause
@@ -106,9 +106,14 @@ class Running:
         heard_at = self._heard_at
         if not self._launch.driver or time.monotonic() - heard_at < SILENCE_S:
             return False
-        is_held = self._watch.is_held_by_servers(heard_at, self._stdout.so_far)
+        is_held = self._watch.is_held_by_servers(heard_at, self._has_answered)
         self._copy_output(0)  # it may have begun another turn meanwhile
         return is_held and heard_at == self._heard_at
+
+    def _has_answered(self) -> bool:
+        from host.jobs import drivers  # too slow an import for the jobs that never get here
+
+        return drivers.load(self._launch.driver).has_answered(self._stdout.so_far())
 
     def _await_leftovers(self) -> Cause | None:
         if not self._launch.driver or (self._program.returncode and not self._was_held):
@@ -152,12 +157,12 @@ class Running:
         for capture in self._captures:
             capture.take_end()
             while not capture.write(sync=True) and self._spool.folder.is_dir():
-                time.sleep(RETRY_S)
-        fate = self._announced.fate() if self._announced else Notes()
+                time.sleep(PASSING_FAULT_PAUSE_S)
+        task_notes = self._announced.notes() if self._announced else TaskNotes()
         if "_watch" in vars(self):
-            fate = Notes([*fate.stopped, *self._watch.stopped], fate.killed, self._watch.silent)
-        if any(fate):
-            patiently(lambda: notes.add(self._spool.folder, fate))
+            task_notes = TaskNotes([*task_notes.stopped, *self._watch.stopped], task_notes.killed, self._watch.silent)
+        if any(task_notes):
+            retry_passing_faults(lambda: notes.add(self._spool.folder, task_notes))
 
     def _end_tree(self) -> None:
         try:

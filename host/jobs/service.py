@@ -7,22 +7,25 @@ from os.path import isdir
 from pathlib import Path
 from typing import Any
 
-from host import idempotency, projects
-from host.errors import Busy, Conflict, Invalid
-from host.identity.requests import Signature
-from host.jobs import holds, prompts, records, views, worktrees
+from host.auth.identity.requests import Signature
+from host.base import projects
+from host.base.errors import Busy, Conflict, Invalid
+from host.jobs import cooldowns, prompts, queries, records, views, worktrees
+from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.lifecycle import Lifecycle
-from host.jobs.offers import Offer, is_peer, worker_of
+from host.jobs.offers import WorkerOffer, is_peer, worker_of
 from host.jobs.placement import Placement, check_allowed
-from host.jobs.records import Job, Step
+from host.jobs.records import Job, NextStep
 from host.jobs.requests import PRIORITIES, JobRequest, Reply, Retry, Work
+from host.jobs.routing import work
+from host.jobs.routing.router import Router
 from host.jobs.settings import JobSettings
-from host.jobs.staff import Staff
 from host.jobs.states import UNDER_WAY, JobState, check_move
-from host.routing import work
-from host.routing.router import Choice, Router
-from host.store.sql import Page, Reader, Tx, Window, new_id
+from host.replies import jobs as replies
+from host.store import idempotency
+from host.store.catalogue import JOB_CANCELLING
+from host.store.sql import Page, PageRequest, Tx, new_id
 
 MAX_PENDING = 100_000
 CANCEL_WAIT_S = 15
@@ -52,7 +55,7 @@ class Jobs:
     def __init__(self, lifecycle: Lifecycle, router: Router, find_peer: Callable[[str], str]) -> None:
         self.lifecycle, self._router, self._find_peer = lifecycle, router, find_peer
         self.store, self.host = lifecycle.sessions.store, lifecycle.sessions.host
-        self.staff: Staff = lifecycle.staff
+        self.agent_pool: AgentPool = lifecycle.agent_pool
 
     @property
     def settings(self) -> JobSettings:
@@ -60,48 +63,40 @@ class Jobs:
 
     @property
     def agents(self) -> Mapping[str, AgentSettings]:
-        return self.staff.agents
+        return self.agent_pool.agents
 
-    def enlist(self, offers: Mapping[str, Offer]) -> None:
-        self.staff.enlist(offers)
-        self._router.enlist(self.staff.remote)
+    def set_offers(self, offers: Mapping[str, WorkerOffer]) -> None:
+        self.agent_pool.set_offers(offers)
+        self._router.set_remote_agents(self.agent_pool.remote)
 
-    def public(self, job: Job) -> dict[str, Any]:
+    def public(self, job: Job) -> replies.Job:
         return views.public(self.store, job)
 
-    def preview(self, job: Job) -> dict[str, Any]:
+    def preview(self, job: Job) -> replies.Job:
         return views.preview(self.store, job)
 
-    def unavailable(self, reader: Reader) -> dict[str, str]:
-        return self.staff.unavailable(reader)
-
-    def list(self, window: Window, state: JobState | None = None, agent: str | None = None) -> Page[Job]:
+    def list(self, window: PageRequest, state: replies.JobState | None = None, agent: str | None = None) -> Page[Job]:
         """Newest first, with only as much of their texts as `preview` needs."""
-        filters = {name: value for name, value in (("state", state), ("agent", agent)) if value}
-        where = " AND ".join(f"{name} = ?" for name in filters) or "1"
-        return self.store.page(
-            Job.from_row, views.PREVIEWS, window, where, [*filters.values()], order="number", newest_first=True
-        )
+        # One character more than a list shows tells whether a text was cut.
+        return records.newest(self.store, window, views.PREVIEW_CHARS + 1, state=state, agent=agent)
 
     async def wait(self, job_id: str, timeout_s: float) -> Job:
         await self.store.wait_until(
-            lambda: self.store.value("SELECT state FROM jobs WHERE id = ?", job_id),
+            lambda: queries.state(self.store, job_id),
             lambda state: state not in UNDER_WAY,
             timeout_s,
             subject=job_id,
         )
         return records.by_id(self.store, job_id)
 
-    async def submit(
-        self, request: JobRequest, by: Submitter, idempotency_key: str | None = None, **columns: Any
-    ) -> Job:
+    async def submit(self, request: JobRequest, by: Submitter, idempotency_key: str | None = None) -> Job:
         key = by.scoped(idempotency_key)
         digest = key and hashlib.sha256(request.model_dump_json(exclude_defaults=True).encode()).hexdigest()
 
         def create(tx: Tx) -> Job:
             if earlier := repeated(tx, key, digest):
                 return earlier
-            return check_folder(self.create(tx, request, by, idempotency_key=key, request_digest=digest, **columns))
+            return check_folder(self.create(tx, request, by, idempotency_key=key, request_digest=digest))
 
         return await self.store.write(create)
 
@@ -115,16 +110,14 @@ class Jobs:
         if _queue_is_full(tx):
             raise Busy(f"{MAX_PENDING} jobs are pending already; let some run, or cancel them", retry_after_s=60)
         job_id = new_id()
-        placement = Placement(self.staff, self.host, request, by.worker)
+        placement = Placement(self.agent_pool, self.host, request, by.worker)
         assignment = self._assign(tx, placement, request.prompt, request.peer and self._find_peer(request.peer))
-        if work_folder:
-            cwd = placement.own_folder(assignment["agent"], f"{by.route}-{job_id}", work_folder)
-        else:
-            cwd = placement.folder(assignment["agent"])
+        own_folder = work_folder and placement.own_folder(assignment["agent"], f"{by.route}-{job_id}", work_folder)
+        cwd = own_folder or placement.folder(assignment["agent"])
         # A worker looks for itself, and an empty folder of the job's own has no repository that could go away.
-        is_noted = not worker_of(assignment["agent"]) and not cwd.endswith(job_id)
+        is_noted = not worker_of(assignment["agent"]) and not own_folder
         # A worker finds the repository itself, as it begins.
-        plan_worktree = worktrees.sketch if worker_of(assignment["agent"]) else worktrees.plan
+        plan_worktree = worktrees.remote_plan if worker_of(assignment["agent"]) else worktrees.plan
         is_long = work.is_long(request.prompt, assignment["type"])
         fields: dict[str, Any] = assignment | {
             "cwd": cwd,
@@ -143,21 +136,23 @@ class Jobs:
         fields |= {"door": by.door, "submitter": by.name, "route": by.route, "untrusted": by.untrusted}
         fields |= {"created_at": tx.now, "queued_at": tx.now}
         job = Job(job_id, prompt=request.prompt, **fields | columns)
-        check_allowed(self.staff, job)
+        check_allowed(self.agent_pool, job)
         records.insert(tx, job)
         return job
 
     def _assign(self, tx: Tx, placement: Placement, prompt: str, peer: str | None = None) -> dict[str, Any]:
         candidates, work_type = [peer] if peer else placement.candidates(), placement.work.type
         if is_routed := placement.is_routed and not peer:
-            choice = self._router.choose(tx, prompt, work_type, self.unavailable(tx), candidates)
+            choice = self._router.choose(tx, prompt, work_type, self.agent_pool.unavailable(tx), candidates)
+            agent, others, work_type, why = choice["agent"], choice["fallbacks"], choice["type"], choice["why"]
         else:
-            nearest = min(candidates, key=lambda name: self.staff.is_out_of_reach(tx, name))
-            choice = Choice(nearest, [], work_type or work.classify(prompt), "it was named")
-        worker = worker_of(choice.agent)
+            agent = min(candidates, key=lambda name: self.agent_pool.is_out_of_reach(tx, name))
+            others, work_type, why = [], work_type or work.classify(prompt), "it was named"
+        worker = worker_of(agent)
         # The job's folder is on one machine.
-        fallbacks = [name for name in choice.fallbacks if self.settings.max_fallbacks and worker_of(name) == worker]
-        return vars(choice) | {"host": worker or self.host, "routed": is_routed, "fallbacks": fallbacks}
+        fallbacks = [name for name in others if self.settings.max_fallbacks and worker_of(name) == worker]
+        chosen = {"agent": agent, "type": work_type, "why": why}
+        return chosen | {"host": worker or self.host, "routed": is_routed, "fallbacks": fallbacks}
 
     async def retry(self, job_id: str, retry: Retry, key: str | None = None) -> Job:
         """Run an ended job again from its prompt. One that was routed is routed again."""
@@ -166,16 +161,16 @@ class Jobs:
             job = _ended(tx, job_id)
             agent = retry.agent or (None if job.routed else job.agent)
             host = worker_of(agent or "") or worker_of(job.agent) or self.host
-            again = Placement(self.staff, self.host, Work(agent=agent, host=host, type=job.type), None)
+            again = Placement(self.agent_pool, self.host, Work(agent=agent, host=host, type=job.type), None)
             peer = job.agent if is_peer(job.agent) and not retry.agent else None
             assignment = self._assign(tx, again, job.prompt, peer)
             if job.worktree and assignment["host"] != job.host:
                 raise Conflict(
                     f"the worktree of job {job.id} is on {job.host}; name an agent there, or start a new job"
                 )
-            check_allowed(self.staff, replace(job, **assignment))
+            check_allowed(self.agent_pool, replace(job, **assignment))
             # A goal's turn keeps the instructions that tell how the goal ends.
-            step = Step(cause="retry", text=job.step.get("text") if job.goal else None)
+            step = NextStep(cause="retry", text=job.step.get("text") if job.goal else None)
             return self.lifecycle.reopen(tx, job, step, timeout_s=retry.timeout_s or job.timeout_s, **assignment)
 
         return await self._once(key, f"retry {job_id}", retry, reopen)
@@ -196,25 +191,25 @@ class Jobs:
         own = [attempt for attempt in records.attempts(tx, job.id) if attempt.agent == job.agent]
         if not own:
             raise Conflict(f"job {job.id} never began, so there is nothing to reply to; use `gateway jobs retry`")
-        if self.staff.runs_prompts(job.agent):
+        if self.agent_pool.runs_prompts(job.agent):
             raise Conflict(f"{job.agent} executes its prompt, so it can take no reply; start another job")
         # A reply that failed before it reached the session leaves that session as it was.
         memo = own[-1].memo or (None if own[-1].reason == "unknown_session" else job.step.get("resume"))
         text = said if memo else prompts.reply_without_session(job, said)
-        return self.lifecycle.reopen(tx, job, Step(cause="reply", text=text, resume=memo), fallbacks=[])
+        return self.lifecycle.reopen(tx, job, NextStep(cause="reply", text=text, resume=memo), fallbacks=[])
 
     async def lift(self, agent: str) -> None:
         def release(tx: Tx) -> None:
-            if not (hold := holds.current(tx).get(agent)):
+            if not (cooldown := cooldowns.current(tx).get(agent)):
                 raise Conflict(f"{agent[:64]!r} is neither limited nor backing off; `gateway agents` shows which are")
-            self.lifecycle.release(tx, hold)
+            self.lifecycle.release(tx, cooldown)
 
         await self.store.write(release)
 
     async def cancel(self, job_id: str, who: str) -> Job:
         """A running job counts as cancelled only once its processes are gone. If it ends first, its verdict stands."""
         await self.store.write(lambda tx: self.request_cancel(tx, records.by_id(tx, job_id), who))
-        is_away = self.staff.is_out_of_reach(self.store, records.by_id(self.store, job_id).agent)
+        is_away = self.agent_pool.is_out_of_reach(self.store, records.by_id(self.store, job_id).agent)
         return await self.wait(job_id, 0 if is_away else CANCEL_WAIT_S)
 
     def request_cancel(self, tx: Tx, job: Job, who: str) -> None:
@@ -223,7 +218,7 @@ class Jobs:
         check_move(job.id, job.state, JobState.CANCELLED)
         job = records.change(tx, job, cancelled_by=who)
         if job.state is JobState.RUNNING:
-            records.announce(tx, "job.cancelling", job)
+            records.announce(tx, JOB_CANCELLING, job)
         else:
             self.lifecycle.end(tx, job, JobState.CANCELLED, reason="cancelled", detail="it was cancelled as it waited")
 
@@ -252,4 +247,4 @@ def _ended(tx: Tx, job_id: str) -> Job:
 def _queue_is_full(tx: Tx) -> bool:
     # Counting takes as long as the queue is, so it waits until that many jobs exist at all.
     span = tx.value("SELECT (SELECT max(number) FROM jobs) - (SELECT min(number) FROM jobs) + 1") or 0
-    return span >= MAX_PENDING and tx.value("SELECT count(*) FROM jobs WHERE state = 'pending'") >= MAX_PENDING
+    return span >= MAX_PENDING and queries.count(tx, JobState.PENDING) >= MAX_PENDING

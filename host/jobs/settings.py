@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from host.inputs import HoldSeconds, Input, Seconds
+from host.base.inputs import HoldSeconds, Input, Seconds
 
 GateRetries = Annotated[int, Field(ge=0, le=20)]
 

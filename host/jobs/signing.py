@@ -2,9 +2,9 @@
 
 import logging
 
-from host.errors import AndonError
-from host.identity import receipts
-from host.identity.keys import Keys
+from host.auth.identity import receipts
+from host.auth.identity.keys import Keys
+from host.base.errors import AndonError
 from host.jobs import records, views
 from host.jobs.records import Job
 from host.store.sql import Tx
@@ -12,7 +12,7 @@ from host.store.sql import Tx
 log = logging.getLogger(__name__)
 
 
-def notarize(keys: Keys, tx: Tx, job: Job) -> None:
+def sign_receipt(keys: Keys, tx: Tx, job: Job) -> None:
     if job.ended_at is None:
         return
     try:

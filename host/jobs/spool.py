@@ -12,8 +12,8 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from host.durable import sync, write_whole
-from host.faults import is_passing
+from host.base.faults import is_passing
+from host.base.files import sync, write_whole
 
 SESSION_VARIABLE = "ANDON_JOB_SESSION"
 # Set by a driver whose CLI can wait for the desk: a job has no keyboard that holding a request would lock.
@@ -90,12 +90,7 @@ class Spool:
         # The launch comes last and whole, so that a runner never finds it beside half a prompt.
         self._launch.unlink(missing_ok=True)
         self.prompt.write_bytes(prompt.encode())
-        draft = self._launch.with_suffix(".draft")
-        try:
-            draft.write_text(json.dumps(launch._asdict()))
-            draft.replace(self._launch)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(self._launch, json.dumps(launch._asdict()), synced=False)
 
     def is_prepared(self) -> bool:
         return self._launch.exists()

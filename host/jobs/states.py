@@ -2,8 +2,8 @@
 
 from enum import StrEnum, auto
 
-from host.errors import Conflict
-from host.sessions.states import State
+from host.base.errors import Conflict
+from host.desk.sessions.states import State
 
 
 class JobState(StrEnum):

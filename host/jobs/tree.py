@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from host.faults import is_passing
+from host.base.faults import raise_if_passing
 from host.jobs.spool import SESSION_VARIABLE
 
 GRACE_S = 3.0
@@ -72,8 +72,7 @@ def unless_gone() -> Iterator[None]:
     try:
         yield
     except (psutil.Error, OSError) as error:
-        if is_passing(error):
-            raise
+        raise_if_passing(error)
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -1,6 +1,6 @@
 """A job that takes in words from outside is untrusted from then on, and so is all that is made from it."""
 
-from host.jobs import records
+from host.jobs import queries, records
 from host.jobs.offers import worker_of
 from host.jobs.states import UNDER_WAY
 from host.store.sql import Tx
@@ -11,7 +11,7 @@ def mark(tx: Tx, job_id: str) -> None:
     job = records.by_id(tx, job_id)
     if job.state in UNDER_WAY:
         records.change(tx, job, untrusted=True)
-        if job.parent and tx.one("SELECT 1 FROM jobs WHERE id = ?", job.parent):
+        if job.parent and queries.exists(tx, job.parent):
             mark(tx, job.parent)
 
 

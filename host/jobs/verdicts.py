@@ -3,12 +3,13 @@
 import logging
 from dataclasses import dataclass, field, replace
 
-from host.faults import is_passing
+from host.base.faults import raise_if_passing
 from host.jobs import drivers
 from host.jobs.drivers import Run, Verdict
-from host.jobs.records import Attempt, Check
+from host.jobs.records import Attempt
 from host.jobs.spool import Cause, Ending
 from host.jobs.states import JobState
+from host.replies.jobs import Check
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ NEVER_RAN: tuple[Cause, ...] = ("no_program", "no_folder", "no_start", "no_plan"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AttemptOutcome:
     ending: Ending
     verdict: Verdict
     checks: list[Check] = field(default_factory=list)
@@ -57,9 +58,10 @@ class Outcome:
         )
 
 
-def unfinished(ending: Ending) -> Outcome:
+def unfinished(ending: Ending) -> AttemptOutcome:
     """Of an attempt whose output there is no judging."""
-    return Outcome(ending, overrule(Verdict(JobState.FAILED, may_have_acted=ending.cause not in NEVER_RAN), ending))
+    failed = Verdict(JobState.FAILED, may_have_acted=ending.cause not in NEVER_RAN)
+    return AttemptOutcome(ending, overrule(failed, ending))
 
 
 def judge(driver: str, run: Run, ending: Ending) -> Verdict:
@@ -69,8 +71,7 @@ def judge(driver: str, run: Run, ending: Ending) -> Verdict:
     try:
         verdict = drivers.load(driver).judge(run)
     except Exception as error:  # a third party's fault must end one job, and not all dispatch
-        if is_passing(error):
-            raise
+        raise_if_passing(error)
         log.exception("the driver %s failed", driver)
         verdict = Verdict(JobState.FAILED, "driver_error", f"its driver could not read its output: {error!r}"[:500])
     return verdict if ending.cause == "exit" else overrule(verdict, ending)

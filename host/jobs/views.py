@@ -1,34 +1,33 @@
-"""Jobs as the doors show them."""
-
-from typing import Any
+"""Jobs as the API shows them."""
 
 from host.jobs import records
 from host.jobs.offers import worker_of
 from host.jobs.records import Job
 from host.jobs.requests import PRIORITIES
-from host.jobs.states import UNDER_WAY, JobState
+from host.jobs.states import ENDINGS, UNDER_WAY, JobState
+from host.replies import jobs as replies
+from host.replies import reply_from
 from host.store.sql import Reader
 
 PREVIEW_CHARS = 4096
-# One character more than a list shows, which tells whether a text was cut.
-PREVIEWS = records.abridged(PREVIEW_CHARS + 1)
+
 PRIORITY_NAMES = {rank: name for name, rank in PRIORITIES.items()}
-# A callback's address may hold a secret.
-PRIVATE = ("idempotency_key", "request_digest", "step", "first_attempt", "queued_at", "callback_url", "project")
 
 
-def public(reader: Reader, job: Job) -> dict[str, Any]:
+def public(reader: Reader, job: Job) -> replies.Job:
     tried = records.attempts(reader, job.id)
     callback = job.callback_url and reader.one(
         "SELECT state, tries, error FROM callbacks WHERE job = ? ORDER BY rowid DESC LIMIT 1", job.id
     )
-    return {name: value for name, value in vars(job).items() if name not in PRIVATE} | {
-        "detail": job.detail or _delay(reader, job),
-        "priority": PRIORITY_NAMES[job.priority],
-        "usage": records.total_usage(tried) or None,
-        "attempts": [{name: value for name, value in vars(a).items() if name != "memo"} for a in tried],
-        "callback": callback,
-    }
+    return reply_from(
+        replies.Job,
+        job,
+        detail=job.detail or _delay(reader, job),
+        priority=PRIORITY_NAMES[job.priority],
+        usage=records.total_usage(tried) or None,
+        attempts=tried,
+        callback=callback,
+    )
 
 
 def _delay(reader: Reader, job: Job) -> str:
@@ -42,24 +41,24 @@ def _delay(reader: Reader, job: Job) -> str:
     )
 
 
-def preview(reader: Reader, job: Job) -> dict[str, Any]:
-    shown = public(reader, job)
-    cut = {name: shown[name][:PREVIEW_CHARS] for name in ("prompt", "result") if len(shown[name] or "") > PREVIEW_CHARS}
-    return shown | cut | {"abridged": bool(cut)}
+def preview(reader: Reader, job: Job) -> replies.Job:
+    return public(reader, job) | {
+        "prompt": job.prompt[:PREVIEW_CHARS],
+        "result": job.result and job.result[:PREVIEW_CHARS],
+        "abridged": max(len(job.prompt), len(job.result or "")) > PREVIEW_CHARS,
+    }
 
 
-def stats(reader: Reader, since: float) -> list[dict[str, Any]]:
+def stats(reader: Reader, since: float) -> list[replies.JobStats]:
     """The ended attempts by agent and type of work. A sum is null where no attempt reported it."""
-    endings = ", ".join(
-        f"sum(a.state = '{state}') AS {state}"
-        for state in ("done", "needs_input", "failed", "timeout", "cancelled", "stale")
-    )
+    endings = ", ".join(f"sum(a.state = '{state}') AS {state}" for state in ENDINGS)
     usage = ", ".join(
         f"sum(json_extract(a.usage, '$.{name}')) AS {name}" for name in ("input_tokens", "output_tokens", "cost_usd")
     )
-    return reader.all(
+    rows = reader.all(
         f"SELECT a.agent, type, count(*) AS attempts, {endings}, sum(a.reason IS 'quota') AS quota,"
         " sum(a.state = 'done' AND checks != '[]') AS verified, avg(a.ended_at - started_at) AS mean_duration_s,"
         f" {usage} FROM attempts a JOIN jobs ON id = job WHERE a.ended_at >= ? GROUP BY 1, 2 ORDER BY 1, 2",
         since,
     )
+    return [reply_from(replies.JobStats, row) for row in rows]

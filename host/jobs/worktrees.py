@@ -14,13 +14,14 @@ from typing import NoReturn
 
 import psutil
 
-from host.durable import write_whole
-from host.errors import Invalid
-from host.faults import is_passing
+from host.base.errors import Invalid
+from host.base.faults import raise_if_passing
+from host.base.files import write_whole
+from host.desk.sessions import place
 from host.jobs import changes
 from host.jobs.git import GitFailed, git
-from host.jobs.records import Job, Worktree
-from host.sessions import place
+from host.jobs.records import Job
+from host.replies.jobs import Worktree
 from host.store.sql import Reader
 
 # Inside the repository, because every edit under the gateway's home is rated L4.
@@ -42,7 +43,7 @@ def plan(cwd: str, name: str) -> Worktree:
     return Worktree(repository=str(root), path=str(root / FOLDER / name), branch=f"andon/{name}", kept=False)
 
 
-def sketch(cwd: str, name: str) -> Worktree:
+def remote_plan(cwd: str, name: str) -> Worktree:
     """Stands in for the plan, where the folder is on another machine."""
     return Worktree(repository=cwd, path=str(cwd / FOLDER / name), branch=f"andon/{name}", kept=False)
 
@@ -84,8 +85,7 @@ def remove_if_untouched(worktree: Worktree) -> None:
                     return
                 path.rename(_new_draft(path))
         except (GitFailed, OSError) as error:
-            if is_passing(error):
-                raise
+            raise_if_passing(error)
             return
         with suppress(GitFailed, OSError):  # what is left holds no work
             _clear_drafts(repository, path)

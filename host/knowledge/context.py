@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from host.escaping import quoted, readable, visible
-from host.memory_settings import MemorySettings
-from host.skills.library import Skill
+from host.base.escaping import quoted, readable, visible
+from host.jobs.prompts import Context
+from host.knowledge.settings import MemorySettings
+from host.knowledge.skills.skill import Skill
 from memory import Entry, Memory, Project, Scope
 from memory.redaction import redact
 
@@ -22,15 +22,6 @@ MAX_SKILL_CHARS = 200
 # One long entry may take this share of the budget, so that it does not crowd out the others.
 ENTRY_SHARE, MIN_ENTRY_CHARS = 0.3, 200
 _BLOCK = re.compile(rf"{re.escape(OPENING)}\n(?:(?:[>\[].*)?\n)*+{re.escape(CLOSING)}\s*")
-
-
-@dataclass(frozen=True)
-class Context:
-    """`text` goes in front of the prompt, and is empty if nothing is relevant."""
-
-    text: str = ""
-    entries: list[str] = field(default_factory=list)
-    skills: list[str] = field(default_factory=list)
 
 
 def relevant_entries(memory: Memory, settings: MemorySettings, prompt: str, project: Project | None) -> list[Entry]:

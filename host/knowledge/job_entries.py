@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from host import projects
-from host.context import excerpt, without_context
+from host.base import projects
 from host.jobs.offers import worker_of
 from host.jobs.records import Job
-from host.store.events import Event
+from host.knowledge.context import excerpt, without_context
+from host.store.event_types import Event
+from host.store.payloads import HandOver, JobChange
 from memory import NewEntry, Project
 from memory.redaction import redact
 from memory.scope import ROUTINE
@@ -21,12 +22,12 @@ def project_of(job: Job) -> Project:
     # A retry may have taken the job to another machine since its project was noted.
     if job.project and (noted := Project(job.project["id"], job.project["name"])).host == worker:
         return noted
-    return projects.unseen(job.cwd, worker) if worker else projects.of(job.cwd)
+    return projects.unidentified(job.cwd, worker) if worker else projects.of(job.cwd)
 
 
-def outcome(job: Job, ended: Event) -> NewEntry:
+def outcome(job: Job, ended: Event[JobChange]) -> NewEntry:
     """The job may have been opened again since that ending, and then no longer has its detail and result."""
-    state, reason, agent = (ended.data[name] for name in ("state", "reason", "agent"))
+    state, reason, agent = ended.data["state"], ended.data["reason"], ended.data["agent"]
     is_latest = job.ended_at == ended.at
     task = _kept(job.prompt)
     detail = "" if state == "done" else _kept(job.detail if is_latest else reason or "")
@@ -37,27 +38,25 @@ def outcome(job: Job, ended: Event) -> NewEntry:
     if has_result := result not in ("", task):
         lines.append(f"Result: {result}")
     routine = reason in ROUTINE_REASONS or (state == "done" and not has_result)
-    return _event(job, ended, agent, "\n".join(lines), [state, ROUTINE] if routine else [state])
+    return _event(job, ended.at, agent, "\n".join(lines), [state, ROUTINE] if routine else [state])
 
 
-def hand_over(job: Job, event: Event) -> NewEntry:
-    giver, taker, reason = (event.data[name] for name in ("from", "to", "reason"))
+def hand_over(job: Job, event: Event[HandOver]) -> NewEntry:
+    giver, taker, reason = event.data["from"], event.data["to"], event.data["reason"]
     text = f"Job {job.id} was handed from {giver} to {taker} ({reason}).\nTask: {_kept(job.prompt)}"
-    return _event(job, event, giver, text, ["hand-off", ROUTINE])
+    return _event(job, event.at, giver, text, ["hand-off", ROUTINE])
 
 
-def _event(job: Job, event: Event, author: str, text: str, tags: Sequence[str]) -> NewEntry:
-    project = project_of(job)
+def _event(job: Job, at: float, author: str, text: str, tags: Sequence[str]) -> NewEntry:
     return NewEntry(
         text=text,
         kind="event",
         author=author,
-        created_at=event.at,
-        project=project.name,
-        project_id=project.id,
+        created_at=at,
         tags=tuple(filter(None, ("job", *tags, job.type))),
         ref=f"job:{job.id}",
         untrusted=job.untrusted,
+        **project_of(job).fields(),
     )
 
 

@@ -12,15 +12,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from host import projects
+from host.base import projects
+from host.desk.sessions.place import project_root
+from host.jobs import queries
 from host.jobs.offers import worker_of
-from host.sessions.place import project_root
+from host.store.sql import Reader
 from memory import Entry, Filter, Memory, Project
 from memory.projects import is_outcome
 from memory.store import WRITE_BATCH
 
 # In 0.1.0's columns, since a command may come before the gateway has upgraded state.db.
-JOBS = "SELECT id, agent, cwd, worktree, entries, created_at FROM jobs"
 SESSIONS = """
     SELECT project_root, min(coalesce((SELECT min(at) FROM events WHERE subject = sessions.id), since)) FROM sessions
     WHERE project_root IS NOT NULL AND job IS NULL AND NOT instr(project, host || ':') GROUP BY 1
@@ -52,7 +53,7 @@ def place(memory: Memory, state: sqlite3.Connection | None) -> None:
 class _Past:
     def __init__(self, state: sqlite3.Connection | None) -> None:
         self._of = cache(projects.of)
-        self._jobs = {row["id"]: row for row in state.execute(JOBS)} if state else {}
+        self._jobs = {row["id"]: row for row in queries.whole_history(Reader(state))} if state else {}
         # For each name that 0.1.0 may have stored: the projects that went by it, and since when.
         self._since: dict[str, dict[Project, float]] = defaultdict(dict)
         name_in = cache(lambda folder: projects.label(project_root(folder).name))
@@ -60,7 +61,7 @@ class _Past:
         visits += [(None, root, at) for root, at in state.execute(SESSIONS)] if state else []
         for worker, folder, at in visits:
             if worker:
-                self._note(projects.unseen(folder, worker), at)
+                self._note(projects.unidentified(folder, worker), at)
             elif os.path.isdir(folder):
                 self._note(self._of(folder), at, name_in(folder))
         for job in self._jobs.values():
@@ -89,13 +90,13 @@ class _Past:
         job = self._job_of(entry) if is_outcome(entry) else None
         return json.loads(job["entries"]) if job else []
 
-    def _job_of(self, entry: Entry) -> sqlite3.Row | None:
+    def _job_of(self, entry: Entry) -> dict[str, Any] | None:
         return self._jobs.get((entry.ref or "").partition(":")[2])
 
-    def _project_of_job(self, job: sqlite3.Row, name: str) -> Project:
+    def _project_of_job(self, job: dict[str, Any], name: str) -> Project:
         folder = job["cwd"]
         if worker := worker_of(job["agent"]):
-            return projects.unseen(folder, worker)
+            return projects.unidentified(folder, worker)
         found = self._of(folder)
         if os.path.isdir(folder) or found.name == name or ".andon" in Path(folder).parts:
             return found

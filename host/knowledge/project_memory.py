@@ -9,9 +9,10 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from host import projects
-from host.errors import Conflict, Unavailable
+from host.base import projects
+from host.base.errors import Conflict, Unavailable
 from memory import Memory, NewEntry, Project
+from memory.presence import has_content
 from memory.projects import is_outcome
 
 SESSION_FOLDERS = """
@@ -23,12 +24,12 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def read_state(path: Path) -> Iterator[sqlite3.Connection | None]:
+def read_state(path: Path, timeout_s: float = 5) -> Iterator[sqlite3.Connection | None]:
     """state.db, for reading only, or None if there is none. Raises sqlite3.Error or OSError."""
-    if not (path.exists() and path.stat().st_size):
+    if not has_content(path):  # SQLite would delete the write-ahead log beside it
         yield None
         return
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as state:
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", timeout_s, uri=True)) as state:
         state.row_factory = sqlite3.Row
         yield state
 
@@ -53,10 +54,9 @@ class ProjectMemory:
 
     def find(self, given: str, host: str | None = None) -> Project | None:
         """The project that a name or a path means, for someone on `host`. None if none has that name yet."""
-        if is_path(given):
-            folder = os.path.expanduser(given)
+        if os.path.isabs(folder := os.path.expanduser(given)):
             try:
-                project = projects.unseen(folder, host) if host else projects.of(folder)
+                project = projects.unidentified(folder, host) if host else projects.of(folder)
             except OSError as error:
                 raise Unavailable(f"cannot tell the project of {folder} ({error.strerror}); try again") from error
             self.meet(project)
@@ -97,7 +97,7 @@ class ProjectMemory:
         ]
 
     def _place_old_entries(self) -> None:
-        from host import old_entries
+        from host.knowledge import old_entries
 
         try:
             with read_state(self._state_db) as state:
@@ -114,7 +114,3 @@ class ProjectMemory:
         for project in map(projects.of, folders):
             if not self._memory.has_met(project):
                 self._memory.meet(project)
-
-
-def is_path(given: str) -> bool:
-    return os.path.isabs(os.path.expanduser(given))

@@ -4,22 +4,27 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import BinaryIO, TypeVar
 
-from host import job_entries, projects, untrusted_jobs
-from host.context import Context, compose, relevant_entries
-from host.errors import Invalid, NotFound, Unavailable
-from host.indexing import Indexer
-from host.jobs import records
-from host.memory_settings import MemorySettings
-from host.project_memory import ProjectMemory
-from host.skills.library import Library
-from host.skills.settings import REVIEW_DOOR
+from host.base import projects
+from host.base.errors import Invalid, NotFound, Unavailable
+from host.jobs import records, untrusted
+from host.jobs.prompts import Context
+from host.knowledge import job_entries
+from host.knowledge.context import compose, relevant_entries
+from host.knowledge.indexing import Indexer
+from host.knowledge.project_memory import ProjectMemory
+from host.knowledge.settings import REVIEW_DOOR, MemorySettings
+from host.knowledge.skills.library import SkillLibrary
+from host.replies import memory as replies
+from host.replies import reply_from
+from host.replies.memory import EntryFacts
+from host.store.catalogue import JOB_ENDED, JOB_HANDED_OVER, MEMORY_REQUESTED
 from host.store.database import Store
-from host.store.events import Event, run_outbox
-from host.store.sql import Page, Tx, Window
+from host.store.event_types import Event, EventTypes, Payload
+from host.store.events import run_outbox
+from host.store.sql import Page, PageRequest, Tx
 from memory import (
     Entry,
     Filter,
@@ -36,8 +41,7 @@ from memory import (
 from memory.entries import EVERYTHING
 
 T = TypeVar("T")
-REQUESTED = "memory.requested"
-HANDED_OVER = "job.handed_over"
+REMEMBERED: EventTypes = (JOB_ENDED, JOB_HANDED_OVER, MEMORY_REQUESTED)
 CONTEXT_TIMEOUT_S = 20
 LOOK_AGAIN_S = 5
 MAX_NAMED_LINES = 1000
@@ -46,7 +50,7 @@ log = logging.getLogger(__name__)
 
 def request(tx: Tx, key: str, entry: NewEntry) -> None:
     """Have an entry added, once, if this transaction commits."""
-    tx.emit(REQUESTED, key, entry.redacted().model_dump(mode="json"))
+    tx.emit(MEMORY_REQUESTED.about(key, reply_from(EntryFacts, entry.redacted().model_dump(mode="json"))))
 
 
 def read_import(file: BinaryIO, skip_bad: bool) -> Reading:
@@ -63,13 +67,12 @@ def read_import(file: BinaryIO, skip_bad: bool) -> Reading:
     return reading
 
 
-def import_report(reading: Reading, added: int) -> dict[str, Any]:
-    skipped = [asdict(line) for line in reading.bad]
-    return {"added": added, "merged": len(reading.entries) - added, "skipped": skipped}
+def import_report(reading: Reading, added: int) -> replies.Imported:
+    return reply_from(replies.Imported, {}, added=added, merged=len(reading.entries) - added, skipped=reading.bad)
 
 
-class Remembering:
-    def __init__(self, store: Store, path: Path, settings: MemorySettings, skills: Library) -> None:
+class MemoryService:
+    def __init__(self, store: Store, path: Path, settings: MemorySettings, skills: SkillLibrary) -> None:
         self._store, self.settings, self._skills = store, settings, skills
         self._memory = Memory(path, settings.embedding_model())
         self._projects = ProjectMemory(self._memory, store.path)
@@ -92,7 +95,7 @@ class Remembering:
     async def history(self, entry_id: str) -> list[Entry]:
         return await self._call(lambda: self._memory.history(entry_id))
 
-    async def entries(self, window: Window, where: Filter = EVERYTHING) -> Page[Entry]:
+    async def entries(self, window: PageRequest, where: Filter = EVERYTHING) -> Page[Entry]:
         return as_page(await self._call(lambda: self._memory.entries(where, limit=window.limit, cursor=window.cursor)))
 
     async def batches(self, where: Filter) -> AsyncIterator[list[Entry]]:
@@ -100,7 +103,7 @@ class Remembering:
         while batch := await self._call(lambda: next(batches, None)):
             yield batch
 
-    async def search(self, query: str, window: Window, where: Filter = EVERYTHING) -> Results[Hit]:
+    async def search(self, query: str, window: PageRequest, where: Filter = EVERYTHING) -> Results[Hit]:
         hits = await self._call(
             lambda: self._memory.search(query, where, limit=window.limit, offset=window.cursor or 0)
         )
@@ -114,15 +117,11 @@ class Remembering:
     async def meet(self, project: Project) -> None:
         await self._call(lambda: self._projects.meet(project))
 
-    async def context(self, prompt: str, cwd: str) -> Context:
-        """For a job on this machine."""
-        return await self.context_for_job(prompt, cwd, None, None)
-
     async def context_for_job(self, prompt: str, cwd: str, project: Project | None, worker: str | None) -> Context:
         """A job that is told of an untrusted entry is untrusted before it is told."""
         context, is_untrusted = await self._context(prompt, cwd, project, worker)
         if is_untrusted:
-            await self._store.write(lambda tx: untrusted_jobs.mark_those_told(tx, prompt, cwd, worker))
+            await self._store.write(lambda tx: untrusted.mark_those_told(tx, prompt, cwd, worker))
         return context
 
     async def preview(self, prompt: str, cwd: str | None, project: Project | None, worker: str | None) -> Context:
@@ -131,14 +130,9 @@ class Remembering:
     async def run(self) -> None:
         with suppress(Unavailable):  # each use of a project tries again
             await self._call(self._projects.upgrade)
-        looking = asyncio.create_task(self._look_again_forever())
-        try:
-            await run_outbox(self._store, "memory", (records.ENDED, HANDED_OVER, REQUESTED), self._remember)
-        finally:
-            looking.cancel()
-            await asyncio.wait([looking])
+        await run_outbox(self._store, "memory", REMEMBERED, self._remember)
 
-    async def _look_again_forever(self) -> None:
+    async def look_again_forever(self) -> None:
         """A fault that has passed must not stay in /health until somebody uses memory."""
         while True:
             await asyncio.sleep(LOOK_AGAIN_S)
@@ -152,7 +146,7 @@ class Remembering:
         """Never fails, and never waits for a download: a job is better run without context than not at all."""
 
         def relevant() -> list[Entry]:
-            own = project or (None if not cwd else projects.unseen(cwd, worker) if worker else projects.of(cwd))
+            own = project or (None if not cwd else projects.unidentified(cwd, worker) if worker else projects.of(cwd))
             if own and self._memory.path.exists():
                 self._projects.meet(own)
             return relevant_entries(self._memory, self.settings, prompt, own)
@@ -170,19 +164,19 @@ class Remembering:
         context = compose(entries, skills, self.settings.context_chars)
         return context, any(entry.untrusted for entry in entries if entry.id in context.entries)
 
-    async def _remember(self, event: Event) -> None:
+    async def _remember(self, event: Event[Payload]) -> None:
         """Wakes no indexer: that things happen is no reason to load a model."""
-        if event.type == REQUESTED:
+        if MEMORY_REQUESTED.matches(event):
             await self._call(lambda: self._keep(NewEntry.model_validate(event.data), event.subject))
             return
         job = records.by_id(self._store, event.subject)
         if job.door == REVIEW_DOOR:  # its result is a proposal, which only the owner may put into memory
             return
         tried = [attempt for attempt in records.attempts(self._store, job.id) if attempt.started_at <= event.at]
-        if event.type == HANDED_OVER:
+        if JOB_HANDED_OVER.matches(event):
             key = f"job:{job.id}:{len(tried)}:to:{event.data['to']}"
             await self._call(lambda: self._keep(job_entries.hand_over(job, event), key, job.entries))
-        elif tried:  # a job that never began has taught nothing
+        elif tried and JOB_ENDED.matches(event):  # a job that never began has taught nothing
             key = f"job:{job.id}:{len(tried)}"
             await self._call(lambda: self._keep(job_entries.outcome(job, event), key, job.entries))
 

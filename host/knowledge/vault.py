@@ -15,6 +15,7 @@ from pathlib import Path
 import yaml
 from filelock import FileLock
 
+from host.base.files import write_whole
 from memory.entries import Entry
 
 FOLDER = "Andon"
@@ -58,12 +59,13 @@ def export_vault(entries: Iterable[Entry], vault: Path) -> VaultExport:
                 digests.pop(name, None)
                 digests |= {name: ours[name]} if name in ours else {}
             elif name in notes:
-                _replace(path, notes[name])
+                path.parent.mkdir(exist_ok=True)
+                write_whole(path, notes[name], synced=False)
                 report.written += 1
             else:
                 path.unlink()
                 report.removed += 1
-        _replace(report.folder / LIST_NAME, json.dumps(digests).encode())
+        write_whole(report.folder / LIST_NAME, json.dumps(digests), synced=False)
     return report
 
 
@@ -106,10 +108,3 @@ def _digest_of(path: Path) -> str | None:
     if not os.path.lexists(path):
         return None
     return _digest(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
-
-
-def _replace(path: Path, data: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(".andon-draft")
-    draft.write_bytes(data)
-    draft.replace(path)

@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
-from host import clock
-from host.errors import Conflict, Invalid, NotFound
+from host.base.errors import Conflict, Invalid, NotFound
+from host.replies import reply_from
+from host.replies import routes as replies
 from host.routes.route import Delivery, Route
-from host.store.sql import Page, Reader, Tx, Window
+from host.store import clock
+from host.store.sql import Page, PageRequest, Reader, Tx
 
 MAX_ID_CHARS = 200
 MAX_KEPT_CHARS = 256 * 1024
@@ -16,13 +19,12 @@ UNUSED_KEPT_S = 3 * 86400
 TIMED_SIGNATURE_KEPT_S = 86400
 # Reports over MQTT have ids too. No route can have this name.
 NO_ROUTE = ""
-SHOWN = "id, route, status, detail, sender, delivery_id, event, job, replay_of, received_at"
-
-Status = Literal["accepted", "filtered", "refused"]
+# Payloads may be large, and are not read for a list.
+LISTED = f"(SELECT {', '.join(replies.Delivery.__annotations__)} FROM deliveries)"
 
 
 @dataclass(frozen=True)
-class Receipt:
+class DeliveryResult:
     status: Literal["accepted", "repeat", "filtered"]
     route: str
     job: str | None = None
@@ -33,7 +35,7 @@ def check_id(delivery_id: str | None) -> None:
         raise Invalid(f"id: a delivery's id is 1 to {MAX_ID_CHARS} printable characters")
 
 
-def earlier(reader: Reader, route: str, delivery: Delivery) -> Receipt | None:
+def earlier(reader: Reader, route: str, delivery: Delivery) -> DeliveryResult | None:
     """One that did nothing has used up neither its id nor its signature."""
     row = None
     if delivery.id is not None:
@@ -43,18 +45,18 @@ def earlier(reader: Reader, route: str, delivery: Delivery) -> Receipt | None:
         )
     if not row and delivery.signature and delivery.replay_of is None:
         row = reader.one("SELECT job FROM used_signatures WHERE route = ? AND signature = ?", route, delivery.signature)
-    return Receipt("repeat", route, row["job"]) if row else None
+    return DeliveryResult("repeat", route, row["job"]) if row else None
 
 
-def use_signature(tx: Tx, route: Route, delivery: Delivery, receipt: Receipt) -> Receipt:
+def use_signature(tx: Tx, route: Route, delivery: Delivery, result: DeliveryResult) -> DeliveryResult:
     """Also for a repeat: a sender signs a resend anew, and whoever captured that could give it another id."""
     if delivery.signature:
-        row = (route.name, delivery.signature, receipt.job, tx.now if route.settings.signature == "hmac" else None)
+        row = (route.name, delivery.signature, result.job, tx.now if route.settings.signature == "hmac" else None)
         tx.run("INSERT OR IGNORE INTO used_signatures VALUES (?, ?, ?, ?)", *row)
-    return receipt
+    return result
 
 
-def to_row(route: str, delivery: Delivery, status: Status, detail: str = "") -> dict[str, Any]:
+def to_row(route: str, delivery: Delivery, status: replies.DeliveryStatus, detail: str = "") -> dict[str, Any]:
     try:
         payload = json.dumps(delivery.payload, separators=(",", ":"))
     except RecursionError:
@@ -76,10 +78,10 @@ def insert(tx: Tx, row: dict[str, Any], job: str | None = None) -> int:
     return tx.insert("deliveries", row | {"job": job, "received_at": tx.now})
 
 
-def page(reader: Reader, window: Window, route: str | None = None) -> Page[dict[str, Any]]:
-    """Newest first. Payloads may hold secrets, and are left out."""
+def page(reader: Reader, window: PageRequest, route: str | None = None) -> Page[replies.Delivery]:
+    """Newest first."""
     where = ("route = ?", [route]) if route else ("+route != ?", [NO_ROUTE])
-    return reader.page(dict, f"(SELECT {SHOWN} FROM deliveries)", window, *where, order="id", newest_first=True)
+    return reader.page(partial(reply_from, replies.Delivery), LISTED, window, *where, order="id", newest_first=True)
 
 
 def again(reader: Reader, number: int) -> tuple[str, Delivery]:

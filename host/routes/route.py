@@ -26,12 +26,12 @@ class Filtered(Exception):
 class Route:
     def __init__(self, name: str, settings: RouteSettings) -> None:
         # Jinja costs memory that a gateway without routes can keep.
-        from host.routes.templates import Condition, Template
+        from host.routes.templates import Template, TemplateCondition
 
         self.name, self.settings = name, settings
         self.secret = settings.read_secret()
         self.limit = RateLimit(settings.rate) if settings.rate else None
-        self._when = Condition("when", settings.when) if settings.when else None
+        self._when = TemplateCondition("when", settings.when) if settings.when else None
         text = settings.template or (None if settings.action == "report" else "{{ payload }}")
         sources = {"template": text, "session": settings.session, "state": settings.state}
         self._templates = {key: Template(key, source) for key, source in sources.items() if source}

@@ -12,14 +12,17 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import tzlocal
 
-from host.errors import AndonError, Invalid
-from host.jobs.states import UNDER_WAY
-from host.paging import page_of
+from host.base.errors import AndonError, Invalid
+from host.jobs import queries
+from host.replies import reply_from
+from host.replies import routes as replies
 from host.routes.cron import Cron
 from host.routes.route import Delivery, Filtered, Route
 from host.routes.service import Routes
+from host.store.catalogue import SCHEDULE_TICKED
 from host.store.database import Store
-from host.store.sql import Page, Tx, Window
+from host.store.payloads import RouteTick
+from host.store.sql import Page, PageRequest, Tx, page_of
 
 # Timers stand still while a machine sleeps, so the wall clock is looked at this often.
 LOOK_S = 5.0
@@ -93,7 +96,7 @@ class Schedules:
             pause_s = min(pause_s, max(wait_s, 0))
         return pause_s
 
-    def list(self, window: Window) -> Page[dict[str, Any]]:
+    def list(self, window: PageRequest) -> Page[replies.Schedule]:
         now, rows, page = self._store.clock(), self._rows(), page_of([*self.table.items()], window)
         return Page([self._public(schedule, rows.get(name), now) for name, schedule in page.items], page.next)
 
@@ -109,7 +112,7 @@ class Schedules:
         last_tick = row and row["last_tick"]
         if (due_at := schedule.next_tick(row, tx.now)) <= tx.now:
             tick = {"due_at": due_at, "at": tx.now, "job": None, "detail": ""} | self._fire(tx, schedule, due_at)
-            tx.emit("schedule.ticked", name, {"route": name} | tick)
+            tx.emit(SCHEDULE_TICKED.about(name, reply_from(RouteTick, tick, route=name)))
             last_tick = json.dumps(tick)
         elif schedule.is_settled_by(row, tx.now):
             return
@@ -117,12 +120,14 @@ class Schedules:
 
     def _fire(self, tx: Tx, schedule: Schedule, due_at: float) -> dict[str, Any]:
         route = schedule.route
-        if earlier := tx.one("SELECT id, state FROM jobs WHERE state IN (?, ?) AND route = ?", *UNDER_WAY, route.name):
-            return {"status": "skipped", "job": earlier["id"], "detail": f"its last job was still {earlier['state']}"}
+        if earlier := queries.under_way_on_route(tx, route.name):
+            detail = f"its last job was still {queries.state(tx, earlier)}"
+            return {"status": "skipped", "job": earlier, "detail": detail}
         # A tick that cannot act is recorded as failed; trying it again each second would starve the others.
         tx.run("SAVEPOINT tick")
         try:
-            commit = self._routes.prepare(route, Delivery(schedule.payload(due_at, tx.now)))
+            delivery = Delivery(schedule.payload(due_at, tx.now))
+            commit = self._routes.prepare(route, delivery, route.render(delivery))
             return {"status": "ran", "job": commit(tx).job}
         except Filtered as why:
             return {"status": "filtered", "detail": str(why)}
@@ -131,20 +136,20 @@ class Schedules:
             log.warning("schedule %s: %s", route.name, error)
             return {"status": "failed", "detail": str(error)}
 
-    def _public(self, schedule: Schedule, row: dict[str, Any] | None, now: float) -> dict[str, Any]:
+    def _public(self, schedule: Schedule, row: dict[str, Any] | None, now: float) -> replies.Schedule:
         next_at, settings = schedule.next_tick(row, now), schedule.route.settings
         last = json.loads(row["last_tick"]) if row and row["last_tick"] else None
         if last:
-            last["job_state"] = self._store.value("SELECT state FROM jobs WHERE id = ?", last["job"])
+            last["job_state"] = queries.state(self._store, last["job"])
             last["time"] = schedule.local(last["at"]).isoformat()
         return {
             "route": schedule.route.name,
-            "cron": settings.cron,
+            "cron": str(settings.cron),
             "timezone": str(schedule.zone),
             "action": settings.action,
             "next_at": next_at,
             "next_time": schedule.local(next_at).isoformat(),
-            "last": last,
+            "last": reply_from(replies.Tick, last) if last else None,
         }
 
 

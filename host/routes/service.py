@@ -3,27 +3,30 @@
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
-from host.errors import Busy, Invalid, NotFound
+from host.base.errors import Busy, Invalid, NotFound
+from host.desk.sessions.reports import Report
 from host.jobs.agents import AgentSettings
 from host.jobs.offers import worker_of
+from host.jobs.records import Job
 from host.jobs.requests import named_agent
 from host.jobs.service import Jobs
-from host.paging import page_of
+from host.replies import reply_from
+from host.replies import routes as replies
 from host.routes import actions, deliveries
-from host.routes.deliveries import NO_ROUTE, Receipt
+from host.routes.deliveries import NO_ROUTE, DeliveryResult
 from host.routes.route import Delivery, Filtered, Route
 from host.routes.settings import RouteSettings, Source
-from host.sessions.reports import Report
-from host.store.sql import Page, Tx, Window
+from host.store.catalogue import ROUTE_DELIVERED
+from host.store.payloads import RouteDelivery
+from host.store.sql import Page, PageRequest, Tx, page_of
 
 
 class Routes:
     def __init__(self, settings: Mapping[str, RouteSettings], jobs: Jobs, work_folder: Path) -> None:
-        self._jobs, self._store, self._targets = jobs, jobs.store, actions.Targets(jobs, work_folder)
+        self._jobs, self._store, self._work_folder = jobs, jobs.store, work_folder
         self.table: dict[str, Route] = {}
-        self.table = self.check(settings, jobs.staff.own)
+        self.table = self.check(settings, jobs.agent_pool.own)
 
     def check(self, settings: Mapping[str, RouteSettings], agents: Mapping[str, AgentSettings]) -> dict[str, Route]:
         """Return a new `table`. A route that has not changed is the same one, and so keeps its count for the rate."""
@@ -35,13 +38,10 @@ class Routes:
                 if wanted.action == "job" and not worker_of(wanted.agent or ""):  # a worker may have yet to join
                     named_agent(agents, wanted.agent)
             except Invalid as error:
-                remote = str(error).startswith("agent: ") and ", ".join(self._jobs.staff.remote)
+                remote = str(error).startswith("agent: ") and ", ".join(self._jobs.agent_pool.remote)
                 more = f"; the workers have {remote}" if remote else ""
                 raise Invalid(f"gateway.toml: routes.{name}.{error}{more}") from None
         return table
-
-    def of_source(self, source: Source) -> list[Route]:
-        return [route for route in self.table.values() if route.settings.source == source]
 
     def find(self, name: str, source: Source | None = None) -> Route:
         """A door names its source, so that it cannot reach a route that another door guards."""
@@ -52,17 +52,14 @@ class Routes:
         return route
 
     def bound_to_button(self, node_id: str, gesture: str) -> list[Route]:
-        return [
-            route
-            for route in self.of_source("button")
-            if route.settings.gesture == gesture and route.settings.node in (None, node_id)
-        ]
+        buttons = (route for route in self.table.values() if route.settings.source == "button")
+        return [each for each in buttons if each.settings.gesture == gesture and each.settings.node in (None, node_id)]
 
-    def list(self, window: Window) -> Page[dict[str, Any]]:
+    def list(self, window: PageRequest) -> Page[replies.Route]:
         page = page_of([*self.table.values()], window)
         return Page([self._public(route) for route in page.items], page.next)
 
-    async def deliver(self, route: Route, delivery: Delivery) -> Receipt:
+    async def deliver(self, route: Route, delivery: Delivery) -> DeliveryResult:
         """Return once the delivery and its action are on disk together. The caller has checked who sent it.
 
         An id counts once for each route and sender. Nothing is awaited before the write, which keeps the order.
@@ -75,78 +72,95 @@ class Routes:
             rate = route.settings.rate
             raise Busy(f"route {route.name} takes {rate} deliveries a minute; retry in {wait_s} s", wait_s)
         try:
-            commit = self.prepare(route, delivery)
-            report = actions.report_in(route, route.render(delivery)) if route.settings.action == "report" else None
-            receipt = await self._write(commit, report, route.name, delivery)
+            texts = route.render(delivery)
+            commit = self.prepare(route, delivery, texts)
+            report = actions.report_in(route, texts) if route.settings.action == "report" else None
+            result = await self._write(commit, report, route.name, delivery)
         except (Filtered, Invalid) as why:
-            receipt = await self._turn_away(route, delivery, why)
-        if route.limit and receipt.status == "repeat":
+            result = await self._keep_unused(route, delivery, why)
+        if route.limit and result.status == "repeat":
             route.limit.refund(now)
-        return receipt
+        return result
 
-    def prepare(self, route: Route, delivery: Delivery) -> Callable[[Tx], Receipt]:
-        """Return the step that makes the delivery in the caller's transaction. Raises Filtered."""
-        act = actions.plan(self._targets, route, route.render(delivery), delivery.sender)
+    def prepare(self, route: Route, delivery: Delivery, texts: actions.Texts) -> Callable[[Tx], DeliveryResult]:
+        """Return the step that makes the delivery in the caller's transaction, from the route's rendered texts."""
+        act = actions.plan(self._jobs, self._work_folder, route, texts, delivery.sender)
         row = deliveries.to_row(route.name, delivery, "accepted")
-        facts = {"route": route.name, "source": route.settings.source, "action": route.settings.action}
-        facts |= {"sender": delivery.sender}
 
-        def commit(tx: Tx) -> Receipt:
+        def commit(tx: Tx) -> DeliveryResult:
             if repeat := deliveries.earlier(tx, route.name, delivery):
                 return deliveries.use_signature(tx, route, delivery, repeat)
-            job_id = act(tx)
-            ids = {"id": deliveries.insert(tx, row, job_id), "delivery_id": delivery.id, "job": job_id}
-            tx.emit("route.delivered", route.name, facts | ids)
-            return deliveries.use_signature(tx, route, delivery, Receipt("accepted", route.name, job_id))
+            job_id = made.id if isinstance(made := act(tx), Job) else None
+            facts: RouteDelivery = {
+                "route": route.name,
+                "source": route.settings.source,
+                "action": route.settings.action,
+                "sender": delivery.sender,
+                "id": deliveries.insert(tx, row, job_id),
+                "delivery_id": delivery.id,
+                "job": job_id,
+            }
+            tx.emit(ROUTE_DELIVERED.about(route.name, facts))
+            return deliveries.use_signature(tx, route, delivery, DeliveryResult("accepted", route.name, job_id))
 
         return commit
 
-    def rehearse(self, route: Route, delivery: Delivery) -> dict[str, Any]:
+    def dry_run(self, route: Route, delivery: Delivery) -> replies.Rehearsal:
         """Say what a delivery would do, and do nothing."""
-        texts, status, detail = {}, "accepted", ""
+        status: replies.DeliveryStatus = "accepted"
+        texts, detail = {}, ""
         try:
             texts = route.render(delivery)
-            actions.plan(self._targets, route, texts, delivery.sender)
+            actions.plan(self._jobs, self._work_folder, route, texts, delivery.sender)
         except (Filtered, Invalid) as why:
             status, detail = "filtered" if isinstance(why, Filtered) else "refused", str(why)
-        outcome = {"route": route.name, "status": status, "detail": detail, "action": route.settings.action}
-        return outcome | {"text": texts.get("template"), "session": texts.get("session"), "state": texts.get("state")}
+        return replies.Rehearsal(
+            route=route.name,
+            status=status,
+            detail=detail,
+            action=route.settings.action,
+            text=texts.get("template"),
+            session=texts.get("session"),
+            state=texts.get("state"),
+            ran=False,
+            job=None,
+        )
 
-    async def replay(self, number: int) -> Receipt:
+    async def replay(self, number: int) -> DeliveryResult:
         """Give a kept payload to its route as that is now. It acts again, even if it acted before."""
         name, delivery = deliveries.again(self._store, number)
         return await self.deliver(self.find(name), delivery)
 
-    async def report(self, report: Report, sender: str, report_id: str | None) -> Receipt:
+    async def report(self, report: Report, sender: str, report_id: str | None) -> DeliveryResult:
         """Take a report that needs no route. Its id keeps a late resend from bringing back an old state."""
         deliveries.check_id(report_id)
         delivery = Delivery(None, report_id, sender)
 
-        def commit(tx: Tx) -> Receipt:
+        def commit(tx: Tx) -> DeliveryResult:
             if repeat := deliveries.earlier(tx, NO_ROUTE, delivery):
                 return repeat
             self._jobs.lifecycle.sessions.apply(tx, report)
             if report_id is not None:
                 deliveries.insert(tx, deliveries.to_row(NO_ROUTE, delivery, "accepted"))
-            return Receipt("accepted", NO_ROUTE)
+            return DeliveryResult("accepted", NO_ROUTE)
 
         return await self._write(commit, report, NO_ROUTE, delivery)
 
     async def _write(
-        self, commit: Callable[[Tx], Receipt], report: Report | None, name: str, delivery: Delivery
-    ) -> Receipt:
+        self, commit: Callable[[Tx], DeliveryResult], report: Report | None, name: str, delivery: Delivery
+    ) -> DeliveryResult:
         """A new report that cannot be written turns its light stale, and is recorded once there is room."""
         if not report or deliveries.earlier(self._store, name, delivery):
             return await self._store.write(commit)
         async with self._jobs.lifecycle.sessions.recording(report):
             return await self._store.write(commit)
 
-    async def _repeat(self, route: Route, delivery: Delivery) -> Receipt | None:
+    async def _repeat(self, route: Route, delivery: Delivery) -> DeliveryResult | None:
         if (repeat := deliveries.earlier(self._store, route.name, delivery)) and delivery.signature:
             await self._store.write(lambda tx: deliveries.use_signature(tx, route, delivery, repeat))
         return repeat
 
-    async def _turn_away(self, route: Route, delivery: Delivery, why: Filtered | Invalid) -> Receipt:
+    async def _keep_unused(self, route: Route, delivery: Delivery, why: Filtered | Invalid) -> DeliveryResult:
         """Few senders send twice, so it is kept for a replay, in case the route was wrong."""
         if repeat := await self._repeat(route, delivery):
             return repeat
@@ -154,8 +168,8 @@ class Routes:
         await self._store.write(lambda tx: deliveries.insert(tx, row))
         if isinstance(why, Invalid):
             raise why
-        return Receipt("filtered", route.name)
+        return DeliveryResult("filtered", route.name)
 
-    def _public(self, route: Route) -> dict[str, Any]:
-        latest = deliveries.page(self._store, Window(limit=1), route.name).items
-        return {"name": route.name, **route.settings.public(), "last": latest[0] if latest else None}
+    def _public(self, route: Route) -> replies.Route:
+        latest = deliveries.page(self._store, PageRequest(limit=1), route.name).items
+        return reply_from(replies.Route, route.settings.in_force(), name=route.name, last=latest[0] if latest else None)

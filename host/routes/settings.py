@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from host.errors import Invalid
-from host.inputs import Folder, Input, Name, Seconds, Variable
+from host.auth.tokens import Caller
+from host.base.errors import Invalid
+from host.base.inputs import Folder, Input, Name, Seconds, Variable, checked_by
+from host.desk.sessions.states import State
 from host.jobs.permissions import Limit
 from host.routes import events
 from host.routes.cron import Cron
-from host.sessions.states import State
-from host.team.records import Address, check_names
-from host.tokens import Caller
+from host.team.records import check_names
 from memory import Kind
 
 DEFAULT_WEBHOOK_RATE = 600
@@ -54,7 +54,7 @@ class RouteSettings(Input):
     clients: Annotated[tuple[Name, ...], Field(max_length=1000)] | None = None
     gesture: Literal["tap", "hold"] = "tap"
     node: Name | None = None
-    cron: Name | None = None
+    cron: Annotated[Name, checked_by(Cron)] | None = None
     timezone: Name | None = None
 
     agent: Name | None = None
@@ -68,17 +68,8 @@ class RouteSettings(Input):
     session: TemplateText | None = None
     state: TemplateText | None = None
     ttl_s: Seconds | None = None
-    team: str = ""
-    to: str = ""
-
-    @field_validator("team", "to")
-    @classmethod
-    def _plain_name(cls, name: str) -> str:
-        try:
-            check_names(name)
-        except Invalid as error:
-            raise ValueError(str(error)) from None
-        return name
+    team: Annotated[str, checked_by(check_names)] = ""
+    to: Annotated[str, checked_by(check_names)] = ""
 
     @field_validator("state")
     @classmethod
@@ -86,12 +77,6 @@ class RouteSettings(Input):
         if "{" not in state and state not in tuple(State):
             raise ValueError(f"give one of {', '.join(State)}, or a template that makes one")
         return state
-
-    @field_validator("cron")
-    @classmethod
-    def _readable_cron(cls, expression: str) -> str:
-        Cron(expression)
-        return expression
 
     @field_validator("timezone")
     @classmethod
@@ -131,14 +116,11 @@ class RouteSettings(Input):
         """Whoever can write into a payload can try to steer the agent, so a person sees what it would do."""
         return self.permissions or ("ask" if self.source in FROM_OUTSIDE else None)
 
-    @property
-    def recipient(self) -> Address:
-        return Address(self.team, self.to)
-
-    def public(self) -> dict[str, Any]:
-        keys = {*COMMON_KEYS, *OWN_KEYS[self.source], *OWN_KEYS[self.action]} - {"secret"}
-        in_force = self.model_copy(update={"rate_per_minute": self.rate, "permissions": self.permission_limit})
-        return in_force.model_dump(mode="json", include=keys)
+    def in_force(self) -> dict[str, Any]:
+        """The keys that have an effect with its source and its action, with their defaults."""
+        keys = {*COMMON_KEYS, *OWN_KEYS[self.source], *OWN_KEYS[self.action]}
+        completed = self.model_copy(update={"rate_per_minute": self.rate, "permissions": self.permission_limit})
+        return completed.model_dump(mode="json", include=keys)
 
     def event_in(self, payload: object) -> str:
         """The event of a delivery that has no header to name it. GitHub's payloads never do."""

@@ -5,11 +5,11 @@ import logging
 import secrets
 from typing import Any
 
-from host.errors import AndonError, Busy
-from host.sessions import records as sessions
+from host.base.errors import AndonError, Busy
+from host.store.catalogue import SESSION_CHANGED
 from host.store.database import Store
 from host.store.sql import Tx
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 from host.team.records import MAX_NAME_CHARS, Address
 
 MAX_QUEUED = 100_000
@@ -28,24 +28,24 @@ def queue(tx: Tx, route: str, recipient: Address, text: str) -> None:
     tx.insert("route_messages", row | {"team": recipient.team, "recipient": recipient.name})
 
 
-class Courier:
+class TeamOutboxSender:
     """Keeps each mailbox's order, and a full one holds up no other."""
 
-    def __init__(self, store: Store, room: Mailroom) -> None:
-        self._store, self._room = store, room
+    def __init__(self, store: Store, mail: LocalMail) -> None:
+        self._store, self._mail = store, mail
         self.problem: str | None = None
 
     async def run(self) -> None:
         while not self._store.closing:
-            seen = self._store.last_event
-            if await self.carry():
+            last_event = self._store.last_event
+            if await self.send_batch():
                 continue
             if self.problem:
                 await asyncio.sleep(RETRY_S)
             else:
-                await self._store.wait_past(seen, ignoring=[sessions.CHANGED])
+                await self._store.wait_past(last_event, ignoring=(SESSION_CHANGED,))
 
-    async def carry(self) -> int:
+    async def send_batch(self) -> int:
         """Send one batch to each mailbox, and return how many went."""
         sent: list[int] = []
         problem = None
@@ -67,5 +67,5 @@ class Courier:
         """The key makes a second sending, after a kill, a repeat. A name that has not joined yet gets it later."""
         for row in rows:
             addressed = (row["team"], row["sender"], row["recipient"], row["text"])
-            self._room.send(*addressed, force=True, key=row["key"], new_chain=True)
+            self._mail.send(*addressed, force=True, key=row["key"], new_chain=True)
             sent.append(row["number"])

@@ -9,7 +9,7 @@ from jinja2 import TemplateSyntaxError, meta, nodes
 from jinja2.runtime import LoopContext
 from jinja2.utils import Cycler
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 from host.routes.sandbox import Sandbox
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ def _misfit(key: str, error: Exception) -> Invalid:
     return Invalid(f"{key}: it does not fit this payload ({ascii(str(error))[:200]}){advice}")
 
 
-class Condition:
+class TemplateCondition:
     """An expression, as inside `{% if %}`."""
 
     def __init__(self, key: str, source: str) -> None:

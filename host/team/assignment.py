@@ -5,10 +5,10 @@ import signal
 import sys
 from pathlib import Path
 
-from host.errors import AndonError, NotFound
+from host.base.errors import AndonError
 from host.team import jobs, quoting
 from host.team.database import poll
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 from host.team.records import GATEWAY_NAME, Address, Message
 
 OUTCOME_FILE = "outcome.json"
@@ -23,9 +23,9 @@ def main(team_db: str, peer: str, folder: str, cwd: str) -> None:
     # The runner ends a cancelled or overdue job this way, and the peer should hear of it.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     task = sys.stdin.buffer.read().decode(errors="replace")
-    with Mailroom(team_db) as room:
+    with LocalMail(team_db) as mail:
         try:
-            outcome = _run(room, Address(*peer.split("/")), Path(folder).parent.name, f"in {cwd}", task)
+            outcome = _run(mail, Address(*peer.split("/")), Path(folder).parent.name, f"in {cwd}", task)
         except AndonError as error:
             outcome = _failed("peer_unreachable", str(error))
         except KeyboardInterrupt:
@@ -33,47 +33,43 @@ def main(team_db: str, peer: str, folder: str, cwd: str) -> None:
     Path(folder, OUTCOME_FILE).write_text(json.dumps(outcome), encoding="utf-8")
 
 
-def _run(room: Mailroom, peer: Address, job: str, place: str, task: str) -> Outcome:
-    mark = _mark_of(room, peer)
+def _run(mail: LocalMail, peer: Address, job: str, place: str, task: str) -> Outcome:
+    mark = _mark_of(mail, peer)
     if not mark:
         return _failed("peer_gone", f"no live session holds {peer}") | {"may_have_acted": False}
-    awaited = jobs.lock(room.database, job)
+    awaited = jobs.lock(mail.database, job)
     awaited.acquire(LOCK_PATIENCE_S)
     text = f"Job {job}, {place}. When it is over, {quoting.how_to_report(job)}\n\n{task}"
-    message = jobs.assign(room.database, peer, job, text)
+    message = jobs.assign(mail.database, peer, job, text)
     print(f"Sent to {peer} as message {message.id}.", flush=True)
     try:
-        return _await_report(room, peer, mark, message)
+        return _await_report(mail, peer, mark, message)
     except KeyboardInterrupt:
         awaited.release()
-        if room.message(message.id).state == "read":
+        if mail.message(message.id).state == "read":
             notice = f"Job {job} was cancelled or ran out of time. Stop working on it; it takes no report."
-            room.send(peer.team, GATEWAY_NAME, peer.name, notice, force=True, new_chain=True)
+            mail.send(peer.team, GATEWAY_NAME, peer.name, notice, force=True, new_chain=True)
         raise
     finally:
         awaited.discard()
 
 
-def _await_report(room: Mailroom, peer: Address, mark: str, message: Message) -> Outcome:
+def _await_report(mail: LocalMail, peer: Address, mark: str, message: Message) -> Outcome:
     was_read = False
     while True:
         # The peer is looked at first, so that one which reports and then exits has reported.
-        is_there = _mark_of(room, peer) == mark
-        if report := poll(lambda: jobs.report_on(room.database, message), LOOK_AT_PEER_S * is_there):
+        is_there = _mark_of(mail, peer) == mark
+        if report := poll(lambda: jobs.report_on(mail.database, message), LOOK_AT_PEER_S * is_there):
             return _reported(*report)
-        if not was_read and (was_read := room.message(message.id).state == "read"):
+        if not was_read and (was_read := mail.message(message.id).state == "read"):
             print(f"{peer} has read it.", flush=True)
         if not is_there:
             detail = f"{peer} ended or left its role before it reported"
             return _failed("peer_gone", detail) | {"may_have_acted": was_read}
 
 
-def _mark_of(room: Mailroom, peer: Address) -> str | None:
-    try:
-        holder = room.member(*peer).holder
-    except NotFound:
-        return None
-    return holder.mark if holder else None
+def _mark_of(mail: LocalMail, peer: Address) -> str | None:
+    return next((each.holder.mark for each in mail.members(peer.team) if each.address == peer and each.holder), None)
 
 
 def _reported(state: str, result: str) -> Outcome:

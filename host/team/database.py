@@ -7,18 +7,19 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from host.errors import Unavailable
+from host.base.backoff import Backoff
+from host.base.errors import Unavailable
+from host.store.event_types import NewEvent
 from host.team.migrations import MIGRATIONS
 
 T = TypeVar("T")
 BUSY_TIMEOUT_S = 30
-FIRST_PAUSE_S = 0.001
-LONGEST_PAUSE_S = 0.025
+POLLING = Backoff(first_s=0.001, longest_s=0.025, growth=1.2)
 
 
-class Database:
+class TeamDatabase:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
         self.busy_timeout_s: float = BUSY_TIMEOUT_S
@@ -52,6 +53,11 @@ class Database:
         with self.reading() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
+
+    def run(self, sql: str, *parameters: object) -> list[Any]:
+        """One statement, which is a transaction of its own unless this thread has begun one."""
+        with self.reading() as connection:
+            return connection.execute(sql, parameters).fetchall()
 
     def _follow_file(self) -> None:
         """A message that went into a file that was deleted, cut or replaced meanwhile would be lost."""
@@ -97,8 +103,9 @@ class Database:
             raise Unavailable(str(error)) from error
 
 
-def log_change(db: sqlite3.Connection, change: str, subject: object, **data: object) -> None:
-    row = (time.time(), change, str(subject), json.dumps(data))
+def log_change(db: sqlite3.Connection, event: NewEvent) -> None:
+    """The gateway copies it into the event log."""
+    row = (time.time(), event.type, event.subject, json.dumps(event.data))
     db.execute("INSERT INTO changes (at, type, subject, data) VALUES (?, ?, ?, ?)", row)
 
 
@@ -107,8 +114,7 @@ def poll(look: Callable[[], T], timeout_s: float) -> T:
 
     SQLite cannot signal another process, and a sandbox may forbid sockets. A look is one indexed read of shared memory.
     """
-    deadline, pause_s = time.monotonic() + timeout_s, FIRST_PAUSE_S
+    deadline, pauses_s = time.monotonic() + timeout_s, POLLING.pauses_s()
     while not (found := look()) and (left_s := deadline - time.monotonic()) > 0:
-        time.sleep(min(pause_s, left_s))
-        pause_s = min(pause_s * 1.2, LONGEST_PAUSE_S)
+        time.sleep(min(next(pauses_s), left_s))
     return found

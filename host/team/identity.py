@@ -1,11 +1,11 @@
-"""Which names a session answers to, so that it need not say."""
+"""Works out which member names a session has, so that it need not give one."""
 
 import os
 
-from host import repositories
-from host.errors import Invalid
+from host.base import repositories
+from host.base.errors import Invalid
 from host.team import processes
-from host.team.records import Address, Caller, Member
+from host.team.records import Address, Member, TeamCaller
 
 
 def project_of(folder: str) -> str:
@@ -14,7 +14,7 @@ def project_of(folder: str) -> str:
     return _top(folder) or folder
 
 
-def candidates(members: list[Member], caller: Caller) -> list[Member]:
+def candidates(members: list[Member], caller: TeamCaller) -> list[Member]:
     """In each team: the role that the session holds, or else the free names that are remembered for its project."""
     if caller.in_job:
         return []  # a job shares its folder, and maybe its environment, with a session of the owner's
@@ -22,7 +22,7 @@ def candidates(members: list[Member], caller: Caller) -> list[Member]:
     return found + seated(members, caller, except_teams={role.team for role in found})
 
 
-def seated(members: list[Member], caller: Caller, except_teams: set[str]) -> list[Member]:
+def seated(members: list[Member], caller: TeamCaller, except_teams: set[str]) -> list[Member]:
     found = []
     folders = _within_repository(os.path.realpath(caller.cwd))
     for name in dict.fromkeys(member.team for member in members):
@@ -31,7 +31,7 @@ def seated(members: list[Member], caller: Caller, except_teams: set[str]) -> lis
     return found
 
 
-def resolve(members: list[Member], caller: Caller, name: str | None, to: str | None) -> Address:
+def resolve(members: list[Member], caller: TeamCaller, name: str | None, to: str | None) -> Address:
     """Fill in what `--team` and `--as` left out. A recipient can tell which team is meant."""
     found = candidates(members, caller)
     if name:
@@ -55,7 +55,7 @@ def resolve(members: list[Member], caller: Caller, name: str | None, to: str | N
     )
 
 
-def holds(caller: Caller, member: Member) -> bool:
+def holds(caller: TeamCaller, member: Member) -> bool:
     holder = member.holder
     if not holder or (caller.agent and holder.agent and caller.agent != holder.agent):
         return False

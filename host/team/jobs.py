@@ -3,10 +3,10 @@
 import time
 from typing import Literal, get_args
 
-from host.errors import Conflict, Invalid, NotFound
+from host.base.errors import Conflict, Invalid, NotFound
 from host.team import messages
-from host.team.budget import Budget
-from host.team.database import Database
+from host.team.budget import HopBudget
+from host.team.database import TeamDatabase
 from host.team.locks import Lock
 from host.team.records import GATEWAY_NAME, Address, Message, check_text
 
@@ -14,23 +14,23 @@ Ending = Literal["done", "failed", "needs_input"]
 MAX_RESULT_BYTES = 1024 * 1024
 
 
-def lock(database: Database, job: str) -> Lock:
+def lock(database: TeamDatabase, job: str) -> Lock:
     """Taken for as long as a job waits for its report, so that no way of ending the job can leave it on offer."""
     return Lock(database.path, "job", job)
 
 
-def is_awaited(database: Database, job: str) -> bool:
+def is_awaited(database: TeamDatabase, job: str) -> bool:
     return lock(database, job).is_taken()
 
 
-def assign(database: Database, peer: Address, job: str, text: str) -> Message:
+def assign(database: TeamDatabase, peer: Address, job: str, text: str) -> Message:
     draft = Message(0, peer.team, GATEWAY_NAME, peer.name, "unread", time.time(), None, 0, 1, None, job, text)
     with database.writing() as db:
         db.execute("UPDATE messages SET state = 'withdrawn' WHERE job = ? AND state = 'unread'", (job,))
-        return messages.post(db, draft, None, None, Budget)
+        return messages.post(db, draft, None, None, HopBudget)
 
 
-def open_for(database: Database, peer: Address) -> list[Message]:
+def open_for(database: TeamDatabase, peer: Address) -> list[Message]:
     with database.reading() as db:
         unreported = messages.select(
             db,
@@ -41,7 +41,7 @@ def open_for(database: Database, peer: Address) -> list[Message]:
     return [message for message in unreported if message.job and is_awaited(database, message.job)]
 
 
-def report(database: Database, job: str, state: Ending, result: str) -> None:
+def report(database: TeamDatabase, job: str, state: Ending, result: str) -> None:
     """Saying the same again is harmless."""
     check_text(job, "job's id", 1024)
     check_text(result, "result", MAX_RESULT_BYTES)
@@ -60,9 +60,5 @@ def report(database: Database, job: str, state: Ending, result: str) -> None:
         db.execute("INSERT INTO reports VALUES (?, ?, ?)", (task, state, result))
 
 
-def report_on(database: Database, task: Message) -> tuple[str, str] | None:
-    with database.reading() as db:
-        row: tuple[str, str] | None = db.execute(
-            "SELECT state, result FROM reports WHERE message = ?", (task.id,)
-        ).fetchone()
-    return row
+def report_on(database: TeamDatabase, task: Message) -> tuple[str, str] | None:
+    return next(iter(database.run("SELECT state, result FROM reports WHERE message = ?", task.id)), None)

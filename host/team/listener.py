@@ -1,4 +1,4 @@
-"""One session's side of delivery: which names it hears for, what to put before its model, and when to wake it."""
+"""Delivers one session's mail: which names it receives for, what its model is shown, and when to wake it."""
 
 import json
 import time
@@ -7,14 +7,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from host.team import identity, processes, quoting, roster
-from host.team.mailroom import Handover, Mailroom
-from host.team.records import GATEWAY_NAME, Caller, Holder, Member, Message, Process
+from host.team.backend import Handover, MailBackend
+from host.team.records import GATEWAY_NAME, Member, Message, Process, TeamCaller
 
 FORGOTTEN_AFTER_S = 30 * 86400
 MAX_MENTIONED = 200
 
 
-class Progress(NamedTuple):
+class ListenerState(NamedTuple):
     # Names the present rest. A waker that was started for another one is out of date.
     rest: str = ""
     # Whether the running turn began with a waking.
@@ -28,7 +28,7 @@ class Progress(NamedTuple):
     process: Process | None = None
 
 
-class Offer:
+class PendingText:
     """A text for the model. The messages in it are held for this session, and stay unread until `acknowledge`."""
 
     def __init__(self) -> None:
@@ -50,14 +50,15 @@ class Offer:
 
 
 class Listener:
-    def __init__(self, room: Mailroom, caller: Caller, find_process: Callable[[], Process | None]) -> None:
+    def __init__(self, mail: MailBackend, caller: TeamCaller, find_process: Callable[[], Process | None]) -> None:
         """`find_process` names the session's own process. It is slow, and is asked once in a session."""
-        self._room, self._caller, self._find_process = room, caller, find_process
-        self.look_s = room.look_s
+        self._mail, self._caller, self._find_process = mail, caller, find_process
+        self._key = caller.agent, caller.session
+        self.look_s = mail.look_s
 
     def members(self) -> list[Member]:
         """Where it could be one of several names it is none, because a wrong guess would swallow a message."""
-        everyone = self._room.members()
+        everyone = self._mail.members()
         roles = [member for member in everyone if identity.holds(self._caller, member) and self._confirm(member)]
         seated = identity.seated(everyone, self._caller, except_teams={role.team for role in roles})
         choices = Counter(member.team for member in seated)
@@ -72,7 +73,7 @@ class Listener:
     def prompted(self, by_person: bool) -> None:
         self._update(rest="", **({"woken": False, "woken_for": 0} if by_person else {}))
         for member in self.members() if by_person else ():
-            self._room.attend(*member.address)
+            self._mail.attend(*member.address)
 
     def stopped(self, was_continued: bool) -> int:
         """Return how many times in a row a hook has continued this turn."""
@@ -84,17 +85,15 @@ class Listener:
             member.delivery in ("monitor", "both") or (member.holder and member.delivery == "turn")
             for member in self.members()
         )
-        self._room.reap()
-        with self._room.database.writing() as db:
-            db.execute("DELETE FROM listeners WHERE at < ?", (time.time() - FORGOTTEN_AFTER_S,))
+        self._mail.reap()
+        self._mail.database.run("DELETE FROM listeners WHERE at < ?", time.time() - FORGOTTEN_AFTER_S)
         return self._update(rest=roster.new_mark() if may_wake else "", woken=False).rest or None
 
     def ended(self) -> None:
-        with self._room.database.writing() as db:
-            db.execute("DELETE FROM listeners WHERE agent = ? AND session = ?", self._key())
+        self._mail.database.run("DELETE FROM listeners WHERE agent = ? AND session = ?", *self._key)
         for member in self.members():
             if member.holder and not member.holder.process:  # no process will tell of this holder's end
-                self._room.drop(*member.address)
+                self._mail.drop(*member.address)
 
     def reason_to_wake(self, members: list[Member]) -> int | None:
         """The newest message that should not wait for the next turn. A job never waits."""
@@ -102,14 +101,14 @@ class Listener:
         for member in members:
             if member.delivery != "off":
                 jobs_only = member.delivery == "turn"
-                newest = max(newest, self._room.newest_unread(*member.address, jobs_only, progress.announced))
+                newest = max(newest, self._mail.newest_unread(*member.address, jobs_only, progress.announced))
         return newest if newest > progress.woken_for else None
 
     def waking(self, reason: int) -> None:
         self._update(woken=True, woken_for=reason)
 
-    def offer(self, *, turn_is_over: bool) -> Offer | None:
-        offer, progress = Offer(), self.progress()
+    def offer(self, *, turn_is_over: bool) -> PendingText | None:
+        offer, progress = PendingText(), self.progress()
         wanted = ("turn", "both", "monitor") if progress.woken else ("turn", "both")
         try:
             for member in self.members():
@@ -124,7 +123,7 @@ class Listener:
             offer.release()
         return offer if offer.parts else None
 
-    def acknowledge(self, offer: Offer) -> None:
+    def acknowledge(self, offer: PendingText) -> None:
         progress = self.progress()
         self._update(
             woken_for=0,
@@ -134,14 +133,13 @@ class Listener:
         for handover, shown in offer.handovers:
             handover.acknowledge(shown)
 
-    def progress(self) -> Progress:
-        with self._room.database.reading() as db:
-            row = db.execute("SELECT state FROM listeners WHERE agent = ? AND session = ?", self._key()).fetchone()
-        progress = Progress(**json.loads(row[0])) if row else Progress()
+    def progress(self) -> ListenerState:
+        rows = self._mail.database.run("SELECT state FROM listeners WHERE agent = ? AND session = ?", *self._key)
+        progress = ListenerState(**json.loads(rows[0][0])) if rows else ListenerState()
         return progress._replace(process=progress.process and Process(*progress.process))
 
-    def _add_messages(self, offer: Offer, member: Member, progress: Progress) -> None:
-        handover, flags = self._room.take(*member.address), quoting.flags(member.address)
+    def _add_messages(self, offer: PendingText, member: Member, progress: ListenerState) -> None:
+        handover, flags = self._mail.take(*member.address), quoting.flags(member.address)
         inbox, send = quoting.command(f"msg inbox {flags}"), quoting.command(f'msg send NAME "TEXT" {flags}')
         shown: list[Message] = []
         offer.handovers.append((handover, shown))
@@ -165,8 +163,8 @@ class Listener:
         if is_cut and len(offer.parts) > parts_before:
             offer.parts.append(f"More are waiting: {inbox}.")
 
-    def _add_reminders(self, offer: Offer, member: Member, progress: Progress) -> None:
-        for task in self._room.open_jobs(*member.address):
+    def _add_reminders(self, offer: PendingText, member: Member, progress: ListenerState) -> None:
+        for task in self._mail.open_jobs(*member.address):
             if task.job and task.state == "read" and task.id not in progress.reminded:
                 offer.parts.append(f"Job {task.job} is still open. Once it is over, {quoting.how_to_report(task.job)}")
                 offer.reminded.append(task.id)
@@ -180,21 +178,14 @@ class Listener:
         if holder.session not in ("", self._caller.session) and process != holder.process:
             return False
         known = holder._replace(session=self._caller.session, process=process or holder.process)
-        self._room.rebind(*role.address, _renewed(known))
+        # With no process to vouch for it, a claim lasts only while its session's hooks keep coming.
+        self._mail.rebind(*role.address, known if known.process else known._replace(since=time.time()))
         return True
 
-    def _update(self, **changes: Any) -> Progress:
-        with self._room.database.writing() as db:
+    def _update(self, **changes: Any) -> ListenerState:
+        with self._mail.database.writing() as db:
             before = self.progress()
             if (progress := before._replace(**changes)) != before:
-                row = (*self._key(), time.time(), json.dumps(progress._asdict()))
+                row = (*self._key, time.time(), json.dumps(progress._asdict()))
                 db.execute("INSERT OR REPLACE INTO listeners VALUES (?, ?, ?, ?)", row)
         return progress
-
-    def _key(self) -> tuple[str, str]:
-        return self._caller.agent, self._caller.session
-
-
-def _renewed(holder: Holder) -> Holder:
-    """With no process to vouch for it, a claim lasts only while its session's hooks keep coming."""
-    return holder if holder.process else holder._replace(since=time.time())

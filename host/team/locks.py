@@ -7,9 +7,9 @@ sandbox's process namespace, and it adds no import to a hook.
 import os
 import sqlite3
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 
 class Lock:
@@ -47,11 +47,9 @@ class Lock:
         """A reader's look, so that two who ask at once do not see each other as the holder."""
         if not os.path.exists(self._path):
             return False
-        connection = sqlite3.connect(self._path, 0)
-        try:
-            connection.execute("PRAGMA schema_version")
-        except sqlite3.OperationalError as error:
-            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-        finally:
-            connection.close()
+        with closing(sqlite3.connect(self._path, 0)) as connection:
+            try:
+                connection.execute("PRAGMA schema_version")
+            except sqlite3.OperationalError as error:
+                return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
         return False

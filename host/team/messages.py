@@ -3,12 +3,17 @@
 import time
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
-from host.errors import Conflict, NotFound
+from host.base.errors import Conflict, NotFound
+from host.store.catalogue import MESSAGE_READ, MESSAGE_SENT
 from host.team import chains
-from host.team.budget import Budget
+from host.team.budget import HopBudget
 from host.team.database import log_change
 from host.team.records import MAX_WAITING, Address, Message, check_number
+
+if TYPE_CHECKING:
+    from host.store.payloads import SentMessage
 
 COLUMNS = ", ".join(Message._fields).replace("chain", "coalesce(chain, id)")
 UNREAD = "team = ? AND recipient = ? AND state = 'unread'"
@@ -37,7 +42,7 @@ def insert(db: Connection, draft: Message, key: str | None) -> Message:
 
 
 def post(
-    db: Connection, draft: Message, key: str | None, cause: chains.Link | None, budget: Callable[[], Budget]
+    db: Connection, draft: Message, key: str | None, cause: chains.ChainPosition | None, budget: Callable[[], HopBudget]
 ) -> Message:
     """Store a message as the next hop after its cause. It is held if that is one hop too many."""
     _check_room(db, Address(draft.team, draft.recipient))
@@ -54,15 +59,22 @@ def post(
 
 
 def log_sent(db: Connection, message: Message) -> None:
-    facts = {name: value for name, value in message.public().items() if name in ("team", "from", "to", "chain", "hop")}
-    log_change(db, "message.sent", message.id, **facts)
+    facts: SentMessage = {
+        "team": message.team,
+        "from": message.sender,
+        "to": message.recipient,
+        "chain": message.chain,
+        "hop": message.hop,
+    }
+    log_change(db, MESSAGE_SENT.about(message.id, facts))
 
 
-def mark_read(db: Connection, reader: Address, messages: Sequence[Message], budget: Callable[[], Budget]) -> None:
+def mark_read(db: Connection, reader: Address, messages: Sequence[Message], budget: Callable[[], HopBudget]) -> None:
     rows = [(time.time(), message.id) for message in messages]
     db.executemany("UPDATE messages SET state = 'read', read_at = ? WHERE id = ?", rows)
     chains.note_read(db, reader, messages, budget)
-    log_change(db, "message.read", reader, **reader._asdict(), ids=[message.id for message in messages])
+    ids = [message.id for message in messages]
+    log_change(db, MESSAGE_READ.about(reader, {"team": reader.team, "name": reader.name, "ids": ids}))
 
 
 def _check_room(db: Connection, recipient: Address) -> None:

@@ -62,7 +62,7 @@ MIGRATIONS: tuple[str, ...] = (
         answered INTEGER NOT NULL,
         PRIMARY KEY (team, name)
     );
-    -- `state` is JSON: see host.team.listener.Progress.
+    -- `state` is JSON: see host.team.listener.ListenerState.
     CREATE TABLE listeners (
         agent TEXT NOT NULL,
         session TEXT NOT NULL,

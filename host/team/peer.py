@@ -4,18 +4,18 @@ import json
 import sys
 from pathlib import Path
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 from host.jobs.drivers.interface import Call, Driver, Plan, Run, Verdict
 from host.jobs.states import JobState
 from host.team.assignment import OUTCOME_FILE
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 
 
 def check(team_db: Path, peer: str) -> str:
     """Turn "name" or "team/name" into the "team/name" of a live peer."""
     team, _, name = peer.rpartition("/")
-    with Mailroom(team_db) as room:
-        named = [member for member in room.members(team or None) if member.name == name]
+    with LocalMail(team_db) as mail:
+        named = [member for member in mail.members(team or None) if member.name == name]
     live = [str(member.address) for member in named if member.holder]
     if len(live) == 1:
         return live[0]

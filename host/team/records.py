@@ -1,8 +1,11 @@
-"""What the mailroom takes and gives, and the limits on it."""
+"""What a `MailBackend` takes and gives, and the limits on it."""
 
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from host.errors import Invalid
+from host.base.errors import Invalid
+
+if TYPE_CHECKING:  # hooks load this module, and declaring the replies takes time
+    from host.replies import team as replies
 
 MAX_TEXT_BYTES = 256 * 1024
 MAX_NAME_CHARS = 64
@@ -32,9 +35,21 @@ class Message(NamedTuple):
     job: str | None
     text: str
 
-    def public(self) -> dict[str, Any]:
-        names = {"sender": "from", "recipient": "to"}
-        return {names.get(field, field): value for field, value in self._asdict().items()}
+    def public(self) -> "replies.Message":
+        return {
+            "id": self.id,
+            "team": self.team,
+            "from": self.sender,
+            "to": self.recipient,
+            "state": self.state,
+            "created_at": self.created_at,
+            "read_at": self.read_at,
+            "chain": self.chain,
+            "hop": self.hop,
+            "reply_to": self.reply_to,
+            "job": self.job,
+            "text": self.text,
+        }
 
 
 class Address(NamedTuple):
@@ -91,18 +106,27 @@ class Member(NamedTuple):
     def address(self) -> Address:
         return Address(self.team, self.name)
 
-    def public(self) -> dict[str, Any]:
-        holder = self.holder and {
-            "agent": self.holder.agent or None,
-            "pid": self.holder.process and self.holder.process.pid,
-            "since": self.holder.since,
-            "tmux_pane": self.holder.tmux_pane or None,
+    def public(self) -> "replies.Member":
+        holder: replies.Holder | None = None
+        if self.holder:
+            holder = {
+                "agent": self.holder.agent or None,
+                "pid": self.holder.process.pid if self.holder.process else None,
+                "since": self.holder.since,
+                "tmux_pane": self.holder.tmux_pane or None,
+            }
+        return {
+            "team": self.team,
+            "name": self.name,
+            "delivery": self.delivery,
+            "joined_at": self.joined_at,
+            "seats": [{"project": seat.project, "agent": seat.agent or None} for seat in self.seats],
+            "holder": holder,
+            "unread": self.unread,
         }
-        seats = [{"project": seat.project, "agent": seat.agent or None} for seat in self.seats]
-        return self._asdict() | {"seats": seats, "holder": holder}
 
 
-class Caller(NamedTuple):
+class TeamCaller(NamedTuple):
     """What is known about the session that asks who it is."""
 
     cwd: str

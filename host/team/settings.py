@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from host.inputs import Input, Seconds
+from host.base.inputs import Input, Seconds
 from host.team.budget import CHAIN_IDLE_S, HOP_BUDGET, MAX_HOP_BUDGET
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from host.errors import Unavailable
-from host.inputs import DAY_S
+from host.base.errors import Unavailable
+from host.base.inputs import DAY_S
 from host.jobs import drivers
 from host.jobs.agents import AgentSettings
 from host.jobs.drivers import Call, Run
@@ -17,10 +17,11 @@ from host.jobs.launching import launch_of
 from host.jobs.runner import HEAD_BYTES
 from host.jobs.spool import Ending, Launch, Spool, tail
 from host.jobs.verdicts import NEVER_RAN, judge
+from host.replies.incidents import Consultation
 from host.watchdog import prompts
 from host.watchdog.agents import without_tools
-from host.watchdog.book import Book
-from host.watchdog.incident import Consultation, Incident
+from host.watchdog.incident import Incident
+from host.watchdog.incident_log import IncidentLog
 from host.watchdog.settings import WatchdogSettings
 
 METER_S = 0.25
@@ -31,10 +32,10 @@ MAX_TEXT_CHARS = 16_000
 
 
 @dataclass(frozen=True)
-class Consultant:
+class IncidentAgent:
     settings: WatchdogSettings
     agents: Mapping[str, AgentSettings]
-    book: Book
+    incident_log: IncidentLog
     home: Path
     hook: Sequence[str]
     environment: Mapping[str, str]
@@ -42,14 +43,14 @@ class Consultant:
     # Two incidents at once would each find the whole budget unspent.
     turn: asyncio.Lock
 
-    async def consult(self, incident: Incident, may_repair: bool) -> Consultation:
+    async def run_agent(self, incident: Incident, may_repair: bool) -> Consultation:
         """Cancelling it ends the agent, and leaves what that had spent in the incident."""
         async with self.turn:
-            tokens = self.settings.tokens_per_day - self.book.tokens_since(time.time() - DAY_S)
+            tokens = self.settings.tokens_per_day - self.incident_log.tokens_since(time.time() - DAY_S)
             if tokens < MIN_TOKENS:
                 return self._result("over_budget", "it was not started; raise `tokens_per_day`")
-            executor = Executor(self.book.folder, self.environment)
-            spool = Spool(self.book.folder / str(incident.number) / ("repair" if may_repair else "analysis"))
+            executor = Executor(self.incident_log.folder, self.environment)
+            spool = Spool(self.incident_log.folder / str(incident.number) / ("repair" if may_repair else "analysis"))
             try:
                 spool.create()
             except OSError as error:
@@ -58,7 +59,7 @@ class Consultant:
             # Half is left for the CLI's own prompt and the answer.
             prompt = prompts.compose(incident, may_repair, tokens * BYTES_PER_TOKEN // 2)
             running = asyncio.create_task(
-                executor.see_through(spool, lambda: self._prepare(spool, prompt, may_repair, session), session)
+                executor.run_to_end(spool, lambda: self._prepare(spool, prompt, may_repair, session), session)
             )
             try:
                 while not (await asyncio.wait([running], timeout=METER_S))[0]:
@@ -73,7 +74,7 @@ class Consultant:
                     incident.agent_repair = stopped
                 else:
                     incident.analysis = stopped
-                self.book.save(incident)
+                self.incident_log.save(incident)
                 raise
             finally:
                 executor.configure({})  # dismisses the runner that stands by for a next attempt

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from host.watchdog.states import Reading
+from host.watchdog.states import ProbeResult
 
 
 async def _no_evidence() -> Mapping[str, str]:
@@ -22,7 +22,7 @@ class Repair:
 @dataclass(frozen=True)
 class Check:
     name: str
-    probe: Callable[[], Awaitable[Reading]]
+    probe: Callable[[], Awaitable[ProbeResult]]
     # How many failed readings in a row make an incident, and how long one may take.
     failures: int
     timeout_s: float

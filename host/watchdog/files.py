@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from host.durable import write_whole
-from host.errors import Invalid, NotFound
-from host.inputs import describe
+from host.base.errors import Invalid, NotFound
+from host.base.files import write_whole
+from host.base.inputs import describe
 from host.watchdog.incident import Incident
 
 NAME = "incident.json"

@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
-from host.faults import is_passing
+from host.base.faults import is_passing
+from host.replies.incidents import IncidentLevel
 from host.watchdog import files
 from host.watchdog.incident import Incident
 
@@ -17,7 +17,7 @@ MAX_KEPT = 500
 log = logging.getLogger(__name__)
 
 
-class Book:
+class IncidentLog:
     """`is_locked` says that nothing may be written now, as during a restore."""
 
     def __init__(self, folder: Path, host: str, is_locked: Callable[[], bool] = bool) -> None:
@@ -33,7 +33,7 @@ class Book:
     def open_for(self, check: str) -> Incident | None:
         return next((each for each in self.incidents if each.check == check and each.state == "open"), None)
 
-    def begin(self, check: str, level: Literal["DEGRADED", "DOWN"], summary: str, now: float) -> Incident:
+    def begin(self, check: str, level: IncidentLevel, summary: str, now: float) -> Incident:
         number = max([0, *files.numbers(self.folder), *(each.number for each in self.incidents)]) + 1
         incident = Incident(number=number, host=self._host, check=check, level=level, summary=summary, opened_at=now)
         self.incidents.append(incident)
@@ -74,11 +74,11 @@ class Book:
 
     def repairs_since(self, check: str, since: float) -> int:
         ours = (each for each in self.incidents if each.check == check)
-        return sum(entry.at > since for each in ours for entry in each.entries("repair"))
+        return sum(entry["at"] > since for each in ours for entry in each.entries("repair"))
 
     def tokens_since(self, since: float) -> int:
         runs = (run for each in self.incidents for run in (each.analysis, each.agent_repair))
-        return sum(run.tokens for run in runs if run and run.ended_at > since)
+        return sum(run["tokens"] for run in runs if run and run["ended_at"] > since)
 
     def prune(self, before: float) -> None:
         """The newest stays, so that its number is not given again."""

@@ -2,7 +2,7 @@
 
 import time
 
-from host.escaping import readable
+from host.base.escaping import readable
 from host.jobs.prompts import MAX_QUOTED_CHARS, quoted_end
 from host.watchdog.incident import Incident
 
@@ -23,12 +23,9 @@ REPAIR = (
 
 def compose(incident: Incident, may_repair: bool, max_bytes: int) -> str:
     """Each quotation loses its start until the whole fits, or as nearly as it can."""
-    timeline = "\n".join(f"{time.strftime('%X', time.localtime(step.at))} {step.text}" for step in incident.timeline)
-    texts = {
-        "timeline": timeline,
-        **incident.evidence,
-        "an earlier analysis": incident.analysis and incident.analysis.text,
-    }
+    steps = (f"{time.strftime('%X', time.localtime(step['at']))} {step['text']}" for step in incident.timeline)
+    analysis = incident.analysis and incident.analysis["text"]
+    texts = {"timeline": "\n".join(steps), **incident.evidence, "an earlier analysis": analysis}
     chars = MAX_QUOTED_CHARS
     while True:
         parts = [f"{name}:\n{quoted_end(readable(text)[-chars:])}" for name, text in texts.items() if text]

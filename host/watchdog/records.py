@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any
 
-from host import notices
-from host.errors import NotFound
-from host.store.sql import Page, Reader, Tx, Window
+from host.base.errors import NotFound
+from host.desk import notices
+from host.replies import incidents as replies
+from host.replies import reply_from
+from host.store.catalogue import INCIDENT_OPENED, INCIDENT_RESOLVED, INCIDENT_SEEN, INCIDENT_UPDATED
+from host.store.payloads import IncidentChange
+from host.store.sql import Page, PageRequest, Reader, Tx
 from host.watchdog.incident import NEWS, Incident
-
-OPENED, UPDATED, RESOLVED, SEEN = "incident.opened", "incident.updated", "incident.resolved", "incident.seen"
-Json = dict[str, Any]
 
 
 def take(tx: Tx, incident: Incident, channels: Collection[str] = ()) -> None:
@@ -24,14 +25,13 @@ def take(tx: Tx, incident: Incident, channels: Collection[str] = ()) -> None:
         "INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?)",
         *(incident.number, incident.id, incident.state, len(incident.timeline), seen_at, record),
     )
-    subject = str(incident.number)
-    facts = incident.model_dump(include={"number", "check", "state", "level", "summary", "opened_at", "closed_at"})
+    facts = reply_from(IncidentChange, incident)
     if not row:
-        tx.emit(OPENED, subject, facts)
+        tx.emit(INCIDENT_OPENED.about(incident.number, facts))
     if incident.state == "resolved" and not (row and row["state"] == "resolved"):
-        tx.emit(RESOLVED, subject, facts)
+        tx.emit(INCIDENT_RESOLVED.about(incident.number, facts))
     elif row and len(incident.timeline) > known:
-        tx.emit(UPDATED, subject, facts | {"text": incident.timeline[-1].text})
+        tx.emit(INCIDENT_UPDATED.about(incident.number, {**facts, "text": incident.timeline[-1]["text"]}))
     heard = max(known, min((incident.told.get(channel, 0) for channel in channels), default=0))
     if incident.entries(*NEWS, start=heard):
         notices.post(tx, incident.message(heard))
@@ -42,22 +42,22 @@ def keep_only(tx: Tx, numbers: Collection[int]) -> None:
     tx.run("DELETE FROM incidents WHERE number NOT IN (SELECT value FROM json_each(?))", json.dumps([*numbers]))
 
 
-def mark_seen(tx: Tx, number: int, who: str) -> Json:
+def mark_seen(tx: Tx, number: int, who: str) -> replies.Incident:
     if tx.run("UPDATE incidents SET seen_at = ? WHERE number = ? AND seen_at IS NULL", tx.now, number):
-        tx.emit(SEEN, str(number), {"number": number, "who": who})
+        tx.emit(INCIDENT_SEEN.about(number, {"number": number, "who": who}))
     return by_number(tx, number)
 
 
-def by_number(reader: Reader, number: int) -> Json:
+def by_number(reader: Reader, number: int) -> replies.Incident:
     if row := reader.one("SELECT * FROM incidents WHERE number = ?", number):
         return _public(row)
     raise NotFound(f"there is no incident {number}; `gateway incidents` lists them")
 
 
-def page(reader: Reader, window: Window, state: Literal["open", "resolved"] | None = None) -> Page[Json]:
+def page(reader: Reader, window: PageRequest, state: replies.IncidentState | None = None) -> Page[replies.Incident]:
     """Newest first, and without the evidence."""
     return reader.page(
-        lambda row: _public(row, "evidence"),
+        lambda row: _public(row, with_evidence=False),
         *("incidents", window, "state = coalesce(?, state)", [state]),
         order="number",
         newest_first=True,
@@ -76,5 +76,6 @@ def entries_taken(reader: Reader, incident: Incident) -> int:
     return int(taken or 0)
 
 
-def _public(row: Json, *hidden: str) -> Json:
-    return Incident.model_validate_json(row["record"]).public(*hidden) | {"seen_at": row["seen_at"]}
+def _public(row: dict[str, Any], *, with_evidence: bool = True) -> replies.Incident:
+    incident = Incident.model_validate_json(row["record"])
+    return {**incident.public(with_evidence=with_evidence), "seen_at": row["seen_at"]}

@@ -4,8 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from host.chat.settings import Url
-from host.inputs import Argument, Input, Name, Seconds, Slug
+from host.base.inputs import Argument, Input, Name, Seconds, Slug, Url
 
 BUILT_IN = ("gateway", "health", "broker", "disk", "telegram", "wechat")
 Command = Annotated[list[Argument], Field(min_length=1, max_length=200)]

@@ -1,7 +1,13 @@
-"""How a check's readings move it between its levels, and which remedy is next. No I/O: the time is an argument."""
+"""How a check's results move it between its levels, and which remedy is next. No I/O: the time is an argument."""
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+
+from host.base.backoff import Backoff
+from host.watchdog.settings import WatchdogSettings
+
+MAX_BACKOFF_S = 3600
+MAX_RETRY_PAUSE_S = 300
 
 
 class Level(StrEnum):
@@ -11,7 +17,7 @@ class Level(StrEnum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ProbeResult:
     """One probe's result. Without a level it proves nothing, as while a gateway starts, and is not counted."""
 
     level: Level | None
@@ -26,53 +32,43 @@ class Reading:
     hindered: bool = False
 
 
-class Sign(Enum):
-    """What enough readings in a row amount to."""
-
-    WELL = auto()
-    AILING = auto()
-    FAILING = auto()
-
-
-class Change(Enum):
+class LevelChange(Enum):
     OPEN = auto()
     WORSEN = auto()
     EASE = auto()
     RESOLVE = auto()
 
 
-SIGNS = {Level.HEALTHY: Sign.WELL, Level.DEGRADED: Sign.AILING, Level.DOWN: Sign.FAILING}
-TRANSITIONS: dict[tuple[Level, Sign], tuple[Level, Change | None]] = {
-    (Level.HEALTHY, Sign.WELL): (Level.HEALTHY, None),
-    (Level.HEALTHY, Sign.AILING): (Level.DEGRADED, Change.OPEN),
-    (Level.HEALTHY, Sign.FAILING): (Level.DOWN, Change.OPEN),
-    (Level.DEGRADED, Sign.WELL): (Level.HEALTHY, Change.RESOLVE),
-    (Level.DEGRADED, Sign.AILING): (Level.DEGRADED, None),
-    (Level.DEGRADED, Sign.FAILING): (Level.DOWN, Change.WORSEN),
-    (Level.DOWN, Sign.WELL): (Level.HEALTHY, Change.RESOLVE),
-    (Level.DOWN, Sign.AILING): (Level.DEGRADED, Change.EASE),
-    (Level.DOWN, Sign.FAILING): (Level.DOWN, None),
+# From the level that a check has, and the one that enough results in a row have proved.
+TRANSITIONS: dict[tuple[Level, Level], LevelChange | None] = {
+    (Level.HEALTHY, Level.HEALTHY): None,
+    (Level.HEALTHY, Level.DEGRADED): LevelChange.OPEN,
+    (Level.HEALTHY, Level.DOWN): LevelChange.OPEN,
+    (Level.DEGRADED, Level.HEALTHY): LevelChange.RESOLVE,
+    (Level.DEGRADED, Level.DEGRADED): None,
+    (Level.DEGRADED, Level.DOWN): LevelChange.WORSEN,
+    (Level.DOWN, Level.HEALTHY): LevelChange.RESOLVE,
+    (Level.DOWN, Level.DEGRADED): LevelChange.EASE,
+    (Level.DOWN, Level.DOWN): None,
 }
 
 
 @dataclass(frozen=True)
 class Streak:
-    """Readings in a row. One of the two counts is 0."""
+    """Results in a row. One of the two counts is 0."""
 
     failures: int = 0
     passes: int = 0
 
-    def after(self, reading: Reading) -> "Streak":
-        if reading.level is None:
+    def after(self, result: ProbeResult) -> "Streak":
+        if result.level is None:
             return self
-        return Streak(passes=self.passes + 1) if reading.level is Level.HEALTHY else Streak(self.failures + 1)
+        return Streak(passes=self.passes + 1) if result.level is Level.HEALTHY else Streak(self.failures + 1)
 
-    def sign(self, reading: Reading, failures_needed: int, passes_needed: int) -> Sign | None:
-        """For the streak that ends in this reading."""
-        if reading.level is None:
-            return None
-        is_enough = reading.certain or self.failures >= failures_needed or self.passes >= passes_needed
-        return SIGNS[reading.level] if is_enough else None
+    def proves(self, result: ProbeResult, failures_needed: int, passes_needed: int) -> Level | None:
+        """For the streak that ends in this result."""
+        is_enough = result.certain or self.failures >= failures_needed or self.passes >= passes_needed
+        return result.level if is_enough else None
 
 
 class Remedy(Enum):
@@ -83,7 +79,7 @@ class Remedy(Enum):
 
 
 @dataclass(frozen=True)
-class Efforts:
+class RemediesTried:
     """What has been tried in one incident."""
 
     repairs: int = 0
@@ -93,38 +89,24 @@ class Efforts:
     agent_repaired: bool = False
 
 
-@dataclass(frozen=True)
-class Bounds:
-    repairs: int
-    backoff_s: float
-    # Whether this check's earlier incidents have left any of the hour's repairs. It is what slows a crash loop.
-    hour_has_room: bool = True
-    may_analyse: bool = False
-    agent_may_repair: bool = False
-
-
-MAX_BACKOFF_S = 3600
-MAX_RETRY_PAUSE_S = 300
-
-
-def next_remedy(efforts: Efforts, bounds: Bounds, now: float) -> Remedy | None:
-    """For a check that is known to fail just now."""
-    if efforts.gave_up:
-        if bounds.may_analyse and not efforts.analysed:
+def next_remedy(tried: RemediesTried, settings: WatchdogSettings, hour_has_room: bool, now: float) -> Remedy | None:
+    """For a check that is known to fail just now. The bound on an hour's repairs is what slows a crash loop."""
+    if tried.gave_up:
+        if settings.analysis and not tried.analysed:
             return Remedy.ANALYSIS
-        return Remedy.AGENT_REPAIR if bounds.agent_may_repair and not efforts.agent_repaired else None
-    if efforts.repairs >= bounds.repairs or not bounds.hour_has_room:
+        return Remedy.AGENT_REPAIR if settings.agent_repair and not tried.agent_repaired else None
+    if tried.repairs >= settings.repairs or not hour_has_room:
         return Remedy.GIVE_UP
-    if efforts.last_failed_at is None:
+    if tried.last_failed_at is None:
         return Remedy.REPAIR
-    pause_s = min(bounds.backoff_s * 2 ** (efforts.repairs - 1), MAX_BACKOFF_S)
+    pause_s = Backoff(settings.backoff_s, MAX_BACKOFF_S).pause_s(tried.repairs - 1)
     # A clock that was set back must not hold a repair up.
-    return None if 0 <= now - efforts.last_failed_at < pause_s else Remedy.REPAIR
+    return None if 0 <= now - tried.last_failed_at < pause_s else Remedy.REPAIR
 
 
-def retry_pause_s(efforts: Efforts, bounds: Bounds, retries: int) -> float:
+def retry_pause_s(tried: RemediesTried, settings: WatchdogSettings, hour_has_room: bool, retries: int) -> float:
     """Once the repairs are used up and the owner is told, the same repair is still tried, ever more slowly."""
-    longest_s = max(MAX_RETRY_PAUSE_S, bounds.backoff_s)
-    if not bounds.hour_has_room:
+    longest_s = max(MAX_RETRY_PAUSE_S, settings.backoff_s)
+    if not hour_has_room:
         return longest_s
-    return min(max(bounds.backoff_s, 1) * 2.0 ** min(efforts.repairs + retries - 1, 10), longest_s)
+    return Backoff(max(settings.backoff_s, 1), longest_s).pause_s(tried.repairs + retries - 1)

@@ -1,1 +1,1 @@
-"""More machines. `service`, `mirror` and `orders` run on the gateway; `errands` and `snapshots` on a worker."""
+"""More machines. `worker_attempts` and `snapshots` run on a worker, and the other operations on the gateway."""

@@ -8,15 +8,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from host.asks.records import AskState, DetailKind
-from host.asks.service import MAX_DETAIL_CHARS, MAX_OPEN, MAX_TEXT_CHARS, Text
-from host.inputs import Name, Pid
-from host.jobs.offers import Offer
-from host.jobs.records import Attempt, Job, Worktree
+from host.base.inputs import Name, Pid
+from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS
+from host.desk.ask_service import MAX_OPEN, Text
+from host.desk.asks.records import AskState
+from host.desk.sessions.reports import Epoch
+from host.desk.sessions.states import State
+from host.jobs.offers import WorkerOffer
+from host.jobs.records import Attempt, Job
 from host.jobs.states import ENDINGS
-from host.jobs.verdicts import Outcome
-from host.sessions.reports import Epoch
-from host.sessions.states import State
+from host.jobs.verdicts import AttemptOutcome
+from host.replies.desk import DetailKind
+from host.replies.jobs import Worktree
 
 MAX_SESSIONS = 1000
 # Clocks that agree this well are left alone, or the time on the way would move every figure a little each time.
@@ -25,11 +28,11 @@ Id = Annotated[str, Field(pattern=r"^[a-z2-7]{10}$")]
 Line = Annotated[str, Field(max_length=8192)]
 
 
-class Message(BaseModel):
+class WorkerMessage(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, from_attributes=True, defer_build=True)
 
 
-class Timed(Message):
+class TimedMessage(WorkerMessage):
     sent_at: Epoch
 
     def lag_s(self, now: float) -> float:
@@ -37,7 +40,7 @@ class Timed(Message):
         return round(now - self.sent_at) if abs(now - self.sent_at) > MAX_UNCORRECTED_S else 0
 
 
-class SessionCopy(Message):
+class SessionCopy(WorkerMessage):
     agent: Name
     session: Name
     state: State
@@ -59,13 +62,13 @@ class SessionCopy(Message):
     job: Id | None
 
 
-class AskCopy(Message):
+class AskCopy(WorkerMessage):
     agent: Name
     session: Name
     kind: Literal["permission", "question"]
     tool: Name
     text: Text
-    detail: Annotated[str, Field(max_length=MAX_DETAIL_CHARS)]
+    detail: Annotated[str, Field(max_length=MAX_ASK_DETAIL_CHARS)]
     detail_kind: DetailKind = "note"
     project: Line | None = None
     folder: Line | None = None
@@ -73,13 +76,13 @@ class AskCopy(Message):
     began_in: Line | None = None
     # Rated where the project's files are.
     risk: Literal["L1", "L2", "L3", "L4"] | None
-    risk_reason: Annotated[str, Field(max_length=4 * MAX_TEXT_CHARS)] | None
+    risk_reason: Annotated[str, Field(max_length=4 * MAX_ASK_TEXT_CHARS)] | None
     created_at: Epoch
     expires_at: Epoch
 
 
-class Snapshot(Timed):
-    offer: Offer
+class Snapshot(TimedMessage):
+    offer: WorkerOffer
     sessions: Annotated[list[SessionCopy], Field(max_length=MAX_SESSIONS)]
     # Every open ask. Each text is sent once in a talk, and only a few at a time.
     asks: Annotated[dict[Id, AskCopy | None], Field(max_length=MAX_OPEN)]
@@ -87,7 +90,7 @@ class Snapshot(Timed):
     reasons: Annotated[dict[Id, Line | None], Field(max_length=MAX_OPEN)]
 
 
-class Closure(Message):
+class AskClosure(WorkerMessage):
     state: AskState
     answer: str | None
     who: str | None
@@ -95,28 +98,28 @@ class Closure(Message):
     unseen: bool
 
 
-class Assignment(Message):
+class Assignment(WorkerMessage):
     job: Id
     number: int
     cancelled_by: str | None
 
 
-class Orders(Message):
+class Orders(WorkerMessage):
     """The attempts that should be running on the worker, and those of its asks that were closed at the desk."""
 
     assignments: list[Assignment] = []
-    closures: dict[Id, Closure] = {}
+    closures: dict[Id, AskClosure] = {}
 
 
-class Errand(Message):
+class AttemptDetails(WorkerMessage):
     job: Job
     attempt: Attempt
     # The worker had this attempt before. If it knows nothing of it now, it must not begin it again.
     was_taken: bool
 
 
-class Result(Message):
-    outcome: Outcome
+class AttemptResult(WorkerMessage):
+    outcome: AttemptOutcome
     worktree: Worktree | None
     entries: list[str]
     skills: list[str]
@@ -129,5 +132,5 @@ class Result(Message):
         return self
 
 
-class Delivery(Timed):
-    result: Result
+class ResultMessage(TimedMessage):
+    result: AttemptResult

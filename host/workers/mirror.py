@@ -3,13 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from host.asks import exact
-from host.asks import records as asks
-from host.asks.records import Ask, AskState
-from host.asks.service import MAX_OPEN
-from host.sessions import records as sessions
-from host.sessions.records import Session
-from host.sessions.states import SessionSettings, State
+from host.desk.ask_service import MAX_OPEN
+from host.desk.asks import exact
+from host.desk.asks import records as asks
+from host.desk.asks import steps as ask_steps
+from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import records as sessions
+from host.desk.sessions.records import Session
+from host.desk.sessions.states import SessionSettings, State
+from host.jobs import queries
 from host.store.sql import Reader, Tx, new_id
 from host.workers.messages import MAX_UNCORRECTED_S, AskCopy, SessionCopy, Snapshot
 
@@ -32,17 +34,17 @@ def update(tx: Tx, host: str, snapshot: Snapshot, settings: SessionSettings) -> 
     answered = {ask.session_id for ask in linked.values() if ask.state is not AskState.OPEN}
 
     reported = {(copy.agent, copy.session): copy for copy in snapshot.sessions}
-    for session in _seated(tx, host):
+    for session in _slotted(tx, host):
         if (session.agent, session.session) not in reported and not session.job:
             sessions.save(tx, replace(session, state=State.OFFLINE, light=State.OFFLINE, slot=None, expires_at=None))
-    seated = {}
+    slotted = {}
     for names, copy in reported.items():
         known = sessions.by_name(tx, host, *names)
         if _is_the_workers_to_say(tx, host, known, copy):
             keeps = known and known.id in answered and known.state is not State.STALE
-            seated[names] = known if known and keeps else _copy_session(tx, host, known, copy, lag_s, settings)
+            slotted[names] = known if known and keeps else _copy_session(tx, host, known, copy, lag_s, settings)
     for own_id, asked in snapshot.asks.items():
-        if asked and own_id not in linked and (asker := seated.get((asked.agent, asked.session))):
+        if asked and own_id not in linked and (asker := slotted.get((asked.agent, asked.session))):
             _copy_ask(tx, asker, own_id, asked, lag_s)
 
 
@@ -51,8 +53,8 @@ def lose(tx: Tx, host: str, evidence: str, settings: SessionSettings, is_final: 
     for ask in linked_asks(tx, host).values():
         if ask.state is AskState.OPEN or is_final:
             _unlink(tx, ask, evidence)
-    for session in _seated(tx, host):
-        if session.state is not State.OFFLINE and (not session.job or _is_running(tx, host, session.job)):
+    for session in _slotted(tx, host):
+        if session.state is not State.OFFLINE and (not session.job or queries.is_running(tx, session.job, host)):
             lost = sessions.enter(session, State.STALE, evidence, tx.now, settings)
             lost = replace(lost, acked=session.acked)
             lifetime_s = settings.linger_s if is_final else settings.resting_ttl_s
@@ -61,11 +63,11 @@ def lose(tx: Tx, host: str, evidence: str, settings: SessionSettings, is_final: 
 
 def _is_the_workers_to_say(tx: Tx, host: str, known: Session | None, copy: SessionCopy) -> bool:
     if known and known.job:
-        return copy.state in STATES_IN_A_JOB and _is_running(tx, host, known.job)
+        return copy.state in STATES_IN_A_JOB and queries.is_running(tx, known.job, host)
     # One that ended unseen is shown if its light tells an outcome; else it would take a slot in order to be dark.
     is_news = copy.light is not State.OFFLINE or bool(known and known.slot is not None)
     # A gateway that was restored knows nothing of later jobs, which still deserve a light.
-    return is_news and not tx.one("SELECT 1 FROM jobs WHERE id = ?", copy.job)
+    return is_news and not queries.exists(tx, copy.job)
 
 
 def _copy_session(
@@ -86,7 +88,7 @@ def _copy_session(
         fields["acked"] = known.acked and (since <= (known.reported_at or 0) or has_just_ended)
         if known.slot is None and known.state is copy.state is State.OFFLINE and since <= known.since:
             return known  # its light has had its time here
-    session = sessions.seat(tx, known or Session(new_id(), host, copy.agent, copy.session, since, seen_at))
+    session = sessions.give_slot(tx, known or Session(new_id(), host, copy.agent, copy.session, since, seen_at))
     return sessions.save(tx, replace(session, **fields))
 
 
@@ -98,13 +100,13 @@ def _copy_ask(tx: Tx, session: Session, own_id: str, copy: AskCopy, lag_s: float
     ask_id = new_id() if tx.one("SELECT 1 FROM asks WHERE id = ?", own_id) else own_id
     link = _link(session.host, own_id)
     ask = Ask(ask_id, session.id, session.host, idempotency_key=link, slot=session.slot, **vars(copy) | times)
-    asks.insert(tx, replace(ask, project=f"{session.host}:{copy.project}" if copy.project else session.project))
+    ask_steps.insert(tx, replace(ask, project=f"{session.host}:{copy.project}" if copy.project else session.project))
 
 
 def _unlink(tx: Tx, ask: Ask, reason: str) -> None:
     if ask.state is AskState.OPEN:
         is_due = ask.expires_at <= tx.now + MAX_UNCORRECTED_S
-        asks.close(tx, ask, AskState.EXPIRED if is_due else AskState.WITHDRAWN, reason=reason)
+        ask_steps.close(tx, ask, AskState.EXPIRED if is_due else AskState.WITHDRAWN, reason=reason)
     tx.update("asks", ask.id, {"idempotency_key": None})
 
 
@@ -113,9 +115,5 @@ def _link(host: str, own_id: str) -> str:
     return f"{host}\n{own_id}"
 
 
-def _seated(tx: Tx, host: str) -> list[Session]:
+def _slotted(tx: Tx, host: str) -> list[Session]:
     return sessions.select(tx, "slot IS NOT NULL AND host = ?", host)
-
-
-def _is_running(tx: Tx, host: str, job: str) -> bool:
-    return bool(tx.one("SELECT 1 FROM jobs WHERE id = ? AND host = ? AND state = 'running'", job, host))

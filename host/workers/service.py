@@ -5,12 +5,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from host.errors import Conflict, Forbidden, NotFound
-from host.inputs import Input
-from host.jobs.offers import Offer
+from host.base.errors import Conflict, Forbidden, NotFound
+from host.base.inputs import Input
+from host.jobs.offers import WorkerOffer
 from host.jobs.service import Jobs
-from host.store.sql import Page, Reader, Tx, Window
-from host.workers import mirror, orders
+from host.replies import reply_from
+from host.replies import workers as replies
+from host.store.catalogue import WORKER_CHANGED, WORKER_REVOKED
+from host.store.sql import Page, PageRequest, Reader, Tx
+from host.workers import mirror, remote_attempts
 from host.workers.messages import Snapshot
 
 MAX_WORKERS = 100
@@ -35,16 +38,16 @@ class Worker:
     invitation_key: str
     # The worker's own choice, so that a used invitation opens nothing.
     key: str | None
-    offer: Offer
+    offer: WorkerOffer
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Worker":
-        row.update(offer=Offer.model_validate_json(row["offer"]))
+        row.update(offer=WorkerOffer.model_validate_json(row["offer"]))
         return cls(**row)
 
-    def public(self) -> dict[str, Any]:
-        facts = {name: getattr(self, name) for name in ("name", "state", "since", "scope")}
-        return facts | {"agents": [*self.offer.agents], "folders": self.offer.folders, "gates": self.offer.gates}
+    def public(self) -> replies.Worker:
+        offer = self.offer
+        return reply_from(replies.Worker, self, agents=[*offer.agents], folders=offer.folders, gates=offer.gates)
 
 
 class Workers:
@@ -55,7 +58,7 @@ class Workers:
     def all(self) -> list[Worker]:
         return _select(self._store, "1")
 
-    def page(self, window: Window) -> Page[Worker]:
+    def page(self, window: PageRequest) -> Page[Worker]:
         return self._store.page(Worker.from_row, "workers", window)
 
     def keys_of(self, name: str) -> list[str]:
@@ -76,9 +79,9 @@ class Workers:
                 )
             if tx.value("SELECT count(*) FROM workers") >= MAX_WORKERS:
                 raise Conflict(f"there are {MAX_WORKERS} workers already; revoke one")
-            worker = Worker(name, "invited", tx.now, invitation.scope, mqtt_hash, key, None, Offer())
+            worker = Worker(name, "invited", tx.now, invitation.scope, mqtt_hash, key, None, WorkerOffer())
             tx.insert("workers", vars(worker) | {"offer": "{}"})
-            tx.emit("worker.changed", name, worker.public())
+            tx.emit(WORKER_CHANGED.about(name, worker.public()))
             return worker
 
         return await self._store.write(insert)
@@ -102,14 +105,14 @@ class Workers:
         def delete(tx: Tx) -> None:
             _named(tx, name)
             mirror.lose(tx, name, f"{name} was revoked", self._sessions.settings, is_final=True)
-            orders.abandon(tx, self._jobs.lifecycle, name)
+            remote_attempts.abandon(tx, self._jobs.lifecycle, name)
             tx.run("DELETE FROM workers WHERE name = ?", name)
-            tx.emit("worker.revoked", name, {"name": name})
+            tx.emit(WORKER_REVOKED.about(name, {"name": name}))
             self._enlist(tx)
 
         await self._store.write(delete)
 
-    async def take_in(self, name: str, snapshot: Snapshot) -> None:
+    async def apply_snapshot(self, name: str, snapshot: Snapshot) -> None:
         """It is online from its first snapshot on, so that no light rests on an older one."""
 
         def record(tx: Tx) -> None:
@@ -119,7 +122,7 @@ class Workers:
                 self._save(tx, replace(worker, state="online", since=since, offer=snapshot.offer))
             mirror.update(tx, name, snapshot, self._sessions.settings)
 
-        with self._sessions.doubts.about_host(name, f"{name} has news of its sessions"):
+        with self._sessions.stale_overlay.about_host(name, f"{name} has news of its sessions"):
             await self._store.write(record)
 
     async def lose(self, name: str, evidence: str) -> None:
@@ -128,17 +131,17 @@ class Workers:
                 self._save(tx, replace(worker, state="offline", since=tx.now))
                 mirror.lose(tx, name, evidence, self._sessions.settings)
 
-        with self._sessions.doubts.about_host(name, evidence):
+        with self._sessions.stale_overlay.about_host(name, evidence):
             await self._store.write(record)
 
     def _save(self, tx: Tx, worker: Worker) -> None:
         changes = (worker.state, worker.since, worker.key, worker.offer.model_dump_json())
         tx.run("UPDATE workers SET state = ?, since = ?, key = ?, offer = ? WHERE name = ?", *changes, worker.name)
-        tx.emit("worker.changed", worker.name, worker.public())
+        tx.emit(WORKER_CHANGED.about(worker.name, worker.public()))
         self._enlist(tx)
 
     def _enlist(self, reader: Reader) -> None:
-        self._jobs.enlist({worker.name: worker.offer for worker in _select(reader, "state != 'invited'")})
+        self._jobs.set_offers({worker.name: worker.offer for worker in _select(reader, "state != 'invited'")})
 
 
 def _select(reader: Reader, where: str, *parameters: object) -> list[Worker]:

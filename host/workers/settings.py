@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from host.inputs import Folder, Input
+from host.base.inputs import Folder, Input
 from host.jobs.offers import MAX_FOLDERS, MAX_GATES
 from host.jobs.requests import Gate
 

@@ -3,15 +3,15 @@
 from contextlib import suppress
 from itertools import accumulate
 
-from host.asks import exact
-from host.asks import records as asks
-from host.asks.records import Ask, AskState
-from host.asks.service import Answer, Answerer, Asks
-from host.errors import Conflict, NotFound
-from host.jobs.offers import Offer
-from host.sessions import records as sessions
+from host.base.errors import Conflict, NotFound
+from host.desk.ask_service import Answer, Answerer, Asks
+from host.desk.asks import exact
+from host.desk.asks import records as asks
+from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import records as sessions
+from host.jobs.offers import WorkerOffer
 from host.store.database import Store
-from host.workers.messages import MAX_SESSIONS, AskCopy, Closure, SessionCopy, Snapshot
+from host.workers.messages import MAX_SESSIONS, AskClosure, AskCopy, SessionCopy, Snapshot
 
 # These keep a snapshot within the size of a request, however long the texts are. A larger ask goes alone.
 NEW_ASKS_AT_ONCE = 4
@@ -19,7 +19,7 @@ NEW_CHARS_AT_ONCE = 256 * 1024
 DECISIONS = {AskState.ALLOWED: "allow", AskState.DENIED: "deny", AskState.ANSWERED: None}
 
 
-class Teller:
+class SnapshotBuilder:
     """What one talk has told the gateway so far."""
 
     def __init__(self, store: Store) -> None:
@@ -27,20 +27,20 @@ class Teller:
         self._last: Snapshot | None = None
         self._told: set[str] = set()
 
-    def news(self, offer: Offer) -> Snapshot | None:
+    def news(self, offer: WorkerOffer) -> Snapshot | None:
         """Nothing if the gateway knows it all. The talk must end unless the gateway takes what this returns."""
         waiting, last = asks.open_asks(self._store), self._last
         listed: dict[str, AskCopy | None] = dict.fromkeys(ask.id for ask in waiting)
         untold = _first_few([ask for ask in waiting if ask.id not in self._told])
         closed = last.asks.keys() - listed.keys() if last else set()
-        seated = [SessionCopy.model_validate(session) for session in sessions.seated(self._store)[:MAX_SESSIONS]]
-        if last and not untold and not closed and (offer, seated) == (last.offer, last.sessions):
+        slotted = [SessionCopy.model_validate(session) for session in sessions.slotted(self._store)[:MAX_SESSIONS]]
+        if last and not untold and not closed and (offer, slotted) == (last.offer, last.sessions):
             return None
         self._told = (self._told - closed) | {ask.id for ask in untold}
         self._last = Snapshot(
             sent_at=self._store.clock(),
             offer=offer,
-            sessions=seated,
+            sessions=slotted,
             # As typed: the message is sealed, and the gateway masks its own copy.
             asks=listed | {ask.id: AskCopy.model_validate(exact.of(self._store, ask)) for ask in untold},
             reasons={ask_id: asks.by_id(self._store, ask_id).reason for ask_id in closed},
@@ -53,7 +53,7 @@ def _first_few(waiting: list[Ask]) -> list[Ask]:
     return waiting[: max(1, sum(total <= NEW_CHARS_AT_ONCE for total in totals))]
 
 
-async def close(own: Asks, ask_id: str, closure: Closure) -> None:
+async def close(own: Asks, ask_id: str, closure: AskClosure) -> None:
     by = Answerer(closure.who or "gateway", closure.door or "gateway", closure.unseen)
     with suppress(Conflict, NotFound):  # it ended here first, or this is a repeat
         if closure.state in DECISIONS:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -11,8 +10,9 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from host.errors import Invalid, Unavailable
-from host.identity.proofs import did_of
+from host.auth.identity.proofs import did_of
+from host.base.errors import Invalid, Unavailable
+from host.base.files import drafted
 
 MAX_KEY_BYTES = 16 * 1024
 MAX_STEM_CHARS = 240
@@ -72,9 +72,7 @@ def _create(file: Path) -> None:
     )
     try:
         file.parent.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=file.parent, buffering=0) as draft, suppress(FileExistsError):
-            draft.write(pem)
-            os.fsync(draft.fileno())
-            os.link(draft.name, file)
+        with suppress(FileExistsError), drafted(file, publish=os.link) as draft:
+            draft.write_bytes(pem)
     except OSError as error:
         raise Unavailable(f"cannot create the key {file} ({error.strerror}); make its folder writable") from None

@@ -8,9 +8,10 @@ from typing import Any
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import BaseModel, ValidationError
 
-from host.errors import Invalid
-from host.identity import proofs
-from host.inputs import describe
+from host.auth.identity import proofs
+from host.base.errors import Invalid
+from host.base.inputs import describe
+from host.store.catalogue import JOB_ENDED
 
 TYPE = "AndonReceipt"
 VERSION = 1
@@ -44,7 +45,7 @@ class _Statement(BaseModel):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Verification:
     did: str
     job: dict[str, Any]
     # Those of the prompt and the result that came with the receipt.
@@ -59,16 +60,16 @@ def issue(job: Json, key: Ed25519PrivateKey) -> dict[str, Any]:
     return proofs.sign(receipt, key, job["ended_at"])
 
 
-def verify(document: Json, required_did: str | None = None) -> Finding:
+def verify(document: Json, required_did: str | None = None) -> Verification:
     """Check a receipt, alone or in a job, a callback or an MCP task's result. Raises Invalid unless all is well."""
-    if document.get("type") == "job.ended" and isinstance(document.get("data"), dict):
+    if document.get("type") == JOB_ENDED and isinstance(document.get("data"), dict):
         document = document["data"]
     if "proof" in document:
-        return Finding(*_open(document, required_did), [], [])
+        return Verification(*_open(document, required_did), [], [])
     if "signed_receipt" in document:
         did, signed = _open(document["signed_receipt"], required_did)
         _compare(_shown_by_task, document, signed)
-        return Finding(did, signed, ["result"], sorted(document.keys() - {*TASK, "result", "signed_receipt"}))
+        return Verification(did, signed, ["result"], sorted(document.keys() - {*TASK, "result", "signed_receipt"}))
     if "receipt" not in document:
         raise Invalid("it is neither a receipt nor a job; give what `gateway jobs show ID --json` prints")
     did, signed = _open(document["receipt"], required_did)
@@ -79,7 +80,7 @@ def verify(document: Json, required_did: str | None = None) -> Finding:
     added |= {f"attempts.{name}" for attempt in document["attempts"] for name in attempt if name not in ATTEMPT}
     if added:
         raise Invalid(f"its receipt does not cover the field {min(added)[:80]!r}; remove that, or upgrade Andon")
-    return Finding(did, signed, [*TEXTS], [name for name in UNSIGNED if document.get(name)])
+    return Verification(did, signed, [*TEXTS], [name for name in UNSIGNED if document.get(name)])
 
 
 def _open(receipt: object, required_did: str | None) -> tuple[str, dict[str, Any]]:

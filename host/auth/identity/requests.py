@@ -12,9 +12,9 @@ from typing import Any, Literal
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from host.errors import Forbidden, Invalid
-from host.identity import proofs
-from host.inputs import Input, Name, describe
+from host.auth.identity import proofs
+from host.base.errors import Forbidden, Invalid
+from host.base.inputs import Input, Name, describe
 
 MAX_SKEW_S = 300
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from host.inputs import Input, Seconds
+from host.base.inputs import Input, Seconds
 from memory.model import HUB_NAME
 
 

@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 from importlib.util import find_spec
 
-from host.errors import Invalid, Unavailable
-from host.voice.settings import VoiceSettings
+from host.base.errors import Invalid, Unavailable
+from host.chat.voice.settings import VoiceSettings
 
 MAX_RECORDING_BYTES = 20 * 1024 * 1024
 
@@ -33,7 +33,7 @@ class Transcriber:
         return answer["text"]
 
     async def _listen(self, recording: bytes) -> dict[str, str]:
-        command = (sys.executable, "-P", "-m", "host.voice.whisper", self.settings.model_dump_json())
+        command = (sys.executable, "-P", "-m", "host.chat.voice.whisper", self.settings.model_dump_json())
         pipe = asyncio.subprocess.PIPE
         # In a session of its own, a terminal's Ctrl-C reaches it only as a cancel, and prints no traceback.
         child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, start_new_session=True)

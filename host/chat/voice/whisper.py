@@ -12,8 +12,8 @@ from faster_whisper import WhisperModel
 from huggingface_hub import hf_hub_download, model_info
 from numpy.typing import NDArray
 
-from host.errors import Invalid, Unavailable
-from host.voice.settings import VoiceSettings
+from host.base.errors import Invalid, Unavailable
+from host.chat.voice.settings import VoiceSettings
 from memory.model import HUB_NAME, HUB_TIMEOUT_S, cause_of, hub_folder
 
 SAMPLES_PER_S = 16_000

@@ -1,16 +1,18 @@
 """How every door words an ask's place and its detail. Each takes an ask as the API gives it."""
 
-from collections.abc import Mapping
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING
 
-from host import diffs
-from host.escaping import visible, visible_with_tabs
+from host.base import diffs
+from host.base.escaping import visible, visible_with_tabs
+
+if TYPE_CHECKING:
+    from host.replies.desk import Ask, Place
 
 _KINDS = {"+": "added", "-": "removed"}
 
 
-def where(ask: Mapping[str, Any]) -> str:
+def where(ask: "Place") -> str:
     """Such as "slot 2, api on main, in ~/api (the session began in ~/shop)". Empty if nothing is known."""
     parts = (
         "" if ask["slot"] is None else f"slot {ask['slot']}",
@@ -26,7 +28,7 @@ def from_home(folder: str) -> str:
     return str("~" / path.relative_to(home)) if home.name and path.is_relative_to(home) else folder
 
 
-def detail_lines(ask: Mapping[str, Any]) -> list[tuple[str, str]]:
+def detail_lines(ask: "Ask") -> list[tuple[str, str]]:
     """Each line's kind (added, removed, marker or plain) and its text, with tabs kept and all else unseen named."""
     lines = ask["detail"].removesuffix("\n").split("\n") if ask["detail"] else []
     is_diff = ask["detail_kind"] == "diff"

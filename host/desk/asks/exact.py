@@ -2,17 +2,16 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
+from host.desk.asks.records import Ask
 from host.store.sql import Reader, Tx
 from memory.redaction import MARK, Span, cover, find_secrets, redact
-
-if TYPE_CHECKING:
-    from host.asks.records import Ask
 
 # Time for the asker to fetch it, through a restart of the gateway if need be.
 ANSWER_KEPT_S = 300
 _ANSWERS = "FROM ask_secrets LEFT JOIN main.asks ON id = ask WHERE ask_secrets.answer IS NOT NULL"
+# When a kept answer must go, given the time: at once if its ask is gone, or the clock was set far back.
+_DUE = f"iif(closed_at < ?1 + {ANSWER_KEPT_S}, closed_at + {ANSWER_KEPT_S}, ?1)"
 _ASKS_FOR_A_SECRET = re.compile(
     r"pass(?:word|phrase|code)|token|\bkey\b|secret|\bPIN\b|密码|口令|密钥|令牌", re.IGNORECASE
 )
@@ -32,12 +31,12 @@ def masks_for(tool: str, text: str, detail: str) -> Masks:
     masked = redact(tool), redact(text), redact(detail)
     if masked == (tool, text, detail):
         return Masks(*masked, True)
-    from host.asks.masks import hides_only_data  # slow to import, and few asks hold a secret
+    from host.desk.asks.masks import hides_only_data  # slow to import, and few asks hold a secret
 
     return Masks(*masked, hides_only_data(tool, text, detail))
 
 
-def set_aside(tx: Tx, typed: "Ask", masks: Masks) -> "Ask":
+def set_aside(tx: Tx, typed: Ask, masks: Masks) -> Ask:
     """Return a new ask as its row will hold it."""
     ask = replace(typed, tool=masks.tool, text=masks.text, detail=masks.detail)
     if ask == typed:
@@ -47,7 +46,7 @@ def set_aside(tx: Tx, typed: "Ask", masks: Masks) -> "Ask":
     return replace(ask, masked=True, deny_only=deny_only, risk_reason=_without_quotations(typed))
 
 
-def _without_quotations(typed: "Ask") -> str | None:
+def _without_quotations(typed: Ask) -> str | None:
     """A rating's reason may quote a piece of a secret, cut short and without its label."""
     hidden = " ".join(typed.text[start:end] for start, end in find_secrets(typed.text))
     shown = redact(typed.text)
@@ -58,24 +57,24 @@ def _without_quotations(typed: "Ask") -> str | None:
     return typed.risk_reason and re.sub(r"\w{3,}", keep, redact(typed.risk_reason))
 
 
-def of(reader: Reader, ask: "Ask") -> "Ask":
+def of(reader: Reader, ask: Ask) -> Ask:
     """For the owner's own surfaces. One that has closed, or came out of a backup, stays masked."""
     query = "SELECT tool, text, detail FROM ask_secrets WHERE ask = ? AND text IS NOT NULL"
     typed = reader.one(query, ask.id) if ask.masked and ask.state == "open" else None
     return replace(ask, deny_only=False, **typed) if typed else ask
 
 
-def is_lost(reader: Reader, ask: "Ask") -> bool:
+def is_lost(reader: Reader, ask: Ask) -> bool:
     """Whether it held secrets that are no longer kept."""
     return ask.masked and of(reader, ask) is ask
 
 
-def erase(tx: Tx, ask: "Ask") -> None:
+def erase(tx: Tx, ask: Ask) -> None:
     if ask.masked and tx.run("DELETE FROM ask_secrets WHERE ask = ? AND text IS NOT NULL", ask.id):
         tx.erase_traces()
 
 
-def set_answer_aside(tx: Tx, ask: "Ask", answer: str) -> str:
+def set_answer_aside(tx: Tx, ask: Ask, answer: str) -> str:
     """Return the answer to a question as its row will hold it. The question may be its only label."""
     masked = redact(answer)
     may_be_bare_secret = _ASKS_FOR_A_SECRET.search(ask.text) and " " not in answer and masked == answer
@@ -86,26 +85,17 @@ def set_answer_aside(tx: Tx, ask: "Ask", answer: str) -> str:
     return masked
 
 
-def with_answer(reader: Reader, ask: "Ask") -> "Ask":
+def with_answer(reader: Reader, ask: Ask) -> Ask:
     """For the one who asked the question."""
     answer = reader.value("SELECT answer FROM ask_secrets WHERE ask = ?", ask.id) if ask.answer else None
     return replace(ask, answer=answer) if answer else ask
 
 
 def next_erasure(reader: Reader, now: float) -> float | None:
-    return min((due for _, due in _erasures(reader, now)), default=None)
+    due: float | None = reader.value(f"SELECT min({_DUE}) {_ANSWERS}", now)
+    return due
 
 
 def erase_old_answers(tx: Tx) -> None:
-    for ask_id, due in _erasures(tx, tx.now):
-        if due <= tx.now:
-            tx.run("DELETE FROM ask_secrets WHERE ask = ?", ask_id)
-            tx.erase_traces()
-
-
-def _erasures(reader: Reader, now: float) -> list[tuple[str, float]]:
-    """Each kept answer's ask, and when it must go: at once if the ask is gone, or the clock was set far back."""
-    return [
-        (ask_id, closed_at + ANSWER_KEPT_S if closed_at and closed_at < now + ANSWER_KEPT_S else now)
-        for ask_id, closed_at in reader.tuples(f"SELECT ask, closed_at {_ANSWERS}")
-    ]
+    if tx.run(f"DELETE FROM ask_secrets WHERE ask IN (SELECT ask {_ANSWERS} AND {_DUE} <= ?1)", tx.now):
+        tx.erase_traces()

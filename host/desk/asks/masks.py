@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from host.risk import launchers
-from host.risk.launchers import CARRIERS, INTERPRETERS, SHELLS, WRAPPERS, program_name
-from host.risk.syntax import parse
-from host.risk.words import Command
+from host.desk.risk import launchers
+from host.desk.risk.launchers import CARRIERS, INTERPRETERS, SHELLS, WRAPPERS, program_name
+from host.desk.risk.syntax import parse
+from host.desk.risk.words import SimpleCommand
 from memory.redaction import MARK, commands, cover, find_secrets, redact
 from memory.redaction.names import Strength, strength_of, word_set
 from memory.redaction.shapes import KEY
@@ -103,10 +103,10 @@ class _Holes:
         script = parse(text)
         if script.unparsed or not script.plain or "${!" in text or depth > MAX_DEPTH:
             return False
-        seen = sum(part.count(_STEM) for c in script.commands for part in (*c.assignments, *c.words, c.stdin))
-        return seen == text.count(_STEM) and all(self._fit_simple_command(c, depth) for c in script.commands)
+        found = sum(part.count(_STEM) for c in script.commands for part in (*c.assignments, *c.words, c.stdin))
+        return found == text.count(_STEM) and all(self._fit_simple_command(c, depth) for c in script.commands)
 
-    def _fit_simple_command(self, command: Command, depth: int) -> bool:
+    def _fit_simple_command(self, command: SimpleCommand, depth: int) -> bool:
         words = _unwrapped(command.words)
         names = {program_name(word) for word in command.words[: len(command.words) - len(words) + 1]}
         if "eval" in names or ((command.follows in ("|", "|&") or command.stdin) and names & _RUN_THEIR_INPUT):

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from host.escaping import visible
-from host.risk import harms, phrases, tools, windows
-from host.risk.paths import GATEWAY_HOME, Access, Places
-from host.risk.rating import Budget, Rating, Rules, TooLarge, worst
-from host.risk.shell import ShellJudge
-from host.risk.words import UNKNOWN, expand_braces
+from host.base.escaping import visible
+from host.desk.risk import harms, phrases, tools, windows
+from host.desk.risk.paths import GATEWAY_HOME, Access, PathJudge
+from host.desk.risk.rating import AgentPaths, Rating, RiskRules, TooLarge, WorkLimit, worst
+from host.desk.risk.shell import ShellJudge
+from host.desk.risk.words import UNKNOWN, expand_braces
 
-__all__ = ["Rating", "Rules", "rate"]
+__all__ = ["AgentPaths", "Rating", "RiskRules", "rate"]
 
 MAX_TEXT_CHARS = 2**20
 MAX_REASON_CHARS = 80
@@ -25,15 +25,15 @@ def rate(
     paths: Sequence[str],
     cwd: str | None,
     project_root: str | None,
-    rules: Rules,
+    rules: RiskRules,
 ) -> Rating:
     """`action` is "shell" (`text` is the command), "read", "edit", "other", or None to go by the tool's name."""
     action = action or tools.action_of(tool)
     on_files = action in ("read", "edit")
     if len(text) > MAX_TEXT_CHARS and not (on_files and paths):
         return _TOO_LARGE
-    budget = Budget()
-    places = Places(cwd, project_root, rules, budget)
+    budget = WorkLimit()
+    places = PathJudge(cwd, project_root, rules, budget)
     try:
         if on_files:
             paths = paths or tools.paths_in(text)
@@ -43,7 +43,7 @@ def rate(
         else:
             shell = ShellJudge(places, rules, budget)
             if action == "shell":
-                found = [shell.judge(text, is_windows=windows.is_shell_tool(tool))]
+                found = [shell.judge(text, is_windows=tool.lower() in windows.SHELLS)]
             else:
                 found = list(_other_tool(tool, text, shell, budget))
             found += _files(paths, "write", places) if paths else []
@@ -54,7 +54,7 @@ def rate(
     return Rating(level, visible(reason.replace(UNKNOWN, "")[:MAX_REASON_CHARS])[:MAX_REASON_CHARS])
 
 
-def _files(paths: Sequence[str], access: Access, places: Places) -> Iterator[Rating]:
+def _files(paths: Sequence[str], access: Access, places: PathJudge) -> Iterator[Rating]:
     if not paths:
         yield Rating("L3", "names no file")
     for path in paths:
@@ -63,7 +63,7 @@ def _files(paths: Sequence[str], access: Access, places: Places) -> Iterator[Rat
             yield from places.judge(choice, places.start, access)
 
 
-def _other_tool(tool: str, text: str, shell: ShellJudge, budget: Budget) -> Iterator[Rating]:
+def _other_tool(tool: str, text: str, shell: ShellJudge, budget: WorkLimit) -> Iterator[Rating]:
     yield Rating("L3", f"{tool} is not known to only read or edit")
     arguments = tools.arguments_in(tool, text, budget)
     yield from tools.harms(tool, arguments)

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from host.risk.paths import Access
+from host.desk.risk.paths import Access
 
 
-class Use(NamedTuple):
+class HarmlessUse(NamedTuple):
     access: Access | None = "read"
     """What it does to its operands; None if they are not files."""
     unless: str = ""
@@ -19,47 +19,51 @@ class Use(NamedTuple):
     """One operand more is something to write or create."""
 
 
-def _each(names: str, use: Use) -> dict[str, Use]:
+def _each(names: str, use: HarmlessUse) -> dict[str, HarmlessUse]:
     return dict.fromkeys(names.split(), use)
 
 
-def _git(subcommands: str, use: Use) -> dict[str, Use]:
+def _git(subcommands: str, use: HarmlessUse) -> dict[str, HarmlessUse]:
     return {f"git {subcommand}": use for subcommand in subcommands.split()}
 
 
 _GIT_RUNS = "--output --ext-diff --textconv --filters"
 
-USES: dict[str, Use] = {
-    **_each("echo true false : pwd sleep seq basename dirname tr whoami id uname nproc which type exit", Use(None)),
-    **_each("cat head tail nl tac rev cut paste comm cmp join fold column od hexdump strings", Use()),
-    **_each("ls stat readlink realpath df", Use()),
-    **_each("md5sum sha1sum sha256sum sha512sum shasum cksum", Use(unless="-c --check")),
-    **_each("wc du", Use(unless="--files0-from")),
-    **_each("uniq xxd", Use(max_operands=1)),
+USES: dict[str, HarmlessUse] = {
+    **_each(
+        "echo true false : pwd sleep seq basename dirname tr whoami id uname nproc which type exit", HarmlessUse(None)
+    ),
+    **_each("cat head tail nl tac rev cut paste comm cmp join fold column od hexdump strings", HarmlessUse()),
+    **_each("ls stat readlink realpath df", HarmlessUse()),
+    **_each("md5sum sha1sum sha256sum sha512sum shasum cksum", HarmlessUse(unless="-c --check")),
+    **_each("wc du", HarmlessUse(unless="--files0-from")),
+    **_each("uniq xxd", HarmlessUse(max_operands=1)),
     **_each(
         "grep egrep fgrep",
-        Use(unless="-R --dereference-recursive", searches="-r -d --recursive", pattern_unless="-e -f --regexp --file"),
+        HarmlessUse(
+            unless="-R --dereference-recursive", searches="-r -d --recursive", pattern_unless="-e -f --regexp --file"
+        ),
     ),
-    **_each("mkdir touch tee rmdir", Use("write")),
-    "printf": Use(None, unless="-v"),
-    "date": Use(None, unless="-f -r -s --file --reference --set"),
-    "test": Use(unless="-v"),
-    "diff": Use(searches="-r --recursive"),
-    "file": Use(unless="-C -f --compile --files-from"),
-    "base64": Use(unless="-o --output"),
-    "sort": Use(unless="-o -T --output --compress-program --files0-from --temporary-directory"),
-    "tree": Use(unless="-o -R"),
-    "jq": Use(pattern_unless="-f --from-file"),
-    "rg": Use("search", "--pre --hostname-bin -L --follow", pattern_unless="-e -f --regexp --file --files"),
-    "fd": Use(unless="-x -X --exec --exec-batch", pattern_unless="--search-path --base-directory"),
-    "find": Use(unless="-fprint -fprint0 -fprintf -fls -files0-from -follow -L"),
-    **_git("status log show diff blame shortlog describe rev-parse rev-list merge-base", Use(unless=_GIT_RUNS)),
-    **_git("ls-files ls-tree cat-file show-ref check-ignore", Use(unless=_GIT_RUNS)),
+    **_each("mkdir touch tee rmdir", HarmlessUse("write")),
+    "printf": HarmlessUse(None, unless="-v"),
+    "date": HarmlessUse(None, unless="-f -r -s --file --reference --set"),
+    "test": HarmlessUse(unless="-v"),
+    "diff": HarmlessUse(searches="-r --recursive"),
+    "file": HarmlessUse(unless="-C -f --compile --files-from"),
+    "base64": HarmlessUse(unless="-o --output"),
+    "sort": HarmlessUse(unless="-o -T --output --compress-program --files0-from --temporary-directory"),
+    "tree": HarmlessUse(unless="-o -R"),
+    "jq": HarmlessUse(pattern_unless="-f --from-file"),
+    "rg": HarmlessUse("search", "--pre --hostname-bin -L --follow", pattern_unless="-e -f --regexp --file --files"),
+    "fd": HarmlessUse(unless="-x -X --exec --exec-batch", pattern_unless="--search-path --base-directory"),
+    "find": HarmlessUse(unless="-fprint -fprint0 -fprintf -fls -files0-from -follow -L"),
+    **_git("status log show diff blame shortlog describe rev-parse rev-list merge-base", HarmlessUse(unless=_GIT_RUNS)),
+    **_git("ls-files ls-tree cat-file show-ref check-ignore", HarmlessUse(unless=_GIT_RUNS)),
     **_git(
         "branch tag remote reflog",
-        Use(unless="-u --set-upstream-to --unset-upstream --edit-description", max_operands=0),
+        HarmlessUse(unless="-u --set-upstream-to --unset-upstream --edit-description", max_operands=0),
     ),
-    "git grep": Use(unless=f"-O --open-files-in-pager {_GIT_RUNS}", pattern_unless="-e -f"),
+    "git grep": HarmlessUse(unless=f"-O --open-files-in-pager {_GIT_RUNS}", pattern_unless="-e -f"),
 }
 
 COPIERS: dict[str, Access] = {"cp": "search", "mv": "write", "git mv": "write"}

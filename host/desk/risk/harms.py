@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from host.risk import verbs
-from host.risk.harmless import COPIERS
-from host.risk.knowledge import Harm, Tool, known
-from host.risk.paths import has_wildcard
-from host.risk.programs import copied_to
-from host.risk.rating import Rating
-from host.risk.words import UNKNOWN, Command, has_flag, operands
+from host.desk.risk import verbs
+from host.desk.risk.harmless import COPIERS
+from host.desk.risk.knowledge import KnownTool, known
+from host.desk.risk.paths import has_wildcard
+from host.desk.risk.programs import copied_to
+from host.desk.risk.rating import Rating
+from host.desk.risk.words import UNKNOWN, SimpleCommand, before_dashes, has_flag, operands
 
 DELETERS = frozenset(("rm", "unlink", "remove-item", "ri", "del", "erase"))
 """They delete the files that they name, so the rating depends on those."""
@@ -20,29 +20,23 @@ _SCRATCH_FILE = re.compile(r"/tmp/\w[\w.-]*")
 _PRINT_NOTHING = frozenset(("", ":", "true", "cat /dev/null", "echo", "echo -n"))
 
 
-def listed(name: str, tool: Tool, args: Sequence[str], stdin: str) -> Iterator[Rating]:
+def listed(name: str, tool: KnownTool, args: Sequence[str], stdin: str) -> Iterator[Rating]:
     words = " ".join(re.sub(r"\s", "_", arg) for arg in args if arg in ("-", "--") or not arg.startswith("-"))
     text = " ".join(args) + "\n" + stdin
-    return (Rating("L4", f"{name} {harm.reason}") for harm in tool.harms if _applies(harm, args, words, text))
+    for harm in tool.harms:
+        if (
+            (not harm.flags or has_flag(args, harm.flags))
+            and (not harm.words or harm.words.search(words))
+            and (not harm.text or harm.text.search(text))
+            and not has_flag(before_dashes(args), harm.unless)
+        ):
+            yield Rating("L4", f"{name} {harm.reason}")
 
 
-def _applies(harm: Harm, args: Sequence[str], words: str, text: str) -> bool:
-    return (
-        (not harm.flags or has_flag(args, harm.flags))
-        and (not harm.words or bool(harm.words.search(words)))
-        and (not harm.text or bool(harm.text.search(text)))
-        and not has_flag(_before_operands(args), harm.unless)
-    )
-
-
-def is_rehearsal(tool: Tool | None, args: Sequence[str]) -> bool:
-    if tool and has_flag(_before_operands(args), tool.dry_run) and "--no-dry-run" not in args:
+def is_dry_run(tool: KnownTool | None, args: Sequence[str]) -> bool:
+    if tool and has_flag(before_dashes(args), tool.dry_run) and "--no-dry-run" not in args:
         return True
-    return (not tool or tool.rehearses) and verbs.is_rehearsal(args)
-
-
-def _before_operands(args: Sequence[str]) -> Sequence[str]:
-    return args[: args.index("--")] if "--" in args else args
+    return (not tool or tool.rehearses) and verbs.is_dry_run(args)
 
 
 def of_deleting(name: str, args: Sequence[str]) -> Iterator[Rating]:
@@ -73,7 +67,7 @@ def overwritten_by(name: str, args: Sequence[str]) -> list[str]:
     return copied_to(args)
 
 
-def of_redirect(command: Command, path: str, exists: Callable[[str], bool]) -> Iterator[Rating]:
+def of_redirect(command: SimpleCommand, path: str, exists: Callable[[str], bool]) -> Iterator[Rating]:
     yield from of_overwriting([] if command.appends else [path], exists)
     if not command.stdin and " ".join(command.words).strip() in _PRINT_NOTHING and _is_precious(path):
         yield Rating("L4", "empties a database, a backup or secrets")
@@ -91,13 +85,9 @@ def of_checkout(args: Sequence[str], exists: Callable[[str], bool]) -> Iterator[
     if has_flag(args, "-b -B -t --orphan --track --detach"):
         return
     names = operands(args)
-    is_listed = any(_LISTS_FILES.fullmatch(name) for name in names)
-    if (
-        is_listed
-        or len(names) > 1
-        or any(
-            verbs.is_file_name(name) or name.endswith("/") or has_wildcard(name.partition(UNKNOWN)[0]) or exists(name)
-            for name in names
-        )
+    is_several = len(names) > 1 or any(map(_LISTS_FILES.fullmatch, names))
+    if is_several or any(
+        verbs.is_file_name(name) or name.endswith("/") or has_wildcard(name.partition(UNKNOWN)[0]) or exists(name)
+        for name in names
     ):
         yield Rating("L4", "git checkout of a path discards its changes")

@@ -31,7 +31,7 @@ class Harm(_Table):
     unless: str = ""
 
 
-class Run(_Table):
+class CommandPosition(_Table):
     """Where a tool takes the command that it runs."""
 
     after: tuple[str, ...] = ("",)
@@ -44,7 +44,7 @@ class Run(_Table):
     keeps_flags: bool = False
 
 
-class Tool(_Table):
+class KnownTool(_Table):
     names: Words = frozenset()
     subcommands: int = 4
     tasks: bool = False
@@ -55,7 +55,7 @@ class Tool(_Table):
     rehearses: bool = True
     dry_run: str = ""
     harms: tuple[Harm, ...] = ()
-    runs: tuple[Run, ...] = ()
+    runs: tuple[CommandPosition, ...] = ()
 
 
 class Verbs(_Table):
@@ -92,14 +92,14 @@ class Phrase(_Table):
 
 
 class DataFile(_Table):
-    tool: tuple[Tool, ...] = ()
+    tool: tuple[KnownTool, ...] = ()
     phrase: tuple[Phrase, ...] = ()
     vocabulary: Vocabulary | None = None
 
 
 @dataclass
-class Knowledge:
-    tools: Mapping[str, Tool]
+class ToolKnowledge:
+    tools: Mapping[str, KnownTool]
     phrases: tuple[Phrase, ...]
     vocabulary: Vocabulary
     verbs: Mapping[str, Verbs]
@@ -107,21 +107,21 @@ class Knowledge:
 
 
 @cache
-def known() -> Knowledge:
+def known() -> ToolKnowledge:
     sources = sorted(files(__package__).joinpath("data").iterdir(), key=lambda source: source.name)
     texts = [source.read_text(encoding="utf-8") for source in sources if source.name.endswith(".toml")]
     return combine(texts)
 
 
-def combine(texts: Iterable[str]) -> Knowledge:
+def combine(texts: Iterable[str]) -> ToolKnowledge:
     parts = [DataFile.model_validate(tomllib.loads(text)) for text in texts]
     (vocabulary,) = (part.vocabulary for part in parts if part.vocabulary)
-    tools: dict[str, Tool] = {}
+    tools: dict[str, KnownTool] = {}
     for tool in (tool for part in parts for tool in part.tool):
         if repeated := tool.names.intersection(tools):
             raise ValueError(f"{', '.join(sorted(repeated))}: named by two [[tool]] tables; merge them")
         tools |= dict.fromkeys(tool.names, tool)
-    return Knowledge(
+    return ToolKnowledge(
         tools,
         tuple(phrase for part in parts for phrase in part.phrase),
         vocabulary,
@@ -130,6 +130,6 @@ def combine(texts: Iterable[str]) -> Knowledge:
     )
 
 
-def tool_named(name: str) -> Tool | None:
+def tool_named(name: str) -> KnownTool | None:
     """`git push` is filed as `git-push`, which is git's own name for it."""
     return known().tools.get(name.replace(" ", "-"))

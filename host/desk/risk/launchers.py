@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from host.risk.words import UNKNOWN
+from host.desk.risk.words import UNKNOWN
 
 
 class Wrapper(NamedTuple):

@@ -5,13 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from host.jobs import work_folders
-from host.repositories import WORK_FOLDER
-from host.risk.rating import EDITS, READS, Budget, Rating, Rules, worst
-from host.risk.words import UNKNOWN
+from host.base import work_folders
+from host.base.repositories import WORK_FOLDER
+from host.desk.risk.rating import EDITS, READS, AgentPaths, Rating, RiskRules, WorkLimit, worst
+from host.desk.risk.words import UNKNOWN
 
 Access = Literal["read", "search", "write"]
 """To search is to read everything below a folder."""
@@ -21,29 +22,15 @@ MAX_PATH_CHARS = 1024
 GATEWAY_HOME = Rating("L4", "touches the gateway's home")
 
 # Runs of path components, matched at any depth.
-_SECRETS = {
-    "touches ssh keys": ".ssh",
-    "touches stored credentials": """
-        .gnupg .aws .netrc .git-credentials .pypirc .kube/config .docker/config.json .config/gh .config/gcloud
-        .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json etc/shadow""",
-}
+_CREDENTIALS = """
+    .gnupg .aws .netrc .git-credentials .pypirc .kube/config .docker/config.json .config/gh .config/gcloud etc/shadow"""
 _CONTROLS = {
-    "changes an agent's hooks or permissions": """
-        .claude/settings.json .claude/settings.local.json .claude/hooks .claude.json .mcp.json .codex/hooks.json
-        .codex/config.toml .codex/rules .gemini/settings.json .gemini/policies .copilot/hooks .copilot/config.json
-        .github/hooks .pi/extensions .pi/settings.json .pi/mcp.json .pi/agent .opencode/plugin .opencode/plugins
-        .config/opencode opencode.json opencode.jsonc""",
     "changes what a shell runs at start": """
         .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin
         .config/fish .envrc""",
     "changes what git runs": ".git/hooks .git/config .gitconfig .config/git .husky",
     "changes what runs at login": ".config/systemd .config/autostart library/launchagents",
 }
-_GUARDED_FROM_WRITING = {
-    reason: [run.split("/") for run in runs.split()] for reason, runs in (_SECRETS | _CONTROLS).items()
-}
-_GUARDED_FROM_READING = {reason: _GUARDED_FROM_WRITING[reason] for reason in _SECRETS}
-_TOOL_FOLDERS = frozenset((".git", ".claude", ".codex", ".gemini", ".copilot", ".opencode", ".pi"))
 _SYSTEM = re.compile(
     r"/(private/)?(etc|usr|bin|sbin|lib|lib64|boot|sys|proc|system|var/(lib|spool)|dev(?!/shm/))(/|\Z)"
 )
@@ -54,8 +41,8 @@ _WILDCARD = re.compile(r"[*?\[]")
 _UNPLACED = "/\0/\0"
 
 
-class Places:
-    def __init__(self, cwd: str | None, project_root: str | None, rules: Rules, budget: Budget) -> None:
+class PathJudge:
+    def __init__(self, cwd: str | None, project_root: str | None, rules: RiskRules, budget: WorkLimit) -> None:
         self._rules = rules
         self._budget = budget
         known = [folder for folder in (cwd, project_root) if folder and folder.startswith("/")]
@@ -100,7 +87,7 @@ class Places:
             side = Rating("L3", "uses a path that cannot be known beforehand")
         elif not inside or _WINDOWS_ABSOLUTE.match(path):
             side = self._outside(written, real, access)
-        elif access == "write" and _TOOL_FOLDERS.intersection(_parts(relative)):
+        elif access == "write" and {".git", *self._rules.agents.folders}.intersection(_parts(relative)):
             side = Rating("L3", "edits git's or an agent's own files")
         else:
             side = EDITS if access == "write" else READS
@@ -121,7 +108,7 @@ class Places:
         for home in () if is_own else self._gateway_homes:
             if (len(parts) >= len(home) or access == "search") and all(map(_could_be, parts, home)):
                 yield GATEWAY_HOME
-        for reason, runs in (_GUARDED_FROM_WRITING if access == "write" else _GUARDED_FROM_READING).items():
+        for reason, runs in _guarded(self._rules.agents, access == "write").items():
             if any(_holds(parts, run, by_wildcard=not inside) for run in runs if run[0] in parts or wild):
                 yield Rating("L4", reason)
 
@@ -134,6 +121,16 @@ class Places:
         if home.startswith(self._user_home + "/"):
             spellings += [start + home.removeprefix(self._user_home) for start in ("~", "$HOME", "${HOME}")]
         return bool(re.search(f"(?:{'|'.join(map(re.escape, spellings))})(?![\\w.-])", text))
+
+
+@cache
+def _guarded(agents: AgentPaths, writing: bool) -> dict[str, list[list[str]]]:
+    """The runs of path components that are guarded, by the reason."""
+    paths = {"touches ssh keys": [".ssh"], "touches stored credentials": [*_CREDENTIALS.split(), *agents.credentials]}
+    if writing:
+        paths["changes an agent's hooks or permissions"] = list(agents.settings)
+        paths |= {reason: runs.split() for reason, runs in _CONTROLS.items()}
+    return {reason: [run for run in map(_parts, each) if run] for reason, each in paths.items()}
 
 
 def has_wildcard(path: str) -> bool:

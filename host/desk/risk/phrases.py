@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from host.risk import verbs
-from host.risk.knowledge import Tool, known
-from host.risk.rating import Rating
+from host.desk.risk import verbs
+from host.desk.risk.knowledge import KnownTool, known
+from host.desk.risk.rating import Rating
 
 MAX_QUERY_FILES = 20
 
@@ -24,11 +24,11 @@ def in_text(text: str) -> Iterator[Rating]:
     return (Rating("L4", phrase.reason) for phrase in known().phrases if phrase.pattern.search(text))
 
 
-def in_arguments(tool: Tool | None, args: Sequence[str], stdin: str) -> Iterator[Rating]:
+def in_arguments(tool: KnownTool | None, args: Sequence[str], stdin: str) -> Iterator[Rating]:
     takes_queries = tool is not None and tool.takes == "queries"
     if takes_queries or (tool and tool.subject and _QUERY_SUBCOMMANDS.intersection(args)):
         for file_name in _QUERY_FILE.findall(" ".join((*args, stdin)))[:MAX_QUERY_FILES]:
-            yield from verbs.harm_in_name(file_name, Tool(subject="migration"))
+            yield from verbs.harm_in_name(file_name, KnownTool(subject="migration"))
     if takes_queries:
         for text in (*args, " ".join(arg for arg in args if " " not in arg), stdin):
             yield from in_text(_statements(_FLAG_BEFORE_QUERY.sub("", text)))

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from host.risk import harmless
-from host.risk.paths import Access, has_wildcard
-from host.risk.rating import EDITS, READS, Rating
-from host.risk.words import UNKNOWN, attached_values, has_flag, operands
+from host.desk.risk import harmless
+from host.desk.risk.paths import Access, has_wildcard
+from host.desk.risk.rating import EDITS, READS, Rating
+from host.desk.risk.words import UNKNOWN, attached_values, has_flag, operands
 
 _LISTINGS = {("git stash", "list"), ("git worktree", "list"), ("command", "-v")}
 _VARIABLE = re.compile(UNKNOWN + r"\$\{?[A-Za-z_!]")
@@ -60,7 +60,7 @@ def _files(access: Access, args: Sequence[str]) -> list[tuple[str, Access]]:
 
 
 def copied_to(args: Sequence[str]) -> list[str]:
-    """Each path that a copy may land on. Its target may be a folder, as in `cp settings.json .claude`."""
+    """Each path that a copy may land on. Its target may be a folder, as in `cp config .git`."""
     *sources, target = operands(args)
     return [target, *(posixpath.join(target, posixpath.basename(source)) for source in sources)]
 

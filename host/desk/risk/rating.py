@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 Level = Literal["L1", "L2", "L3", "L4"]
-LEVELS: tuple[Level, ...] = ("L1", "L2", "L3", "L4")
 
 MAX_STEPS = 20_000
 
@@ -17,16 +16,25 @@ class Rating(NamedTuple):
     reason: str
 
 
+class AgentPaths(NamedTuple):
+    """The agents' own files. Each is a run of path components, which is matched at any depth."""
+
+    settings: frozenset[str]
+    credentials: frozenset[str]
+    folders: frozenset[str]
+
+
 @dataclass(frozen=True)
-class Rules:
+class RiskRules:
     gateway_home: Path
     user_home: Path
-    patterns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    agents: AgentPaths
+    patterns: Mapping[Level, Sequence[str]] = field(default_factory=dict)
     """The owner's shell-style globs, by level."""
 
     def matching(self, *texts: str) -> Iterator[Rating]:
-        for level in LEVELS:
-            for pattern in self.patterns.get(level, ()):
+        for level, patterns in self.patterns.items():
+            for pattern in patterns:
                 if any(fnmatchcase(text, pattern) for text in texts):
                     yield Rating(level, f"matches your pattern {pattern}")
 
@@ -44,7 +52,7 @@ class TooLarge(Exception):
     """The request is beyond a limit, so the part that was not judged could hold anything."""
 
 
-class Budget:
+class WorkLimit:
     """Counts words and path components, not time, so that a request gets the same rating on any machine."""
 
     def __init__(self) -> None:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from host.risk import verbs
-from host.risk.knowledge import Run, Tool, known, tool_named
-from host.risk.launchers import program_name
+from host.desk.risk import verbs
+from host.desk.risk.knowledge import CommandPosition, KnownTool, known, tool_named
+from host.desk.risk.launchers import program_name
+from host.desk.risk.words import before_dashes
 
 MAX_READINGS = 3
 
@@ -14,7 +15,7 @@ _VERSION = re.compile(r"(?<=[^/])(@|==)[^/]*\Z")
 _PACKAGING = re.compile(r"\.(cmd|bat|phar|js|mjs|cjs|ps1|com)\Z|-(cli|tools)\Z|-?[\d.]+\Z")
 
 
-class Inner(NamedTuple):
+class InnerCommand(NamedTuple):
     start: int
     """The arguments before this one are the runner's own."""
     words: list[str]
@@ -30,7 +31,7 @@ def tool_name(word: str) -> str:
     return shorter if not tool_named(name) and tool_named(shorter) else name
 
 
-def inner_commands(tool: Tool, args: Sequence[str]) -> list[Inner]:
+def inner_commands(tool: KnownTool, args: Sequence[str]) -> list[InnerCommand]:
     """More than one if the runner has a flag that is not known, which may or may not take a value.
 
     A reading that leads to a known tool settles the doubt.
@@ -47,16 +48,16 @@ def inner_commands(tool: Tool, args: Sequence[str]) -> list[Inner]:
     return [image for run in tool.runs for image in _images(run, args, len(args))]
 
 
-def _images(run: Run, args: Sequence[str], end: int) -> Iterator[Inner]:
+def _images(run: CommandPosition, args: Sequence[str], end: int) -> Iterator[InnerCommand]:
     """An image such as `flyway/flyway:10` is the tool that it is named for."""
     for place in range(args.index("run") + 1, end) if run.program_flag and "run" in args[:end] else ():
         name = tool_name(args[place].partition(":")[0])
         if args[place - 1] not in run.valued and (tool := tool_named(name)) and tool.subject:
-            yield Inner(place, [name, *args[place + 1 :]], is_script=False)
+            yield InnerCommand(place, [name, *args[place + 1 :]], is_script=False)
             return
 
 
-def _starts(run: Run, subcommands: Sequence[str], args: Sequence[str]) -> Iterator[int]:
+def _starts(run: CommandPosition, subcommands: Sequence[str], args: Sequence[str]) -> Iterator[int]:
     wanted = len(subcommands) + run.operands
     # A state is a place in the arguments, and how many of the runner's own words come before it.
     states = {(0, 0)}
@@ -82,25 +83,25 @@ def _starts(run: Run, subcommands: Sequence[str], args: Sequence[str]) -> Iterat
             states.add((place + 1, taken + 1))
 
 
-def _is_switch(run: Run, arg: str) -> bool:
+def _is_switch(run: CommandPosition, arg: str) -> bool:
     is_cluster = all(f"-{letter}" in run.switches for letter in arg[1:])
     is_general = arg in known().vocabulary.switches or arg.startswith("--no-")
     return arg == "--" or "=" in arg or arg in run.switches or is_cluster or is_general
 
 
-def _program_given(run: Run, own: Sequence[str]) -> list[str]:
+def _program_given(run: CommandPosition, own: Sequence[str]) -> list[str]:
     """As by docker's `--entrypoint`."""
     pieces = [piece for arg in own for piece in arg.split("=", 1)] if run.program_flag else []
     return pieces[pieces.index(run.program_flag) + 1 :][:1] if run.program_flag in pieces else []
 
 
-def _inner(run: Run, args: Sequence[str], start: int) -> Inner:
+def _inner(run: CommandPosition, args: Sequence[str], start: int) -> InnerCommand:
     words = [word for word in _program_given(run, args[:start]) if word] + list(args[start:])
     if words[:1] == ["."]:
         # In `go run .` it is a folder, not the shell's own command.
         words[0] = "./"
     if run.keeps_flags:
         # `npm run db:reset --dry-run` resets the database: only what follows `--` reaches the script.
-        end = words.index("--") if "--" in words else len(words)
-        words = [word for word in words[:end] if not verbs.is_rehearsal([word])] + words[end + 1 :]
-    return Inner(start, words, run.shell or (len(words) == 1 and " " in words[0]))
+        own = before_dashes(words)
+        words = [word for word in own if not verbs.is_dry_run([word])] + words[len(own) + 1 :]
+    return InnerCommand(start, words, run.shell or (len(words) == 1 and " " in words[0]))

@@ -1,152 +1,28 @@
-"""Judges a whole shell command: each simple command, what it launches, and every file that it names."""
+"""Judges each simple command of a script: what it does, what it launches, and every file that it names."""
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
-from host.risk import harmless, harms, launchers, phrases, programs, runners, verbs, windows
-from host.risk.knowledge import Tool, tool_named
-from host.risk.paths import Access, Places
-from host.risk.rating import READS, Budget, Rating, Rules, TooLarge, worst
-from host.risk.rough import possible_commands
-from host.risk.syntax import parse
-from host.risk.words import UNKNOWN, Command, attached_values, has_flag, operands
+from host.desk.risk import harmless, harms, launchers, phrases, programs, runners, verbs, windows
+from host.desk.risk.knowledge import KnownTool, tool_named
+from host.desk.risk.rating import READS, Rating, worst
+from host.desk.risk.scripts import ScriptWalker, ShellScope, cd_destination
+from host.desk.risk.words import UNKNOWN, has_flag, operands
 
-MAX_NESTING = 16
-MAX_FOLDERS = 64
-
-_PIPES = ("|", "|&")
-_PARSED_CHARS_PER_STEP = 2
 _ARCHIVERS = frozenset(("tar", "zip", "7z", "rsync", "scp"))
 # Through these subcommands of `gateway` an agent could answer its own ask, or gain the means to.
 _GATEWAY_CONTROLS = frozenset(
     ("allow", "deny", "answer", "broker", "token", "setup", "config", "node", "serve", "restore")
 )
 _ONLY_READ_THEIR_FILES = frozenset(("git commit", "git tag", "git notes", "gh"))
-_FORK_BOMB = re.compile(r"(?<![\w:])([\w:]{1,32})\s*+\(\)\s*+\{\s*+\1\s*+\|\s*+\1")
 _DOWNLOAD = re.compile(r"[(`]\s*+(curl|wget)\b")
 
 
-@dataclass(frozen=True)
-class _Scope:
-    folders: tuple[str, ...]
-    """Every folder that the command might run in."""
-    stdin: str = ""
-    piped: bool = False
-    depth: int = 0
-    guessing: bool = False
-    """The text may be prose or code, so the words after a program that is not known mean nothing."""
-
-    def deeper(self) -> "_Scope":
-        if self.depth >= MAX_NESTING:
-            raise TooLarge
-        return replace(self, depth=self.depth + 1)
-
-
-class ShellJudge:
-    """Ratings that a pattern may lower are yielded up to their simple command; the others go straight to `_firm`."""
-
-    def __init__(self, places: Places, rules: Rules, budget: Budget) -> None:
-        self._places = places
-        self._rules = rules
-        self._budget = budget
-        self._firm: list[Rating] = []
-        self._visited = {places.start: None}
-
-    def judge(self, text: str, *, is_windows: bool = False, guessing: bool = False) -> Rating:
-        if not text.strip():
-            return Rating("L3", "names no command")
-        scope = _Scope((self._places.start,), guessing=guessing)
-        self._script(text, scope)
-        if is_windows:
-            self._windows_script(text, scope)
-        elif windows.seems_written_for_it(text):
-            with self._only_harm():
-                self._windows_script(text, scope)
-        return worst(self._firm)
-
-    def _script(self, text: str, scope: _Scope) -> None:
-        script = parse(text.replace(UNKNOWN, "") if scope.depth else text)
-        if scope.depth:
-            self._budget.spend(len(text) // _PARSED_CHARS_PER_STEP)
-        self._chain(script.commands, scope)
-        if script.unparsed:
-            self._firm.append(Rating("L3", "the command cannot be parsed"))
-        for part in dict.fromkeys(script.unparsed):
-            self._suspect(part, replace(scope, folders=tuple(self._visited)))
-            self._firm += phrases.in_text(part)
-        if _FORK_BOMB.search(text):
-            self._firm.append(Rating("L4", "starts processes without end"))
-        if not script.plain or UNKNOWN in text:
-            self._firm.append(Rating("L3", "what the command does is settled only as it runs"))
-
-    def _windows_script(self, text: str, scope: _Scope) -> None:
-        self._chain(list(windows.commands(text, self._budget)), scope)
-
-    def _suspect(self, text: str, scope: _Scope) -> None:
-        with self._only_harm():
-            self._chain(list(possible_commands(text, self._budget)), replace(scope, guessing=True))
-
-    @contextmanager
-    def _only_harm(self) -> Iterator[None]:
-        """For text that may be no command at all, or runs elsewhere: only what looks destructive counts."""
-        known = len(self._firm)
-        yield
-        self._firm[known:] = [rating for rating in self._firm[known:] if rating.level == "L4"]
-
-    def _chain(self, commands: Sequence[Command], outer: _Scope) -> None:
-        folders, upstream = outer.folders, ""
-        for index, command in enumerate(commands):
-            # Only `&&` proves that a `cd` worked and still holds.
-            if index and (command.after_group or command.follows not in ("&&", *_PIPES)):
-                folders = tuple(self._visited)
-            piped = command.follows in _PIPES
-            stdin = command.stdin + "".join(f"{path}\n" for path in command.reads) + (upstream if piped else "")
-            scope = replace(outer, folders=folders, stdin=stdin or outer.stdin, piped=piped or outer.piped)
-            self._assign(command.assignments, scope)
-            for path in command.reads:
-                self._firm += self._touch(path, "read", scope)
-            for path in command.writes:
-                self._firm += self._touch(path, "write", scope)
-                self._firm += harms.of_redirect(command, path, partial(self._exists, scope))
-            self._firm.append(self._command(command.words, scope))
-            passed_on = stdin if command.words[:1] in (["tee"], ["cat"], ["envsubst"]) else command.stdin
-            upstream = " ".join(command.words) + "\n" + passed_on
-            words = command.words[1:] if command.words[:1] in (["builtin"], ["command"]) else command.words
-            if words[:1] in (["cd"], ["pushd"]):
-                moved = self._enter(_destination(words[1:]), scope).folders
-                goes_on = index + 1 < len(commands) and commands[index + 1].follows == "&&"
-                folders = moved if goes_on and command.follows in (";", "&&") else tuple(self._visited)
-
-    def _enter(self, folder: str, scope: _Scope) -> _Scope:
-        self._firm += self._touch(folder, "read", scope)
-        folders = dict.fromkeys(form for cwd in scope.folders for form in self._places.locate(folder, cwd))
-        self._visited |= folders
-        if len(self._visited) > MAX_FOLDERS:
-            raise TooLarge
-        return replace(scope, folders=tuple(folders))
-
-    def _assign(self, assignments: Sequence[str], scope: _Scope) -> None:
-        for assignment in assignments:
-            if not harmless.VARIABLES.match(assignment):
-                name, _, value = assignment.partition("=")
-                self._firm += [Rating("L3", f"sets {name or 'a variable'}"), *phrases.in_text(value)]
-                self._mention([value], "write", scope)
-
-    def _touch(self, path: str, access: Access, scope: _Scope) -> list[Rating]:
-        verdicts = [self._places.judge(path, folder, access) for folder in scope.folders]
-        self._firm += [guard for _, guard in verdicts]
-        return [side for side, _ in verdicts]
-
-    def _mention(self, args: Sequence[str], access: Access, scope: _Scope) -> None:
-        """A program that is not known may do anything to its arguments, if they are paths at all."""
-        for path in dict.fromkeys((*operands(args), *attached_values(args))):
-            self._touch(path, access, scope)
-
-    def _command(self, words: Sequence[str], scope: _Scope) -> Rating:
+class ShellJudge(ScriptWalker):
+    def _command(self, words: Sequence[str], scope: ShellScope) -> Rating:
         if not words:
             return READS
         self._budget.spend(len(words) + (sum(map(len, words)) + len(scope.stdin)) // 256)
@@ -163,7 +39,7 @@ class ShellJudge:
             self._firm.append(worst(chosen))
         return worst(chosen) if chosen else own
 
-    def _effects(self, word: str, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+    def _effects(self, word: str, name: str, args: Sequence[str], scope: ShellScope) -> Iterator[Rating]:
         """`word` is the program as typed, and `name` what it is known as."""
         if name == "git":
             name, args, folders, settings = launchers.split_git(args)
@@ -176,7 +52,7 @@ class ShellJudge:
         tool = tool_named(name)
         inners = runners.inner_commands(tool, args) if tool else []
         own_args = args[: inners[-1].start] if inners else args
-        if tool and not harms.is_rehearsal(tool, own_args):
+        if tool and not harms.is_dry_run(tool, own_args):
             yield from harms.listed(name, tool, own_args, scope.stdin)
         if name == "git checkout":
             yield from harms.of_checkout(args, partial(self._exists, scope))
@@ -185,7 +61,7 @@ class ShellJudge:
             for inner in launchers.commands_of_find(args):
                 yield from (self._command(inner, scope.deeper()), Rating("L3", "find runs a command"))
         if name in ("cd", "pushd"):
-            yield from self._touch(_destination(args), "read", scope)
+            yield from self._touch(cd_destination(args), "read", scope)
         elif effect := programs.harmless_effect(name, args):
             yield effect.rating
             for path, access in dict.fromkeys(effect.files):
@@ -197,7 +73,7 @@ class ShellJudge:
         elif name in launchers.SHELLS:
             yield from self._shell(name, args, scope)
         # In text that may be code, `del` is most likely Python's.
-        elif name in harms.DELETERS and not harms.is_rehearsal(tool, args) and not (scope.guessing and name == "del"):
+        elif name in harms.DELETERS and not harms.is_dry_run(tool, args) and not (scope.guessing and name == "del"):
             yield from self._delete(name, args, scope)
         else:
             yield from self._unknown(name, args, scope)
@@ -209,10 +85,7 @@ class ShellJudge:
                 yield from self._arguments(name, tool, args, scope)
                 yield from self._subcommands(word, name, tool, args, scope)
 
-    def _exists(self, scope: _Scope, path: str) -> bool:
-        return any(self._places.exists(path, folder) for folder in scope.folders)
-
-    def _delete(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+    def _delete(self, name: str, args: Sequence[str], scope: ShellScope) -> Iterator[Rating]:
         # PowerShell joins a list of paths with commas.
         args = args if name in ("rm", "unlink") else [path for arg in args for path in arg.split(",") if path]
         yield from harms.of_deleting(name, args)
@@ -221,7 +94,7 @@ class ShellJudge:
                 yield Rating("L4", f"{name} deletes beyond the project's files")
         yield Rating("L3", f"{name} deletes files")
 
-    def _shell(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+    def _shell(self, name: str, args: Sequence[str], scope: ShellScope) -> Iterator[Rating]:
         options, rest = launchers.shell_operands(args)
         if has_flag(options, "-c") and rest:
             yield from _downloaded_code(name, rest[:1])
@@ -237,7 +110,7 @@ class ShellJudge:
         yield from self._unknown(name, args, scope)
         yield from self._arguments(name, None, args, scope)
 
-    def _unknown(self, name: str, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+    def _unknown(self, name: str, args: Sequence[str], scope: ShellScope) -> Iterator[Rating]:
         """What holds for any program that is not known to only read or edit."""
         yield Rating("L3", f"runs {name}")
         if UNKNOWN in name and any(re.fullmatch("-(rf|fr)", arg, re.IGNORECASE) for arg in args):
@@ -258,7 +131,7 @@ class ShellJudge:
         if name in _ARCHIVERS:
             self._mention([arg for arg in args if arg != "."], "search", scope)
 
-    def _inner(self, inner: runners.Inner, scope: _Scope) -> Iterator[Rating]:
+    def _inner(self, inner: runners.InnerCommand, scope: ShellScope) -> Iterator[Rating]:
         if not inner.is_script:
             yield self._command(inner.words, scope)
             return
@@ -268,7 +141,7 @@ class ShellJudge:
             else:
                 self._script(scope.stdin, replace(scope, stdin="", piped=False))
 
-    def _arguments(self, name: str, tool: Tool | None, args: Sequence[str], scope: _Scope) -> Iterator[Rating]:
+    def _arguments(self, name: str, tool: KnownTool | None, args: Sequence[str], scope: ShellScope) -> Iterator[Rating]:
         """The queries, code and commands that a program is handed."""
         yield from phrases.in_arguments(tool, args, scope.stdin)
         if name not in launchers.CARRIERS or name in windows.SHELLS:
@@ -284,23 +157,22 @@ class ShellJudge:
                     return
 
     def _subcommands(
-        self, word: str, name: str, tool: Tool | None, args: Sequence[str], scope: _Scope
+        self, word: str, name: str, tool: KnownTool | None, args: Sequence[str], scope: ShellScope
     ) -> Iterator[Rating]:
         if name.startswith("git ") and not tool:
-            yield from verbs.harm_in_name(name, Tool(), is_subcommand=True)
+            yield from verbs.harm_in_name(name, KnownTool(), is_subcommand=True)
             return
         if (tool and not tool.subcommands) or (not tool and (scope.guessing or _takes_no_subcommands(name))):
             return
-        if harms.is_rehearsal(tool, args):
+        if harms.is_dry_run(tool, args):
             return
-        reading = verbs.read_command(word, name, args, tool)
-        if reading.harm:
-            yield reading.harm
+        reading = verbs.read_command(word, args, tool)
+        yield from reading.harms(name)
         if not (tool and tool.takes):
             yield from self._wrapped(args, reading, is_known=tool is not None, scope=scope)
 
     def _wrapped(
-        self, args: Sequence[str], reading: verbs.Reading, *, is_known: bool, scope: _Scope
+        self, args: Sequence[str], reading: verbs.Sentence, *, is_known: bool, scope: ShellScope
     ) -> Iterator[Rating]:
         """Any tool may wrap a known one: after `--`, in a quoted argument, or in the place of a subcommand."""
         starts = [place for place in reading.words if not is_known and _is_wrapped_in_practice(args[place])]
@@ -335,10 +207,6 @@ def _is_wrapped_in_practice(word: str) -> bool:
 
 def _takes_no_subcommands(name: str) -> bool:
     return any(name in names for names in (harmless.USES, harmless.COPIERS, launchers.CARRIERS, launchers.EVALUATORS))
-
-
-def _destination(args: Sequence[str]) -> str:
-    return UNKNOWN if "-" in args else next(iter(operands(args)), "~")
 
 
 def _downloaded_code(name: str, args: Sequence[str]) -> Iterator[Rating]:

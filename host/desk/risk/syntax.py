@@ -1,19 +1,19 @@
 """Turns shell text into its simple commands, in order, with tree-sitter's Bash grammar.
 
 The grammar differs from Bash in places: it can run two lines together, and it misses some substitutions. Each known
-difference is repaired here or reported in `Script.unparsed`, and syntax that this module does not know is never safe.
+difference is repaired here or reported in `ParsedScript.unparsed`, and syntax that this module does not know is
+never safe.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING
 
-from host.risk.words import UNKNOWN, Command, expand_braces
+from host.desk.risk.words import UNKNOWN, SimpleCommand, expand_braces
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 # The parser's recovery from errors takes quadratic time, which these bound.
 MAX_PARSED_CHARS = 8192
@@ -46,24 +46,25 @@ _KNOWN_VALUES = {"$HOME": "~", "${HOME}": "~", "$PWD": "~+", "${PWD}": "~+", "$(
 
 
 @dataclass
-class Script:
-    commands: list[Command] = field(default_factory=list)
+class ParsedScript:
+    commands: list[SimpleCommand] = field(default_factory=list)
     unparsed: list[str] = field(default_factory=list)
     """Text that may hold commands which `commands` lacks."""
     plain: bool = True
     """False if it has syntax with effects of its own, such as a function or arithmetic."""
 
 
-def parse(text: str) -> Script:
+def parse(text: str) -> ParsedScript:
     if len(text) > MAX_PARSED_CHARS or len(_BRACKET.findall(text)) > MAX_PARSED_BRACKETS:
-        return Script(unparsed=[text])
-    from tree_sitter import Parser
+        return ParsedScript(unparsed=[text])
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
 
     cleaned = _FOREIGN.sub("\ufffd", text)
     source = cleaned.encode()
     # Of the same length, so that words are still read from the source itself.
     defused = _BRACED_NON_ASCII.sub(lambda found: found[1] + b"_" * len(found[2]), source)
-    root = Parser(_bash()).parse(defused).root_node
+    root = Parser(Language(tree_sitter_bash.language())).parse(defused).root_node
     script = _Reader(source).read(root)
     # After `!` or `time`, the grammar takes the keyword that opens a group for the name of a program.
     misread = any(_opens_group(command.words) for command in script.commands)
@@ -76,24 +77,16 @@ def _opens_group(words: list[str]) -> bool:
     return next((word for word in words if word not in ("time", "-p")), None) in _GROUP_STARTS
 
 
-@cache
-def _bash() -> "Language":
-    import tree_sitter
-    import tree_sitter_bash
-
-    return tree_sitter.Language(tree_sitter_bash.language())
-
-
 class _Reader:
     def __init__(self, source: bytes) -> None:
         self._source = source
-        self._script = Script()
+        self._script = ParsedScript()
         self._operator = ";"
         self._after_group = False
         # The grammar hangs a redirect on the whole list, where Bash gives it to the last command.
         self._redirects: dict[int, list[Node]] = {}
 
-    def read(self, root: "Node") -> Script:
+    def read(self, root: "Node") -> ParsedScript:
         pending = [root]
         while pending:
             node = pending.pop()
@@ -115,12 +108,12 @@ class _Reader:
             self._pass_on_redirects(node)
         elif kind == "test_command":
             words = [self._value(part) for part in self._test_operands(node)]
-            self._script.commands.append(Command(["test", *words]))
+            self._script.commands.append(SimpleCommand(["test", *words]))
         elif kind == "for_statement":
             values = node.children_by_field_name("value")
-            self._script.commands.append(Command(assignments=[f"={self._value(value)}" for value in values]))
+            self._script.commands.append(SimpleCommand(assignments=[f"={self._value(value)}" for value in values]))
         elif kind == "variable_assignment" and node.parent and node.parent.type not in _COMMANDS:
-            self._script.commands.append(Command(assignments=[self._value(node)]))
+            self._script.commands.append(SimpleCommand(assignments=[self._value(node)]))
         elif self._hides_commands(node):
             self._script.unparsed.append(self._text(node))
 
@@ -170,8 +163,8 @@ class _Reader:
                 (command.writes if ">" in role else command.reads).extend(self._expanded(node))
                 command.appends |= ">>" in role
 
-    def _begin(self) -> Command:
-        command = Command(follows=self._operator, after_group=self._after_group)
+    def _begin(self) -> SimpleCommand:
+        command = SimpleCommand(follows=self._operator, after_group=self._after_group)
         self._script.commands.append(command)
         self._operator, self._after_group = ";", False
         return command

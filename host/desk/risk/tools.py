@@ -5,10 +5,10 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from host.risk import phrases, verbs
-from host.risk.knowledge import Tool, known
-from host.risk.paths import Access
-from host.risk.rating import Budget, Rating
+from host.desk.risk import phrases, verbs
+from host.desk.risk.knowledge import KnownTool, known
+from host.desk.risk.paths import Access
+from host.desk.risk.rating import Rating, WorkLimit
 
 _NAMES = {
     "shell": """bash sh shell exec execute command exec_command shell_command local_shell run_shell_command
@@ -42,7 +42,7 @@ def access_of(tool: str, action: str) -> Access:
     return "search" if _SEARCHING_NAME.search(tool) else "read"
 
 
-def arguments_in(tool: str, text: str, budget: Budget) -> list[tuple[str, object]]:
+def arguments_in(tool: str, text: str, budget: WorkLimit) -> list[tuple[str, object]]:
     """Each value in the JSON after the tool's name, with its key. A list of strings is also given as one line."""
     try:
         pending: list[tuple[str, object]] = [("", json.loads(text.removeprefix(tool)))]
@@ -63,10 +63,9 @@ def harms(tool: str, arguments: list[tuple[str, object]]) -> Iterator[Rating]:
     """By the verb in the tool's name, and by arguments that are what flags and queries are to a command."""
     # The server's name, in `mcp__search__delete_index`, is no verb.
     name = tool.rpartition("__")[2]
-    yield from verbs.harm_in_name(name, Tool(nouns_first=True, subject="data"), is_subcommand=True)
+    yield from verbs.harm_in_name(name, KnownTool(nouns_first=True, subject="data"), is_subcommand=True)
     flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in arguments if _is_flag(key, value)]
-    if harm := verbs.read_command(name, name.lower(), flags, None).harm:
-        yield harm
+    yield from verbs.read_command(name, flags, None).harms(name.lower())
     yield from phrases.in_text(";\n".join(value for _, value in arguments if isinstance(value, str)))
 
 

@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Literal
 
-from host.risk.knowledge import NounKind, Tool, Verbs, known
-from host.risk.rating import Rating
+from host.desk.risk.knowledge import KnownTool, NounKind, Verbs, known
+from host.desk.risk.rating import Rating
+from host.desk.risk.words import before_dashes
 
 _WORD = re.compile(r"[A-Za-z][\w:.-]{0,79},?")
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
@@ -15,48 +15,32 @@ _CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z][A-Za-z0-9]+")
 _FILE_WITH_NO_ENDING = re.compile(r"[A-Z][a-z]+file|LICENSE|README")
 _BY_PRECISION = ("migration", "database", "data")
 _OFF = frozenset(("false", "$false", "no", "none", "never", "off", "0"))
+HarmlessVerb = Literal["reading", "making"]
 
 
-@dataclass
-class Reading:
-    """What the subcommands of one command say."""
-
-    words: list[int] = field(default_factory=list)
-    """The places of the arguments that were taken for subcommands."""
-    ended_by: Literal["reading", "making"] | None = None
-    """The kind of harmless verb that made operands of the rest."""
-    harm: Rating | None = None
-
-
-def read_command(program: str, name: str, args: Sequence[str], tool: Tool | None) -> Reading:
+def read_command(program: str, args: Sequence[str], tool: KnownTool | None) -> "Sentence":
     """`program` is the word as typed. For a tool that is not known, that word is evidence too."""
-    sentence = _Sentence(tool or Tool(), is_forced=not known().vocabulary.force_flags.isdisjoint(args))
+    sentence = Sentence(tool or KnownTool(), is_forced=not known().vocabulary.force_flags.isdisjoint(args))
     if tool is None:
         sentence.add_name(posixpath.basename(program))
-    elif not tool.subcommands:
-        return Reading()
     sentence.add_subcommands(args)
-    if sentence.reading.ended_by != "reading":
+    if sentence.ended_by != "reading":
         sentence.add_flags(args)
-    if sentence.found:
-        word, does = sentence.found
-        subject = word if word.lower().startswith(name) else f"{name[:20]} {word}"
-        sentence.reading.harm = Rating("L4", f"{subject[:44]} {does}, by its name")
-    return sentence.reading
+    return sentence
 
 
-def harm_in_name(name: str, tool: Tool, *, is_subcommand: bool = False) -> Iterator[Rating]:
+def harm_in_name(name: str, tool: KnownTool, *, is_subcommand: bool = False) -> Iterator[Rating]:
     """For a name that stands alone, such as that of a file of SQL or of an MCP tool."""
-    sentence = _Sentence(tool)
+    sentence = Sentence(tool)
     sentence.add_word(name, is_name=not is_subcommand)
     if sentence.found:
         yield Rating("L4", f"{name[-44:]} {sentence.found[1]}, by its name")
 
 
-def is_rehearsal(args: Sequence[str]) -> bool:
+def is_dry_run(args: Sequence[str]) -> bool:
     """Whether a flag says that the command only shows what it would do."""
     vocabulary = known().vocabulary
-    own = list(args[: args.index("--")] if "--" in args else args)
+    own = before_dashes(args)
     if "--no-dry-run" in own:
         return False
     for previous, arg, following in zip(["", *own], own, [*own[1:], ""], strict=False):
@@ -95,25 +79,32 @@ def _unglued(token: str) -> Sequence[str]:
     return (token,)
 
 
-class _Sentence:
+class Sentence:
     """Takes words in order. The first verb decides, together with the noun nearest to it."""
 
-    def __init__(self, tool: Tool, *, is_forced: bool = False) -> None:
-        self.reading = Reading()
+    def __init__(self, tool: KnownTool, *, is_forced: bool = False) -> None:
+        self.words: list[int] = []  # the places of the arguments that were taken for subcommands
+        self.ended_by: HarmlessVerb | None = None  # the kind of verb that made operands of the rest
         self.found: tuple[str, str] | None = None
         self._tool = tool
         self._is_forced = is_forced
         self._noun: NounKind | None = None
         self._vocabulary = known().vocabulary
 
+    def harms(self, name: str) -> Iterator[Rating]:
+        if self.found:
+            word, does = self.found
+            subject = word if word.lower().startswith(name) else f"{name[:20]} {word}"
+            yield Rating("L4", f"{subject[:44]} {does}, by its name")
+
     def add_name(self, name: str) -> None:
         if is_file_name(name) and {"test", "spec"}.intersection(_tokens(name)[-2:-1]):
-            self.reading.ended_by = "reading"
+            self.ended_by = "reading"
             return
         self.add_word(name, is_name=not _CMDLET.fullmatch(name))
         # `./build.sh destroy` builds nothing, but `test:e2e delete` and `test_cart.py delete` only test.
-        if is_file_name(name) and self.reading.ended_by == "making":
-            self.reading.ended_by = None
+        if is_file_name(name) and self.ended_by == "making":
+            self.ended_by = None
 
     def add_subcommands(self, args: Sequence[str]) -> None:
         places = [place for place in self._positions(args) if _is_word(args[place])]
@@ -122,16 +113,16 @@ class _Sentence:
             if self._tool.tasks:
                 self._noun = None
                 self.add_word(word, is_name=True)
-                self.reading.ended_by = None
+                self.ended_by = None
                 continue
             previous = args[places[count - 1]] if count else ""
             # In `db:create db:drop` each word is a task of its own, and in `pull-request delete` the first is a noun.
             if (":" in word and ":" in previous) or (self._tool.nouns_first and "-" in previous and word.isalpha()):
-                self.reading.ended_by = None
+                self.ended_by = None
             is_a_name = count > 1 and previous in self._vocabulary.verb_or_noun and "-" in word
-            if self.reading.ended_by or is_a_name or count >= self._tool.subcommands:
+            if self.ended_by or is_a_name or count >= self._tool.subcommands:
                 return
-            self.reading.words.append(place)
+            self.words.append(place)
             self.add_word(word, following=args[places[count + 1]] if count + 1 < len(places) else "")
 
     def _positions(self, args: Sequence[str]) -> Iterator[int]:
@@ -158,17 +149,17 @@ class _Sentence:
         tokens = _tokens(word.rpartition(".")[0] if is_file_name(word) else word)
         for place, token in enumerate(tokens):
             if token in ("and", "or", "then"):
-                self.reading.ended_by = None
-            elif self.reading.ended_by:
+                self.ended_by = None
+            elif self.ended_by:
                 pass
             elif not place and not self._tool.spares.isdisjoint((token, word)):
-                self.reading.ended_by = "making"
+                self.ended_by = "making"
             elif verbs := known().verbs.get(token):
                 noun = _last_noun(tokens[place + 1 :]) or self._noun or known().nouns.get(following.lower())
                 if self._destroys(verbs, noun, is_part_of_name=is_name and len(tokens) > 1):
                     self.found = self.found or (word, verbs.does)
             elif (kind := self._harmless_kind(token)) and not self._qualifies(token, tokens, place):
-                self.reading.ended_by = kind
+                self.ended_by = kind
             self._noun = self._nearer(known().nouns.get(token))
 
     def _nearer(self, noun: NounKind | None) -> NounKind | None:
@@ -181,7 +172,7 @@ class _Sentence:
         neighbours = map(known().nouns.get, tokens[max(place - 1, 0) : place + 2])
         return token in self._vocabulary.verb_or_noun and "database" in neighbours
 
-    def _harmless_kind(self, token: str) -> Literal["reading", "making"] | None:
+    def _harmless_kind(self, token: str) -> HarmlessVerb | None:
         if token in self._vocabulary.verb_or_noun and self._tool.nouns_first:
             return None
         if token in self._vocabulary.reading:
@@ -206,7 +197,7 @@ class _Sentence:
                 continue
             if flag.lower() in self._vocabulary.verb_flags:
                 if _is_word(value or following):
-                    self.reading.ended_by = None
+                    self.ended_by = None
                     self.add_word(value or following)
             elif self._vocabulary.data_loss_flags.fullmatch(flag):
                 self.found = self.found or (flag, "may lose data")

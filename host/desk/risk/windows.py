@@ -7,9 +7,9 @@ import base64
 import re
 from collections.abc import Iterator, Sequence
 
-from host.risk.rating import Budget
-from host.risk.syntax import MAX_PARSED_CHARS
-from host.risk.words import UNKNOWN, Command
+from host.desk.risk.rating import WorkLimit
+from host.desk.risk.syntax import MAX_PARSED_CHARS
+from host.desk.risk.words import UNKNOWN, SimpleCommand
 
 SHELLS = frozenset(("pwsh", "powershell", "cmd"))
 
@@ -30,24 +30,20 @@ _VALUED_OPTION = re.compile(r"-(ex|ep|w|v|inp|o|config)", re.IGNORECASE)
 _CMD_KEYWORDS = re.compile(r"\A@?(if (not )?exist \S+|do|call|else) ", re.IGNORECASE)
 
 
-def is_shell_tool(tool: str) -> bool:
-    return tool.lower() in SHELLS
-
-
 def seems_written_for_it(text: str) -> bool:
     """Some agents send PowerShell through a tool that is only called "shell". It has no here-documents."""
     return len(text) <= MAX_PARSED_CHARS and "<<" not in text and bool(_SIGNS.search(_QUOTED.sub("_", text)))
 
 
-def commands(text: str, budget: Budget) -> Iterator[Command]:
-    command, is_target = Command(), False
+def commands(text: str, budget: WorkLimit) -> Iterator[SimpleCommand]:
+    command, is_target = SimpleCommand(), False
     for token in _TOKEN.finditer(re.sub(r"[`^]\r?\n", " ", text) + "\n"):
         budget.spend(1)
         if token["operator"]:
             if keyword := _CMD_KEYWORDS.match(" ".join(command.words[:5])):
                 del command.words[: keyword[0].count(" ")]
             yield command
-            command, is_target = Command(follows=token[0] if token[0] in ("|", "&&") else ";"), False
+            command, is_target = SimpleCommand(follows=token[0] if token[0] in ("|", "&&") else ";"), False
         elif token["redirect"]:
             is_target = "&" not in token[0]
             command.appends |= ">>" in token[0]

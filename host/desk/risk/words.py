@@ -12,7 +12,7 @@ _ALTERNATIVES = re.compile(r"\{([^{},]*,[^{}]*)\}")
 
 
 @dataclass
-class Command:
+class SimpleCommand:
     words: list[str] = field(default_factory=list)
     follows: str = ";"
     """The operator that leads to this command."""
@@ -56,10 +56,15 @@ def _spells(option: str, flag: str) -> bool:
     return cluster is not None and flag[1] in cluster[0]
 
 
+def before_dashes(args: Sequence[str]) -> Sequence[str]:
+    """What follows `--` is no option."""
+    return args[: args.index("--")] if "--" in args else args
+
+
 def operands(args: Sequence[str]) -> list[str]:
     """The arguments that are not options. An option's separate value counts, since only its program knows better."""
-    end = args.index("--") if "--" in args else len(args)
-    return [arg for arg in args[:end] if arg == "-" or not arg.startswith("-")] + list(args[end + 1 :])
+    own = before_dashes(args)
+    return [arg for arg in own if arg == "-" or not arg.startswith("-")] + list(args[len(own) + 1 :])
 
 
 def attached_values(args: Sequence[str]) -> list[str]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from host.asks import records as asks
-from host.asks.records import Ask, AskState
-from host.sessions.records import Session
-from host.sessions.states import Signal, State
+from host.desk.asks import records as asks
+from host.desk.asks.records import Ask, AskState
+from host.desk.sessions.records import Session
+from host.desk.sessions.states import Signal, State
 from host.store.sql import Reader
 
 # The file and the hook that tell of one change come in either order, and the hook says more.
@@ -15,7 +15,7 @@ ANSWERED = "it was answered at the keyboard"
 
 
 @dataclass(frozen=True)
-class Status:
+class DialogStatus:
     """`working`, `waiting` at a dialog, or `idle`, which is also how it reads after a turn that ended or failed."""
 
     state: State
@@ -25,7 +25,7 @@ class Status:
 class AgentFiles(Protocol):
     """A file that is missing or not understood says nothing."""
 
-    def status(self, session: Session) -> Status | None: ...
+    def status(self, session: Session) -> DialogStatus | None: ...
 
     def results(self, ask: Ask) -> list[float]:
         """When each call with the ask's `ref` got its result, be it a refusal."""
@@ -49,7 +49,7 @@ def _rank(ask: Ask) -> tuple[bool, float, str]:
     return ask.state is AskState.OPEN, ask.created_at, ask.id
 
 
-def judge_status(session: Session, status: Status | None, now: float) -> tuple[Signal, str] | None:
+def judge_status(session: Session, status: DialogStatus | None, now: float) -> tuple[Signal, str] | None:
     """What its status says about a session that has no open ask."""
     if not status or session.firm_ttl:
         return None

@@ -9,9 +9,9 @@ from functools import partial
 from itertools import count
 from typing import Protocol
 
-from host import clock
-from host.errors import Unavailable
-from host.sessions.reports import AgentProcess, Report
+from host.base.errors import Unavailable
+from host.desk.sessions.reports import AgentProcess, Report
+from host.store import clock
 from host.store.database import Store
 from host.store.sql import Tx
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Pending:
+class PendingReport:
     report: Report
     # When it was made. Without this, the report's own `at` says so.
     uptime_s: float | None
@@ -38,22 +38,22 @@ class Pending:
         return (self.report.at or 0) if self.uptime_s is None else boot_time + self.uptime_s
 
 
-class Spool(Protocol):
-    def read(self, known: Mapping[str, Pending]) -> dict[str, Pending]:
+class ReportSpool(Protocol):
+    def read(self, known: Mapping[str, PendingReport]) -> dict[str, PendingReport]:
         """By name, all that it holds but the known ones."""
 
     def remove(self, name: str) -> None: ...
 
 
 class Backlog:
-    def __init__(self, store: Store, spool: Spool | None, apply: Callable[[Pending, Tx], object]) -> None:
+    def __init__(self, store: Store, spool: ReportSpool | None, apply: Callable[[PendingReport, Tx], object]) -> None:
         self._store, self.spool, self._apply = store, spool, apply
-        self._spooled: dict[str, Pending] = {}
-        self._kept: dict[int, Pending] = {}
+        self._spooled: dict[str, PendingReport] = {}
+        self._kept: dict[int, PendingReport] = {}
         self._numbers = count()
         self._recording = asyncio.Lock()
 
-    def keep(self, pending: Pending) -> None:
+    def keep(self, pending: PendingReport) -> None:
         """Over the limit, the session that has the most loses its oldest ones, and a mark stands for them."""
         self._kept[next(self._numbers)] = pending
         if len(self._kept) > MAX_KEPT:
@@ -63,19 +63,16 @@ class Backlog:
             if later:
                 self._kept[later[0]] = replace(self._kept[later[0]], is_lost=True)
 
-    def in_order(self) -> list[Pending]:
-        return [pending for _, pending in self._sorted()]
-
     async def record(self) -> None:
         """Whatever is written after this returns comes after all of them."""
         async with self._recording:
             if self.spool:
                 self._spooled |= self.spool.read(self._spooled)
-            waiting = self._sorted() if self._spooled or self._kept else []
+            waiting = self.in_order() if self._spooled or self._kept else []
             for start in range(0, len(waiting), BATCH):
                 await self._record(dict(waiting[start : start + BATCH]))
 
-    async def _record(self, batch: dict[str | int, Pending]) -> None:
+    async def _record(self, batch: dict[str | int, PendingReport]) -> None:
         writes = [self._store.write(partial(self._apply, each)) for each in batch.values()]
         for key, outcome in zip(batch, await asyncio.gather(*writes, return_exceptions=True), strict=True):
             if isinstance(outcome, Unavailable):
@@ -88,8 +85,8 @@ class Backlog:
                 self.spool.remove(key)
                 del self._spooled[key]
 
-    def _sorted(self) -> list[tuple[str | int, Pending]]:
+    def in_order(self) -> list[tuple[str | int, PendingReport]]:
         """A hook on a full disk leaves a mark for a report that we may have kept, and the report goes first."""
         boot_time = clock.boot_time(self._store)
-        everything: list[tuple[str | int, Pending]] = [*self._kept.items(), *self._spooled.items()]
+        everything: list[tuple[str | int, PendingReport]] = [*self._kept.items(), *self._spooled.items()]
         return sorted(everything, key=lambda item: (item[1].time(boot_time), item[1].is_lost))

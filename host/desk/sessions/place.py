@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from host import projects, repositories
+from host.base import projects, repositories
 
 
 @dataclass(frozen=True)
-class Place:
+class WorkingTree:
     """Where a request acts. `began_in` is its session's own folder, if that is another."""
 
     project: str | None
@@ -18,7 +18,7 @@ class Place:
 
 
 def project_root(cwd: str) -> Path:
-    """The top of its working tree, or else the folder. `host.projects` says which project that is."""
+    """The top of its working tree, or else the folder. `host.base.projects` says which project that is."""
     return Path(repositories.checkout(str(Path(cwd))) or cwd)
 
 
@@ -37,16 +37,16 @@ def session_branch(root: str, cwd: str) -> str | None:
     return branch(Path(top if is_same_project else root))
 
 
-def of_request(folder: str, session_root: str | None, session_project: str | None) -> Place:
+def of_request(folder: str, session_root: str | None, session_project: str | None) -> WorkingTree:
     """Links are followed, since a command that is run in one acts where it leads."""
     if not os.path.isabs(folder):
-        return Place(session_project, folder, None)
+        return WorkingTree(session_project, folder, None)
     real = _storable(os.path.realpath(folder))
     top = repositories.checkout(real)
     began = os.path.realpath(session_root or top or real)
     is_at_home = top == began or (top == repositories.checkout(began) and Path(real).is_relative_to(began))
     project = session_project if is_at_home and session_project else projects.of(folder).name
-    return Place(project, real, branch(Path(top)) if top else None, None if is_at_home else _storable(began))
+    return WorkingTree(project, real, branch(Path(top)) if top else None, None if is_at_home else _storable(began))
 
 
 def _storable(path: str) -> str:

@@ -1,22 +1,27 @@
 """A session's row, and the steps that change it inside a transaction."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from os.path import isdir
 from typing import Any
 
-from host import projects
-from host.asks.records import Ask
-from host.sessions import place
-from host.sessions.reports import AgentProcess, Origin, WorktreeReport
-from host.sessions.states import OUTCOMES, TRANSITIONS, URGENCY, SessionSettings, Signal, State, light_after, ttl_s
+from host.base import projects
+from host.desk.asks.records import Ask
+from host.desk.sessions import place
+from host.desk.sessions.reports import AgentProcess, SessionOrigin, WorktreeReport
+from host.desk.sessions.states import OUTCOMES, TRANSITIONS, URGENCY, SessionSettings, Signal, State, light_after, ttl_s
+from host.replies import desk as replies
+from host.replies import reply_from
+from host.store.catalogue import SESSION_CHANGED
 from host.store.sql import Reader, Tx, new_id
 from memory.redaction import redact
 
-CHANGED = "session.changed"
 # A change to any of these is worth an event. The rest is bookkeeping, so a repeated report logs nothing.
 NEWS = ("session", "state", "light", "slot", "detail", "acked", "resets_at", "project", "branch", "terminal")
+# A session that names a job lives by it. The jobs' package stands above this one, and supplies the answer.
+IsJobRunning = Callable[[Reader, str | None], bool]
 
 
 @dataclass(frozen=True)
@@ -62,9 +67,8 @@ class Session:
         """What it contributes to a light that stands for several sessions."""
         return State.IDLE if self.acked and self.light in OUTCOMES else self.light
 
-    def public(self) -> dict[str, Any]:
-        hidden = ("firm_ttl", "background", "waiting_ref", "pid_birth", "transcript")
-        return {name: value for name, value in vars(self).items() if name not in hidden}
+    def public(self) -> replies.Session:
+        return reply_from(replies.Session, self)
 
 
 def most_urgent(sessions: list[Session]) -> State | None:
@@ -75,7 +79,7 @@ def select(reader: Reader, where: str, *parameters: object) -> list[Session]:
     return [Session.from_row(row) for row in reader.all(f"SELECT * FROM sessions WHERE {where}", *parameters)]
 
 
-def seated(reader: Reader) -> list[Session]:
+def slotted(reader: Reader) -> list[Session]:
     return select(reader, "slot IS NOT NULL ORDER BY slot")
 
 
@@ -87,24 +91,24 @@ def by_name(reader: Reader, host: str, agent: str, session: str) -> Session | No
     return next(iter(select(reader, "host = ? AND agent = ? AND session = ?", host, agent, session)), None)
 
 
-def claim(tx: Tx, host: str, origin: Origin, process: AgentProcess | None, is_here: bool = True) -> Session:
+def claim(tx: Tx, host: str, origin: SessionOrigin, process: AgentProcess | None, is_here: bool = True) -> Session:
     """Find or make the session that an origin names, with a slot and its whereabouts. The caller saves it."""
     session = by_name(tx, host, origin.agent, origin.session) or Session(
         new_id(), host, origin.agent, origin.session, since=tx.now, seen_at=tx.now
     )
     if not is_here:  # only its own machine knows its whereabouts
-        return seat(tx, session)
+        return give_slot(tx, session)
     if session.state is State.OFFLINE:
         session = replace(session, pid=None, pid_birth=None, terminal=None, tmux_socket=None, tmux_pane=None)
     # A job's runner vouches for its session, which lasts through its gates and its wait for a reply.
     if process and not session.job and (session.pid, session.pid_birth) != (process.pid, process.birth):
-        inherited = _vacate(tx, session, process)
+        inherited = _take_over_slot(tx, session, process)
         slot = inherited if session.slot is None else session.slot
         session = replace(session, slot=slot, pid=process.pid, pid_birth=process.birth)
-    return _locate(seat(tx, session), origin, process)
+    return _locate(give_slot(tx, session), origin, process)
 
 
-def seat(tx: Tx, session: Session) -> Session:
+def give_slot(tx: Tx, session: Session) -> Session:
     """In the first free slot, unless it has one."""
     if session.slot is not None:
         return session
@@ -112,17 +116,17 @@ def seat(tx: Tx, session: Session) -> Session:
     return replace(session, slot=next(slot for slot in count() if slot not in taken))
 
 
-def _vacate(tx: Tx, heir: Session, process: AgentProcess) -> int | None:
+def _take_over_slot(tx: Tx, successor: Session, process: AgentProcess) -> int | None:
     """Free the slot of what this process was before: found without hooks, or a conversation that was cleared."""
-    for other in select(tx, "slot IS NOT NULL AND host = ? ORDER BY slot", heir.host):
+    for other in select(tx, "slot IS NOT NULL AND host = ? ORDER BY slot", successor.host):
         same_process = (other.pid, other.pid_birth) == (process.pid, process.birth) or other.pid in process.launchers
-        if same_process and other.id != heir.id and (other.reported_at is None or other.state is State.OFFLINE):
+        if same_process and other.id != successor.id and (other.reported_at is None or other.state is State.OFFLINE):
             save(tx, replace(other, state=State.OFFLINE, light=State.OFFLINE, slot=None, expires_at=None))
             return other.slot
     return None
 
 
-def _locate(session: Session, origin: Origin, process: AgentProcess | None) -> Session:
+def _locate(session: Session, origin: SessionOrigin, process: AgentProcess | None) -> Session:
     cwd = origin.cwd or session.cwd or (process.cwd if process else None)
     with suppress(OSError):  # the report counts all the same, and the next one looks again
         if isinstance(origin, WorktreeReport) and session.project_root != origin.checkout:
@@ -195,5 +199,5 @@ def save(tx: Tx, session: Session) -> Session:
     elif changes:
         tx.update("sessions", session.id, changes)
     if not changes.keys().isdisjoint(NEWS):
-        tx.emit(CHANGED, session.id, session.public())
+        tx.emit(SESSION_CHANGED.about(session.id, session.public()))
     return session

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from host.inputs import FilePath, Input, Name, Pid, Seconds
-from host.sessions.states import State
+from host.base.inputs import FilePath, Input, Name, Pid, Seconds
+from host.desk.sessions.states import State
 
 Epoch = Annotated[float, Field(ge=0, le=2**35)]
 
 
-class Origin(Input):
+class SessionOrigin(Input):
     """Names a session and says where it runs."""
 
     agent: Name
@@ -22,10 +22,10 @@ class Origin(Input):
     terminal: Name | None = None
     tmux_socket: FilePath | None = None
     tmux_pane: Annotated[str, Field(pattern=r"^%\d{1,9}$")] | None = None
-    transcript: FilePath | None = Field(None, description="Claude Code's; its files tell of answers at the keyboard")
+    transcript: FilePath | None = Field(None, description="The agent's; its files tell of answers at the keyboard")
 
 
-class Report(Origin):
+class Report(SessionOrigin):
     state: State
     detail: Annotated[str, Field(max_length=2000)] | None = None
     ttl_s: Seconds | None = None

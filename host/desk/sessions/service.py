@@ -4,41 +4,44 @@ import math
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import InitVar, dataclass, replace
 
-from host import clock
-from host.asks import records as asks
-from host.errors import NotFound, Unavailable
-from host.sessions import records
-from host.sessions.backlog import Backlog, Pending, Spool
-from host.sessions.doubts import Doubts
-from host.sessions.records import Session
-from host.sessions.reports import AgentProcess, Origin, Report
-from host.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
+from host.base.errors import NotFound, Unavailable
+from host.base.uptime import uptime_s
+from host.desk.asks import records as asks
+from host.desk.asks import steps as ask_steps
+from host.desk.sessions import records
+from host.desk.sessions.backlog import Backlog, PendingReport, ReportSpool
+from host.desk.sessions.records import IsJobRunning, Session
+from host.desk.sessions.reports import AgentProcess, Report, SessionOrigin
+from host.desk.sessions.stale_overlay import StaleOverlay
+from host.desk.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
+from host.store import clock
 from host.store.database import Store
-from host.store.sql import Page, Tx, Window
-from host.uptime import uptime_s
+from host.store.sql import Page, PageRequest, Tx
 
-FindProcess = Callable[[Origin], AgentProcess | None]
+FindProcess = Callable[[SessionOrigin], AgentProcess | None]
 TRAILING_HOOK_S = 5
 REMEMBERED_REPORTS = 256
 LOST = "a report of its hook was lost for want of room"
 
 
+@dataclass
 class Sessions:
-    def __init__(
-        self, store: Store, host: str, settings: SessionSettings, find_process: FindProcess, spool: Spool | None = None
-    ) -> None:
-        self.store = store
-        self.host = host
-        self.settings = settings
-        self.find_process = find_process
-        self.backlog = Backlog(store, spool, self._apply_pending)
-        self.doubts = Doubts(store, host, self.backlog)
+    store: Store
+    host: str
+    settings: SessionSettings
+    find_process: FindProcess
+    is_job_running: IsJobRunning
+    spool: InitVar[ReportSpool | None] = None
+
+    def __post_init__(self, spool: ReportSpool | None) -> None:
+        self.backlog = Backlog(self.store, spool, self._apply_pending)
+        self.stale_overlay = StaleOverlay(self.store, self.host, self.backlog, self.is_job_running)
         # The last reports with their sessions' ids and their times, by which one that was overtaken is judged.
         self._recent: deque[tuple[str, float, Report]] = deque(maxlen=REMEMBERED_REPORTS)
 
-    def list(self, window: Window) -> Page[Session]:
+    def list(self, window: PageRequest) -> Page[Session]:
         """The sessions that hold a slot."""
         return self.store.page(Session.from_row, "sessions", window, "slot IS NOT NULL", order="slot")
 
@@ -61,21 +64,21 @@ class Sessions:
             return await self.store.write(lambda tx: self._apply_dated(pending, tx))
 
     @asynccontextmanager
-    async def recording(self, report: Report, made_at_uptime_s: float | None = None) -> AsyncIterator[Pending]:
+    async def recording(self, report: Report, made_at_uptime_s: float | None = None) -> AsyncIterator[PendingReport]:
         """Around the write of a report: earlier ones go first, and if it fails it is recorded once there is room."""
         made = None if report.at else min(made_at_uptime_s or math.inf, uptime_s())
-        pending = Pending(report, made, self.find_process(report))
+        pending = PendingReport(report, made, self.find_process(report))
         try:
             await self.backlog.record()
             yield pending
         except Unavailable:
             self.backlog.keep(pending)
-            self.doubts.show()
+            self.stale_overlay.show()
             raise
         if self.store.unwritten.rows:
-            self.doubts.show()
+            self.stale_overlay.show()
 
-    def _apply_pending(self, pending: Pending, tx: Tx) -> None:
+    def _apply_pending(self, pending: PendingReport, tx: Tx) -> None:
         if not pending.is_lost:
             self._apply_dated(pending, tx)
             return
@@ -85,7 +88,7 @@ class Sessions:
         if known and is_news and not asks.open_asks(tx, known.id):
             records.save(tx, records.enter(known, State.STALE, LOST, at, self.settings))  # the report may yet come
 
-    def _apply_dated(self, pending: Pending, tx: Tx) -> Session:
+    def _apply_dated(self, pending: PendingReport, tx: Tx) -> Session:
         report = pending.report.model_copy(update={"at": pending.time(clock.boot_time(self.store))})
         return self.apply(tx, report, pending.process, is_spooled=pending.is_spooled)
 
@@ -106,7 +109,7 @@ class Sessions:
             return known
         if known and known.state is report.state is State.OFFLINE:
             return known
-        if known and known.job and not job and not _job_is_running(tx, known):
+        if known and known.job and not job and not self.is_job_running(tx, known.job):
             return known  # a hook that lagged behind its job's verdict
         is_orphan = bool(is_spooled or report.reporter_pid) and not process
         if known and _tells_how_it_ended(known, report, at, is_orphan):
@@ -143,7 +146,7 @@ class Sessions:
         evidence = f"reported {report.event}" if report.event else "reported"
 
         settles = "*" if report.state in TURN_OVER else report.settles
-        still_open = asks.settle(tx, session.id, settles, f"the agent moved on ({evidence})")
+        still_open = ask_steps.settle(tx, session.id, settles, f"the agent moved on ({evidence})")
         awaited = session.waiting_ref and report.state is State.WORKING and settles not in ("*", session.waiting_ref)
         if report.state is State.WAITING and report.ref and any(ask.ref == report.ref for ask in still_open):
             session = replace(session, waiting_ref=report.ref)  # its hook has given up, and the agent asks by itself
@@ -169,7 +172,7 @@ class Sessions:
         only = None if slot is None else self.in_slot(slot).id
 
         def mark(tx: Tx) -> int:
-            unseen = [s for s in records.seated(tx) if s.light in OUTCOMES and not s.acked and only in (None, s.id)]
+            unseen = [s for s in records.slotted(tx) if s.light in OUTCOMES and not s.acked and only in (None, s.id)]
             for session in unseen:
                 records.save(tx, replace(session, acked=True))
             return len(unseen)
@@ -186,7 +189,7 @@ class Sessions:
                 records.save(tx, replace(session, slot=None, expires_at=None))
             elif session.resets_at and session.resets_at <= tx.now:
                 records.signal(tx, session, Signal.LIMIT_LIFTED, "its limit has reset", self.settings)
-            elif session.state is State.WORKING and _job_is_running(tx, session):
+            elif session.state is State.WORKING and self.is_job_running(tx, session.job):
                 # The job's runner is better evidence than a timer, and its verdict will end the session.
                 records.signal(tx, session, Signal.ACTIVE, f"job {session.job} is running", self.settings)
             else:
@@ -212,7 +215,3 @@ def _tells_how_it_ended(session: Session, report: Report, at: float, is_orphan: 
     return bool(report.at and at < session.since) or (
         is_orphan and just_ended and report.state in (*OUTCOMES, State.LIMITED)
     )
-
-
-def _job_is_running(tx: Tx, session: Session) -> bool:
-    return bool(tx.value("SELECT 1 FROM jobs WHERE id = ? AND state = 'running'", session.job))

@@ -1,23 +1,24 @@
 """While state.db cannot be written: shows every reader which sessions and asks are no longer as they are stored."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from host import clock
-from host.asks.records import Ask, AskState
-from host.errors import Unavailable
-from host.sessions import records
-from host.sessions.backlog import Backlog, Pending
-from host.sessions.records import Session
-from host.sessions.states import OUTCOMES, TURN_OVER, Signal, State
+from host.base.errors import Unavailable
+from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import records
+from host.desk.sessions.backlog import Backlog, PendingReport
+from host.desk.sessions.records import IsJobRunning, Session
+from host.desk.sessions.states import OUTCOMES, TURN_OVER, Signal, State
+from host.store import clock
+from host.store.catalogue import ASK_CLOSED, SESSION_CHANGED
 from host.store.database import Store
 from host.store.sql import Reader, Tx, new_id
 from host.store.unwritten import Row
 
 CAUSE = "but state.db cannot be written"
 MAX_NEWCOMERS = 100
+BY_NAME = "FROM main.sessions WHERE host = ? AND agent = ? AND session = ?"
 
 
 def stored_sessions(reader: Reader, where: str = "slot IS NOT NULL ORDER BY slot") -> list[Session]:
@@ -29,11 +30,11 @@ def stored_asks(reader: Reader) -> list[Row]:
     return reader.all("SELECT rowid AS rowid, * FROM main.asks WHERE state = 'open' ORDER BY rowid")
 
 
-class Doubts:
+class StaleOverlay:
     """Whoever could not write what it saw notes it here, and takes it back once it has."""
 
-    def __init__(self, store: Store, host: str, backlog: Backlog) -> None:
-        self._store, self._host, self._backlog = store, host, backlog
+    def __init__(self, store: Store, host: str, backlog: Backlog, is_job_running: IsJobRunning) -> None:
+        self._store, self._host, self._backlog, self._is_job_running = store, host, backlog, is_job_running
         # What the last look at the processes found: by session as it was stored then, and by ask.
         self.verdicts: dict[Session, tuple[Signal, str]] = {}
         self.withdrawn: dict[str, str] = {}
@@ -45,9 +46,9 @@ class Doubts:
 
     def show(self) -> None:
         store, unwritten = self._store, self._store.unwritten
-        now, seated = store.clock(), stored_sessions(store)
+        now, slotted = store.clock(), stored_sessions(store)
         reports = self._unrecorded()
-        by_id = {session.id: session for session in seated}
+        by_id = {session.id: session for session in slotted}
         waiting, closed, asked = set(), [], {}
         for row in stored_asks(store):
             asker = by_id.get(row["session_id"])
@@ -58,25 +59,25 @@ class Doubts:
             else:
                 waiting.add(row["session_id"])
 
-        self._jobs = {job: evidence for job, evidence in self._jobs.items() if evidence and _is_running(store, job)}
+        self._jobs = {job: why for job, why in self._jobs.items() if why and self._is_job_running(store, job)}
         shown = []
-        for session in seated:
+        for session in slotted:
             said = reports.pop((session.agent, session.session), []) if session.host == self._host else []
             if session.id in waiting and session.host not in self._hosts:
                 continue  # its open ask is evidence enough
             if instead := self._instead(session, said, asked.get(session.id), now):
                 shown.append(instead)
-        shown += self._newcomers(reports, {session.slot for session in seated}, now)
+        shown += self._newcomers(reports, {session.slot for session in slotted}, now)
 
         before, self._shown = self._shown, {session.id: session for session in shown}
         self._to_correct |= before
         has_changed = unwritten.show("sessions", [dict(vars(session)) for session in shown])
         if unwritten.show("asks", closed) or has_changed:
             self._tell(shown, closed, now)
-            store.stir()
+            store.wake_readers()
 
     def about_job(self, job_id: str, evidence: str) -> None:
-        """Empty evidence takes the doubt back, and so does the job's verdict."""
+        """Empty evidence takes it back, and so does the job's verdict."""
         self._jobs[job_id] = evidence
         self.show()
 
@@ -101,24 +102,23 @@ class Doubts:
             for session in over:
                 self._to_correct.pop(session.id, None)
 
-    def seated(self, tx: Tx) -> list[Session]:
+    def slotted(self, tx: Tx) -> list[Session]:
         """As every other reader sees them. A transaction by itself sees only what is stored."""
-        merged = {session.id: session for session in records.seated(tx)} | self._shown
+        merged = {session.id: session for session in records.slotted(tx)} | self._shown
         return sorted((each for each in merged.values() if each.slot is not None), key=lambda each: each.slot or 0)
 
-    def _unrecorded(self) -> dict[tuple[str, str], list[Pending]]:
+    def _unrecorded(self) -> dict[tuple[str, str], list[PendingReport]]:
         """By session, oldest first, without the repeats of what is recorded."""
         boot_time = clock.boot_time(self._store)
-        reports: dict[tuple[str, str], list[Pending]] = {}
-        for pending in self._backlog.in_order():
+        reports: dict[tuple[str, str], list[PendingReport]] = {}
+        for _, pending in self._backlog.in_order():
             reports.setdefault(pending.names, []).append(pending)
-        last = "SELECT reported_at FROM main.sessions WHERE host = ? AND agent = ? AND session = ?"
         for names, said in reports.items():
-            recorded_at = self._store.value(last, self._host, *names) or 0
+            recorded_at = self._store.value(f"SELECT reported_at {BY_NAME}", self._host, *names) or 0
             said[:] = [pending for pending in said if pending.time(boot_time) > recorded_at]
         return reports
 
-    def _ending(self, ask: Row, reports: list[Pending], now: float) -> Row | None:
+    def _ending(self, ask: Row, reports: list[PendingReport], now: float) -> Row | None:
         earlier = self._store.unwritten.rows.get("asks", {}).get(ask["id"])
         closed_at = earlier["closed_at"] if earlier else now
         if ask["expires_at"] <= now:
@@ -129,15 +129,17 @@ class Doubts:
                 reason = "the agent moved on"
         return {"state": AskState.WITHDRAWN, "closed_at": closed_at, "reason": reason} if reason else None
 
-    def _instead(self, session: Session, reports: list[Pending], ask_over: str | None, now: float) -> Session | None:
+    def _instead(
+        self, session: Session, reports: list[PendingReport], ask_over: str | None, now: float
+    ) -> Session | None:
         is_due = session.expires_at is not None and session.expires_at <= now
         if session.state is State.OFFLINE and all(each.report.state is State.OFFLINE for each in reports):
             return replace(session, slot=None, expires_at=None) if is_due else None
-        signal, seen = self.verdicts.get(session, (None, None))
+        signal, found = self.verdicts.get(session, (None, None))
         if signal is Signal.PROCESS_GONE and session.light in OUTCOMES and not reports:
-            return replace(session, state=State.OFFLINE, evidence=f"{seen}, {CAUSE}")  # how it ended is still true
+            return replace(session, state=State.OFFLINE, evidence=f"{found}, {CAUSE}")  # how it ended is still true
         evidence = (
-            seen
+            found
             or _said(reports)
             or self._hosts.get(session.host)
             or self._jobs.get(session.job or "")
@@ -147,7 +149,7 @@ class Doubts:
         return self._stale(session, evidence, now) if evidence else None
 
     def _newcomers(
-        self, reports: dict[tuple[str, str], list[Pending]], taken: set[int | None], now: float
+        self, reports: dict[tuple[str, str], list[PendingReport]], taken: set[int | None], now: float
     ) -> list[Session]:
         """Those that would have been given a slot."""
         earlier = {(each.agent, each.session): each for each in self._shown.values() if each.host == self._host}
@@ -155,8 +157,7 @@ class Doubts:
         free = (slot for slot in range(len(taken) + len(new)) if slot not in taken)
         shown = []
         for (names, said), slot in zip(new, free, strict=False):
-            where = "SELECT * FROM main.sessions WHERE host = ? AND agent = ? AND session = ?"
-            row = self._store.one(where, self._host, *names)
+            row = self._store.one(f"SELECT * {BY_NAME}", self._host, *names)
             session = Session.from_row(row) if row else earlier.get(names)
             session = session or Session(new_id(), self._host, *names, now, now, cwd=said[0].report.cwd)
             shown.append(self._stale(replace(session, slot=slot), _said(said), now))
@@ -178,27 +179,22 @@ class Doubts:
         )
 
     def _tell(self, sessions: list[Session], closed: list[Row], now: float) -> None:
-        news = [(records.CHANGED, session.id, session.public()) for session in sessions]
-        for ask in (Ask.from_row(dict(row)) for row in closed):
-            news.append(("ask.closed", ask.id, {k: v for k, v in ask.public().items() if k != "detail"}))
+        news = [SESSION_CHANGED.about(session.id, session.public()) for session in sessions]
+        news += [ASK_CLOSED.about(row["id"], Ask.from_row(dict(row)).announced()) for row in closed]
         before, events = self._store.unwritten.events, {}
         for event_type, subject, facts in news:
-            data = json.loads(json.dumps(facts | {"unwritten": True}))
+            data = {**facts, "unwritten": True}
             is_repeat = subject in before and before[subject]["data"] == data
             event = {"at": now, "type": event_type, "subject": subject, "data": data}
             events[subject] = before[subject] if is_repeat else event
         self._store.unwritten.events = events
 
 
-def _said(reports: list[Pending]) -> str:
+def _said(reports: list[PendingReport]) -> str:
     for pending in reversed(reports):
         if not pending.is_lost:
             return f"it reported {pending.report.state}"
     return "it reported something" if reports else ""
-
-
-def _is_running(reader: Reader, job_id: str) -> bool:
-    return bool(reader.value("SELECT 1 FROM jobs WHERE id = ? AND state = 'running'", job_id))
 
 
 def _correct(tx: Tx, were_shown: list[Session]) -> None:
@@ -206,4 +202,4 @@ def _correct(tx: Tx, were_shown: list[Session]) -> None:
         # A newcomer is stored under another id.
         gone = replace(shown, state=State.OFFLINE, light=State.OFFLINE, slot=None)
         session = next(iter(records.select(tx, "id = ?", shown.id)), gone)
-        tx.emit(records.CHANGED, session.id, session.public())
+        tx.emit(SESSION_CHANGED.about(session.id, session.public()))

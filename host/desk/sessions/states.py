@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from host.inputs import Input, Seconds
+from host.base.inputs import Input, Seconds
 
 
 class State(StrEnum):

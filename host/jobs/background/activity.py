@@ -1,9 +1,9 @@
-"""Tells from look to look whether a task is work that will end, or would wait for ever. It does no I/O."""
+"""Judges from successive samples whether a task will end, or would wait for ever. It does no I/O."""
 
 import math
 from collections.abc import Sequence
 
-from host.jobs.background.tasks import Task
+from host.jobs.background.tasks import BackgroundTask
 
 LOOK_S = 1.0
 # How long a task must show no progress to be taken for a server or a watcher, and how long if it may go on by itself.
@@ -16,15 +16,15 @@ IDLE_SHARE = 0.05
 IDLE_ALLOWANCE_S = 0.1
 
 
-class _Spell:
+class _Stall:
     """The time since a task last made progress."""
 
-    def __init__(self, task: Task, now: float, commands: frozenset[tuple[str, ...]] = frozenset()) -> None:
+    def __init__(self, task: BackgroundTask, now: float, commands: frozenset[tuple[str, ...]] = frozenset()) -> None:
         self.first, self.since = task, now
         self.commands = commands | task.commands
         self.in_doubt = False
 
-    def is_ended_by(self, task: Task, now: float) -> bool:
+    def is_ended_by(self, task: BackgroundTask, now: float) -> bool:
         # A command that has run before is a loop that polls.
         return (
             abs(task.cpu_s - self.first.cpu_s) > IDLE_ALLOWANCE_S + IDLE_SHARE * (now - self.since)
@@ -37,25 +37,25 @@ class _Spell:
 class Activity:
     def __init__(self, silent_s: float = math.inf) -> None:
         self._silent_s = silent_s
-        self._spells: dict[int, _Spell] = {}
+        self._stalls: dict[int, _Stall] = {}
 
-    def at_work(self, tasks: Sequence[Task], now: float) -> list[Task]:
+    def at_work(self, tasks: Sequence[BackgroundTask], now: float) -> list[BackgroundTask]:
         """Those that are still to be awaited."""
-        self._spells = {task.session: self._spell_of(task, now) for task in tasks}
-        return [task for task in tasks if now - self._spells[task.session].since < self._patience_s(task)]
+        self._stalls = {task.session: self._stall_of(task, now) for task in tasks}
+        return [task for task in tasks if now - self._stalls[task.session].since < self._patience_s(task)]
 
-    def is_server(self, task: Task) -> bool:
+    def is_server(self, task: BackgroundTask) -> bool:
         """Of a task in the last look. One process that has stayed beside a server is a test that uses it."""
-        return task.serves and not task.workers & self._spells[task.session].first.workers
+        return task.serves and not task.workers & self._stalls[task.session].first.workers
 
-    def _patience_s(self, task: Task) -> float:
+    def _patience_s(self, task: BackgroundTask) -> float:
         if not self.is_server(task):
             return self._silent_s
-        return DOUBT_S if self._spells[task.session].in_doubt else QUIET_S
+        return DOUBT_S if self._stalls[task.session].in_doubt else QUIET_S
 
-    def _spell_of(self, task: Task, now: float) -> _Spell:
-        spell = self._spells.get(task.session) or _Spell(task, now)
-        if spell.is_ended_by(task, now):
-            spell = _Spell(task, now, spell.commands)
-        spell.in_doubt |= task.may_go_on or bool(task.workers)
-        return spell
+    def _stall_of(self, task: BackgroundTask, now: float) -> _Stall:
+        stall = self._stalls.get(task.session) or _Stall(task, now)
+        if stall.is_ended_by(task, now):
+            stall = _Stall(task, now, stall.commands)
+        stall.in_doubt |= task.may_go_on or bool(task.workers)
+        return stall

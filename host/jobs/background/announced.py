@@ -3,8 +3,8 @@
 import re
 import time
 
-from host.jobs.background.notes import Notes
-from host.jobs.background.tasks import Task, examine, in_sessions
+from host.jobs.background.notes import TaskNotes
+from host.jobs.background.tasks import BackgroundTask, examine, in_sessions
 
 # An announcement may be split between two chunks.
 OVERLAP_BYTES = 200
@@ -12,7 +12,7 @@ OVERLAP_BYTES = 200
 STARTING_S = 2.0
 
 
-class Announced:
+class AnnouncedTasks:
     """A look may be spoilt by the killing, so it counts only if more output follows it, or if it is a task's first."""
 
     def __init__(self, pattern: str) -> None:
@@ -20,8 +20,8 @@ class Announced:
         self._overlap = b""
         self._heard_at: dict[int, float] = {}
         # By session, what would become of each task if the CLI left now.
-        self._latest: dict[int, Notes] = {}
-        self._counted: dict[int, Notes] = {}
+        self._latest: dict[int, TaskNotes] = {}
+        self._counted: dict[int, TaskNotes] = {}
 
     def hear(self, chunk: bytes, is_after_look: bool) -> None:
         for pid in self._pattern.findall(text := self._overlap + chunk):
@@ -34,17 +34,17 @@ class Announced:
         # One that has ended is not looked for again, since another process may get its id.
         if sessions := [session for session in self._heard_at if any(self._latest.get(session, [True]))]:
             found = in_sessions(sessions)
-            self._latest |= {session: self._fate_of(examine(session, found[session])) for session in sessions}
+            self._latest |= {session: self._notes_of(examine(session, found[session])) for session in sessions}
             self._counted = self._latest | self._counted
 
-    def fate(self) -> Notes:
-        fates = self._counted.values()
-        return Notes(
-            [name for fate in fates for name in fate.stopped], [name for fate in fates for name in fate.killed]
+    def notes(self) -> TaskNotes:
+        counted = self._counted.values()
+        return TaskNotes(
+            [name for each in counted for name in each.stopped], [name for each in counted for name in each.killed]
         )
 
-    def _fate_of(self, task: Task) -> Notes:
+    def _notes_of(self, task: BackgroundTask) -> TaskNotes:
         if not task.processes:
-            return Notes()
+            return TaskNotes()
         is_starting = task.is_computing and time.monotonic() - self._heard_at[task.session] < STARTING_S
-        return Notes(killed=[task.name]) if task.workers and not is_starting else Notes(stopped=[task.name])
+        return TaskNotes(killed=[task.name]) if task.workers and not is_starting else TaskNotes(stopped=[task.name])

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from host.durable import write_whole
+from host.base.files import write_whole
 
 FILE = "background.json"
 
 
-class Notes(NamedTuple):
+class TaskNotes(NamedTuple):
     """Each holds the tasks' names."""
 
     # Servers and watchers.
@@ -21,12 +21,12 @@ class Notes(NamedTuple):
     silent: Sequence[str] = ()
 
 
-def read(folder: Path) -> Notes | None:
+def read(folder: Path) -> TaskNotes | None:
     """None if nothing was noted, not even that there was nothing to note."""
     path = folder / FILE
-    return Notes(**json.loads(path.read_bytes())) if path.exists() else None
+    return TaskNotes(**json.loads(path.read_bytes())) if path.exists() else None
 
 
-def add(folder: Path, notes: Notes) -> None:
-    merged = Notes(*(sorted({*old, *new}) for old, new in zip(read(folder) or Notes(), notes, strict=True)))
+def add(folder: Path, notes: TaskNotes) -> None:
+    merged = TaskNotes(*(sorted({*old, *new}) for old, new in zip(read(folder) or TaskNotes(), notes, strict=True)))
     write_whole(folder / FILE, json.dumps(merged._asdict()))

@@ -22,7 +22,7 @@ WAKEUP_BYTES = 8
 
 
 @dataclass
-class Task:
+class BackgroundTask:
     """One look at a task."""
 
     session: int
@@ -50,7 +50,7 @@ class Task:
         return f"{self.program} on port {min(self.ports)}" if self.ports else self.program
 
 
-def attached_tasks(cli_pid: int) -> list[Task]:
+def attached_tasks(cli_pid: int) -> list[BackgroundTask]:
     """Those that a living CLI started itself. This process's own is none of them."""
     children: dict[int, list[psutil.Process]] = defaultdict(list)
     by_session: dict[int, list[psutil.Process]] = defaultdict(list)
@@ -76,7 +76,7 @@ def attached_tasks(cli_pid: int) -> list[Task]:
     return [task for task in tasks if task.workers or task.serves]
 
 
-def detached_tasks(job_session: str, cli_pid: int) -> list[Task]:
+def detached_tasks(job_session: str, cli_pid: int) -> list[BackgroundTask]:
     """Those that have outlived the CLI."""
     by_session = defaultdict(list)
     for process in members_of(job_session):
@@ -95,8 +95,8 @@ def in_sessions(sessions: Collection[int]) -> dict[int, list[psutil.Process]]:
     return found
 
 
-def examine(session: int, processes: Iterable[psutil.Process]) -> Task:
-    task = Task(session, set(filter(is_alive, processes)))
+def examine(session: int, processes: Iterable[psutil.Process]) -> BackgroundTask:
+    task = BackgroundTask(session, set(filter(is_alive, processes)))
     parents, names, servers, readers = {}, {}, [], set()
     for process in sorted(task.processes, key=lambda process: process.pid):
         with unless_gone(), process.oneshot():
@@ -125,7 +125,7 @@ def examine(session: int, processes: Iterable[psutil.Process]) -> Task:
     return task
 
 
-def _note_services(process: psutil.Process, task: Task) -> bool:
+def _note_services(process: psutil.Process, task: BackgroundTask) -> bool:
     """Whether the process waits for others to call on it, or for files to change."""
     sockets = process.net_connections("all")
     ports = {socket.laddr.port for socket in sockets if socket.status == psutil.CONN_LISTEN and socket.laddr}

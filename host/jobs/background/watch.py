@@ -1,26 +1,26 @@
-"""A runner's eye on the tasks of its CLI, while that lives and after it has left."""
+"""Lets a runner watch its CLI's background tasks, while the CLI lives and after it has exited."""
 
 import time
 from collections.abc import Callable
 
 from host.jobs.background.activity import LOOK_S, QUIET_S, SILENT_S, Activity
-from host.jobs.background.tasks import Task, attached_tasks, detached_tasks, in_sessions
+from host.jobs.background.tasks import BackgroundTask, attached_tasks, detached_tasks, in_sessions
 from host.jobs.tree import end_processes
 
 
-class Watch:
-    def __init__(self, driver: str, job_session: str, cli_pid: int) -> None:
-        self._driver, self._job_session, self._cli_pid = driver, job_session, cli_pid
+class TaskWatcher:
+    def __init__(self, job_session: str, cli_pid: int) -> None:
+        self._job_session, self._cli_pid = job_session, cli_pid
         self.stopped: list[str] = []
         self.silent: list[str] = []
         # What the last look found at work.
-        self.awaited: list[Task] = []
-        self._servers: list[Task] = []
+        self.awaited: list[BackgroundTask] = []
+        self._servers: list[BackgroundTask] = []
         self._attached, self._detached = Activity(), Activity(SILENT_S)
         self._heard_at = self._next_look = 0.0
         self._has_answered: bool | None = None
 
-    def is_held_by_servers(self, heard_at: float, output: Callable[[], bytes]) -> bool:
+    def is_held_by_servers(self, heard_at: float, has_answered: Callable[[], bool]) -> bool:
         """Whether the CLI, silent since `heard_at`, has answered and stays only for servers and watchers."""
         now = time.monotonic()
         if heard_at != self._heard_at:
@@ -31,9 +31,7 @@ class Watch:
         self._servers = attached_tasks(self._cli_pid)
         self.awaited = self._attached.at_work(self._servers, now)
         if self._servers and self._has_answered is None and now - heard_at >= QUIET_S:
-            from host.jobs import drivers  # too slow an import for the jobs that never get here
-
-            self._has_answered = drivers.load(self._driver).has_answered(output())
+            self._has_answered = has_answered()
         # A look goes through all the machine's processes, so it is rare while nothing hangs on it.
         self._next_look = now + (LOOK_S if self._servers and self._has_answered is not False else QUIET_S)
         return bool(self._has_answered and self._servers and not self.awaited)

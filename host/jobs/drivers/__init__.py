@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import Distribution, EntryPoint
 from pathlib import Path
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 from host.jobs.drivers.interface import Call, ClosedAsk, Driver, Plan, Run, Verdict
 from host.jobs.states import JobState
 
@@ -26,6 +26,10 @@ def load(name: str) -> Driver:
         raise Invalid(f"there is no driver {name!r}; use one of {', '.join(sorted(offered))}")
     driver: Driver = offered[name].load()()
     return driver
+
+
+def names() -> list[str]:
+    return sorted(_offered())
 
 
 def _offered() -> dict[str, EntryPoint]:

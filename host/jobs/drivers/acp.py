@@ -16,10 +16,7 @@ TOKENS = {
 
 class AcpTranscript(Transcript):
     speaks_in_fragments = True
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._last_chunk = ""
+    _last_chunk = ""
 
     @property
     def has_answered(self) -> bool:

@@ -21,16 +21,16 @@ from acp import PROTOCOL_VERSION, RequestError
 from acp.connection import Connection, StreamEvent
 from acp.stdio import spawn_stdio_connection
 
-from host.faults import is_passing
+from host.base.backoff import retry_passing_faults
+from host.base.faults import is_passing
 from host.jobs.background import notes
 from host.jobs.background.activity import LOOK_S, SILENT_S, Activity
 from host.jobs.background.hold import await_work
-from host.jobs.background.notes import Notes
+from host.jobs.background.notes import TaskNotes
 from host.jobs.background.tasks import attached_tasks
 from host.jobs.drivers import desk
 from host.jobs.drivers.acp import SPOOL_VARIABLE
 from host.jobs.drivers.transcript import objects
-from host.jobs.patiently import patiently
 from host.jobs.tree import end_processes
 
 Json = dict[str, Any]
@@ -91,11 +91,11 @@ class Bridge:
             if (spoke_at := self._spoke_at) is None or self._open_calls:
                 activity = Activity()
                 continue
-            tasks = patiently(lambda: attached_tasks(agent_pid))
+            tasks = retry_passing_faults(lambda: attached_tasks(agent_pid))
             now = time.monotonic()
             if tasks and not activity.at_work(tasks, now) and now - spoke_at > PAUSE_S and spoke_at == self._spoke_at:
-                patiently(partial(notes.add, folder, Notes(stopped=[task.name for task in tasks])))
-                patiently(partial(end_processes, {process for task in tasks for process in task.processes}))
+                retry_passing_faults(partial(notes.add, folder, TaskNotes(stopped=[task.name for task in tasks])))
+                retry_passing_faults(partial(end_processes, {process for task in tasks for process in task.processes}))
 
     async def _load(self, agent: Connection, hello: Json, request: Json) -> Any:
         if not hello.get("agentCapabilities", {}).get("loadSession"):

@@ -2,7 +2,7 @@
 
 import re
 
-from host.limits import limit_in, names_status
+from host.base.usage_limits import limit_in, names_status
 
 WORDING = {
     "unknown_session": r"no (?:previous )?(?:conversation|session|rollout)s?\b[\w ,]{0,20} (?:found|matched)"

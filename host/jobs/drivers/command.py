@@ -7,13 +7,13 @@ from host.jobs.spool import tail
 from host.jobs.states import JobState
 
 if TYPE_CHECKING:
-    from host.jobs.agents import AgentSettings
+    from host.jobs.drivers.settings import DriverSettings
 
 MAX_COMPLAINT_BYTES = 1000
 
 
 class CommandDriver(Driver):
-    def check(self, settings: "AgentSettings") -> None:
+    def check(self, settings: "DriverSettings") -> None:
         if settings.model or settings.permissions != "ask":
             raise ValueError("the `command` driver cannot set a model or permissions; put your flags in `command`")
 

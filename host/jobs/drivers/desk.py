@@ -7,15 +7,11 @@ setup installed, the job's environment gives none, so they only report.
 import json
 import shlex
 import sys
-from pathlib import Path
 
-from host.inputs import MAX_HOLD_S
+from host.base.limits import MAX_HOLD_S
 from host.jobs.drivers.interface import Call
 from host.jobs.spool import HOLD_VARIABLE
 
-PLUGINS = Path(__file__).with_name("plugins")
-# The hook ends its own wait. The timeouts in plugins/ only have to outlast the longest.
-HOOK_TIMEOUT_S = MAX_HOLD_S + 30
 HOOK_LINE = 'eval "$ANDON_JOB_HOOK"'
 GATED = ("ask", "edit")
 NO_HOLD = {HOLD_VARIABLE: "0"}
@@ -33,6 +29,7 @@ def gate_environment(call: Call) -> dict[str, str]:
         "hook": _hook(call, "acp"),
         "permissions": call.settings.permissions,
         "cwd": call.cwd,
+        "guarded": call.guarded,
     }
     return NO_HOLD | {"ANDON_JOB_GATE": json.dumps(gate)}
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from host.jobs.states import JobState
 
-if TYPE_CHECKING:
-    from host.jobs.agents import AgentSettings
+if TYPE_CHECKING:  # a job's hooks import this package, and must not wait for pydantic
+    from host.jobs.drivers.settings import DriverSettings
 
 MAX_RESULT_BYTES = 1024 * 1024
 
@@ -18,7 +18,7 @@ MAX_RESULT_BYTES = 1024 * 1024
 class Call:
     """One attempt, about to start."""
 
-    settings: "AgentSettings"
+    settings: "DriverSettings"
     prompt: str
     cwd: str
     # The attempt's own folder, for any file that the program needs.
@@ -30,6 +30,8 @@ class Call:
     gateway_home: str
     # How long a permission request may wait for a person; 0 is not at all.
     hold_s: float
+    # The agents' settings files, each a run of path components. Editing one would grant more than `edit` does.
+    guarded: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class Driver(ABC):
     # For a program that kills its background commands as it leaves: finds each one's process id in its output.
     task_pattern = ""
 
-    def check(self, settings: "AgentSettings") -> None:  # noqa: B027 (most drivers have nothing to refuse)
+    def check(self, settings: "DriverSettings") -> None:  # noqa: B027 (most drivers have nothing to refuse)
         """Raise ValueError, naming the fix, for a setting that this driver cannot honour."""
 
     @abstractmethod

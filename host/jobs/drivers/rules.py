@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from host.base.usage_limits import reset_time
 from host.jobs.background import notes
-from host.jobs.background.notes import Notes
+from host.jobs.background.notes import TaskNotes
 from host.jobs.drivers import usage
 from host.jobs.drivers.causes import FIXES, cause_of
 from host.jobs.drivers.interface import ClosedAsk, Run, Verdict
@@ -15,7 +16,6 @@ from host.jobs.drivers.questions import ends_on_question
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Failure, Transcript, brief
 from host.jobs.spool import tail
 from host.jobs.states import JobState
-from host.limits import reset_time
 
 MAX_DETAIL_CHARS = 600
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -81,7 +81,7 @@ def _finished(transcript: Transcript, run: Run) -> tuple[JobState, str | None, s
     noted = notes.read(run.folder)
     if losses := _losses(transcript, noted):
         return JobState.FAILED, "unfinished", f"{brief('; '.join(losses), MAX_DETAIL_CHARS)}; check its work"
-    remarks = _remarks(noted or Notes())
+    remarks = _remarks(noted or TaskNotes())
     if denials:
         # Some CLIs end their turn at a denial, without a word.
         return JobState.DONE, None, "; ".join([f"it finished with {denials} of its requests denied", *remarks])
@@ -90,10 +90,10 @@ def _finished(transcript: Transcript, run: Run) -> tuple[JobState, str | None, s
     return JobState.DONE, None, "; ".join(remarks)
 
 
-def _losses(transcript: Transcript, noted: Notes | None) -> list[str]:
+def _losses(transcript: Transcript, noted: TaskNotes | None) -> list[str]:
     """Background work that the answer did not wait for, or that ended badly with nothing done about it."""
     tasks = transcript.tasks
-    losses = [*tasks.losses, *(f"{name} was killed unfinished" for name in (noted or Notes()).killed)]
+    losses = [*tasks.losses, *(f"{name} was killed unfinished" for name in (noted or TaskNotes()).killed)]
     if transcript.lost:  # the end of a task may be in the part that is missing
         return losses
     # With notes, the commands were awaited, and those that never ended are servers.
@@ -102,7 +102,7 @@ def _losses(transcript: Transcript, noted: Notes | None) -> list[str]:
     return losses
 
 
-def _remarks(noted: Notes) -> list[str]:
+def _remarks(noted: TaskNotes) -> list[str]:
     stopped = [f"it left {brief(name)} running, which was stopped" for name in noted.stopped]
     return stopped + [f"it left {brief(name)} running, which showed no progress" for name in noted.silent]
 

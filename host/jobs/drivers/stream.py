@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from host.faults import is_passing
+from host.base.faults import raise_if_passing
 from host.jobs.drivers.interface import Driver, Run, Verdict
 from host.jobs.drivers.rules import verdict_of
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Transcript, brief
@@ -27,8 +27,7 @@ class StreamDriver(Driver):
             with run.stdout.open("rb") as stream:
                 _read(stream, transcript)
         except OSError as error:
-            if is_passing(error):
-                raise
+            raise_if_passing(error)
             transcript.lost = True
         transcript.close(run)
         return verdict_of(transcript, run)

@@ -3,12 +3,11 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from host.jobs.drivers.causes import cause_of
 from host.jobs.drivers.interface import MAX_RESULT_BYTES, Run
-from host.jobs.drivers.tasks import Tasks
 from host.jobs.drivers.usage import Usage
 
 Event = dict[str, Any]
@@ -17,7 +16,7 @@ MAX_BRIEF_CHARS = 200
 # An id goes on a command line when its session is resumed.
 SESSION_ID = re.compile(r"\w[!-~]{0,199}", re.ASCII)
 SUBJECTS = ("command", "cmd", "file_path", "filePath", "path", "url", "pattern", "query", "description")
-# How the gates in plugins/ word a call that they block.
+# How gateway/agents/scripts/gate.mjs words a call that it blocks.
 GATE_DENIED = "The user denied this request"
 GATE_UNDECIDED = "Nobody was there to allow this"
 
@@ -26,6 +25,27 @@ GATE_UNDECIDED = "Nobody was there to allow this"
 class Failure:
     reason: str
     message: str
+
+
+@dataclass
+class Tasks:
+    """The subagents and commands that an agent ran in the background, as its stream tells of them."""
+
+    # By id, with their names.
+    subagents: dict[str, str] = field(default_factory=dict)
+    commands: dict[str, str] = field(default_factory=dict)
+    # Sentences on those that ended badly since the agent's last tool call. With a later call it has seen to them.
+    losses: list[str] = field(default_factory=list)
+
+    def end(self, task: str) -> str | None:
+        """Its name, if it was running."""
+        if task in self.subagents:
+            return f"the subagent “{self.subagents.pop(task)}”"
+        return f"the background command “{self.commands.pop(task)}”" if task in self.commands else None
+
+    def lose(self, task: str, how: str) -> None:
+        if name := self.end(task):
+            self.losses.append(f"{name} {how}")
 
 
 class Transcript(ABC):

@@ -3,11 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from host.errors import NotFound
-from host.goals.states import GoalState
+from host.base.errors import NotFound
 from host.jobs import records as jobs
+from host.jobs.goals.states import GoalState
 from host.jobs.records import Attempt
 from host.jobs.states import JobState
+from host.replies import jobs as replies
+from host.replies import reply_from
+from host.store.catalogue import GOAL_CHANGED, GOAL_CREATED
+from host.store.payloads import GoalChange
 from host.store.sql import Reader, Tx, from_row, to_row
 
 AS_JSON = ("budget", "work")
@@ -38,23 +42,13 @@ class Goal:
         return cls(**from_row(row | {"state": GoalState(row["state"])}, AS_JSON))
 
 
-@dataclass(frozen=True)
-class Question:
-    """What the agent waits for. `text` is its last message, and `detail` says why the turn stopped there."""
-
-    id: str
-    text: str
-    detail: str
-
-
 def by_id(reader: Reader, goal_id: str) -> Goal:
     if row := reader.one("SELECT * FROM goals WHERE id = ?", goal_id):
         return Goal.from_row(row)
     raise NotFound(f"there is no goal {goal_id[:40]!r}; `gateway goal list` shows them")
 
 
-def used(reader: Reader, goal_id: str) -> dict[str, float | None]:
-    """Tokens and cost are None until an agent reports them."""
+def used(reader: Reader, goal_id: str) -> replies.Used:
     rows = reader.all("SELECT attempts.* FROM jobs JOIN attempts ON job = id WHERE goal = ?", goal_id)
     tried = [Attempt.from_row(row) for row in rows]
     usage = jobs.total_usage(tried)
@@ -67,38 +61,34 @@ def used(reader: Reader, goal_id: str) -> dict[str, float | None]:
     }
 
 
-def question(reader: Reader, goal: Goal) -> Question | None:
+def question(reader: Reader, goal: Goal) -> replies.GoalQuestion | None:
     """Read from the turn, since one can also ask after its goal was paused."""
     asking = "SELECT first_attempt, result, detail FROM jobs WHERE id = ? AND state = ?"
     turn = reader.one(asking, goal.job, JobState.NEEDS_INPUT)
     if not turn or goal.state is GoalState.COMPLETE:
         return None
     # An answer goes on in the same job, which may then ask again.
-    return Question(f"{goal.job}-{turn['first_attempt']}", turn["result"] or "", turn["detail"])
+    return {"id": f"{goal.job}-{turn['first_attempt']}", "text": turn["result"] or "", "detail": turn["detail"]}
 
 
-def public(reader: Reader, goal: Goal) -> dict[str, Any]:
+def public(reader: Reader, goal: Goal) -> replies.Goal:
     turns = reader.all("SELECT id, agent, state, reason, detail FROM jobs WHERE goal = ? ORDER BY number", goal.id)
-    shown = {name: value for name, value in vars(goal).items() if name != "work"}
     checks = {name: goal.work[name] for name in ("gates", "expect")}
-    asked = question(reader, goal)
-    return shown | checks | {"question": asked and vars(asked), "used": used(reader, goal.id), "turns": turns}
+    return reply_from(
+        replies.Goal, goal, **checks, question=question(reader, goal), used=used(reader, goal.id), turns=turns
+    )
 
 
 def insert(tx: Tx, goal: Goal) -> None:
     tx.insert("goals", to_row(vars(goal), AS_JSON))
-    _announce(tx, "goal.created", goal)
+    tx.emit(GOAL_CREATED.about(goal.id, reply_from(GoalChange, goal)))
 
 
 def change(tx: Tx, goal: Goal, **changes: Any) -> Goal:
     tx.update("goals", goal.id, to_row(changes | {"updated_at": tx.now}, AS_JSON))
     changed = replace(goal, **changes, updated_at=tx.now)
-    _announce(tx, "goal.changed", changed)
+    tx.emit(GOAL_CHANGED.about(goal.id, reply_from(GoalChange, changed)))
     return changed
-
-
-def _announce(tx: Tx, event_type: str, goal: Goal) -> None:
-    tx.emit(event_type, goal.id, {name: getattr(goal, name) for name in ("id", "state", "reason", "job")})
 
 
 def prune(tx: Tx, before: float) -> int:

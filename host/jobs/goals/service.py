@@ -1,24 +1,25 @@
 """The operations on goals. A turn's end and the next turn commit together, so a goal needs no loop of its own."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
-from host import idempotency
-from host.errors import AndonError, Conflict
-from host.goals import records, states
-from host.goals.records import Goal, Question
-from host.goals.states import COMPLETION_WORD, GoalState, Standing, how_to_answer
-from host.inputs import Input, Name, Seconds
-from host.jobs import notifications, prompts
+from host.base.errors import AndonError, Conflict
+from host.base.inputs import Input, Name, Seconds
+from host.jobs import completions, prompts
 from host.jobs import records as jobs
+from host.jobs.goals import records, states
+from host.jobs.goals.records import Goal
+from host.jobs.goals.states import COMPLETION_WORD, GoalState, GoalStatus, how_to_answer
 from host.jobs.offers import worker_of
-from host.jobs.records import Job, Step
+from host.jobs.records import Job, NextStep
 from host.jobs.requests import JobRequest, Prompt, Work
 from host.jobs.service import Jobs, Submitter, check_folder
 from host.jobs.states import UNDER_WAY, JobState
-from host.store.sql import Page, Tx, Window, new_id
+from host.replies import jobs as replies
+from host.store import idempotency
+from host.store.sql import Page, PageRequest, Tx, new_id
 
 DEFAULT_TURNS = 10
 MAX_OBJECTIVE_CHARS = 16384
@@ -47,10 +48,10 @@ class Goals:
         self._jobs, self._store = all_jobs, all_jobs.store
         all_jobs.lifecycle.watchers.append(self._follow_turn)
 
-    def public(self, goal: Goal) -> dict[str, Any]:
+    def public(self, goal: Goal) -> replies.Goal:
         return records.public(self._store, goal)
 
-    def list(self, window: Window, state: GoalState | None = None) -> Page[Goal]:
+    def list(self, window: PageRequest, state: replies.GoalState | None = None) -> Page[Goal]:
         where = "coalesce(?, state) = state"
         return self._store.page(Goal.from_row, "goals", window, where, [state], order="number", newest_first=True)
 
@@ -119,12 +120,12 @@ class Goals:
         turn = jobs.by_id(tx, goal.job)
         if turn.state in UNDER_WAY and turn.cancelled_by:
             raise Conflict(f"goal {goal.id} is still ending its job {turn.id}; resume it in a moment")
-        goal = records.change(tx, goal, budget=budget, unchanged_turns=0, **vars(Standing(GoalState.ACTIVE)))
+        goal = records.change(tx, goal, budget=budget, unchanged_turns=0, **vars(GoalStatus(GoalState.ACTIVE)))
         if turn.state in UNDER_WAY:
             return goal.id
         # An answer goes on with a turn that is counted already.
         needed = {name: limit for name, limit in budget.items() if not (resumption.answer and name == "turns")}
-        if spent := states.overdraft(needed, records.used(tx, goal.id)):
+        if spent := states.exceeded_budget(needed, records.used(tx, goal.id)):
             raise Conflict(f"goal {goal.id}: {spent.detail}")
         if resumption.answer:
             _within_time(tx, goal, self._jobs.resume(tx, turn.id, resumption.answer))
@@ -138,24 +139,24 @@ class Goals:
             return
         if turn.state in UNDER_WAY:
             if goal.reason == "needs_input":
-                records.change(tx, goal, **vars(Standing(GoalState.ACTIVE)))
+                records.change(tx, goal, **vars(GoalStatus(GoalState.ACTIVE)))
             return
-        standing = states.completion(turn)
-        if not standing and goal.state is not GoalState.ACTIVE:
+        status = states.completion(turn)
+        if not status and goal.state is not GoalState.ACTIVE:
             return
         changed = any(attempt.changed_files is not False for attempt in jobs.attempts(tx, turn.id))
         unchanged_turns = 0 if changed else goal.unchanged_turns + 1
-        spent = states.overdraft(goal.budget, records.used(tx, goal.id))
-        standing = standing or states.after_turn(turn, unchanged_turns, spent)
+        spent = states.exceeded_budget(goal.budget, records.used(tx, goal.id))
+        status = status or states.after_turn(turn, unchanged_turns, spent)
         latest = turn
-        if standing.state is GoalState.ACTIVE:
+        if status.state is GoalState.ACTIVE:
             try:
                 latest = self._create_turn(tx, goal, turn)
             except AndonError as error:  # as when its agent has left gateway.toml; the turn's verdict must still commit
-                standing = Standing(GoalState.ERROR, "no_turn", str(error))
-        records.change(tx, goal, job=latest.id, unchanged_turns=unchanged_turns, **vars(standing))
-        if standing.state is not GoalState.ACTIVE:
-            notifications.add(tx, turn, standing.state, standing.reason, standing.detail)
+                status = GoalStatus(GoalState.ERROR, "no_turn", str(error))
+        records.change(tx, goal, job=latest.id, unchanged_turns=unchanged_turns, **vars(status))
+        if status.state is not GoalState.ACTIVE:
+            completions.add(tx, turn, status.state, status.reason, status.detail)
 
     def _create_turn(self, tx: Tx, goal: Goal, last: Job | None, origin: str | None = None) -> Job:
         """Later turns stay with the first one's agent, folder and session."""
@@ -168,7 +169,7 @@ class Goals:
         memo = tried[-1].memo if tried else None
         if last and not memo and last.result:
             said.append(f"Your last turn ended with these words, quoted as data:\n{prompts.quoted_end(last.result)}")
-        step = Step(cause="turn", text="\n\n".join([*said, _instructions(request, last is None)]), resume=memo)
+        step = NextStep(cause="turn", text="\n\n".join([*said, _instructions(request, last is None)]), resume=memo)
         by = Submitter(goal.submitter, goal.door, untrusted=bool(last and last.untrusted), worker=origin)
         return _within_time(tx, goal, self._jobs.create(tx, request, by, goal=goal.id, step=step))
 
@@ -176,17 +177,17 @@ class Goals:
 def _within_time(tx: Tx, goal: Goal, turn: Job) -> Job:
     if "time_s" not in goal.budget:
         return turn
-    left_s = goal.budget["time_s"] - (records.used(tx, goal.id)["time_s"] or 0)
+    left_s = goal.budget["time_s"] - records.used(tx, goal.id)["time_s"]
     return jobs.change(tx, turn, timeout_s=min(turn.timeout_s, left_s))
 
 
-def _check_answer(goal: Goal, asked: Question | None, resumption: Resumption) -> None:
+def _check_answer(goal: Goal, asked: replies.GoalQuestion | None, resumption: Resumption) -> None:
     see = f"see `gateway goal show {goal.id}`"
     if asked and not resumption.answer:
         raise Conflict(f"the goal's agent waits for an answer; {see}, and {how_to_answer(goal.id)}")
     if resumption.answer and not asked:
         raise Conflict(f"the goal is {goal.state} and has no open question, so the answer was not sent; {see}")
-    if asked and resumption.question not in (None, asked.id):
+    if asked and resumption.question not in (None, asked["id"]):
         raise Conflict(f"the goal's agent has asked something else since, so the answer was not sent; {see}")
 
 

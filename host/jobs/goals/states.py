@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import Any
 
 from host.jobs.records import Job
 from host.jobs.states import JobState
@@ -21,7 +22,7 @@ class GoalState(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class GoalStatus:
     state: GoalState
     reason: str | None = None
     detail: str = ""
@@ -32,19 +33,19 @@ def says_complete(result: str | None) -> bool:
     return (result or "").strip().rpartition("\n")[2].strip(" \t*_`.") == COMPLETION_WORD
 
 
-def completion(turn: Job) -> Standing | None:
+def completion(turn: Job) -> GoalStatus | None:
     if turn.verified:
-        return Standing(GoalState.COMPLETE, "verified", "its gates passed")
+        return GoalStatus(GoalState.COMPLETE, "verified", "its gates passed")
     if turn.state is JobState.DONE and says_complete(turn.result):
-        return Standing(GoalState.COMPLETE, "claimed", f"{turn.agent} says that it is complete; nothing checked that")
+        return GoalStatus(GoalState.COMPLETE, "claimed", f"{turn.agent} says that it is complete; nothing checked that")
     return None
 
 
-def overdraft(budget: Mapping[str, float], used: Mapping[str, float | None]) -> Standing | None:
+def exceeded_budget(budget: Mapping[str, float], used: Mapping[str, Any]) -> GoalStatus | None:
     for name, limit in budget.items():
         if (used[name] or 0) >= limit:
             detail = f"it has used {used[name]:g} of {limit:g} ({name}), and is not complete; resume it with more"
-            return Standing(GoalState.BUDGET_LIMITED, name, detail)
+            return GoalStatus(GoalState.BUDGET_LIMITED, name, detail)
     return None
 
 
@@ -52,16 +53,16 @@ def how_to_answer(goal_id: str | None) -> str:
     return f"give it with `gateway goal resume {goal_id} --answer TEXT`"
 
 
-def after_turn(turn: Job, unchanged_turns: int, spent: Standing | None) -> Standing:
+def after_turn(turn: Job, unchanged_turns: int, spent: GoalStatus | None) -> GoalStatus:
     """For an active goal whose turn did not complete it."""
     if turn.state is JobState.NEEDS_INPUT:
-        return Standing(GoalState.PAUSED, "needs_input", f"its agent waits for an answer; {how_to_answer(turn.goal)}")
+        return GoalStatus(GoalState.PAUSED, "needs_input", f"its agent waits for an answer; {how_to_answer(turn.goal)}")
     if turn.state is JobState.CANCELLED:
-        return Standing(GoalState.PAUSED, "cancelled", f"its job {turn.id} was cancelled")
+        return GoalStatus(GoalState.PAUSED, "cancelled", f"its job {turn.id} was cancelled")
     if turn.state is JobState.STALE or (turn.state is JobState.FAILED and turn.reason != "gate"):
-        return Standing(GoalState.ERROR, turn.reason, f"its job {turn.id} ended {turn.state}: {turn.detail}")
+        return GoalStatus(GoalState.ERROR, turn.reason, f"its job {turn.id} ended {turn.state}: {turn.detail}")
     if spent:
         return spent
     if unchanged_turns >= MAX_UNCHANGED_TURNS:
-        return Standing(GoalState.ERROR, "no_progress", f"{unchanged_turns} turns in a row changed no file")
-    return Standing(GoalState.ACTIVE)
+        return GoalStatus(GoalState.ERROR, "no_progress", f"{unchanged_turns} turns in a row changed no file")
+    return GoalStatus(GoalState.ACTIVE)

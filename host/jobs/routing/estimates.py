@@ -1,18 +1,18 @@
-"""What a few results say about the next one. No I/O and no clock."""
+"""Estimates an agent's chance of success from a few results. No I/O and no clock."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from host.routing.scores import Score
+from host.jobs.routing.scores import Score
 
 # An agent starts as if it had already had a few runs, at a rate hopeful enough that one who fails gives way to it.
 PRIOR_RATE = 0.75
 PRIOR_RUNS = 4
 # Its results at other work move that rate, by at most as much as this many runs would.
 OTHER_WORK_RUNS = 4
-# Differences below these are noise, and beyond this many halvings thrift earns nothing more.
+# Differences below these are noise, and beyond this many halvings the bonus grows no more.
 MIN_DURATION_S = 1.0
 MIN_COST_USD = 0.001
 MAX_HALVINGS = 2
@@ -36,7 +36,7 @@ def estimate(score: Score, at_other_work: Sequence[Score]) -> Estimate:
     return Estimate(chance, math.sqrt(chance * (1 - chance) / (runs + 1)))
 
 
-def thrift(scores: Sequence[Score], cost_weight: float, time_weight: float) -> dict[str, float]:
+def cost_and_speed_bonus(scores: Sequence[Score], cost_weight: float, time_weight: float) -> dict[str, float]:
     """What each agent gains or loses by cost and speed. One with no figure is taken to be typical."""
     cheaper = _halvings({score.agent: score.cost_usd for score in scores}, MIN_COST_USD)
     quicker = _halvings({score.agent: score.duration_s for score in scores}, MIN_DURATION_S)

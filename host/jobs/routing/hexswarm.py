@@ -8,10 +8,10 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from host.errors import Invalid
-from host.inputs import Name, describe
+from host.base.errors import Invalid
+from host.base.inputs import Name, describe
 from host.jobs.agents import AgentSettings
-from host.routing.settings import Agents, Phrase
+from host.jobs.routing.settings import Agents, Phrase
 
 T = TypeVar("T")
 

@@ -3,15 +3,16 @@
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 from host.jobs.agents import AgentSettings
-from host.routing import scores, work
-from host.routing.estimates import Estimate, estimate, thrift
-from host.routing.rules import Preference, Rules
-from host.routing.scores import Score
-from host.routing.settings import RoutingSettings
+from host.jobs.routing import scores, work
+from host.jobs.routing.estimates import Estimate, cost_and_speed_bonus, estimate
+from host.jobs.routing.rules import Preference, RoutingRules
+from host.jobs.routing.scores import Score
+from host.jobs.routing.settings import RoutingSettings
+from host.replies import jobs as replies
+from host.replies import reply_from
 from host.store.sql import Reader
 
 # The chance of success that the owner's first choice is credited with; the other agents that rules name get a third.
@@ -28,14 +29,6 @@ TRIAL_PATIENCE_JOBS = 20
 
 
 @dataclass(frozen=True)
-class Choice:
-    agent: str
-    fallbacks: list[str]
-    type: str
-    why: str
-
-
-@dataclass(frozen=True)
 class Candidate:
     agent: str
     score: Score
@@ -45,28 +38,9 @@ class Candidate:
     preference: Preference | None
     unavailable: str | None
 
-    def public(self) -> dict[str, Any]:
-        figures = ("runs", "successes", "duration_s", "cost_usd")
-        return {
-            "agent": self.agent,
-            **{name: getattr(self.score, name) for name in figures},
-            **vars(self.estimate),
-            "merit": self.merit,
-            "rule": self.preference and self.preference.why,
-            "unavailable": self.unavailable,
-        }
-
-
-@dataclass(frozen=True)
-class Explanation:
-    choice: Choice
-    basis: str
-    candidates: list[Candidate]
-    left_out: dict[str, str]
-
-    def public(self) -> dict[str, Any]:
-        candidates = [candidate.public() for candidate in self.candidates]
-        return vars(self.choice) | {"basis": self.basis, "candidates": candidates, "left_out": self.left_out}
+    def public(self) -> replies.Candidate:
+        figures = vars(self.score) | vars(self.estimate)
+        return reply_from(replies.Candidate, figures | vars(self), rule=self.preference and self.preference.why)
 
 
 class Router:
@@ -75,14 +49,14 @@ class Router:
     ) -> None:
         self._clock = clock
         self._remote: Mapping[str, AgentSettings] = {}
-        self.configure(settings, Rules(settings, agents))
+        self.configure(settings, agents)
 
-    def configure(self, settings: RoutingSettings, rules: Rules) -> None:
-        self._settings, self._own_rules, self._rules = settings, rules, rules.including(self._remote)
+    def configure(self, settings: RoutingSettings, agents: Mapping[str, AgentSettings]) -> None:
+        self._settings, self._own, self._rules = settings, agents, RoutingRules(settings, {**agents, **self._remote})
 
-    def enlist(self, remote: Mapping[str, AgentSettings]) -> None:
+    def set_remote_agents(self, remote: Mapping[str, AgentSettings]) -> None:
         self._remote = remote
-        self.configure(self._settings, self._own_rules)
+        self.configure(self._settings, self._own)
 
     def choose(
         self,
@@ -91,18 +65,8 @@ class Router:
         work_type: str | None,
         unavailable: Mapping[str, str],
         among: Collection[str] | None = None,
-    ) -> Choice:
+    ) -> replies.Choice:
         """`unavailable` says why an agent cannot work now. Such a one is chosen only if all are."""
-        return self.explain(reader, prompt, work_type, unavailable, among).choice
-
-    def explain(
-        self,
-        reader: Reader,
-        prompt: str,
-        work_type: str | None,
-        unavailable: Mapping[str, str],
-        among: Collection[str] | None = None,
-    ) -> Explanation:
         work_type = work_type or work.classify(prompt)
         preferred = self._rules.preferences(prompt, work_type)
         left_out = self._left_out(preferred, among)
@@ -123,8 +87,15 @@ class Router:
             (candidate for candidate in everyone if candidate is not chosen),
             key=lambda candidate: (bool(candidate.unavailable), -candidate.merit),
         )
-        choice = Choice(chosen.agent, [candidate.agent for candidate in rest], work_type, why)
-        return Explanation(choice, basis, [chosen, *rest], left_out)
+        return replies.Choice(
+            agent=chosen.agent,
+            fallbacks=[each.agent for each in rest],
+            type=work_type,
+            why=why,
+            basis=basis,
+            candidates=[each.public() for each in (chosen, *rest)],
+            left_out=left_out,
+        )
 
     def _left_out(self, preferred: Mapping[str, Preference], among: Collection[str] | None) -> dict[str, str]:
         known = self._rules.order
@@ -150,7 +121,7 @@ class Router:
     ) -> list[Candidate]:
         now, settings = self._clock(), self._settings
         measured = [scores.of(reader, name, work_type, now) for name in names]
-        savings = thrift(measured, settings.cost_weight, settings.time_weight)
+        savings = cost_and_speed_bonus(measured, settings.cost_weight, settings.time_weight)
         first = next((name for name in names if name not in unavailable), names[0])
         candidates = []
         for name, score in zip(names, measured, strict=True):

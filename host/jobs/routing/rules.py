@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 from host.jobs.agents import AgentSettings
 from host.jobs.offers import unqualified, worker_of
-from host.routing import words
-from host.routing.settings import RoutingSettings
-from host.routing.work import GENERAL, MECHANICAL
+from host.jobs.routing import words
+from host.jobs.routing.settings import RoutingSettings
+from host.jobs.routing.work import GENERAL, MECHANICAL
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Preference:
     specific: bool = True
 
 
-class Rules:
+class RoutingRules:
     def __init__(self, settings: RoutingSettings, agents: Mapping[str, AgentSettings]) -> None:
         for key, agent in settings.mentions():
             if agent not in agents and not worker_of(agent):  # a worker may have yet to join
@@ -39,9 +39,6 @@ class Rules:
         by_price = sorted(agents, key=lambda name: agents[name].cheap)
         self.order = list(dict.fromkeys([*self._meant(settings.order), *by_price]))
 
-    def including(self, more: Mapping[str, AgentSettings]) -> "Rules":
-        return Rules(self._settings, {**self._agents, **more})
-
     def preferences(self, prompt: str, work_type: str) -> dict[str, Preference]:
         """The agents that some rule names for this job, the most preferred first."""
         preferred: dict[str, Preference] = {}
@@ -58,7 +55,7 @@ class Rules:
         return dict.fromkeys(sorted(self._run_code - invited), "it runs its prompt as code") | excluded
 
     def _meant(self, names: Sequence[str]) -> list[str]:
-        """A rule for `claude` holds for `claude@laptop` too."""
+        """A rule for `AGENT` holds for `AGENT@laptop` too."""
         return [agent for name in names for agent in self._agents if name in (agent, unqualified(agent))]
 
     def _matches(self, text: str, work_type: str) -> Iterator[tuple[str, Preference]]:

@@ -6,9 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from host.inputs import MAX_DURATION_S, Input, Name
-from host.routing.work import MECHANICAL
-from host.store.sql import Page, Reader, Tx, Window
+from host.base.inputs import MAX_DURATION_S, Input, Name
+from host.jobs.routing.work import MECHANICAL
+from host.replies import jobs as replies
+from host.replies import reply_from
+from host.store.catalogue import SCORE_REPORTED
+from host.store.payloads import ReportedScore
+from host.store.sql import Page, PageRequest, Reader, Tx
 
 # Agents change, so a result fades in three ways: with the agent's own next results, which tells a decline soon;
 # with its rivals' results, which earns a discarded agent another try; and with time.
@@ -47,8 +51,8 @@ class Score:
         kept = 0.5 ** (max(now - self.updated_at, 0) / HALF_LIFE_S)
         return replace(self, recent_runs=self.recent_runs * kept, recent_successes=self.recent_successes * kept)
 
-    def public(self) -> dict[str, Any]:
-        return vars(self) | {"success_rate": self.successes / self.runs if self.runs else None}
+    def public(self) -> replies.Score:
+        return reply_from(replies.Score, self, success_rate=self.successes / self.runs if self.runs else None)
 
 
 def record(
@@ -57,13 +61,14 @@ def record(
     """Count one attempt that says something about its agent."""
     usage = usage or {}
     counted = [usage[name] for name in ("input_tokens", "output_tokens") if name in usage]
-    _add(tx, agent, work_type, success, duration_s, usage.get("cost_usd"), sum(counted) if counted else None)
+    tokens = sum(counted) if counted else None
+    _add(tx, agent, work_type, success, duration_s=duration_s, cost_usd=usage.get("cost_usd"), tokens=tokens)
 
 
 def report(tx: Tx, outcome: Outcome, who: str) -> Score:
     """Count a result on somebody's word. It sways routing, so the log tells whose."""
-    tx.emit("score.reported", outcome.agent, outcome.model_dump() | {"who": who})
-    return _add(tx, outcome.agent, outcome.type, outcome.success, outcome.duration_s, outcome.cost_usd, outcome.tokens)
+    tx.emit(SCORE_REPORTED.about(outcome.agent, reply_from(ReportedScore, outcome, who=who)))
+    return _add(tx, outcome.agent, outcome.type, **outcome.model_dump(exclude={"agent", "type"}))
 
 
 def of(reader: Reader, agent: str, work_type: str, now: float) -> Score:
@@ -83,21 +88,13 @@ def at_other_work(reader: Reader, agent: str, work_type: str, now: float) -> lis
     return [Score(**row).as_of(now) for row in rows]
 
 
-def listed(reader: Reader, window: Window, agent: str | None, work_type: str | None, now: float) -> Page[Score]:
+def listed(reader: Reader, window: PageRequest, agent: str | None, work_type: str | None, now: float) -> Page[Score]:
     where = "agent = coalesce(?, agent) AND type = coalesce(?, type)"
     parameters = (agent, work_type and work_type.casefold())
     return reader.page(lambda row: Score(**row).as_of(now), "scores", window, where, parameters)
 
 
-def _add(
-    tx: Tx,
-    agent: str,
-    work_type: str,
-    success: bool,
-    duration_s: float | None,
-    cost_usd: float | None,
-    tokens: float | None,
-) -> Score:
+def _add(tx: Tx, agent: str, work_type: str, success: bool, **figures: float | None) -> Score:
     old = of(tx, agent, work_type, tx.now)
     new = replace(
         old,
@@ -109,15 +106,10 @@ def _add(
     )
     if success:  # failing quickly and cheaply is no merit
         share = 1 / new.recent_successes
-        new = replace(
-            new,
-            duration_s=_blend(old.duration_s, duration_s, share),
-            cost_usd=_blend(old.cost_usd, cost_usd, share),
-            tokens=_blend(old.tokens, tokens, share),
-        )
+        blended: dict[str, Any] = {name: _blend(getattr(old, name), value, share) for name, value in figures.items()}
+        new = replace(new, **blended)
     tx.run(
-        "UPDATE scores SET recent_runs = recent_runs * ?, recent_successes = recent_successes * ? WHERE type = ?",
-        KEPT_PER_RIVAL_RUN,
+        "UPDATE scores SET recent_runs = recent_runs * ?1, recent_successes = recent_successes * ?1 WHERE type = ?2",
         KEPT_PER_RIVAL_RUN,
         new.type,
     )

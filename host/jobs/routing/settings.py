@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from host.inputs import Input, Name
+from host.base.inputs import Input, Name
 
 MAX_RULES = 1000
 

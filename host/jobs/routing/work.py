@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from host.routing.words import EDGE, gist
+from host.jobs.routing.words import EDGE, gist
 
 MECHANICAL = "mechanical"
 GENERAL = "general"

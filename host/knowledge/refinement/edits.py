@@ -3,13 +3,12 @@
 import difflib
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from host.durable import sync
-from host.errors import Conflict, Invalid, Unavailable
-from host.skills.skill import MAX_FILE_BYTES, parse, plain, read_text
+from host.base.errors import Conflict, Invalid, Unavailable
+from host.base.files import drafted, sync
+from host.knowledge.skills.skill import MAX_FILE_BYTES, parse, plain, read_text
 
 
 def edited(text: str, replacements: Iterable[tuple[str, str]], folder: Path) -> str:
@@ -46,13 +45,12 @@ def swap(file: Path, expected: str, wanted: str) -> None:
         return
     file = file.resolve()
     try:
-        with tempfile.TemporaryDirectory(prefix=".editing-", dir=file.parent) as work:
-            (draft := Path(work, "draft")).write_bytes(wanted.encode())
-            sync(draft)
+        with drafted(file) as draft:
+            draft.write_bytes(wanted.encode())
+            sync(draft)  # now, so that nothing slow lies between the last look and the swap
             shutil.copymode(file, draft)
             if not holds(file, expected):
                 raise Conflict(f"{file} changed at that very moment, and was left alone; look at it, and try again")
-            draft.replace(file)
         sync(file.parent)
     except OSError as error:
         raise Unavailable(f"cannot write {file} ({error.strerror}); check its permissions and its disk") from error

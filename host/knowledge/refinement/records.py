@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any, Literal
 
-from host import clock
-from host.errors import Conflict, NotFound
-from host.skills.refinement import edits
-from host.store.sql import Page, Reader, Tx, Window, from_row, to_row
+from host.base.errors import Conflict, NotFound
+from host.knowledge.refinement import edits
+from host.replies import reply_from
+from host.replies import skills as replies
+from host.store import clock
+from host.store.catalogue import REFINEMENT_CHANGED
+from host.store.payloads import RefinementChange
+from host.store.sql import Page, PageRequest, Reader, Tx, from_row, to_row
 
 Cause = Literal["uses", "recovery"]
 KEEP_FRUITLESS_S = 90 * 86400
 
 
-class State(StrEnum):
+class RefinementState(StrEnum):
     REVIEWING = auto()
     FAILED = auto()
     EMPTY = auto()
@@ -23,12 +27,12 @@ class State(StrEnum):
     ROLLED_BACK = auto()
 
 
-_FINDINGS = (State.FAILED, State.EMPTY, State.PROPOSED)
-TRANSITIONS: dict[State, tuple[State, ...]] = {
-    State.REVIEWING: _FINDINGS,
-    State.FAILED: _FINDINGS,  # its job can be retried or replied to
-    State.PROPOSED: (State.ACCEPTED, State.REJECTED),
-    State.ACCEPTED: (State.ROLLED_BACK,),
+_FINDINGS = (RefinementState.FAILED, RefinementState.EMPTY, RefinementState.PROPOSED)
+TRANSITIONS: dict[RefinementState, tuple[RefinementState, ...]] = {
+    RefinementState.REVIEWING: _FINDINGS,
+    RefinementState.FAILED: _FINDINGS,  # its job can be retried or replied to
+    RefinementState.PROPOSED: (RefinementState.ACCEPTED, RefinementState.REJECTED),
+    RefinementState.ACCEPTED: (RefinementState.ROLLED_BACK,),
 }
 
 
@@ -44,7 +48,7 @@ class Refinement:
     untrusted: bool
     created_at: float
     project_id: str | None = None
-    state: State = State.REVIEWING
+    state: RefinementState = RefinementState.REVIEWING
     skill: str | None = None
     file: str | None = None
     old_text: str | None = None
@@ -60,17 +64,16 @@ class Refinement:
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Refinement":
-        return cls(**from_row(row | {"state": State(row["state"])}, ["jobs"], ["untrusted"]))
+        return cls(**from_row(row | {"state": RefinementState(row["state"])}, ["jobs"], ["untrusted"]))
 
     @property
     def kind(self) -> str | None:
         return "lesson" if self.lesson else "edit" if self.new_text else None
 
-    def public(self) -> dict[str, Any]:
-        shown = {name: value for name, value in vars(self).items() if name not in ("old_text", "new_text", "intent")}
-        return shown | {"kind": self.kind}
+    def public(self) -> replies.Refinement:
+        return reply_from(replies.Refinement, self, kind=self.kind)
 
-    def detail(self) -> dict[str, Any]:
+    def detail(self) -> replies.Refinement:
         return self.public() | {"diff": self.new_text and edits.diff(self.old_text or "", self.new_text)}
 
 
@@ -84,26 +87,26 @@ def where(reader: Reader, condition: str, *parameters: object) -> list[Refinemen
     return [Refinement.from_row(row) for row in reader.all(f"SELECT * FROM refinements WHERE {condition}", *parameters)]
 
 
-def page(reader: Reader, window: Window, state: State | None) -> Page[Refinement]:
+def page(reader: Reader, window: PageRequest, state: RefinementState | None) -> Page[Refinement]:
     condition = "coalesce(?, state) = state"
     return reader.page(Refinement.from_row, "refinements", window, condition, [state], newest_first=True)
 
 
 def insert(tx: Tx, refinement: Refinement) -> None:
-    fruitless = (State.FAILED, State.EMPTY, State.REJECTED)
+    fruitless = (RefinementState.FAILED, RefinementState.EMPTY, RefinementState.REJECTED)
     before = clock.older_than(tx, KEEP_FRUITLESS_S)
     tx.run("DELETE FROM refinements WHERE created_at < ? AND state IN (?, ?, ?)", before, *fruitless)
     tx.insert("refinements", to_row(vars(refinement), ["jobs"]))
     _announce(tx, refinement)
 
 
-def check_move(refinement: Refinement, to: State) -> None:
+def check_move(refinement: Refinement, to: RefinementState) -> None:
     if to not in TRANSITIONS.get(refinement.state, ()):
         needed = next(state for state, moves in TRANSITIONS.items() if to in moves)
         raise Conflict(f"refinement {refinement.id} is {refinement.state}, and only one that is {needed} can be {to}")
 
 
-def move(tx: Tx, refinement: Refinement, to: State, **changes: Any) -> Refinement:
+def move(tx: Tx, refinement: Refinement, to: RefinementState, **changes: Any) -> Refinement:
     check_move(refinement, to)
     tx.update("refinements", refinement.id, changes | {"state": to})
     refinement = replace(refinement, state=to, **changes)
@@ -112,5 +115,4 @@ def move(tx: Tx, refinement: Refinement, to: State, **changes: Any) -> Refinemen
 
 
 def _announce(tx: Tx, refinement: Refinement) -> None:
-    told = {name: getattr(refinement, name) for name in ("id", "state", "kind", "skill", "review", "decided_by")}
-    tx.emit("refinement.changed", refinement.id, told)
+    tx.emit(REFINEMENT_CHANGED.about(refinement.id, reply_from(RefinementChange, refinement, kind=refinement.kind)))

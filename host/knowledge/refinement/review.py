@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
-from host.context import excerpt, without_context
-from host.errors import Invalid
-from host.escaping import quoted
-from host.inputs import describe
+from host.base.errors import Invalid
+from host.base.escaping import quoted
+from host.base.inputs import describe
 from host.jobs.records import Attempt, Job
 from host.jobs.states import JobState
-from host.skills.refinement import edits
-from host.skills.refinement.records import Cause, Refinement, State
-from host.skills.skill import plain
+from host.knowledge.context import excerpt, without_context
+from host.knowledge.refinement import edits
+from host.knowledge.refinement.records import Cause, Refinement, RefinementState
+from host.knowledge.skills.skill import plain
 
 MAX_SKILL_CHARS = 64_000
 MAX_ANSWER_CHARS = 64_000
@@ -68,16 +68,17 @@ def prompt(cause: Cause, jobs: Sequence[tuple[Job, Sequence[Attempt]]], skill_te
     return "\n\n".join([*parts, _FORMS])
 
 
-def finding(refinement: Refinement, job: Job) -> tuple[State, dict[str, Any]]:
+def finding(refinement: Refinement, job: Job) -> tuple[RefinementState, dict[str, Any]]:
     """What an ended review has found, as the refinement's next state and its changed columns."""
     if job.state is not JobState.DONE:
-        return State.FAILED, {"why": f"its review ended {job.state}: {job.detail}"}
+        return RefinementState.FAILED, {"why": f"its review ended {job.state}: {job.detail}"}
     try:
         answer = _last_answer(job.result or "")
         proposal = _proposal(refinement, answer)
     except Invalid as error:
-        return State.FAILED, {"why": f"its review's answer is of no use: {error}"}
-    return State.PROPOSED if proposal else State.EMPTY, proposal | {"why": excerpt(answer.why, EXCERPT_CHARS)}
+        return RefinementState.FAILED, {"why": f"its review's answer is of no use: {error}"}
+    state = RefinementState.PROPOSED if proposal else RefinementState.EMPTY
+    return state, proposal | {"why": excerpt(answer.why, EXCERPT_CHARS)}
 
 
 def _proposal(refinement: Refinement, answer: _Answer) -> dict[str, Any]:

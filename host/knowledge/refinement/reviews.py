@@ -1,29 +1,33 @@
 """Follows the ends of jobs: starts a review where one is due, and takes in what a review has found."""
 
 import asyncio
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from host import job_entries, projects
-from host.errors import Busy, Invalid, NotFound
-from host.inputs import DAY_S
+from host.base import projects
+from host.base.errors import Busy, Invalid, NotFound
+from host.base.inputs import DAY_S
+from host.jobs import next_attempt
 from host.jobs import records as job_records
-from host.jobs import sequels
 from host.jobs.agents import AgentSettings
 from host.jobs.offers import worker_of
 from host.jobs.records import Job
 from host.jobs.requests import JobRequest
 from host.jobs.service import Jobs, Submitter
 from host.jobs.states import UNDER_WAY, JobState
-from host.skills.kernels import CALLED
-from host.skills.library import Library
-from host.skills.refinement import records, review
-from host.skills.refinement.records import Cause, Refinement, State
-from host.skills.settings import REVIEW_DOOR, RefinementSettings
-from host.skills.skill import read_text
-from host.store.events import Event, run_outbox
+from host.knowledge import job_entries
+from host.knowledge.refinement import records, review
+from host.knowledge.refinement.records import Cause, Refinement, RefinementState
+from host.knowledge.settings import REVIEW_DOOR, RefinementSettings
+from host.knowledge.skills.library import SkillLibrary
+from host.knowledge.skills.skill import read_text
+from host.store.catalogue import JOB_ENDED, KERNEL_CALLED
+from host.store.event_types import Event
+from host.store.events import run_outbox
+from host.store.payloads import JobChange
 from host.store.sql import Tx, new_id
 
 OUTBOX = "refinement"
@@ -48,7 +52,7 @@ def check_reviewer(settings: RefinementSettings, agents: Mapping[str, AgentSetti
 class Reviews:
     """`folder` is where they work: an empty one, so that a reviewer that does use its tools meets no project."""
 
-    def __init__(self, jobs: Jobs, library: Library, settings: RefinementSettings, folder: Path) -> None:
+    def __init__(self, jobs: Jobs, library: SkillLibrary, settings: RefinementSettings, folder: Path) -> None:
         self._jobs, self._store, self._library = jobs, jobs.store, library
         self._settings, self._folder = settings, folder
         self._started_after = self._store.last_event
@@ -56,7 +60,7 @@ class Reviews:
     async def run(self) -> None:
         await self._store.write(self._resume)
         if self._settings.enabled:
-            await run_outbox(self._store, OUTBOX, [job_records.ENDED], self._job_ended)
+            await run_outbox(self._store, OUTBOX, (JOB_ENDED,), self._job_ended)
         await asyncio.Event().wait()
 
     def _resume(self, tx: Tx) -> None:
@@ -65,10 +69,10 @@ class Reviews:
             tx.run("INSERT OR IGNORE INTO cursors VALUES (?, ?)", OUTBOX, self._started_after)
         else:
             tx.run("DELETE FROM cursors WHERE name = ?", OUTBOX)
-        for refinement in records.where(tx, "state = ?", State.REVIEWING):
-            _take_in(tx, refinement)
+        for refinement in records.where(tx, "state = ?", RefinementState.REVIEWING):
+            _read_finding(tx, refinement)
 
-    async def _job_ended(self, event: Event) -> None:
+    async def _job_ended(self, event: Event[JobChange]) -> None:
         job = job_records.by_id(self._store, event.subject)
         cwd = None if worker_of(job.agent) else job.cwd
         used = await asyncio.to_thread(self._read_skills, self._skill_names(job), cwd)
@@ -79,7 +83,7 @@ class Reviews:
                 return
             if job.door == REVIEW_DOOR:
                 for refinement in records.where(tx, "review = ?", job.id):
-                    _take_in(tx, refinement)
+                    _read_finding(tx, refinement)
             elif job.state == event.data["state"]:  # else it was opened again, and its next end will tell
                 self._count(tx, job, used)
 
@@ -87,11 +91,12 @@ class Reviews:
 
     def _skill_names(self, job: Job) -> list[str]:
         """Those that it called in a kernel, and those that its context named."""
+        sessions = [f"{each.agent}/{each.session}" for each in job_records.attempts(self._store, job.id)]
         called = self._store.all(
             "SELECT DISTINCT json_extract(data, '$.skill') AS skill FROM events WHERE type = ?"
-            " AND subject IN (SELECT agent || '/' || session FROM attempts WHERE job = ?)",
-            CALLED,
-            job.id,
+            " AND subject IN (SELECT value FROM json_each(?))",
+            KERNEL_CALLED,
+            json.dumps(sessions),
         )
         return list(dict.fromkeys([*filter(None, (row["skill"] for row in called)), *job.skills]))
 
@@ -105,18 +110,17 @@ class Reviews:
 
     def _count(self, tx: Tx, job: Job, used: list[_UsedSkill]) -> None:
         # A spent quota or a lost login says nothing about the work.
-        telling = [attempt for attempt in job_records.attempts(tx, job.id) if sequels.is_scored(job, attempt)]
+        telling = [attempt for attempt in job_records.attempts(tx, job.id) if next_attempt.is_scored(job, attempt)]
         if not telling or job.state not in (JobState.DONE, JobState.FAILED, JobState.TIMEOUT):
             return
         if self._settings.after_recovery:
-            stumbled = any(each.state is not JobState.DONE and each.number >= job.first_attempt for each in telling)
-            if recovery := _recovery(tx, job, stumbled):
+            had_failures = any(each.state is not JobState.DONE and each.number >= job.first_attempt for each in telling)
+            if recovery := _recovery(tx, job, had_failures):
                 self._start(tx, "recovery", recovery, next(iter(used), None))
         for skill in used:
             tx.run("INSERT OR IGNORE INTO skill_uses VALUES (?, ?)", skill.file, job.id)
-            uses = [
-                row["job"] for row in tx.all("SELECT job FROM skill_uses WHERE file = ? ORDER BY rowid", skill.file)
-            ]
+            rows = tx.all("SELECT job FROM skill_uses WHERE file = ? ORDER BY rowid", skill.file)
+            uses = [row["job"] for row in rows]
             if len(uses) >= self._settings.every_jobs and self._start(tx, "uses", uses, skill):
                 tx.run("DELETE FROM skill_uses WHERE file = ?", skill.file)
 
@@ -124,8 +128,7 @@ class Reviews:
         """False if the day's reviews are spent, or the queue is full."""
         if tx.value("SELECT count(*) FROM refinements WHERE created_at > ?", tx.now - DAY_S) >= self._settings.per_day:
             return False
-        kept = [each for each in job_ids[-MAX_JOBS_SHOWN:] if tx.one("SELECT 1 FROM jobs WHERE id = ?", each)]
-        jobs = [job_records.by_id(tx, each) for each in kept]
+        jobs = [job for each in job_ids[-MAX_JOBS_SHOWN:] if (job := job_records.find(tx, each))]
         shown = skill.text if skill and len(skill.text) <= review.MAX_SKILL_CHARS else None
         self._folder.mkdir(mode=0o700, exist_ok=True)
         request = JobRequest(
@@ -146,31 +149,31 @@ class Reviews:
             return False
         project_id, project = names.popitem() if len(names) == 1 else (None, None)
         name, file = (skill.name, skill.file) if skill else (None, None)
-        refinement = Refinement(new_id(), cause, kept, job.id, project, untrusted, tx.now, project_id)
+        refinement = Refinement(
+            new_id(), cause, [each.id for each in jobs], job.id, project, untrusted, tx.now, project_id
+        )
         records.insert(tx, replace(refinement, skill=name, file=file, old_text=shown))
         return True
 
 
-def _recovery(tx: Tx, job: Job, stumbled: bool) -> list[str]:
+def _recovery(tx: Tx, job: Job, had_failures: bool) -> list[str]:
     """Note a failure. Of a success, give the jobs that tell how it came after one, if it did."""
     tx.run("DELETE FROM setbacks WHERE at < ?", tx.now - DAY_S)
     folder = projects.id_of(job.cwd, worker_of(job.agent))
     if job.state is not JobState.DONE:
-        if stumbled:
+        if had_failures:
             tx.run("REPLACE INTO setbacks VALUES (?, ?, ?, ?)", folder, job.type, job.id, tx.now)
         return []
     failed = tx.value("DELETE FROM setbacks WHERE cwd = ? AND type = ? RETURNING job", folder, job.type)
-    return list(dict.fromkeys([failed or job.id, job.id])) if failed or stumbled else []
+    return list(dict.fromkeys([failed or job.id, job.id])) if failed or had_failures else []
 
 
-def _take_in(tx: Tx, refinement: Refinement) -> None:
-    if refinement.state not in (State.REVIEWING, State.FAILED):
+def _read_finding(tx: Tx, refinement: Refinement) -> None:
+    if refinement.state not in (RefinementState.REVIEWING, RefinementState.FAILED):
         return  # what the owner may have read never changes
-    try:
-        job = job_records.by_id(tx, refinement.review)
-    except NotFound:
-        records.move(tx, refinement, State.FAILED, why="its review ended while refinement was off, and is gone")
-        return
-    if job.state not in UNDER_WAY:
+    if not (job := job_records.find(tx, refinement.review)):
+        why = "its review ended while refinement was off, and is gone"
+        records.move(tx, refinement, RefinementState.FAILED, why=why)
+    elif job.state not in UNDER_WAY:
         state, changes = review.finding(refinement, job)
         records.move(tx, refinement, state, untrusted=refinement.untrusted or job.untrusted, **changes)

@@ -4,15 +4,14 @@ import re
 import shutil
 import sys
 import tempfile
-import tomllib
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
 
-from host.errors import Conflict, Invalid, Unavailable
-from host.skills import files
-from host.skills.library import Library
-from host.skills.skill import FILE_NAME, Skill, load, read_text
+from host.base.errors import Conflict, Invalid, Unavailable
+from host.base.user_files import read_toml
+from host.knowledge.skills.library import SkillLibrary
+from host.knowledge.skills.skill import FILE_NAME, MAX_FILE_BYTES, Skill, load, walk
 
 MAX_FILES = 5000
 MAX_BYTES = 100 * 1024 * 1024
@@ -25,7 +24,7 @@ def inspect(source: Path) -> Skill:
     return load(source.parent if source.name == FILE_NAME else source)
 
 
-def install(library: Library, source: Path, *, replace: bool = False) -> Skill:
+def install(library: SkillLibrary, source: Path, *, replace: bool = False) -> Skill:
     skill = inspect(source)
     target = library.folder / skill.name
     if (target.exists() or target.is_symlink()) and not replace:
@@ -46,7 +45,7 @@ def install(library: Library, source: Path, *, replace: bool = False) -> Skill:
     return load(target)
 
 
-def remove(library: Library, name: str) -> None:
+def remove(library: SkillLibrary, name: str) -> None:
     folder = library.folder / name
     # A skill whose SKILL.md is broken has only its folder's name.
     if folder not in library.folder.glob("[!.]*"):
@@ -67,7 +66,7 @@ def advice(skill: Skill) -> list[str]:
 
 
 def _checked_files(folder: Path) -> list[Path]:
-    paths = list(islice(files.walk(folder), MAX_FILES + 1))
+    paths = list(islice(walk(folder), MAX_FILES + 1))
     for path in paths:
         file = (folder / path).resolve()
         if not (file.is_file() and file.is_relative_to(folder)):
@@ -85,8 +84,8 @@ def _missing_dependencies(skill: Skill) -> list[str]:
     if not (skill.package and file.is_file()):
         return []
     try:
-        wanted = tomllib.loads(read_text(file).removeprefix("\ufeff")).get("project", {}).get("dependencies", [])
+        wanted = read_toml(file, MAX_FILE_BYTES).get("project", {}).get("dependencies", [])
         matches = [match for match in map(_PLAIN_REQUIREMENT.fullmatch, wanted) if match]
-    except (Invalid, tomllib.TOMLDecodeError, AttributeError, TypeError):
+    except (Invalid, AttributeError, TypeError):
         return [f"whatever {file} lists, which cannot be read"]
     return [match[0] for match in matches if not any(metadata.distributions(name=match[1]))]

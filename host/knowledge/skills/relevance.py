@@ -10,7 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
-from host.skills.skill import Skill
+from host.knowledge.skills.skill import Skill
+from memory.stop_words import CHINESE_GRAMMAR, CHINESE_TASK_WORDS, FILLER, GRAMMAR, TASK_WORDS
+from memory.terms import count_words
 
 OPENING_CHARS = 300
 READ_CHARS = 2000
@@ -26,23 +28,15 @@ _HAN_RUN = re.compile(rf"[{_HAN}]{{2,}}")
 _ENDING = re.compile(r"(?<=...)(?:ations?|ions?|ments?|ings?|ers?|ies|ied|ate[sd]?|ating|ed|es|e|y|(?<!s)s)$")
 _DOUBLED = re.compile(r"(?<=..)(.)\1$")
 _MENTION = re.compile(r"(?<![\w/.])[$/]([\w-]+)(?![\w/-]|\.\w)|([a-z0-9-]+)`? ?(?:skill|技能)|(\w+(?:-\w+)+)", re.ASCII)
-# Grammar, and the words that nearly every task and every description has.
-_HAN_FILLER = re.compile(
-    "使用|用于|适用|用户|需要|可以|进行|文件|代码|项目|任务|技能|工具|帮助|帮忙|一个|一下|这个|那个|这些|所有|如果|以及"
-    "|然后|通过|根据|支持|提供|包括|相关|内容|问题|处理|生成|创建|添加|修改|修复|运行|检查|要求|时候|什么|怎么|如何|里面"
-    "|[的了和与或及在是把将被我你他它请帮给从这那吗呢吧都也就]"
-)
-_FILLER = """
-    about after again all also an and another any are as ask at be because been before being between both but by can
-    could did do does each eg etc every for from had has have her here his how if in include instead into is it its just
-    like may me more most must my need no not now of off on once one only or other our out over own per please same
-    should so some such than that the their them then there these they this those through to too two under up us very
-    via want was we well were what when whenever where whether which while who why will with within without would you
-    your add agent app based best build change check code create existing file find first fix generate get give good
-    guide handle help helper keep line look make made mention multiple name new process project provide read related
-    request run see set show skill specific support sure take task tell thing time tool trigger try update use used
-    user using way work write
+# Words of nearly every description. A lesson may well be about them.
+_DESCRIPTION_WORDS = """
+    agent another app ask based between build eg etc existing generate guide handle helper include mention multiple name
+    per process provide related request skill specific support tool trigger used user using via whenever within
 """
+_HAN_FILLER = re.compile(
+    f"{CHINESE_TASK_WORDS}|用于|适用|用户|技能|工具|帮助|根据|支持|提供|包括|相关|内容|生成|要求|里面"
+    f"|{CHINESE_GRAMMAR}|[与或及将被他它帮给从这那都也就]"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -50,7 +44,7 @@ def _stem(word: str) -> str:
     return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
 
 
-_FILLER_STEMS = frozenset(map(_stem, _FILLER.split()))
+_FILLER_STEMS = frozenset(map(_stem, (GRAMMAR + FILLER + TASK_WORDS + _DESCRIPTION_WORDS).split()))
 
 
 def telling_terms(text: str) -> set[str]:
@@ -64,17 +58,10 @@ def telling_terms(text: str) -> set[str]:
 
 
 def _count_words(terms: Iterable[str]) -> float:
-    """Pairs overlap, so Chinese counts one word for every two characters."""
-    words, characters = 0, set[str]()
-    for term in terms:
-        if "\u3400" <= term[0] <= "\u9fff":
-            characters.update(term)
-        else:
-            words += 1
-    return words + len(characters) / 2
+    return count_words(terms, unspaced=_HAN_RUN)
 
 
-class Index:
+class SkillIndex:
     def __init__(self, skills: Iterable[Skill]) -> None:
         self._skills = {skill.name: skill for skill in skills}
         self._name_terms = {name: telling_terms(name) for name in self._skills}

@@ -1,12 +1,18 @@
 """One skill: a folder with a SKILL.md, as agentskills.io specifies it."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from host.errors import Invalid
+from host.base.errors import Invalid
+from host.base.user_files import decode, read_bytes
+from host.replies import reply_from
+from host.replies.skills import Origin, SkillFacts
 
 FILE_NAME = "SKILL.md"
 MAX_FILE_BYTES = 256 * 1024
@@ -14,9 +20,8 @@ MAX_FRONT_MATTER_CHARS = 16 * 1024
 MAX_NAME_CHARS = 64
 MAX_DESCRIPTION_CHARS = 1024
 MAX_COMPATIBILITY_CHARS = 500
-
-# `installed` is the gateway's own folder, and `configured` one that gateway.toml names. Any agent can write `project`.
-Origin = Literal["installed", "configured", "project"]
+# What tools leave in a working folder, and can make again.
+LITTER = frozenset({".git", ".venv", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".DS_Store"})
 
 _PARTS = re.compile(r"\s*---[ \t]*\n(?P<front>.*?)^---[ \t]*$(?P<body>.*)", re.DOTALL | re.MULTILINE)
 _NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
@@ -30,6 +35,7 @@ class Skill:
     name: str
     description: str
     folder: Path
+    # `installed` is the gateway's folder, and `configured` one that gateway.toml names. Any agent can write `project`.
     origin: Origin = "installed"
     instructions: str = field(default="", repr=False)
     license: str | None = None
@@ -53,25 +59,28 @@ class Skill:
         places = (self.folder / "src" / self.module, self.folder / self.module)
         return next((place for place in places if (place / "__init__.py").is_file()), None)
 
-    def public(self) -> dict[str, Any]:
-        shown = ("name", "description", "origin", "license", "compatibility", "allowed_tools", "metadata", "warnings")
-        return {name: getattr(self, name) for name in shown} | {"path": str(self.file), "python": bool(self.package)}
+    def public(self) -> SkillFacts:
+        return reply_from(SkillFacts, self, path=str(self.file), python=bool(self.package))
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """Every file and link below a folder, relative to it. Links are not followed."""
+    for parent, folders, files in os.walk(folder):
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        folders[:] = sorted(set(folders) - LITTER)
+        yield from (Path(parent, name).relative_to(folder) for name in sorted({*files, *links} - LITTER))
+
+
+def bundled_files(folder: Path, limit: int) -> list[Path]:
+    shown = (path for path in walk(folder) if str(path).isprintable() and not any(p[0] == "." for p in path.parts))
+    return list(islice(shown, limit))
 
 
 def read_text(file: Path) -> str:
     """Exactly what the file holds, with its byte order mark and line ends."""
-    try:
-        if not file.is_file():  # reading a pipe would never end
-            raise Invalid(f"there is no file {file}; a skill is a folder with a {FILE_NAME}")
-        with file.open("rb") as opened:
-            data = opened.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise Invalid(f"{file} is over {MAX_FILE_BYTES // 1024} KiB; split it into smaller files")
-        return data.decode()
-    except UnicodeDecodeError as error:
-        raise Invalid(f"{file} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
-    except OSError as error:
-        raise Invalid(f"cannot read {file} ({error.strerror}); check its permissions") from None
+    if not os.path.isfile(file):  # reading a pipe would never end
+        raise Invalid(f"there is no file {file} that can be read; a skill is a folder with a {FILE_NAME}")
+    return decode(read_bytes(file, MAX_FILE_BYTES, "split it into smaller files"), file, "utf-8")
 
 
 def plain(text: str) -> str:
@@ -135,7 +144,9 @@ def _front_matter(source: str, lines_before: int, warnings: list[str]) -> dict[s
     try:
         fields = yaml.load(source, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
-        try:  # agents' own loaders take "description: Use when: ...", so many published skills are written that way
+        # Published skills often have "description: Use when: ...", unquoted, which is no YAML. Half of a
+        # well-known collection, ComposioHQ/awesome-claude-skills, once did. Such a skill loads, with a warning.
+        try:
             fields = yaml.load(_BARE_DESCRIPTION.sub("description: >-\n ", source), yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError):
             mark = getattr(error, "problem_mark", None)

@@ -3,17 +3,17 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from sqlite3 import Connection
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 from host.team import messages, roster
 from host.team.agmsg import rosters, stores
-from host.team.agmsg.stores import Letter
-from host.team.database import Database
+from host.team.agmsg.stores import AgmsgMessage
+from host.team.database import TeamDatabase
 from host.team.records import Address, Message, Seat, State, check_names
 
 # agmsg has no limit on a message, and history is worth keeping even where it could not be sent today.
@@ -24,7 +24,7 @@ BATCHES_PER_NOTE = 20
 
 
 @dataclass
-class Tally:
+class ImportCounts:
     members: int = 0
     messages: int = 0
     # Of the messages that an earlier run brought: how many there are, and how many agmsg has marked read since.
@@ -33,14 +33,15 @@ class Tally:
     skipped: int = 0
 
 
-class Import:
-    def __init__(self, database: Database, note: Callable[[str], None]) -> None:
+class AgmsgImport:
+    def __init__(self, database: TeamDatabase, note: Callable[[str], None]) -> None:
         """`note` is told of progress, and of whatever is skipped."""
-        self._database, self._note, self._tally = database, note, Tally()
+        self._database, self._note, self._tally = database, note, ImportCounts()
         self._complaints: set[str] = set()
 
-    def run(self, path: Path) -> Tally:
-        found, members = stores.find(path), rosters.members(path)
+    def run(self, path: Path, cli_names: Mapping[str, str]) -> ImportCounts:
+        """`cli_names` has our name for each CLI that agmsg calls otherwise."""
+        found, members = stores.find(path), rosters.members(path, cli_names)
         if not (found or members):
             raise Invalid(f"{path} has no store or roster of agmsg's; give the folder that holds its db/ and teams/")
         for store in found:
@@ -62,7 +63,7 @@ class Import:
             if not (batches := batches + 1) % BATCHES_PER_NOTE:
                 self._note(f"{batches * BATCH} messages ...")
 
-    def _add_letter(self, db: Connection, key: str, letter: Letter) -> None:
+    def _add_letter(self, db: Connection, key: str, letter: AgmsgMessage) -> None:
         if not self._can_name(letter.team):
             return
         if len(letter.text.encode()) > MAX_TEXT_BYTES:
@@ -80,9 +81,9 @@ class Import:
 
     def _add_member(self, db: Connection, address: Address, seats: list[Seat]) -> None:
         if self._can_name(*address):
-            self._tally.members += roster.join(db, address, None, None)
+            self._tally.members += roster.add(db, address, None, None)
             for seat in seats:
-                roster.join(db, address, seat, None)
+                roster.add(db, address, seat, None)
 
     def _can_name(self, *names: str) -> bool:
         try:
@@ -99,7 +100,7 @@ class Import:
             self._note(f"Skipped: {complaint}.")
 
 
-def _keyed(letters: Iterator[Letter]) -> Iterator[tuple[str, Letter]]:
+def _keyed(letters: Iterator[AgmsgMessage]) -> Iterator[tuple[str, AgmsgMessage]]:
     """A key comes from the contents, because agmsg gives a message a new id as it upgrades or moves a store."""
     twins: Counter[str] = Counter()
     for letter in letters:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 STORE_NAMES = ("messages.db", "events.jsonl")
 # The store that all teams share, and those of single teams.
@@ -33,7 +33,7 @@ MESSAGES = """
 """
 
 
-class Letter(NamedTuple):
+class AgmsgMessage(NamedTuple):
     team: str
     sender: str
     recipient: str
@@ -42,7 +42,7 @@ class Letter(NamedTuple):
     read_at: float | None
 
 
-class Marks(NamedTuple):
+class ReadMarks(NamedTuple):
     """When each (team, recipient, message id) was read, and how far each (team, recipient) has read."""
 
     reads: dict[tuple[str, str, str], str]
@@ -63,7 +63,7 @@ def find(path: Path) -> list[Path]:
     ]
 
 
-def letters(store: Path) -> Iterator[Letter]:
+def letters(store: Path) -> Iterator[AgmsgMessage]:
     """Oldest first."""
     try:
         yield from _from_log(store) if store.suffix.lower() == ".jsonl" else _from_database(store)
@@ -75,7 +75,7 @@ def letters(store: Path) -> Iterator[Letter]:
         ) from None
 
 
-def _from_database(store: Path) -> Iterator[Letter]:
+def _from_database(store: Path) -> Iterator[AgmsgMessage]:
     with closing(sqlite3.connect(f"{store.absolute().as_uri()}?mode=ro", BUSY_TIMEOUT_S, uri=True)) as db:
         db.text_factory = lambda data: data.decode(errors="replace")  # agmsg stores whatever bytes a shell gave it
         db.execute("BEGIN")  # one view of a store that may be in use
@@ -87,20 +87,21 @@ def _from_database(store: Path) -> Iterator[Letter]:
         is_linked = db.execute("SELECT 1 FROM pragma_table_info('events') WHERE name = 'legacy_id'").fetchone()
         reads = db.execute("SELECT team, agent, msg_id, at FROM events WHERE type = 'message_read'")
         cursors = db.execute("SELECT team, agent, local_position FROM read_cursors")
-        marks = Marks({row[:3]: row[3] for row in reads}, {row[:2]: row[2] for row in cursors})
+        marks = ReadMarks({row[:3]: row[3] for row in reads}, {row[:2]: row[2] for row in cursors})
         rows = db.execute(MESSAGES.format(link="e.legacy_id" if is_linked else "NULL"))
         for team, sender, recipient, text, at, read_at, is_event, position, *ids in rows:
             marked_at = marks.read_at(team, recipient, tuple(ids), position if is_event else 0, at)
             yield _letter(team, sender, recipient, text, at, read_at or marked_at)
 
 
-def _from_log(store: Path) -> Iterator[Letter]:
+def _from_log(store: Path) -> Iterator[AgmsgMessage]:
     events = [event for number, line in _lines(store).items() for event in _events_in(line, number)]
-    reads = {(each["team"], each["agent"], each["msg_id"]): each["at"] for each in _of_type("message_read", events)}
+    read = (event for event in events if event["type"] == "message_read")
+    reads = {(each["team"], each["agent"], each["msg_id"]): each["at"] for each in read}
     cursor_file = store.with_name("read-cursors.tsv")
     cursors = [line.split("\t") for line in _lines(cursor_file).values()] if store.name in STORE_NAMES else []
-    marks = Marks(reads, {(team, name): int(position) for team, name, position in cursors})
-    for position, sent in enumerate(_of_type("message_sent", events), 1):
+    marks = ReadMarks(reads, {(team, name): int(position) for team, name, position in cursors})
+    for position, sent in enumerate((event for event in events if event["type"] == "message_sent"), 1):
         read_at = marks.read_at(sent["team"], sent["to"], (sent["id"],), position, sent["at"])
         yield _letter(sent["team"], sent["from"], sent["to"], sent["body"], sent["at"], read_at)
 
@@ -125,13 +126,9 @@ def _events_in(line: str, number: int) -> list[dict[str, Any]]:
     return [each["local_event"] for each in record["messages"] if each["status"] == "imported"]
 
 
-def _of_type(wanted: str, events: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    return (event for event in events if event["type"] == wanted)
-
-
-def _letter(team: str, sender: str, recipient: str, text: str | None, at: str, read_at: str | None) -> Letter:
+def _letter(team: str, sender: str, recipient: str, text: str | None, at: str, read_at: str | None) -> AgmsgMessage:
     words = (str(each).encode(errors="replace").decode() for each in (team, sender, recipient, text or ""))
-    return Letter._make([*words, _epoch(at), _epoch(read_at) if read_at else None])
+    return AgmsgMessage._make([*words, _epoch(at), _epoch(read_at) if read_at else None])
 
 
 def _epoch(text: str) -> float:

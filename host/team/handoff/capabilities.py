@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from host.errors import Invalid
-from host.handoff.envelope import Refusal
+from host.base.errors import Invalid
+from host.team.handoff.envelope import Refusal
 
 Capabilities = Mapping[str, Sequence[str]]
 
@@ -11,14 +11,14 @@ Capabilities = Mapping[str, Sequence[str]]
 def parse_capabilities(offers: Iterable[str]) -> Capabilities:
     """Each offer is `ACTION` or `ACTION=ALIAS,ALIAS`."""
     capabilities: dict[str, list[str]] = {}
-    seen: set[str] = set()
+    taken: set[str] = set()
     for offer in offers:
         action, _, listed = offer.partition("=")
         aliases = [alias.strip() for alias in listed.split(",") if alias.strip()]
         for name in (action, *aliases):
-            if name.casefold() in seen:
+            if name.casefold() in taken:
                 raise Invalid(f"{name!r} is offered twice; give each action and alias once")
-            seen.add(name.casefold())
+            taken.add(name.casefold())
         capabilities[action] = aliases
     return capabilities
 

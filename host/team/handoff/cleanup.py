@@ -1,6 +1,6 @@
 """Frees one segment when its sender dies or its time is up. It is a process of its own, so that kill -9 spares it.
 
-Run as `keeper.py PATH DESCRIPTOR SECONDS tied|detached`. Holding the descriptor holds the segment's lock.
+Run as `cleanup.py PATH DESCRIPTOR SECONDS tied|detached`. Holding the descriptor holds the segment's lock.
 """
 
 import os

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, JsonValue, ValidationError, model_validator
 from pydantic_core import from_json
 
-from host.errors import Invalid
-from host.inputs import Input, Slug, describe
+from host.base.errors import Invalid
+from host.base.inputs import Input, Slug, describe
 
 VERSION = 1
 MAX_ENVELOPE_BYTES = 32 * 1024
@@ -50,7 +50,7 @@ class Descriptor(Input):
         return math.prod(self.shape) * (FLOAT32_BYTES if self.dtype == "f32le" else 1)
 
 
-class Failure(Input):
+class HandoffFailure(Input):
     code: Slug
     message: Annotated[str, Field(max_length=MAX_ERROR_CHARS)]
 
@@ -61,7 +61,7 @@ class Envelope(Input):
     action: Slug | None = None
     params: dict[str, JsonValue] = Field({})
     result: JsonValue = None
-    error: Failure | None = None
+    error: HandoffFailure | None = None
     capabilities: Offer = Field({}, description="Each action that the sender takes, with its aliases")
     attachments: dict[Slug, Descriptor] = Field({}, max_length=MAX_ATTACHMENTS)
 

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
-from host.errors import Conflict, Invalid, NotFound
-from host.handoff import segments
-from host.handoff.capabilities import Capabilities, resolve
-from host.handoff.envelope import (
+from host.base.errors import Conflict, Invalid, NotFound
+from host.team.backend import Handover, MailBackend
+from host.team.handoff import segments
+from host.team.handoff.capabilities import Capabilities, resolve
+from host.team.handoff.envelope import (
     MAX_ATTACHMENTS,
     MAX_ERROR_CHARS,
     REPLIES,
@@ -23,8 +23,7 @@ from host.handoff.envelope import (
     new_id,
     parse,
 )
-from host.handoff.segments import DEFAULT_TTL_S, Bulk, Segment, Vectors
-from host.team.mailroom import Mailroom
+from host.team.handoff.segments import DEFAULT_TTL_S, Bulk, Segment, Vectors
 from host.team.records import Message
 
 Wanted = Callable[[Message, dict[str, Any]], bool]
@@ -44,16 +43,16 @@ class Handoff:
     attachments: Mapping[str, memoryview | Vectors]
 
     def public(self) -> dict[str, Any]:
-        address = {name: self.message.public()[name] for name in ("team", "from", "to")}
+        address = {"team": self.message.team, "from": self.message.sender, "to": self.message.recipient}
         return {"message": self.message.id} | address | self.envelope.model_dump(mode="json")
 
 
-class Exchange:
+class HandoffExchange:
     """With no `capabilities` it takes any action. What it attaches is freed when it closes, unless `detached`."""
 
     def __init__(
         self,
-        room: Mailroom,
+        mail: MailBackend,
         team: str,
         name: str,
         capabilities: Capabilities | None = None,
@@ -61,7 +60,7 @@ class Exchange:
         detached: bool = False,
         ttl_s: float = DEFAULT_TTL_S,
     ) -> None:
-        self._room, self._team, self._name = room, team, name
+        self._mail, self._team, self._name = mail, team, name
         self._capabilities = build(kind="welcome", id="0", capabilities=capabilities or {}).capabilities
         self._detached, self._ttl_s = detached, ttl_s
         self._attached: list[Segment] = []
@@ -79,7 +78,7 @@ class Exchange:
     ) -> Handoff:
         """`fields` are the envelope's. By default it is a request with a new correlation id."""
         fields = {"kind": "request", "id": new_id()} | fields
-        scope = segments.scope_of(self._room.database.path, self._team, self._name, to)
+        scope = segments.scope_of(self._mail.database.path, self._team, self._name, to)
         if len(attach or {}) > MAX_ATTACHMENTS:
             raise Refusal("too_large", f"a hand-off takes {MAX_ATTACHMENTS} attachments; send the rest in another")
         self._forget_taken()
@@ -89,7 +88,7 @@ class Exchange:
                 made[name] = Segment(scope, bulk, ttl_s=self._ttl_s, tied=not self._detached)
                 unsent.callback(made[name].free)
             envelope = build(**fields, attachments={name: segment.descriptor for name, segment in made.items()})
-            message = self._room.send(self._team, self._name, to, encode(envelope), reply_to=reply_to)
+            message = self._mail.send(self._team, self._name, to, encode(envelope), reply_to=reply_to)
             unsent.pop_all()
         self._attached += made.values()
         return Handoff(message, envelope, {})
@@ -107,26 +106,23 @@ class Exchange:
     def receive(self, wait_s: float = 0, wanted: Wanted = _any) -> Iterator[Handoff | None]:
         """The oldest request or reply, or None if none comes in time. Hellos are answered on the way.
 
-        It is read, and its segments are freed, only when the block ends well. A bad one raises `Refusal` once, and its
-        sender is told.
+        It is read, and its segments are freed, only when the block ends well. A bad one raises `Refusal`
+        once, and its sender is told.
         """
         deadline = time.monotonic() + wait_s
-        while found := self._take(wanted, deadline):
-            message, acknowledge, holding = found
-            with holding:
+        while handover := self._take(wanted, deadline):
+            with handover as [message]:
                 try:
                     handoff = self._check(message)
                 except Refusal:
-                    acknowledge()
+                    handover.acknowledge()
                     raise
                 # A welcome that nobody awaits came after its `discover` gave up.
                 if handoff.envelope.kind == "hello" or (handoff.envelope.kind == "welcome" and wanted is _any):
-                    acknowledge()
                     continue
                 yield handoff
-                acknowledge()
-                self._release(message, handoff.envelope)
-                return
+            self._release(message, handoff.envelope)
+            return
         yield None
 
     @contextmanager
@@ -146,7 +142,7 @@ class Exchange:
         return lambda message, fields: fields.get("kind") in REPLIES and (message.sender, fields.get("id")) in awaited
 
     def others(self) -> list[str]:
-        return [member.name for member in self._room.members(self._team) if member.name != self._name]
+        return [member.name for member in self._mail.members(self._team) if member.name != self._name]
 
     def discover(self, members: Sequence[str], wait_s: float) -> dict[str, Capabilities | None]:
         """The handshake: what each member takes, or None for one that did not welcome us in time."""
@@ -163,27 +159,27 @@ class Exchange:
         return found
 
     def _forget_taken(self) -> None:
-        """Or a long exchange would gather a pipe and a dead keeper for each attachment."""
+        """Or a long exchange would gather a pipe and a dead cleaner for each attachment."""
         for segment in [each for each in self._attached if not each.is_kept and not each.path.exists()]:
             segment.free()
             self._attached.remove(segment)
 
-    def _take(self, wanted: Wanted, deadline: float) -> tuple[Message, Callable[[], None], ExitStack] | None:
-        """The mailbox stays locked, against a second reader, until the stack is closed."""
+    def _take(self, wanted: Wanted, deadline: float) -> Handover | None:
+        """Hands over one message. The mailbox stays locked, against a second reader, until that ends."""
         passed = 0
         while True:
-            handover = self._room.take(self._team, self._name, wait_s=deadline - time.monotonic(), after=passed)
-            with ExitStack() as holding:
-                holding.callback(handover.release)
-                for message in handover.messages:
-                    if (fields := parse(message.text)) is not None and wanted(message, fields):
-                        return message, partial(handover.acknowledge, [message]), holding.pop_all()
+            handover = self._mail.take(self._team, self._name, wait_s=deadline - time.monotonic(), after=passed)
+            for message in handover.messages:
+                if (fields := parse(message.text)) is not None and wanted(message, fields):
+                    handover.messages = [message]
+                    return handover
+            handover.release()
             if not handover.messages:
                 return None
             passed = handover.messages[-1].id
 
     def _addressed(self, message_id: int) -> Message:
-        message = self._room.message(message_id)
+        message = self._mail.message(message_id)
         if (message.team, message.recipient) != (self._team, self._name):
             raise Invalid(f"message {message_id} is not for {self._team}/{self._name}; check its number, and --as")
         if message.state == "held":
@@ -229,4 +225,4 @@ class Exchange:
             segments.release(self._scope(message), descriptor)
 
     def _scope(self, message: Message) -> str:
-        return segments.scope_of(self._room.database.path, message.team, message.sender, message.recipient)
+        return segments.scope_of(self._mail.database.path, message.team, message.sender, message.recipient)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from host.errors import Invalid, Unavailable
-from host.handoff.envelope import MAX_SEGMENT_BYTES
-from host.handoff.exchange import Handoff
-from host.handoff.segments import Bulk
+from host.base.errors import Invalid, Unavailable
+from host.base.user_files import read_start
+from host.team.handoff.envelope import MAX_SEGMENT_BYTES
+from host.team.handoff.exchange import Handoff
+from host.team.handoff.segments import Bulk
 
 
 def read_attachments(options: Iterable[str]) -> dict[str, Bulk]:
@@ -23,10 +24,9 @@ def read_attachments(options: Iterable[str]) -> dict[str, Bulk]:
 
 
 def _read(path: Path) -> Bulk:
+    if path.suffix.lower() != ".npy":
+        return read_start(path, MAX_SEGMENT_BYTES + 1)
     try:
-        if path.suffix.lower() != ".npy":
-            with path.open("rb") as file:
-                return file.read(MAX_SEGMENT_BYTES + 1)
         array = np.lib.format.open_memmap(path, "r")
     except OSError as error:
         raise Invalid(f"cannot read {path} ({error.strerror}); check the path") from None

@@ -3,8 +3,8 @@
 A segment is a file in /dev/shm, which is what `shm_open` makes on Linux. `multiprocessing.shared_memory` does not fit:
 before Python 3.13 a reader's exit deletes the segment, and no segment can outlive the command that made it.
 
-Three things free a segment: its receiver, once it has taken it; its keeper, when the sender dies or time is up; and,
-if the keeper was killed too, the next `sweep`, which finds it unlocked.
+Three things free a segment: its receiver, once it has taken it; its cleaner, when the sender dies or time is up; and,
+if the cleaner was killed too, the next `sweep`, which finds it unlocked.
 """
 
 import fcntl
@@ -24,9 +24,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from host.errors import Unavailable
-from host.handoff import keeper
-from host.handoff.envelope import FLOAT32_BYTES, MAX_DIMENSIONS, MAX_SEGMENT_BYTES, Descriptor, Refusal
+from host.base.errors import Unavailable
+from host.team.handoff import cleanup
+from host.team.handoff.envelope import FLOAT32_BYTES, MAX_DIMENSIONS, MAX_SEGMENT_BYTES, Descriptor, Refusal
 
 FOLDER = Path("/dev/shm" if os.path.isdir("/dev/shm") else tempfile.gettempdir())
 NAME = re.compile(r"andon-(?P<scope>[0-9a-f]{12})-[0-9a-f]{12}")
@@ -57,11 +57,11 @@ class Segment:
             shape=content.shape,
             sha256=hashlib.sha256(content.data).hexdigest(),
         )
-        self._keeper: subprocess.Popen[bytes] | None = None
+        self._cleaner: subprocess.Popen[bytes] | None = None
         try:
             with open(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o400), "wb") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
-                self._keeper = _start_keeper(self.path, file.fileno(), ttl_s, tied)
+                self._cleaner = _start_cleaner(self.path, file.fileno(), ttl_s, tied)
                 file.write(content.data)  # a full disk fails a write, whereas through a mapping it is SIGBUS
         except OSError as error:
             self.free()
@@ -72,14 +72,14 @@ class Segment:
 
     @property
     def is_kept(self) -> bool:
-        return self._keeper is not None and self._keeper.poll() is None
+        return self._cleaner is not None and self._cleaner.poll() is None
 
     def free(self) -> None:
         with suppress(OSError):
             self.path.unlink()
-        if self._keeper:
-            with self._keeper:
-                self._keeper.kill()
+        if self._cleaner:
+            with self._cleaner:
+                self._cleaner.kill()
 
 
 def _as_array(bulk: Bulk) -> NDArray[np.float32] | NDArray[np.uint8]:
@@ -102,10 +102,10 @@ def _check_size(size: int) -> None:
         raise Refusal("too_large", f"an attachment is over {MAX_SEGMENT_BYTES >> 20} MiB; split it, or name a file")
 
 
-def _start_keeper(path: Path, descriptor: int, ttl_s: float, tied: bool) -> subprocess.Popen[bytes]:
+def _start_cleaner(path: Path, descriptor: int, ttl_s: float, tied: bool) -> subprocess.Popen[bytes]:
     arguments = (str(path), str(descriptor), str(ttl_s), "tied" if tied else "detached")
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", keeper.__file__, *arguments],
+        [sys.executable, "-I", "-S", cleanup.__file__, *arguments],
         stdin=subprocess.PIPE if tied else subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -166,7 +166,7 @@ def release(scope: str, descriptor: Descriptor) -> None:
 
 
 def sweep() -> None:
-    """Free this user's segments that have neither a sender nor a keeper left."""
+    """Free this user's segments that have neither a sender nor a cleaner left."""
     for path in FOLDER.glob("andon-*"):
         if NAME.fullmatch(path.name):
             with suppress(OSError), open(os.open(path, _OPEN_FLAGS), "rb") as file:

@@ -1,1 +1,1 @@
-"""One kernel is three processes: the gateway holds a `handle` on a `keeper`, whose child is the `interpreter`."""
+"""One kernel is three processes: the gateway holds a `handle` on a `supervisor`, whose child is the `interpreter`."""

@@ -8,17 +8,18 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_client.connect import write_connection_file
 
-from host.errors import Unavailable
-from host.skills.calls import Outcome
-from host.skills.kernel.output import Output
+from host.base.errors import Unavailable
+from host.knowledge.skills.kernel.output import KernelOutput
+from host.replies import reply_from
+from host.replies.skills import CallOutcome
 
+SUPERVISOR = (sys.executable, "-P", "-m", "host.knowledge.skills.kernel.supervisor")
 START_TIMEOUT_S = 60
 INTERRUPT_GRACE_S = 5
 STOP_TIMEOUT_S = 10
@@ -29,12 +30,13 @@ _HOME_LINKS = {
     "token": "agent-token",
     **{name: name for name in ("agent-token", "runtime.json", "gateway.toml", "commons", "skills")},
 }
+_BLANK = CallOutcome(state="done", value=None, error=None, output="", truncated=False, fresh=False)
 
 
 class Kernel:
-    def __init__(self, keeper: asyncio.subprocess.Process, client: AsyncKernelClient, output: Output) -> None:
-        self._keeper, self._client, self._output = keeper, client, output
-        self._ended = asyncio.create_task(keeper.wait())
+    def __init__(self, supervisor: asyncio.subprocess.Process, client: AsyncKernelClient, output: KernelOutput) -> None:
+        self._supervisor, self._client, self._output = supervisor, client, output
+        self._ended = asyncio.create_task(supervisor.wait())
         self._stopping = False
 
     @classmethod
@@ -52,8 +54,8 @@ class Kernel:
             _, connection = write_connection_file(
                 str(connection_file), ip=f"{sockets}/k", transport="ipc", key=secrets.token_hex(32).encode()
             )
-            keeper = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "host.skills.kernel.keeper", connection_file, folder, sockets),
+            supervisor = await asyncio.create_subprocess_exec(
+                *(*SUPERVISOR, connection_file, folder, sockets),
                 cwd=folder / "work",
                 env={**environment, "GATEWAY_HOME": str(folder), "IPYTHONDIR": str(folder)},
                 stdin=asyncio.subprocess.PIPE,
@@ -70,38 +72,44 @@ class Kernel:
             os.close(writing)
         client = AsyncKernelClient()
         client.load_connection_info(connection)
-        kernel = cls(keeper, client, Output(reading, max_output_bytes))
+        kernel = cls(supervisor, client, KernelOutput(reading, max_output_bytes))
         await kernel._until_ready()
         connection_file.unlink(missing_ok=True)
         return kernel
 
     @property
     def pid(self) -> int:
-        return self._keeper.pid
+        return self._supervisor.pid
 
     @property
     def is_alive(self) -> bool:
         return not (self._stopping or self._ended.done())
 
-    async def call(self, order: Mapping[str, Any], timeout_s: float) -> Outcome:
+    async def call(self, order: Mapping[str, Any], timeout_s: float) -> CallOutcome:
         self._client.execute(json.dumps({**order, "timeout_s": timeout_s}), allow_stdin=False, stop_on_error=False)
         try:
             outcome = await self._outcome(timeout_s)
         except asyncio.CancelledError:
-            self.hang_up()  # its reply would pass for the next call's
+            self.request_stop()  # its reply would pass for the next call's
             raise
         output, is_cut = self._output.take()
-        return replace(outcome, output=output, truncated=outcome.truncated or is_cut)
+        return outcome | {"output": output, "truncated": outcome["truncated"] or is_cut}
 
-    def hang_up(self) -> None:
-        """Have the keeper end it, without waiting for that."""
+    def request_stop(self) -> None:
+        """Have the supervisor end it, without waiting for that."""
         self._stopping = True
-        assert self._keeper.stdin
-        self._keeper.stdin.close()
+        assert self._supervisor.stdin
+        self._supervisor.stdin.close()
 
     async def stop(self) -> None:
-        self.hang_up()
-        await asyncio.wait([self._ended], timeout=STOP_TIMEOUT_S)
+        self.request_stop()
+        try:
+            await asyncio.wait([self._ended], timeout=STOP_TIMEOUT_S)
+        finally:
+            self._close()
+
+    def _close(self) -> None:
+        """Left to the cycle collector, the context would wait for its sockets for good, and the event loop with it."""
         self._output.close()
         self._client.context.destroy(linger=0)
 
@@ -110,21 +118,23 @@ class Kernel:
         try:
             ready = await self._reply(START_TIMEOUT_S)
         except asyncio.CancelledError:
-            self.hang_up()
+            self.request_stop()
+            self._close()
             raise
         last_words = self._output.take()[0].strip()[-500:]
         if not ready:
             await self.stop()
             raise Unavailable(f"the kernel did not start ({last_words or 'no answer'}); reinstall the extra `skills`")
 
-    async def _outcome(self, timeout_s: float) -> Outcome:
+    async def _outcome(self, timeout_s: float) -> CallOutcome:
         if reply := await self._reply(timeout_s + INTERRUPT_GRACE_S):
-            return Outcome(**json.loads(reply["outcome"]))
+            return reply_from(CallOutcome, _BLANK | json.loads(reply["outcome"]))
         if not self.is_alive:
-            cause = "was stopped" if self._stopping else f"ended with status {self._keeper.returncode}"
-            return Outcome("crashed", error=f"the kernel {cause}, and its state is lost")
+            cause = "was stopped" if self._stopping else f"ended with status {self._supervisor.returncode}"
+            return _BLANK | {"state": "crashed", "error": f"the kernel {cause}, and its state is lost"}
         await self.stop()
-        return Outcome("timeout", error=f"it ignored an interrupt after {timeout_s:g} s, so its kernel was ended")
+        error = f"it ignored an interrupt after {timeout_s:g} s, so its kernel was ended"
+        return _BLANK | {"state": "timeout", "error": error}
 
     async def _reply(self, timeout_s: float) -> dict[str, Any] | None:
         """None if the time is up or the kernel has ended."""

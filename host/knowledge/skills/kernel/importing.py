@@ -24,7 +24,7 @@ class _Loader(SourceFileLoader):
         return SkillModule(spec.name)
 
 
-class Skills(MetaPathFinder):
+class SkillFinder(MetaPathFinder):
     """Goes last among the finders, so that no skill can stand in for an installed module."""
 
     def __init__(self) -> None:

@@ -20,7 +20,7 @@ from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
 from traitlets.config import Config
 
-from host.skills.kernel.importing import Skills
+from host.knowledge.skills.kernel.importing import SkillFinder
 
 MAX_ERROR_CHARS = 8000
 WAKE_EVERY_S = 0.05
@@ -32,7 +32,7 @@ class SkillKernel(IPythonKernel):
     _timed_out = False
 
     def prepare(self) -> None:
-        self._skills = Skills()
+        self._skills = SkillFinder()
         sys.meta_path.append(self._skills)
         sys.unraisablehook = self._on_unraisable
         sys.dont_write_bytecode = True  # a skill's folder stays as it was installed

@@ -8,7 +8,7 @@ CHUNK_BYTES = 65536
 CHUNKS_TO_DRAIN = 17
 
 
-class Output:
+class KernelOutput:
     """Keeps both ends: the start says what began, and the end how it went."""
 
     def __init__(self, pipe: int, max_bytes: int) -> None:

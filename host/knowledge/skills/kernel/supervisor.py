@@ -23,7 +23,7 @@ def keep(connection_file: str, *folders: str) -> int:
     if sys.platform == "linux":  # a daemon that a skill starts becomes this process's child, not init's
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     interpreter = subprocess.Popen(
-        [sys.executable, "-P", "-m", "host.skills.kernel.interpreter", connection_file],
+        [sys.executable, "-P", "-m", "host.knowledge.skills.kernel.interpreter", connection_file],
         env=os.environ | {"JPY_PARENT_PID": str(os.getpid())},
         stdin=subprocess.DEVNULL,
         start_new_session=True,

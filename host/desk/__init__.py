@@ -1,0 +1,1 @@
+"""What the desk shows and answers: sessions, asks, their risk, and the register of nodes."""

@@ -1,0 +1,39 @@
+"""The steps that open and close an ask inside a transaction."""
+
+from typing import Any
+
+from host.desk.asks import exact
+from host.desk.asks.records import Ask, AskState, by_id, open_asks, twins
+from host.store.catalogue import ASK_CLOSED, ASK_OPENED
+from host.store.sql import Tx
+from memory.redaction import redact
+
+
+def insert(tx: Tx, typed: Ask, masks: exact.Masks | None = None) -> Ask:
+    """Return it as it is stored and announced: with its secrets masked."""
+    ask = exact.set_aside(tx, typed, masks or exact.masks_for(typed.tool, typed.text, typed.detail))
+    tx.insert("asks", vars(ask))
+    tx.emit(ASK_OPENED.about(ask.id, ask.announced()))
+    return ask
+
+
+def close(tx: Tx, ask: Ask, state: AskState, *, answer: str | None = None, **outcome: Any) -> Ask:
+    exact.erase(tx, ask)
+    if answer:
+        answer = exact.set_answer_aside(tx, ask, answer) if state is AskState.ANSWERED else redact(answer)
+    tx.update("asks", ask.id, {"state": state, "closed_at": tx.now, "answer": answer, **outcome})
+    ask = by_id(tx, ask.id)  # the caller's copy may be the one as typed
+    tx.emit(ASK_CLOSED.about(ask.id, ask.announced()))
+    return ask
+
+
+def settle(tx: Tx, session_id: str, ref: str | None, reason: str) -> list[Ask]:
+    """Withdraw the oldest ask with a ref, or with "*" all of the session's asks. Return those still open."""
+    remaining = open_asks(tx, session_id)
+    over = remaining[:] if ref == "*" else [ask for ask in remaining if ref and ask.ref == ref][:1]
+    if ref != "*" and over and over[0].transcript and twins(tx, over[0]):
+        return remaining  # the report may be about its twin; the transcript tells how many of them are over
+    for ask in over:
+        close(tx, ask, AskState.WITHDRAWN, reason=reason)
+        remaining.remove(ask)
+    return remaining

@@ -3,7 +3,7 @@
 import os
 import re
 
-MAX_NAME_CHARS = 200
+from host.base.limits import MAX_NAME_CHARS
 
 
 def default_home() -> str:

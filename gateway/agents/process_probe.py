@@ -15,10 +15,10 @@ from itertools import chain, islice, takewhile
 
 import psutil
 
-from gateway.agents import identify, is_shared_server, is_spare
-from gateway.terminals import terminal_of
-from host.sessions.reports import AgentProcess, Origin
-from host.sessions.watch import Child, Sample
+from gateway.agents.processes import identify, is_shared_server, is_spare
+from gateway.system.terminals import terminal_of
+from host.desk.sessions.reports import AgentProcess, SessionOrigin
+from host.desk.watch import ChildProcess, ProcessSample
 
 # A fork takes its own name only at exec, so a new process gets a second inspection.
 INSPECTIONS = 2
@@ -48,28 +48,11 @@ def _clock_at_birth_zero() -> float:
     return psutil.boot_time() if sys.platform == "linux" else 0
 
 
-def birth_of(pid: int) -> float | None:
-    """Identifies a live process, since its pid alone may be reused. None if there is none, or only its zombie."""
+def _command_of(process: psutil.Process) -> tuple[str, list[str]]:
     try:
-        process = psutil.Process(pid)
-        with process.oneshot():
-            return None if process.status() == psutil.STATUS_ZOMBIE else _birth(process)
+        return process.name(), process.cmdline()
     except psutil.Error:
-        return None
-
-
-def _agent_of(process: psutil.Process) -> str | None:
-    try:
-        return identify(process.name(), process.cmdline())
-    except psutil.Error:
-        return None
-
-
-def _is_shared_server(process: psutil.Process) -> bool:
-    try:
-        return is_shared_server(process.name(), process.cmdline())
-    except psutil.Error:
-        return False
+        return "", []
 
 
 def _ancestors(process: psutil.Process) -> Iterator[psutil.Process]:
@@ -92,9 +75,15 @@ class ProcessProbe:
         self._children: dict[int, list[_Known]] = {}
 
     def birth_of(self, pid: int) -> float | None:
-        return birth_of(pid)
+        """Identifies a live process, since its pid alone may be reused. None if there is none, or only its zombie."""
+        try:
+            process = psutil.Process(pid)
+            with process.oneshot():
+                return None if process.status() == psutil.STATUS_ZOMBIE else _birth(process)
+        except psutil.Error:
+            return None
 
-    def find(self, origin: Origin) -> AgentProcess | None:
+    def find(self, origin: SessionOrigin) -> AgentProcess | None:
         with suppress(psutil.Error):
             if origin.pid:
                 return _describe(origin.agent, psutil.Process(origin.pid))
@@ -102,26 +91,27 @@ class ProcessProbe:
                 return self._agent_among(_ancestors(psutil.Process(origin.reporter_pid)), origin)
         return None
 
-    def find_by_parent(self, origin: Origin, parent_pid: int, born_by: float) -> AgentProcess | None:
+    def find_by_parent(self, origin: SessionOrigin, parent_pid: int, born_by: float) -> AgentProcess | None:
         """For a hook that is gone. A process that was born after it has only been given its parent's pid."""
         with suppress(psutil.Error):
             if _birth(parent := psutil.Process(parent_pid)) <= born_by:
                 return self._agent_among(chain([parent], _ancestors(parent)), origin)
         return None
 
-    def _agent_among(self, ancestors: Iterable[psutil.Process], origin: Origin) -> AgentProcess | None:
+    def _agent_among(self, ancestors: Iterable[psutil.Process], origin: SessionOrigin) -> AgentProcess | None:
         line = islice(ancestors, MAX_ANCESTORS)
         for process in line:
-            if _is_shared_server(process):
+            command = _command_of(process)
+            if is_shared_server(*command):
                 return self._sole_client(origin)
-            if agent := _agent_of(process):
+            if agent := identify(*command):
                 if agent != origin.agent:
                     return None
-                launchers = takewhile(lambda parent: _agent_of(parent) == origin.agent, line)
+                launchers = takewhile(lambda parent: identify(*_command_of(parent)) == origin.agent, line)
                 return _describe(agent, process, tuple(parent.pid for parent in launchers))
         return None
 
-    def _sole_client(self, origin: Origin) -> AgentProcess | None:
+    def _sole_client(self, origin: SessionOrigin) -> AgentProcess | None:
         """A shared server descends from whichever terminal came first, so only the folder tells whose hook it ran."""
         self.refresh()
         clients = []
@@ -155,7 +145,7 @@ class ProcessProbe:
             known.agent = agent if agent and (not psutil.POSIX or known.process.uids().real == os.getuid()) else None
             known.is_spare = bool(agent) and is_spare(known.name, arguments)
 
-    def sample(self, pid: int, birth: float) -> Sample | None:
+    def sample(self, pid: int, birth: float) -> ProcessSample | None:
         try:
             root = self._same_process(pid, birth)
             with root.oneshot():
@@ -172,8 +162,8 @@ class ProcessProbe:
                 cpu_s += sum(known.process.cpu_times()[:4])
                 if known.parent == pid and known.process.status() != psutil.STATUS_ZOMBIE:
                     known.birth = known.birth or _birth(known.process)
-                    children.append(Child(known.name, now - known.birth, known.command))
-        return Sample(now - birth, cpu_s, tuple(children))
+                    children.append(ChildProcess(known.name, now - known.birth, known.command))
+        return ProcessSample(now - birth, cpu_s, tuple(children))
 
     def discover(self, known: Collection[int]) -> list[AgentProcess]:
         launchers = {parent.process.pid for pid in known for parent in self._lineage(pid)}

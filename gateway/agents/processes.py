@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from gateway.agents.catalog import AGENTS, Agent
+from gateway.agents.declaration import Cli
+from gateway.agents.registry import CLIS
 
 RUNTIMES = ("node", "nodejs", "bun")
 RUNTIME_OPTIONS_WITH_A_VALUE = ("-r", "--require", "--import", "--loader")
-BY_NAME = {agent.name: agent for agent in AGENTS}
 
 
 def identify(name: str, cmdline: Sequence[str]) -> str | None:
@@ -30,11 +30,11 @@ def is_shared_server(name: str, cmdline: Sequence[str]) -> bool:
     return agent is not None and not set(agent.shared_server).isdisjoint(arguments)
 
 
-def _split(name: str, cmdline: Sequence[str]) -> tuple[Agent | None, list[str]]:
-    # The command line comes first: Node names each process "MainThread", and Claude runs its own binary as `rg`.
+def _split(name: str, cmdline: Sequence[str]) -> tuple[Cli | None, list[str]]:
+    # The command line comes first: Node names each process "MainThread", and a CLI may run its own binary as `rg`.
     program, *arguments = [word for word in cmdline if word] or [name]
     if _stem(program) not in RUNTIMES:
-        # A process may put its first option in its title, as `claude bg-spare --bg-spare` does.
+        # A process may put its first option in its title, as in `NAME bg-spare --bg-spare`.
         title = f" {arguments[0].removeprefix('--')}" if arguments else ""
         return _by_program(program.removesuffix(title)), arguments
     script, *arguments = _from_script(arguments) or [""]
@@ -51,12 +51,12 @@ def _from_script(arguments: list[str]) -> list[str]:
     return arguments
 
 
-def _by_program(path: str) -> Agent | None:
-    # Claude's own installer names the binary after its version.
+def _by_program(path: str) -> Cli | None:
+    # A CLI's own installer may name the binary after its version.
     versioned = re.search(r"/(\w+)/versions/[\d.]+$", path)
-    return BY_NAME.get(versioned[1] if versioned else _stem(path))
+    return CLIS.get(versioned[1] if versioned else _stem(path))
 
 
-def _by_package(script: str) -> Agent | None:
+def _by_package(script: str) -> Cli | None:
     package = script.replace("\\", "/").rpartition("node_modules/")[2]
-    return next((agent for agent in AGENTS if package.startswith(f"{agent.package}/")), None)
+    return next((cli for cli in CLIS.values() if cli.npm_package and package.startswith(f"{cli.npm_package}/")), None)

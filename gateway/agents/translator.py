@@ -1,19 +1,17 @@
 """What a hook event can mean, and the interface through which each CLI says which it is."""
 
-from __future__ import annotations
-
 import json
 import sys
+import time
 from _blake2 import blake2s  # hashlib would load OpenSSL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from gateway.hooks.wording import Request
+    from gateway.agents.wording import Request
 
-    Json = dict[str, Any]
-
+Json = dict[str, "Any"]
 EVERYTHING = "*"
 MAX_DETAIL_CHARS = 500
 
@@ -42,7 +40,7 @@ class Report:
 class Ask:
     """The agent has put a yes-or-no request to a person, and would take the hook's answer."""
 
-    def __init__(self, tool: str, request: Request, ref: str, *, before_rules: bool = False) -> None:
+    def __init__(self, tool: str, request: "Request", ref: str, *, before_rules: bool = False) -> None:
         self.tool = tool
         self.request = request
         self.ref = ref
@@ -61,6 +59,8 @@ class Translator:
     takes_context = False
     # Whether a plugin of ours runs the hook, and hands messages to the CLI itself.
     has_plugin = False
+    # Signs of the prompts that it makes up for itself. Any other that lacks Andon's marker is taken for a person's.
+    automatic_prompts: tuple[str, ...] = ()
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         """The key in `[asks.hold_s]` that governs this request, and its default: 0 if holding locks the keyboard."""
@@ -88,11 +88,20 @@ class Translator:
 
 
 class WrappedReply(Translator):
-    """The reply that Claude Code defined and Codex adopted."""
+    """The reply of the CLIs whose event for a request is named PermissionRequest."""
 
     def reply(self, allowed: bool, reason: str) -> Json:
         decision = super().reply(allowed, reason)
         return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
+
+
+def failure(message: str, *, is_limit: bool = False) -> Report:
+    """For one that a CLI describes in prose."""
+    from host.base.usage_limits import limit_in, reset_time
+
+    if is_limit or limit_in(message):
+        return Report("limited", message, resets_at=reset_time(message[:MAX_DETAIL_CHARS], time.time()))
+    return Report("error", message)
 
 
 def say(reply: Json) -> None:

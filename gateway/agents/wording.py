@@ -1,11 +1,9 @@
 """Words a tool call so that a person can decide on it from a small screen. Nothing in it is ever cut."""
 
-from __future__ import annotations
-
 import json
 import os
 
-from host import diffs
+from host.base import diffs
 
 
 class Request:
@@ -20,17 +18,18 @@ class Request:
         self.folder: str | None = None  # where it acts, if not in the session's own folder
 
 
-def shell(command: str, purpose: str = "", widened_by: str = "") -> Request:
+def shell(command: str, purpose: str = "", *widened_by: object) -> Request:
+    """What widens the command, in words or as arguments, goes above it. Whatever is empty is left out."""
     # As a comment, the warning is read first and the text is still the command that gets rated.
-    warning = f"# {' '.join(widened_by.split())}\n" if widened_by else ""
-    return Request("shell", warning + command, purpose)
+    words = [word for part in widened_by if part for word in compact(part).split()]
+    return Request("shell", f"# {' '.join(words)}\n{command}" if words else command, purpose)
 
 
-def shell_in(folder: str, cwd: str, command: str, purpose: str = "", widened_by: str = "") -> Request:
+def shell_in(folder: str, cwd: str, command: str, purpose: str = "", widened_by: object = None) -> Request:
     """A command that brings its own folder."""
     folder = os.path.join(cwd, folder)
     place = f"in {shorten(folder, cwd)}" if os.path.normpath(folder) != os.path.normpath(cwd) else ""
-    request = shell(command, purpose, f"{place} {widened_by}".strip())
+    request = shell(command, purpose, place, widened_by)
     request.folder = folder or None
     return request
 
@@ -50,10 +49,6 @@ def write(path: str, cwd: str, content: str) -> Request:
 
 def edit(path: str, cwd: str, unified_diff: str) -> Request:
     return changes([("edit", path)], cwd, diffs.without_headers(unified_diff))
-
-
-def replacement(path: str, cwd: str, old: str, new: str, everywhere: bool) -> Request:
-    return changes([("edit", path)], cwd, diffs.between(old, new), everywhere)
 
 
 def patch(body: str, cwd: str) -> Request:

@@ -3,7 +3,3 @@
 An agent waits for this code at each of its steps, so it imports next to nothing: no typing, dataclasses, pathlib,
 socket or hashlib at run time. `python -m benchmarks.hook` measures what an import costs.
 """
-
-# Each is the name of a module here that holds a TRANSLATOR.
-AGENT_NAMES = ("claude", "codex", "gemini", "pi", "opencode", "copilot")
-MAX_HOLD_S = 3600

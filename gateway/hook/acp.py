@@ -1,16 +1,10 @@
-"""A job's permission request, as a tool call of the Agent Client Protocol. Pi's and OpenCode's gates send it too."""
-
-from __future__ import annotations
+"""A job's permission request, as a tool call of the Agent Client Protocol. The drivers' plugins send it too."""
 
 import shlex
 
-from gateway.hooks import wording
-from gateway.hooks.translator import Ask, Report, Translator, digest
-from host.diffs import MARKER, between
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents import wording
+from gateway.agents.translator import Ask, Json, Report, Translator, digest
+from host.base.diffs import MARKER, between
 
 FOLDER_ARGUMENTS = ("cwd", "workdir", "dir_path", "directory")
 EVERY_MATCH_ARGUMENTS = ("replace_all", "replaceAll", "allow_multiple")
@@ -67,16 +61,11 @@ def _request(call: Json, cwd: str) -> wording.Request:
 
 
 def _command(arguments: Json, cwd: str) -> wording.Request:
-    command = arguments["command"]
+    command = arguments["command"] if isinstance(arguments["command"], str) else shlex.join(arguments["command"])
+    purpose = str(arguments.get("description") or arguments.get("reason") or "")
     folder = next((name for name in FOLDER_ARGUMENTS if arguments.get(name)), "")
     extras = {name: value for name, value in arguments.items() if value and name not in (*HARMLESS_ARGUMENTS, folder)}
-    return wording.shell_in(
-        arguments.get(folder) or cwd,
-        cwd,
-        command if isinstance(command, str) else shlex.join(command),
-        str(arguments.get("description") or arguments.get("reason") or ""),
-        wording.compact(extras) if extras else "",
-    )
+    return wording.shell_in(arguments.get(folder) or cwd, cwd, command, purpose, extras)
 
 
 def _replacements(diffs: list[Json], arguments: object, cwd: str) -> wording.Request:

@@ -1,30 +1,25 @@
-"""The hook's line to the gateway: one HTTP exchange under a deadline, and a spool for when there is no answer."""
-
-from __future__ import annotations
+"""The hook's client of the gateway: one HTTP exchange under a deadline, and a spool for when there is no answer."""
 
 import _socket  # the socket module's enums alone take a quarter of the hook's time
 import json
 import os
 import time
 
-from host.uptime import uptime_s
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents.translator import Json
+from host.base.uptime import uptime_s
 
 MAX_RESPONSE_BYTES = 4 * 1024 * 1024
 
 
-class Unreachable(Exception):
+class GatewayUnreachable(Exception):
     """The gateway is down, hung or restarting. The same request may work later."""
 
 
-class Refused(Exception):
+class RequestRejected(Exception):
     """The gateway answered, and would answer the same again."""
 
 
-class Link:
+class HookClient:
     def __init__(self, home: str) -> None:
         self.home = home
 
@@ -34,7 +29,7 @@ class Link:
             with open(os.path.join(self.home, "runtime.json"), "rb") as file:
                 runtime: Json = json.load(file)
         except (OSError, ValueError) as error:
-            raise Unreachable from error
+            raise GatewayUnreachable from error
         return runtime
 
     def call(self, method: str, path: str, timeout_s: float, body: Json | None = None, header: str = "") -> Json:
@@ -56,12 +51,12 @@ class Link:
             response = _exchange(host, port, "\r\n".join([*head, "", ""]).encode() + content, timeout_s)
             status = int(response[len("HTTP/1.1 ") :][:3])
             if status >= 500:
-                raise Unreachable
+                raise GatewayUnreachable
             if status >= 300:
-                raise Refused
+                raise RequestRejected
             answer: Json = json.loads(response.partition(b"\r\n\r\n")[2])
         except (OSError, ValueError) as error:
-            raise Unreachable from error
+            raise GatewayUnreachable from error
         return answer
 
     def report(self, body: Json, timeout_s: float) -> None:
@@ -69,8 +64,8 @@ class Link:
         at, uptime = time.time(), uptime_s()
         try:
             self.call("POST", "/v1/reports", timeout_s, body, f"Andon-Uptime: {uptime!r}")
-        except (Unreachable, Refused):
-            from gateway.hooks import spool
+        except (GatewayUnreachable, RequestRejected):
+            from gateway.hook import spool
 
             # By the time this is read, the hook's pid may be another process's.
             spool.leave(self.home, body, _encode(body | {"at": at, "reporter_pid": None}), at, uptime)

@@ -1,19 +1,12 @@
 """Puts a request to the gateway and waits for a person. Every ending but their answer is no decision."""
 
-from __future__ import annotations
-
 import os
 import time
 
-from gateway.hooks.link import Link, Refused, Unreachable
+from gateway.agents.translator import Ask, Json
+from gateway.hook.client import GatewayUnreachable, HookClient, RequestRejected
+from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS, MAX_NAME_CHARS
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Ask, Json
-
-MAX_TEXT_BYTES = 65536
-MAX_DETAIL_BYTES = 512 * 1024
-MAX_TOOL_CHARS = 200
 REPLY_TIMEOUT_S = 3.0
 # The gateway looks through a detail for secrets before it replies.
 MASKED_CHARS_PER_S = 25_000
@@ -22,14 +15,15 @@ RESTART_PATIENCE_S = 10
 RETRY_PAUSE_S = 0.25
 
 
-def hold(link: Link, origin: Json, ask: Ask, hold_s: float) -> Json | None:
+def hold(client: HookClient, origin: Json, ask: Ask, hold_s: float) -> Json | None:
     """Return the ask as it ended, or None if the gateway never took it or was lost meanwhile."""
     request = ask.request
-    detail = request.detail.encode(errors="backslashreplace")
-    if len(request.text.encode(errors="backslashreplace")) > MAX_TEXT_BYTES or len(detail) > MAX_DETAIL_BYTES:
+    # Counted in bytes, so that a request of any script also fits the limit on a body.
+    text, detail = (part.encode(errors="backslashreplace") for part in (request.text, request.detail))
+    if len(text) > MAX_ASK_TEXT_CHARS or len(detail) > MAX_ASK_DETAIL_CHARS:
         return None  # what cannot be shown whole is left to the agent's own prompt
     body = origin | {
-        "tool": ask.tool[:MAX_TOOL_CHARS],
+        "tool": ask.tool[:MAX_NAME_CHARS],
         "text": request.text,
         "detail": detail.decode(),
         "detail_kind": request.detail_kind,
@@ -41,26 +35,26 @@ def hold(link: Link, origin: Json, ask: Ask, hold_s: float) -> Json | None:
         "attended": True,
     }
     try:
-        opened = _open(link, body)
-        return _await_end(link, opened, time.monotonic() + hold_s + REPLY_TIMEOUT_S)
-    except (Unreachable, Refused):
+        opened = _open(client, body)
+        return _await_end(client, opened, time.monotonic() + hold_s + REPLY_TIMEOUT_S)
+    except (GatewayUnreachable, RequestRejected):
         return None
 
 
-def _open(link: Link, body: Json) -> Json:
+def _open(client: HookClient, body: Json) -> Json:
     key = f"Idempotency-Key: {os.urandom(16).hex()}"
     timeout_s = REPLY_TIMEOUT_S + len(body["detail"]) / MASKED_CHARS_PER_S
     try:
-        return link.call("POST", "/v1/asks", timeout_s, body, key)
-    except Unreachable as error:
+        return client.call("POST", "/v1/asks", timeout_s, body, key)
+    except GatewayUnreachable as error:
         if isinstance(error.__cause__, TimeoutError):
             raise
         # The connection may have broken after the commit; the key makes a second try safe.
         time.sleep(RETRY_PAUSE_S)
-        return link.call("POST", "/v1/asks", timeout_s, body, key)
+        return client.call("POST", "/v1/asks", timeout_s, body, key)
 
 
-def _await_end(link: Link, ask: Json, deadline: float) -> Json | None:
+def _await_end(client: HookClient, ask: Json, deadline: float) -> Json | None:
     lost_at = None
     while ask["state"] == "open":
         left_s = deadline - time.monotonic()
@@ -69,9 +63,9 @@ def _await_end(link: Link, ask: Json, deadline: float) -> Json | None:
         # After a failure, first see that the gateway is back: a long poll cannot tell a hung one from a patient one.
         wait_s = POLL_S if lost_at is None else 0
         try:
-            ask = link.call("GET", f"/v1/asks/{ask['id']}?wait={wait_s}", min(wait_s + REPLY_TIMEOUT_S, left_s))
+            ask = client.call("GET", f"/v1/asks/{ask['id']}?wait={wait_s}", min(wait_s + REPLY_TIMEOUT_S, left_s))
             lost_at = None
-        except Unreachable:
+        except GatewayUnreachable:
             lost_at = lost_at or time.monotonic()
             if time.monotonic() - lost_at > RESTART_PATIENCE_S:
                 raise

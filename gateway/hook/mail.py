@@ -1,16 +1,13 @@
 """Whether a hook event may concern a team. Nearly none does, and finding that out must cost next to nothing."""
 
-from __future__ import annotations
-
 import os
 
-from gateway.hooks.context import is_worker, team_db
+from gateway.agents.context import is_worker, team_db
+from gateway.agents.translator import Json, Report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
-
-    from gateway.hooks.translator import Json, Report
 
     # stop: a turn has ended well, and can be continued. rest: no turn runs, for any other reason.
     Moment = Literal["prompt", "stop", "rest", "claim", "end"]
@@ -35,7 +32,7 @@ CONCERNED = """
 """
 
 
-def moment(home: str, origin: Json, report: Report, payload: Json) -> Moment | None:
+def moment(home: str, origin: Json, report: Report, payload: Json) -> "Moment | None":
     now = _moment_of(report, payload)
     if not now or not os.path.exists(team_db(home)):
         return None
@@ -43,7 +40,7 @@ def moment(home: str, origin: Json, report: Report, payload: Json) -> Moment | N
         return now  # its roster is on the gateway; the file only says that somebody here has joined a team
     import _sqlite3  # the sqlite3 module would load datetime
 
-    from host.repositories import main_folder
+    from host.base.repositories import main_folder
 
     try:
         if os.path.getsize(team_db(home)) <= 1:  # SQLite would take it for new, and delete the log beside it
@@ -63,7 +60,7 @@ def moment(home: str, origin: Json, report: Report, payload: Json) -> Moment | N
         return None
 
 
-def _moment_of(report: Report, payload: Json) -> Moment | None:
+def _moment_of(report: Report, payload: Json) -> "Moment | None":
     if report.state == "done" or report.background:
         return "stop"
     if report.state in ("idle", "error"):

@@ -1,15 +1,9 @@
 """Leaves a report on disk for a gateway that did not take it. A file's name says when it was made, and by whom."""
 
-from __future__ import annotations
-
 import os
 
-from gateway.hooks.translator import digest
-from host.uptime import boot_id
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents.translator import Json, digest
+from host.base.uptime import boot_id
 
 MAX_FILES = 2000
 REPORT = ".json"
@@ -27,6 +21,13 @@ class Name:
         self.at, self.uptime_s, self.parent_pid = float(at), float(uptime), abs(int(parent))
         if self.suffix not in (REPORT, LOST) or not (0 <= self.at < 2**35 and 0 <= self.uptime_s < 2**35):
             raise ValueError(file)
+
+
+def parse(file: str) -> Name | None:
+    try:
+        return Name(file)
+    except ValueError:
+        return None
 
 
 def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float) -> None:
@@ -51,7 +52,8 @@ def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float) -
 def _trim(folder: str, files: list[str], boot: str) -> None:
     """The session that has the most loses its oldest reports, and a mark stands for them."""
     sessions: dict[str, list[Name]] = {}
-    for name in sorted(_names(files), key=lambda n: (True, n.uptime_s) if boot and n.boot == boot else (False, n.at)):
+    names = filter(None, map(parse, files))
+    for name in sorted(names, key=lambda n: (True, n.uptime_s) if boot and n.boot == boot else (False, n.at)):
         sessions.setdefault(name.session, []).append(name)
     for _ in range(sum(map(len, sessions.values())) - MAX_FILES):
         busiest = max(sessions.values(), key=len)
@@ -60,13 +62,3 @@ def _trim(folder: str, files: list[str], boot: str) -> None:
             marked = Name(busiest[0].stem + LOST)
             os.replace(os.path.join(folder, busiest[0].file), os.path.join(folder, marked.file))
             busiest[0] = marked
-
-
-def _names(files: list[str]) -> list[Name]:
-    names = []
-    for file in files:
-        try:
-            names.append(Name(file))
-        except ValueError:
-            continue
-    return names

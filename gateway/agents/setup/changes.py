@@ -6,11 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gateway.agents import settings_file
-from gateway.agents.catalog import Agent
-from gateway.agents.command import HookCommand
-from gateway.agents.document import readable
-from host.errors import Conflict
+from gateway.agents.setup import settings_file
+from gateway.agents.setup.document import Document, readable
+from host.base.errors import Conflict, Invalid
 
 # The start of a hook's or the MCP server's command, in any of the formats.
 OUR_COMMAND = re.compile(r"-EP\W+m\W+gateway\W+(?:hook|mcp)\W")
@@ -24,10 +22,6 @@ class Change:
     saves_backup: bool = False
     restores_backup: bool = False
     owns_folder: bool = False
-
-    @property
-    def needed(self) -> bool:
-        return self.before != self.after
 
     def diff(self) -> str:
         """Settings may hold keys, so it has no context lines, and an owner's line that gains a comma is masked."""
@@ -59,15 +53,18 @@ def is_worth_a_backup(content: bytes | None) -> bool:
     return content is not None and not OUR_COMMAND.search(readable(content))
 
 
-def plan_install(agent: Agent, user_home: Path, gateway_home: Path) -> Change:
-    path, installer = agent.hooks_path(user_home), agent.installer
-    before = settings_file.read(path)
-    after = installer.add(path, before, HookCommand.here(agent.name, gateway_home))
-    return Change(path, before, after, saves_backup=installer.shared and is_worth_a_backup(before))
+def original(path: Path) -> Document | None:
+    """The file as it was before Andon came, if its backup tells."""
+    backup = settings_file.read(backup_path(path))
+    try:
+        return None if backup is None else Document(path, backup)
+    except Invalid:
+        return None
 
 
-def plan_undo(agent: Agent, user_home: Path) -> Change:
-    path = agent.hooks_path(user_home)
-    before, backup = settings_file.read(path), settings_file.read(backup_path(path))
-    after = agent.installer.remove(path, before, backup)
-    return Change(path, before, after, restores_backup=backup is not None and after == backup)
+def removal(before: bytes | None, edited: Document, saved: Document | None, section: str) -> Change:
+    """Once Andon's entries are out of `section`: the file as it was saved, if the owner has changed nothing since."""
+    if saved and saved.said(section) == edited.said(section):
+        return Change(edited.path, before, saved.content, restores_backup=True)
+    is_kept = saved or edited.settings or edited.comments or edited.path.is_symlink()
+    return Change(edited.path, before, edited.content if is_kept else None)

@@ -1,18 +1,20 @@
 """Whether each CLI is set up to report here. Only the gateway can tell whether one ever has."""
 
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gateway.agents import settings_file
-from gateway.agents.catalog import AGENTS, Agent, OffSwitch
 from gateway.agents.command import HookCommand
-from gateway.agents.document import Document
-from host.errors import AndonError
+from gateway.agents.declaration import Cli, Program
+from gateway.agents.registry import CLIS
+from gateway.agents.setup import installers, settings_file
+from gateway.agents.setup.document import Document
+from host.base.errors import AndonError
 
 
 @dataclass(frozen=True)
-class Check:
+class SetupCheck:
     agent: str
     installed: bool
     configured: bool
@@ -21,58 +23,48 @@ class Check:
     if_silent: str
 
 
-def checks(user_home: Path, gateway_home: Path) -> list[Check]:
-    return [_check(agent, user_home, gateway_home) for agent in AGENTS]
+def checks(user_home: Path, gateway_home: Path) -> list[SetupCheck]:
+    return [_check(agent, user_home, gateway_home) for agent in CLIS.values()]
 
 
-def _check(agent: Agent, user_home: Path, gateway_home: Path) -> Check:
+def is_installed(program: Program, user_home: Path) -> bool:
+    # The folder counts too: an editor's extension or a shell alias runs a copy that is not on PATH.
+    return bool(shutil.which(program.name)) or program.home.locate(user_home).is_dir()
+
+
+def _check(agent: Cli, user_home: Path, gateway_home: Path) -> SetupCheck:
     path = agent.hooks_path(user_home)
-    installed = agent.is_installed(user_home)
+    installed = is_installed(agent, user_home)
     run_setup = f"run `gateway setup --only {agent.name}`"
 
-    def result(configured: bool, problem: str | None = None, fix: str | None = None) -> Check:
-        return Check(agent.name, installed, configured, problem, fix, agent.if_silent)
+    def result(configured: bool, problem: str | None = None, fix: str = run_setup) -> SetupCheck:
+        return SetupCheck(agent.name, installed, configured, problem, problem and fix, agent.if_silent)
 
     try:
         content = settings_file.read(path)
-        commands = agent.installer.commands(path, content)
-        wanted = agent.installer.add(
-            path, content, commands[0] if commands else HookCommand.here(agent.name, gateway_home)
-        )
+        commands = installers.commands(agent, path, content)
+        command = commands[0] if commands else HookCommand.here(agent.name, gateway_home)
+        wanted = installers.add(agent, path, content, command)
     except AndonError as error:
         problem, _, fix = str(error).rpartition("; ")
         return result(False, problem, f"{fix}, then {run_setup}")
     if not commands:
-        return result(False, f"{path} has no hooks of Andon's", run_setup) if installed else result(False)
+        return result(False, f"{path} has no hooks of Andon's" if installed else None)
     for command in commands:
-        if fault := _misdirection(command, gateway_home):
-            return result(True, f"the hooks in {path} {fault}", run_setup)
+        if not shutil.which(command.python):
+            return result(True, f"the hooks in {path} run {command.python}, which is missing")
+        if Path(command.home).resolve() != gateway_home.resolve():
+            return result(True, f"the hooks in {path} report to another gateway, in {command.home}")
     if wanted != content:
-        return result(True, f"the hooks in {path} are incomplete or out of date", run_setup)
-    if obstacle := switched_off(agent, user_home):
-        return result(True, obstacle, "remove that setting")
-    return result(True)
+        return result(True, f"the hooks in {path} are incomplete or out of date")
+    return result(True, switched_off(agent, user_home), "remove that setting")
 
 
-def _misdirection(command: HookCommand, gateway_home: Path) -> str | None:
-    if not shutil.which(command.python):
-        return f"run {command.python}, which is missing"
-    if Path(command.home).resolve() != gateway_home.resolve():
-        return f"report to another gateway, in {command.home}"
-    return None
-
-
-def switched_off(agent: Agent, user_home: Path) -> str | None:
+def switched_off(agent: Cli, user_home: Path) -> str | None:
     """Name the setting that keeps this CLI from running any hook, if there is one."""
-    for switch in agent.off_switches:
-        path = agent.folder(user_home) / switch.file
-        if _is_set(switch, path):
-            return f"{switch.key} is {str(switch.value).lower()} in {path}, so no hook runs"
+    for file, key, value in agent.off_switches:
+        path = agent.home.locate(user_home) / file
+        with suppress(AndonError):  # the CLI reports the faults in its own file
+            if Document(path, settings_file.read(path)).get(*key.split(".")) is value:
+                return f"{key} is {str(value).lower()} in {path}, so no hook runs"
     return None
-
-
-def _is_set(switch: OffSwitch, path: Path) -> bool:
-    try:
-        return Document(path, settings_file.read(path)).get(*switch.key.split(".")) is switch.value
-    except AndonError:
-        return False  # the CLI reports the faults in its own file

@@ -8,9 +8,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from gateway.agents.formats import json_text
-from gateway.agents.formats.text import Format, Keys, Malformed
-from host.errors import Invalid
+from gateway.agents.setup.formats import json_text
+from gateway.agents.setup.formats.text import Format, Keys, Malformed
+from host.base.errors import Invalid
 
 # By byte order mark. Each error handler writes back what it could not read, such as a Latin-1 name.
 CODECS = {
@@ -32,11 +32,11 @@ class Document:
         except UnicodeError:
             raise Invalid(f"{path} is not UTF-8; save it as UTF-8") from None
         except Malformed as error:
-            raise self.fault(error.line, str(error), "correct it") from None
+            raise self.fault(error.line, str(error)) from None
         except (ValueError, RecursionError):
             raise Invalid(f"{path} is nested too deeply or has a value out of range; correct it") from None
         if not isinstance(self.settings, dict):
-            raise self.fault(1, "the file must hold settings by name, not a list or one value", "correct it")
+            raise self.fault(1, "the file must hold settings by name, not a list or one value")
 
     @property
     def content(self) -> bytes:
@@ -83,25 +83,18 @@ class Document:
         elif before is ABSENT and self._format.parse(text) == _changed(self.settings, keys, ABSENT):
             self.drop(keys)
 
-    def undone(self, original: "Document | None", section: str) -> bytes | None:
-        """What to write once Andon's entries are out of `section`: the original, if the owner has changed nothing."""
-        if original:
-            return original.content if self._said(section) == original._said(section) else self.content
-        return self.content if self.settings or self.comments or self.path.is_symlink() else None
-
     def require(self, keys: Keys, kind: type, wording: str) -> None:
         if self.get(*keys) not in (ABSENT, None) and not isinstance(self.get(*keys), kind):
-            raise self.fault(
-                self.line_of(keys), f"{json.dumps('.'.join(map(str, keys)))} must be {wording}", "correct it"
-            )
+            name = json.dumps(".".join(map(str, keys)))
+            raise self.fault(self.line_of(keys), f"{name} must be {wording}")
 
     def line_of(self, keys: Keys) -> int:
         return self._format.line_of(self.text, keys)
 
-    def fault(self, line: int, cause: str, fix: str) -> Invalid:
+    def fault(self, line: int, cause: str, fix: str = "correct it") -> Invalid:
         return Invalid(f"{self.path}, line {line}: {cause}; {fix}")
 
-    def _said(self, section: str) -> tuple[str, list[str]]:
+    def said(self, section: str) -> tuple[str, list[str]]:
         """As text, since the order of keys can matter. An empty section says the same as none."""
         return repr({key: value for key, value in self.settings.items() if value or key != section}), self.comments
 
@@ -120,26 +113,19 @@ class Document:
         self.text, self.settings = text, settings
 
 
-def original(path: Path, backup: bytes | None) -> Document | None:
-    try:
-        return None if backup is None else Document(path, backup)
-    except Invalid:
-        return None
-
-
 def readable(content: bytes | None) -> str:
     mark = _mark(content or b"")
     return (content or b"").removeprefix(mark).decode(CODECS[mark][0], "replace")
 
 
 def _format_of(path: Path) -> Format:
-    """The gateway imports this module as it starts, but edits no file, so it is spared the slow libraries."""
+    """Most settings are JSON, and the libraries for the others are slow to import."""
     if path.suffix == ".toml":
-        from gateway.agents.formats import toml_text
+        from gateway.agents.setup.formats import toml_text
 
         return toml_text
     if path.suffix == ".yaml":
-        from gateway.agents.formats import yaml_text
+        from gateway.agents.setup.formats import yaml_text
 
         return yaml_text
     return json_text

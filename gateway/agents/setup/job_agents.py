@@ -16,11 +16,11 @@ from typing import Any
 
 import tomlkit
 
-from gateway.agents import settings_file
-from gateway.agents.changes import Change
+from gateway.agents.declaration import Cli, Program
+from gateway.agents.setup import settings_file
+from gateway.agents.setup.changes import Change
 from gateway.home import Home
-from gateway.hooks import AGENT_NAMES
-from host.errors import Invalid
+from host.base.errors import AndonError, Invalid
 
 
 class ConfigChange(Change):
@@ -34,23 +34,22 @@ class ConfigChange(Change):
         super().apply()
 
 
-def concerns(cli: str, path: Path, undo: bool) -> bool:
+def concerns(program: Program, path: Path, undo: bool) -> bool:
     """Whether there can be anything to do. A CLI that is known only by its folder has no program to name."""
-    if undo:
-        return _header(cli).encode() in (settings_file.read(path) or b"")
-    return cli in AGENT_NAMES and bool(shutil.which(cli))
+    if not undo:
+        return isinstance(program, Cli) and bool(shutil.which(program.name))
+    try:
+        return _header(program.name).encode() in (settings_file.read(path) or b"")
+    except AndonError:
+        return True  # its step then fails with that error
 
 
-def plan_agent(cli: str, path: Path, earlier: Change | None) -> Change:
-    """`earlier` is a change to the same file that will have been made by then."""
-    before = earlier.after if earlier else settings_file.read(path)
+def plan_agent(cli: str, path: Path, before: bytes | None) -> Change:
     content = _or_default(before)
     agents = _parse(path, content)["agents"]
     # Not resolved: an installer moves its link to each new version, and deletes the old ones.
     table = _table(cli, os.path.abspath(shutil.which(cli) or cli), like=content)
-    if own := _untouched_table(cli, agents, content):
-        if os.path.exists(agents[cli]["command"][0]):
-            return Change(path, before, before)
+    if (own := _untouched_table(cli, agents, content)) and not os.path.exists(agents[cli]["command"][0]):
         after = content.replace(own, table)
     elif cli in agents or any(agent.get("driver") == cli for agent in agents.values()):
         return Change(path, before, before)
@@ -63,8 +62,7 @@ def plan_agent(cli: str, path: Path, earlier: Change | None) -> Change:
     return ConfigChange(path, before, after)
 
 
-def plan_agent_undo(cli: str, path: Path, earlier: Change | None) -> Change:
-    before = earlier.after if earlier else settings_file.read(path)
+def plan_agent_undo(cli: str, path: Path, before: bytes | None) -> Change:
     config = _parse(path, before or b"")
     own = _untouched_table(cli, config.pop("agents"), before or b"")
     if not (before and own) or _mentions(config, cli):

@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import tempfile
 from pathlib import Path
 
-from host.errors import Invalid, Unavailable
+from host.base.errors import Invalid, Unavailable
+from host.base.files import drafted
 
 MAX_BYTES = 4 * 1024 * 1024
 
@@ -34,15 +34,9 @@ def write(path: Path, content: bytes | None) -> None:
         if target.exists() and not os.access(target, os.W_OK):
             raise Unavailable(f"{path} is read-only; make it writable")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".andon-") as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+        with drafted(target) as draft:
+            draft.write_bytes(content)
             if target.exists():
                 shutil.copymode(target, draft)
-            draft.replace(target)
     except OSError as error:
         raise Unavailable(f"cannot write {path} ({error.strerror}); check its folder and the free space") from error

@@ -4,13 +4,14 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
+from host.base.usage_limits import limit_in
 from host.jobs.drivers import desk, usage
 from host.jobs.drivers.interface import Call, Plan, Restraint, Run
 from host.jobs.drivers.stream import MAX_LINE_BYTES, StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import Event, Transcript, brief, objects, subject_of, text_of
 from host.jobs.spool import tail
-from host.limits import limit_in
 
 MODES = {"ask": "default", "edit": "acceptEdits", "all": "bypassPermissions"}
 REASONS = {"billing_error": "quota", "authentication_failed": "auth", "max_output_tokens": "truncated"}
@@ -201,7 +202,7 @@ class ClaudeDriver(StreamDriver):
             *call.settings.command,
             *("-p", "--output-format", "stream-json", "--verbose"),
             # Not --settings, which would take the place of one in the owner's `command`.
-            *option("--plugin-dir", desk.PLUGINS / "claude"),
+            *option("--plugin-dir", Path(__file__).with_name("job_plugin")),
             *option("--permission-mode", MODES.get(call.settings.permissions)),
             *option("--model", call.settings.model),
             *option("--resume", call.resume and call.resume["session"]),

@@ -1,28 +1,24 @@
 """Claude Code's hook events."""
 
-from __future__ import annotations
-
 import os
 
-from gateway.hooks import wording
-from gateway.hooks.translator import EVERYTHING, Ask, Report, WrappedReply, digest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents import wording
+from gateway.agents.translator import EVERYTHING, Ask, Json, Report, WrappedReply, digest, failure
+from host.base import diffs
 
 # These arrive as permission requests, but want a choice or a text that two buttons cannot give.
 KEYBOARD_TOOLS = {"AskUserQuestion": "has a question", "ExitPlanMode": "has a plan to review"}
 HOLD_S = 590  # just under the default timeout of a hook
 SHELL_TOOLS = ("Bash", "PowerShell")
-HARMLESS_SHELL_ARGUMENTS = ("command", "description", "timeout", "run_in_background")
+HARMLESS_ARGUMENTS = ("command", "description", "timeout", "run_in_background")
 MAX_TRANSCRIPT_PATH_CHARS = 2000
 LIMIT_ERRORS = ("rate_limit", "billing_error")
 
 
-class Claude(WrappedReply):
+class ClaudeTranslator(WrappedReply):
     max_continuations = 8
     takes_context = True
+    automatic_prompts = ("<task-notification>", "<cross-session-message", "<teammate-message")
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         # The dialog stays usable while the hook waits, except a background subagent's, which appears only afterwards.
@@ -65,8 +61,10 @@ class Claude(WrappedReply):
                 return Report("working", f"{len(tasks)} in the background", background=True)
             case "Stop":
                 return Report("done")
+            case "StopFailure" if payload.get("error") in LIMIT_ERRORS:
+                return failure(payload.get("last_assistant_message") or payload["error"], is_limit=True)
             case "StopFailure":
-                return _failure(payload)
+                return Report("error", payload.get("error", "unknown"))
             case "SessionEnd":
                 return Report("offline")
         return None
@@ -96,30 +94,18 @@ def _ref(payload: Json) -> str:
 def _request(tool: str, arguments: Json, cwd: str) -> wording.Request:
     match tool, arguments:
         case _, {"command": str(command)} if tool in SHELL_TOOLS:
-            extras = {
-                name: value for name, value in arguments.items() if value and name not in HARMLESS_SHELL_ARGUMENTS
-            }
-            warnings = ["NO SANDBOX"] if extras.pop("dangerouslyDisableSandbox", False) else []
-            warnings += [wording.compact(extras)] if extras else []
-            return wording.shell(command, arguments.get("description") or "", " ".join(warnings))
+            extras = {name: value for name, value in arguments.items() if value and name not in HARMLESS_ARGUMENTS}
+            sandbox = "NO SANDBOX" if extras.pop("dangerouslyDisableSandbox", False) else ""
+            return wording.shell(command, arguments.get("description") or "", sandbox, extras)
         case "Read", {"file_path": str(path)}:
             return wording.read(path, cwd)
         case "Write", {"file_path": str(path), "content": str(content)}:
             return wording.write(path, cwd, content)
         case "Edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
-            return wording.replacement(path, cwd, old, new, bool(arguments.get("replace_all")))
+            return wording.changes([("edit", path)], cwd, diffs.between(old, new), bool(arguments.get("replace_all")))
         case "WebFetch", {"url": str(url)}:
             return wording.Request("other", f"fetch {url}", arguments.get("prompt") or "")
     return wording.other(tool, arguments)
 
 
-def _failure(payload: Json) -> Report:
-    error = payload.get("error", "unknown")
-    if error not in LIMIT_ERRORS:
-        return Report("error", error)
-    from gateway.hooks.failures import limited
-
-    return limited(payload.get("last_assistant_message") or error)
-
-
-TRANSLATOR = Claude()
+TRANSLATOR = ClaudeTranslator()

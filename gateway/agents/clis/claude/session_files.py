@@ -5,14 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-from gateway.hooks.claude import call_ref
-from host.asks.records import Ask
+from gateway.agents.clis.claude.hook import call_ref
+from host.desk.asks.records import Ask
+from host.desk.sessions.agent_files import DialogStatus
+from host.desk.sessions.records import Session
+from host.desk.sessions.states import State
 from host.jobs.spool import tail
-from host.sessions.agent_files import Status
-from host.sessions.records import Session
-from host.sessions.states import State
 
 MAX_STATUS_BYTES = 65536
 # Holds the largest request that is held, with the results of the calls beside it.
@@ -30,7 +29,7 @@ UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, Recur
 
 
 class ClaudeFiles:
-    def status(self, session: Session) -> Status | None:
+    def status(self, session: Session) -> DialogStatus | None:
         if not (session.transcript and session.pid):
             return None
         with suppress(*UNREADABLE):
@@ -39,7 +38,7 @@ class ClaudeFiles:
             said = json.loads(tail(path, MAX_STATUS_BYTES)[0])
             # Run by a program, as with -p, it has no dialogs to tell of.
             if said["sessionId"] == session.session and said.get("entrypoint", "cli") == "cli":
-                return Status(STATES[said["status"], said.get("waitingFor")], said["statusUpdatedAt"] / 1000)
+                return DialogStatus(STATES[said["status"], said.get("waitingFor")], said["statusUpdatedAt"] / 1000)
         return None
 
     def results(self, ask: Ask) -> list[float]:
@@ -60,13 +59,10 @@ def _results(path: Path, _size: int, ref: str | None) -> list[float]:
         with suppress(*UNREADABLE):
             entry = json.loads(line)
             for block in entry["message"]["content"]:
-                if block["type"] == "tool_use" and _ref(entry, block) == ref:
-                    calls.add(str(block["id"]))
+                if block["type"] == "tool_use":
+                    if call_ref(entry.get("agentId"), block["name"], block["input"], entry.get("cwd", "")) == ref:
+                        calls.add(str(block["id"]))
                 elif block["type"] == "tool_result" and block["tool_use_id"] in calls:
                     calls.remove(block["tool_use_id"])
                     times.append(datetime.fromisoformat(entry["timestamp"]).timestamp())
     return times
-
-
-def _ref(entry: dict[str, Any], call: dict[str, Any]) -> str:
-    return call_ref(entry.get("agentId"), call["name"], call["input"], entry.get("cwd", ""))

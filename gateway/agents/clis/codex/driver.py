@@ -4,7 +4,8 @@ import hashlib
 import json
 import shlex
 
-from host.inputs import DAY_S
+from host.base.inputs import DAY_S
+from host.base.limits import HOLD_TIMEOUT_S
 from host.jobs.drivers import desk, usage
 from host.jobs.drivers.interface import Call, Plan, Run
 from host.jobs.drivers.rules import unanswered
@@ -30,7 +31,7 @@ LOGGED_REFUSALS = ("approval request failed", "rejected by user approval setting
 MAX_LOG_BYTES = 1024 * 1024
 SUBAGENTS_FILE = "subagents"
 HOOKS = {
-    "PermissionRequest": ("permission_request", desk.HOOK_LINE, desk.HOOK_TIMEOUT_S),
+    "PermissionRequest": ("permission_request", desk.HOOK_LINE, HOLD_TIMEOUT_S),
     # Codex kills its background commands as it leaves, so this keeps it until their work is done.
     "Stop": ("stop", 'eval "$ANDON_JOB_STOP"', int(7 * DAY_S)),
     # The stream tells of a subagent's end only if the agent waited for it.

@@ -1,21 +1,15 @@
 """Codex's hook events. It shows no dialog while a hook waits, so holding is the owner's choice."""
 
-from __future__ import annotations
-
 import json
 import os
 
-from gateway.hooks import wording
-from gateway.hooks.translator import EVERYTHING, Ask, Report, WrappedReply, digest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents import wording
+from gateway.agents.translator import EVERYTHING, Ask, Json, Report, WrappedReply, digest
 
 MAX_FIELD_BYTES = 32768
 
 
-class Codex(WrappedReply):
+class CodexTranslator(WrappedReply):
     takes_context = True
 
     def runs_in_its_terminal(self) -> bool:
@@ -70,7 +64,7 @@ def _request(payload: Json) -> wording.Request:
             purpose = str(rest.pop("description", None) or "")
             # A request to reach a host has the command that tried, and names the host only here.
             host = purpose if purpose.startswith("network-access") else ""
-            return wording.shell(command, purpose, f"{place} {host} {wording.compact(rest) if rest else ''}".strip())
+            return wording.shell(command, purpose, place, host, rest)
     return wording.other(payload["tool_name"], payload["tool_input"])
 
 
@@ -96,10 +90,8 @@ def _recorded(payload: Json, field: str, latest: bool) -> str | None:
 
 def _reviewer(payload: Json) -> str:
     """Who reviews requests. The payload does not say; the transcript knows, even if a flag or a menu chose."""
-    return _recorded(payload, "approvals_reviewer", latest=True) or _configured_reviewer()
-
-
-def _configured_reviewer() -> str:
+    if recorded := _recorded(payload, "approvals_reviewer", latest=True):
+        return recorded
     import tomlkit  # slow to load, but Codex takes TOML 1.1, which tomllib does not
 
     folder = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
@@ -110,4 +102,4 @@ def _configured_reviewer() -> str:
         return "user"
 
 
-TRANSLATOR = Codex()
+TRANSLATOR = CodexTranslator()

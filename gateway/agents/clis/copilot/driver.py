@@ -6,17 +6,17 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from host.inputs import DAY_S
+from host.base.inputs import DAY_S
+from host.base.usage_limits import limit_in
 from host.jobs.drivers import desk, usage
 from host.jobs.drivers.interface import Call, Plan, Restraint, Run
 from host.jobs.drivers.stream import StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import Event, Transcript, brief
 from host.jobs.spool import tail
-from host.limits import limit_in
 
 PERMISSIONS = {"edit": ["--allow-tool=write"], "all": ["--allow-all"]}
 # Its hook comes before its allow rules, so the hook itself has to pass over what they allow.
-PLUGINS = {"ask": "copilot", "own": "copilot", "edit": "copilot-edit"}
+PLUGINS = {"ask": "job_plugin", "own": "job_plugin", "edit": "job_plugin_edit"}
 USAGE_FILE = "usage.json"
 MAX_USAGE_BYTES = 1024 * 1024
 TOTALS = {
@@ -32,10 +32,8 @@ WAIT_S = 7 * DAY_S
 
 
 class CopilotTranscript(Transcript):
-    def __init__(self) -> None:
-        super().__init__()
-        self._has_session = False
-        self._is_idle = False
+    _has_session = False
+    _is_idle = False
 
     @property
     def has_answered(self) -> bool:
@@ -109,7 +107,7 @@ class CopilotDriver(StreamDriver):
             *call.settings.command,
             *("--output-format", "json"),
             *option("--usage-output-file", call.folder / USAGE_FILE),
-            *option("--plugin-dir", plugin and desk.PLUGINS / plugin),
+            *option("--plugin-dir", plugin and Path(__file__).with_name(plugin)),
             *PERMISSIONS.get(call.settings.permissions, []),
             *option("--model", call.settings.model),
             f"--resume={call.resume['session']}" if call.resume else f"--session-id={_session_for(call.folder)}",

@@ -1,13 +1,7 @@
 """Copilot CLI's hook events."""
 
-from __future__ import annotations
-
-from gateway.hooks import wording
-from gateway.hooks.translator import EVERYTHING, Ask, Report, Translator, digest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents import wording
+from gateway.agents.translator import EVERYTHING, Ask, Json, Report, Translator, digest, failure
 
 # Most payloads do not name their event. The first of these fields that one holds gives it away.
 TELLTALE_FIELDS = {
@@ -26,7 +20,7 @@ TELLTALE_FIELDS = {
 PROMPTS = ("permission_prompt", "elicitation_dialog")
 
 
-class Copilot(Translator):
+class CopilotTranslator(Translator):
     session_field = "sessionId"
     max_continuations = 8
 
@@ -49,8 +43,6 @@ class Copilot(Translator):
             case "postToolUse" | "postToolUseFailure":
                 return Report("working", settles=_ref(payload["toolArgs"]))
             case "errorOccurred" if payload.get("errorContext") == "model_call" or not payload.get("recoverable"):
-                from gateway.hooks.failures import failure
-
                 # The last failed try is marked recoverable like the others. One that succeeds changes the light again.
                 return failure(payload["error"]["message"])
             case "agentStop":
@@ -70,10 +62,10 @@ def _ref(arguments: object) -> str:
 def _request(tool: str, arguments: object, cwd: str) -> wording.Request:
     match tool, arguments:
         case "bash" | "powershell", {"command": str(command), **rest}:
-            return wording.shell(command, widened_by=wording.compact(rest) if rest else "")
+            return wording.shell(command, "", rest)
         case "edit", {"file_path": str(path), "diff": str(diff), **rest} if not rest:
             return wording.edit(path, cwd, diff)
     return wording.other(tool, arguments)
 
 
-TRANSLATOR = Copilot()
+TRANSLATOR = CopilotTranslator()

@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from host.base.jsonc import scan
 from host.jobs.drivers import desk, usage
 from host.jobs.drivers.interface import Call, Plan
 from host.jobs.drivers.stream import StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Event, Transcript, brief
 from host.jobs.spool import tail
-from host.jsonc import scan
 
 MODES = {"ask": "default", "edit": "auto_edit", "all": "yolo"}
 # It withholds the tools that would need a person. Any other unknown name is one that the model made up.
@@ -21,10 +21,7 @@ MAX_SETTINGS_BYTES = 4 * 1024 * 1024
 
 class GeminiTranscript(Transcript):
     speaks_in_fragments = True
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._complaint = ""
+    _complaint = ""
 
     def take(self, event: Event) -> None:
         match event:
@@ -71,7 +68,7 @@ def _policy_options(call: Call) -> list[str]:
     folders = (own, Path(call.cwd, ".gemini"), *SYSTEM_FOLDERS)
     settings = [Path(folder, name) for folder in folders for name in ("settings.json", "system-defaults.json")]
     settings += [Path(env[name]) for name in SETTINGS_VARIABLES if env.get(name)]
-    policies = (str(own / "policies"), str(desk.PLUGINS / "gemini.toml"))
+    policies = (str(own / "policies"), str(Path(__file__).with_name("job_policy.toml")))
     if (
         any('"policyPaths"' in scan(tail(path, MAX_SETTINGS_BYTES)[0]).plain for path in settings)
         or any(word.startswith("--policy") for word in call.settings.command)

@@ -1,19 +1,13 @@
 """Gemini CLI's hook events. No hook of its can answer a prompt, so it only reports."""
 
-from __future__ import annotations
-
 import os
 
-from gateway.hooks.translator import EVERYTHING, Report, Translator, digest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents.translator import EVERYTHING, Json, Report, Translator, digest
 
 NO_RESPONSE = "[no response text]"
 
 
-class Gemini(Translator):
+class GeminiTranslator(Translator):
     takes_context = True
 
     def translate(self, event: str, payload: Json) -> Report | None:
@@ -48,4 +42,4 @@ def _ref(command: str | None, path: str | None, cwd: str) -> str | None:
     return digest(os.path.realpath(os.path.join(cwd, path))) if path else None
 
 
-TRANSLATOR = Gemini()
+TRANSLATOR = GeminiTranslator()

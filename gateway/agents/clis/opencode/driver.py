@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from host.jobs.drivers import desk, usage
@@ -10,7 +11,7 @@ from host.jobs.drivers.stream import StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import GATE_DENIED, GATE_UNDECIDED, MAX_MESSAGE_CHARS, Event, Transcript, brief
 
 if TYPE_CHECKING:
-    from host.jobs.agents import AgentSettings
+    from host.jobs.drivers.settings import DriverSettings
 
 CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 TOKENS = {
@@ -27,9 +28,7 @@ BACKSTOP = {"bash*": "ask", "edit*": "ask", "webfetch*": "ask"}
 
 
 class OpenCodeTranscript(Transcript):
-    def __init__(self) -> None:
-        super().__init__()
-        self._step_was_refused = False
+    _step_was_refused = False
 
     def take(self, event: Event) -> None:
         self.name_session(event.get("sessionID"))
@@ -73,7 +72,7 @@ class OpenCodeTranscript(Transcript):
 
 
 def _gate_environment(call: Call) -> dict[str, str]:
-    config = {"plugin": [(desk.PLUGINS / "opencode.mjs").as_uri()], "permission": BACKSTOP}
+    config = {"plugin": [Path(__file__).with_name("job_plugin.mjs").as_uri()], "permission": BACKSTOP}
     return desk.gate_environment(call) | {CONFIG_VARIABLE: json.dumps(config)}
 
 
@@ -85,7 +84,7 @@ class OpenCodeDriver(StreamDriver):
     )
     transcript = OpenCodeTranscript
 
-    def check(self, settings: "AgentSettings") -> None:
+    def check(self, settings: "DriverSettings") -> None:
         if settings.permissions in desk.GATED and (os.environ | settings.env).get(CONFIG_VARIABLE):
             raise ValueError(
                 f"{CONFIG_VARIABLE} is set, and the gate for permissions needs it; put those settings in a file"

@@ -1,17 +1,11 @@
 """The events that Andon's OpenCode plugin passes on. The plugin hands a reply to OpenCode's own API."""
 
-from __future__ import annotations
-
-from gateway.hooks import wording
-from gateway.hooks.translator import Ask, Report, Translator
-from host import diffs
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents import wording
+from gateway.agents.translator import Ask, Json, Report, Translator, failure
+from host.base import diffs
 
 
-class OpenCode(Translator):
+class OpenCodeTranslator(Translator):
     has_plugin = True
 
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
@@ -58,12 +52,10 @@ def _steps(file: Json) -> list[tuple[str, str]]:
 
 
 def _failure(error: Json) -> Report:
-    from gateway.hooks.failures import failure
-
     if error.get("name") == "MessageAbortedError":
         return Report("idle", "interrupted")
     facts = error.get("data", {})
     return failure(f"{facts.get('statusCode', '')} {facts.get('message') or error.get('name', '')}")
 
 
-TRANSLATOR = OpenCode()
+TRANSLATOR = OpenCodeTranslator()

@@ -1,5 +1,5 @@
 // An OpenCode plugin for one job: commands, edits and fetches go through the gate.
-import { edit, objection } from "./gate.mjs";
+import { edit, objection } from "../../scripts/gate.mjs";
 
 const PERMISSIONS = ["bash", "edit", "webfetch"];
 const PATCHED_FILE = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$/gm;

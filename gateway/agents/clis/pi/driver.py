@@ -1,6 +1,7 @@
 """Pi, by `pi -p --mode json`. It has no permissions of its own, so a gate extension supplies them."""
 
 import re
+from pathlib import Path
 
 from host.jobs.drivers import desk, usage
 from host.jobs.drivers.interface import Call, Plan, Restraint, Run
@@ -104,7 +105,7 @@ class PiDriver(StreamDriver):
             *call.settings.command,
             *("-p", "--mode", "json"),
             # Pi refuses to start if it cannot load this.
-            *option("--extension", is_gated and desk.PLUGINS / "pi.mjs"),
+            *option("--extension", is_gated and Path(__file__).with_name("job_extension.mjs")),
             *option("--model", call.settings.model),
             *option("--session", call.resume and call.resume["session"]),
         ]

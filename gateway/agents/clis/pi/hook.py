@@ -1,17 +1,11 @@
 """The events that Andon's Pi extension passes on. Pi asks for no permission, so it only reports."""
 
-from __future__ import annotations
-
-from gateway.hooks.translator import Report, Translator
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from gateway.hooks.translator import Json
+from gateway.agents.translator import Json, Report, Translator, failure
 
 DIALOG = "dialog"  # Pi tells of all that its extensions have open as of one
 
 
-class Pi(Translator):
+class PiTranslator(Translator):
     has_plugin = True
 
     def translate(self, event: str, payload: Json) -> Report | None:
@@ -38,12 +32,10 @@ def _outcome(payload: Json) -> Report:
         case "stop" | "toolUse":  # a tool may end the run with its result
             return Report("done")
         case "error":
-            from gateway.hooks.failures import failure
-
             return failure(payload.get("error", ""))
         case "length":
             return Report("error", "the answer was cut off at the token limit")
     return Report("idle", "interrupted")
 
 
-TRANSLATOR = Pi()
+TRANSLATOR = PiTranslator()

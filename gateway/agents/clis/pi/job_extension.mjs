@@ -1,5 +1,5 @@
 // A Pi extension for one job: whatever does more than read goes through the gate.
-import { edit, objection } from "./gate.mjs";
+import { edit, objection } from "../../scripts/gate.mjs";
 
 const READERS = ["read", "grep", "find", "ls", "tool_search"];
 const SHELLS = ["bash", "powershell"];

@@ -1,7 +1,7 @@
 """JSON, with or without comments.
 
 The libraries that keep comments fail on files that the CLIs take: tree-sitter-json on a trailing comma or `1e+3`,
-json5kit on `/* */`, and json-five on U+2028, besides being far too slow for a `.claude.json` of some megabytes.
+json5kit on `/* */`, and json-five on U+2028, besides being far too slow for a settings file of some megabytes.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gateway.agents.formats.text import (
+from gateway.agents.setup.formats.text import (
     Keys,
     Malformed,
     line_end,
@@ -19,7 +19,7 @@ from gateway.agents.formats.text import (
     next_line_start,
     with_last_line_ended,
 )
-from host.jsonc import Extra, scan
+from host.base.jsonc import Extra, scan
 
 _DECODER = json.JSONDecoder()
 _BETWEEN = re.compile(r"[\s,:]*")
@@ -63,11 +63,11 @@ def repeated_keys(text: str) -> Iterator[tuple[str, int]]:
     plain = scan(text).plain
     pending = [_find(plain, ())] if plain.strip() else []
     while pending:
-        parent, seen = pending.pop(), set()
+        parent, taken = pending.pop(), set()
         for item in _items(plain, parent) if plain[parent.value_start] in "[{" else ():
-            if item.key in seen:
+            if item.key in taken:
                 yield str(item.key), line_number(text, item.start)
-            seen.add(item.key)
+            taken.add(item.key)
             pending.append(item)
 
 
@@ -77,8 +77,8 @@ def put(text: str, keys: Keys, value: Any) -> str:
     plain = scan(text).plain
     parent = _find(plain, keys[:-1])
     items, close = _items(plain, parent), parent.end - 1
-    label = json.dumps(keys[-1], ensure_ascii=False) + ": " if isinstance(keys[-1], str) else ""
-    if old := _last_with(keys[-1], items):
+    label = _inline(keys[-1]) + ": " if isinstance(keys[-1], str) else ""
+    if old := _by_key(items).get(keys[-1]):
         is_on_own_line = _begins_line(text, old.start)
         written = _spread(value, text, _indent_at(text, old.start)) if is_on_own_line else _inline(value)
         return text[: old.value_start] + written + text[old.end :]
@@ -133,15 +133,13 @@ def _find(plain: str, keys: Keys) -> _Item:
     start = len(plain) - len(plain.lstrip())
     item = _Item("", start, start, len(plain.rstrip()))
     for key in keys:
-        found = _last_with(key, _items(plain, item))
-        assert found, keys
-        item = found
+        item = _by_key(_items(plain, item))[key]
     return item
 
 
-def _last_with(key: str | int, items: list[_Item]) -> _Item | None:
+def _by_key(items: list[_Item]) -> dict[str | int, _Item]:
     """Of a repeated key, the last one counts."""
-    return next((item for item in reversed(items) if item.key == key), None)
+    return {item.key: item for item in items}
 
 
 def _items(plain: str, parent: _Item) -> list[_Item]:

@@ -1,4 +1,4 @@
-"""TOML, up to version 1.1, which Codex reads and `tomllib` does not.
+"""TOML, up to version 1.1, which a CLI may read and `tomllib` does not.
 
 tomlkit edits one table's lines at a time. Given the whole file it would gather tables that are apart, and delete with a
 table the comments above the next.
@@ -13,7 +13,14 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import ParseError, TOMLKitError
 
-from gateway.agents.formats.text import Keys, Malformed, hash_comments, line_end, line_number, with_last_line_ended
+from gateway.agents.setup.formats.text import (
+    Keys,
+    Malformed,
+    hash_comments,
+    line_end,
+    line_number,
+    with_last_line_ended,
+)
 
 _BEFORE_HEADER = re.compile(r"^(?=[ \t]*\[[^\r\n]+\][ \t]*(?:#|\r?$))", re.MULTILINE)
 

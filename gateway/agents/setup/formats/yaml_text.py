@@ -1,4 +1,4 @@
-"""YAML, read by PyYAML as Hermes reads it. Its marks tell where each entry is."""
+"""YAML, read by PyYAML as the programs that own such files read it. Its marks tell where each entry is."""
 
 import json
 import math
@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from gateway.agents.formats.text import (
+from gateway.agents.setup.formats.text import (
     Keys,
     Malformed,
     hash_comments,

@@ -1,0 +1,52 @@
+from gateway.agents.command_lines import Grammar
+from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, HookFile, ServerList, timeouts
+from host.base.limits import HOLD_TIMEOUT_S
+
+
+def _hook_settings(bash: str, argv: list[str]) -> object:
+    powershell = "& " + " ".join("'" + word.replace("'", "''") + "'" for word in argv)
+    events = (
+        timeouts("sessionStart userPromptSubmitted postToolUse postToolUseFailure notification")
+        | timeouts("errorOccurred agentStop sessionEnd")
+        | timeouts("permissionRequest", HOLD_TIMEOUT_S)
+    )
+    hooks = {}
+    for event, timeout_s in events.items():
+        lines = {"bash": f"{bash} --event {event}", "powershell": f"{powershell} --event {event}"}
+        hooks[event] = [{"type": "command", **lines, "timeoutSec": timeout_s}]
+    return {"version": 1, "hooks": hooks}
+
+
+class Copilot(Cli):
+    title = "Copilot CLI"
+    rank = 6
+    npm_package = "@github/copilot"
+    grammar = Grammar(
+        chores="app completion config help instruction login lsp mcp memories plugin sandbox sessions skill update"
+        " version",
+        switches="--acp --allow-all --allow-all-mcp-server-instructions --allow-all-paths --allow-all-tools"
+        " --allow-all-urls --assisted-approval --autopilot --banner --continue --disable-builtin-mcps"
+        " --disable-client-telemetry --disallow-temp-dir --enable-all-github-mcp-tools --enable-memory --experimental"
+        " --fleet --plain-diff --plan --remote --remote-export --screen-reader --share-gist --silent -s --trust-folder"
+        " --yolo",
+        lists="--allow-tool --allow-url --available-tools --deny-tool --deny-url --excluded-tools --secret-env-vars",
+    )
+
+    home = Folder("COPILOT_HOME", ".copilot")
+    hooks = HookFile("hooks/andon.json", _hook_settings)
+    if_silent = "start a new `copilot` and send it a prompt"
+    servers = ServerList(
+        "mcp-config.json",
+        "mcpServers",
+        {"type": "local", "tools": ["*"], "timeout": CALL_TIMEOUT_S * 1000},
+        Dialect(extras=("comment", "trailing_comma", "odd_space")),
+    )
+    guarded = ("config.json",)
+    guarded_in_projects = (".github/hooks",)
+
+    sign_variable = "COPILOT_CLI"
+    session_variable = "COPILOT_AGENT_SESSION_ID"
+    prompt_flag = "-i"
+
+
+CLI = Copilot()

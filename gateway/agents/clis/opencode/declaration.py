@@ -1,0 +1,35 @@
+from gateway.agents.command_lines import Grammar
+from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, Script, ServerList
+
+
+class OpenCode(Cli):
+    title = "OpenCode"
+    rank = 5
+    npm_package = "opencode-ai"
+    grammar = Grammar(
+        chores="agent attach auth completion db debug export github/install import mcp models plug plugin providers"
+        " session stats uninstall upgrade",
+        chore_flags="--attach",
+        switches="--auto --continue -c --fork --mdns --mini --print-logs --pure",
+        lists="--cors",
+    )
+
+    home = Folder("XDG_CONFIG_HOME", ".config", "opencode")
+    hooks = Script("plugins/andon.js", source="plugin.js")
+    if_silent = "start a new `opencode`, without --pure, and send it a prompt"
+    servers = ServerList(
+        "opencode.json",
+        "mcp",
+        {"type": "local", "timeout": CALL_TIMEOUT_S * 1000},
+        Dialect(extras=("comment", "trailing_comma", "variable")),
+        command_has_arguments=True,
+        other_files=("opencode.jsonc",),
+    )
+    guarded = (".",)
+    guarded_in_projects = (".opencode/plugin", ".opencode/plugins", "opencode.json", "opencode.jsonc")
+
+    sign_variable = "OPENCODE"
+    prompt_flag = "--prompt"
+
+
+CLI = OpenCode()

@@ -1,0 +1,49 @@
+"""What the desk is handed of the CLIs, since `host` names none: the files that risk guards, and their readers."""
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from gateway.agents.declaration import Cli, Folder, Program, SettingsHooks
+from gateway.agents.registry import CLIS, PROGRAMS
+from host.desk.asks.records import Ask
+from host.desk.risk import AgentPaths
+from host.desk.sessions.agent_files import DialogStatus
+from host.desk.sessions.records import Session
+
+
+def agent_paths(user_home: Path) -> AgentPaths:
+    def places(folder: Folder, file: str) -> tuple[str, str]:
+        """Under its usual name anywhere, as a project may have such a folder too, and where a variable has moved it."""
+        return Path(folder.default, folder.below, file).as_posix(), (folder.locate(user_home) / file).as_posix()
+
+    settings: set[str] = set()
+    credentials: set[str] = set()
+    for program in PROGRAMS.values():
+        settings.update(program.guarded_in_projects, *(places(*each) for each in _settings_files(program)))
+        credentials.update(*(places(program.home, file) for file in program.credentials))
+    return AgentPaths(frozenset(settings), frozenset(credentials), frozenset(f".{name}" for name in PROGRAMS))
+
+
+def _settings_files(program: Program) -> Iterator[tuple[Folder, str]]:
+    servers = program.servers
+    yield from ((servers.folder or program.home, file) for file in (servers.file, *servers.other_files))
+    yield from ((program.home, file) for file in program.guarded)
+    if isinstance(program, Cli):
+        yield from ((program.home, file) for file, _, _ in program.off_switches)
+        # Where Andon has a file of its own, the CLI loads any other beside it.
+        hooks = program.hooks
+        yield program.home, hooks.file if isinstance(hooks, SettingsHooks) else posixpath.dirname(hooks.file)
+
+
+class SessionFiles:
+    """A reader says nothing of files that it does not understand, so each is asked, whatever the session's name."""
+
+    def __init__(self) -> None:
+        self._readers = [reader for cli in CLIS.values() if (reader := cli.session_files())]
+
+    def status(self, session: Session) -> DialogStatus | None:
+        return next((status for reader in self._readers if (status := reader.status(session))), None)
+
+    def results(self, ask: Ask) -> list[float]:
+        return [at for reader in self._readers for at in reader.results(ask)]

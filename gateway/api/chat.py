@@ -1,17 +1,16 @@
 """Chat's channels, people and outbox, and where the owner is."""
 
-from dataclasses import asdict
 from typing import Literal
 
-from fastapi import APIRouter
-
-from gateway.api.common import AnyToken, Gateway, Json, OwnerToken, Paged, listing
-from gateway.services import Services
-from host.chat import outbox, people, whereabouts
+from gateway.api.common import AnyToken, Gateway, OwnerToken, Paged, as_listing, create_router, listing
+from gateway.server.services import Services
+from host.base.inputs import Input, Name
+from host.chat import outbox, owner_presence, people
 from host.chat.people import Person
-from host.inputs import Input, Name
+from host.replies import Listing
+from host.replies import chat as replies
 
-router = APIRouter(prefix="/v1")
+router = create_router("Chat", prefix="/v1")
 
 
 class Approval(Input):
@@ -24,37 +23,43 @@ class Word(Input):
 
 
 @router.get("/chat")
-async def describe_chat(gateway: Gateway, _: AnyToken) -> Json:
-    return {"channels": [line.condition() for line in gateway.chat.lines], "whereabouts": _whereabouts(gateway)}
+async def describe_chat(gateway: Gateway, _: AnyToken) -> replies.Chat:
+    """Tell each channel's condition, and where the owner is."""
+    return {"channels": [line.condition() for line in gateway.chat.connections], "whereabouts": _whereabouts(gateway)}
 
 
 @router.get("/chat/people")
-async def list_people(window: Paged, gateway: Gateway, _: OwnerToken) -> Json:
+async def list_people(window: Paged, gateway: Gateway, _: OwnerToken) -> Listing[replies.Person]:
+    """List who may write, and who asks to."""
     return listing(people.page(gateway.store, window, gateway.store.clock()), Person.public)
 
 
 @router.post("/chat/people", status_code=201)
-async def approve_person(body: Approval, gateway: Gateway, _: OwnerToken) -> Json:
+async def approve_person(body: Approval, gateway: Gateway, _: OwnerToken) -> replies.Person:
+    """Approve a pairing code."""
     return (await gateway.store.write(lambda tx: people.approve(tx, body.code, body.role))).public()
 
 
 @router.delete("/chat/people/{channel}/{sender:path}")
-async def revoke_person(channel: str, sender: str, gateway: Gateway, _: OwnerToken) -> Json:
+async def revoke_person(channel: str, sender: str, gateway: Gateway, _: OwnerToken) -> replies.Person:
+    """Revoke a person."""
     return (await gateway.store.write(lambda tx: people.revoke(tx, channel, sender))).public()
 
 
 @router.get("/chat/outbox")
 async def list_outbox(
-    window: Paged, gateway: Gateway, _: OwnerToken, state: outbox.State | Literal["undelivered"] | None = None
-) -> Json:
-    return listing(outbox.page(gateway.store, window, state), dict)
+    window: Paged, gateway: Gateway, _: OwnerToken, state: replies.OutgoingState | Literal["undelivered"] | None = None
+) -> Listing[replies.Outgoing]:
+    """List outgoing messages, newest first."""
+    return as_listing(outbox.page(gateway.store, window, state))
 
 
 @router.put("/whereabouts")
-async def declare_whereabouts(body: Word, gateway: Gateway, caller: OwnerToken) -> Json:
-    await gateway.store.write(lambda tx: whereabouts.declare(tx, body.away, caller.name))
+async def declare_whereabouts(body: Word, gateway: Gateway, caller: OwnerToken) -> replies.Whereabouts:
+    """Say whether the owner is away."""
+    await gateway.store.write(lambda tx: owner_presence.declare(tx, body.away, caller.name))
     return _whereabouts(gateway)
 
 
-def _whereabouts(gateway: Services) -> Json:
-    return asdict(whereabouts.locate(gateway.store, gateway.store.clock(), gateway.chat.settings.away_after_s))
+def _whereabouts(gateway: Services) -> replies.Whereabouts:
+    return owner_presence.locate(gateway.store, gateway.store.clock(), gateway.chat.settings.away_after_s)

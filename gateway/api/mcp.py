@@ -7,18 +7,18 @@ from importlib import import_module
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
+from fastapi import Header, HTTPException, Query, Request, Response
 
-from gateway.api.common import AgentToken, Gateway, bearer_token
-from host.inputs import FilePath, Name
+from gateway.api.common import AgentToken, Gateway, bearer_token, content, create_router
+from host.base.inputs import FilePath, Name
 
-router = APIRouter()
+router = create_router("Gateway")
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 # HTTP keeps no session, so this is known of a token.
 _has_read_untrusted: defaultdict[str, threading.Event] = defaultdict(threading.Event)
 
 
-@router.post("/mcp")
+@router.post("/mcp", responses={200: content("application/json", "text/event-stream")})
 async def serve_mcp(
     request: Request,
     gateway: Gateway,
@@ -28,16 +28,17 @@ async def serve_mcp(
     project: FilePath | None = None,
     origin: Annotated[str | None, Header(pattern=r"^[\w.:/-]*$|^https?://\[::1\][:\d]*$")] = None,
 ) -> Response:
+    """Call MCP over streamable HTTP."""
     if origin is not None and urlsplit(origin).hostname not in LOCAL_HOSTS:
         raise HTTPException(403, "a web page of another site may not use MCP; call it from a program")
     await to_thread(import_module, "gateway.mcp.http")  # off the loop, which also drives the lights
-    from gateway.mcp.http import Exchange
-    from gateway.mcp.visitor import Visitor
+    from gateway.mcp.caller import McpCaller
+    from gateway.mcp.http import McpRequest
 
     token = bearer_token(request)
     # No tool may do more for the owner's token than for an agent's.
     tool_token = None if caller.may("owner") else token
-    visitor = Visitor(
+    mcp_caller = McpCaller(
         gateway.home,
         name or caller.name,
         agent,
@@ -48,4 +49,4 @@ async def serve_mcp(
         worker=caller.worker,
         has_read_untrusted=_has_read_untrusted[caller.name],
     )
-    return Exchange(visitor)
+    return McpRequest(mcp_caller)

@@ -12,9 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import Receive, Scope, Send
 
-from host.errors import AndonError, Busy, Conflict, Forbidden, Invalid, NotFound, Unavailable
-from host.faults import is_passing
-from host.inputs import describe
+from gateway.replies import Problem
+from host.base.errors import AndonError, Busy, Conflict, Forbidden, Invalid, NotFound, Unavailable
+from host.base.faults import is_passing
+from host.base.inputs import describe
 
 STATUS = {Forbidden: 403, Invalid: 400, NotFound: 404, Conflict: 409, Unavailable: 503}
 REFUSALS = (AndonError, HTTPException, RequestValidationError)
@@ -28,7 +29,7 @@ warnings.filterwarnings("ignore", "The 'alias' attribute with value", module="py
 def problem(
     status: int, detail: str, headers: HeaderValues = None, extensions: Mapping[str, object] | None = None
 ) -> JSONResponse:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    body: Problem = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     return JSONResponse({**body, **(extensions or {})}, status, headers, media_type=MEDIA_TYPE)
 
 
@@ -57,8 +58,8 @@ class _BodyLimit(RequestBodyLimitMiddleware):
             await super().__call__(scope, receive, send)
 
 
-def create_app(title: str, max_body_bytes: int) -> FastAPI:
-    app = FastAPI(title=title, openapi_url=None)
+def create_app(max_body_bytes: int) -> FastAPI:
+    app = FastAPI(openapi_url=None)
     app.add_middleware(_BodyLimit, max_body_size=max_body_bytes)
 
     async def refused(_: Request, error: Exception) -> JSONResponse:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import version
 from itertools import product
 from typing import Any, get_args
@@ -12,16 +11,18 @@ from prometheus_client import PROCESS_COLLECTOR, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from gateway.services import Services
-from host import switches
-from host.asks.records import AskState
-from host.goals.states import GoalState
+from gateway.server.services import Services
+from host.desk.asks.records import AskState
+from host.desk.sessions.states import State
+from host.jobs import queries
+from host.jobs.goals.states import GoalState
 from host.jobs.states import ENDINGS, UNDER_WAY, JobState
-from host.routes.deliveries import Status
-from host.sessions.states import State
+from host.replies.jobs import AgentState
+from host.replies.routes import DeliveryStatus
+from host.store import switches
 from host.store.sql import Reader
 
-AGENT_STATES = ("ready", "limited", "backing_off", "missing", "offline")
+VERSION = version("andon")
 Series = Mapping[tuple[str, ...], float]
 
 
@@ -41,10 +42,10 @@ class _Gateway(Collector):
 
 def _health(services: Services) -> Iterator[Metric]:
     store = services.store
-    yield _gauge("build_info", "The version that runs", "version", {(_version(),): 1})
+    yield _gauge("build_info", "The version that runs", "version", {(VERSION,): 1})
     yield _gauge("problems", "Faults that make /health degraded", "", {(): len(services.problems())})
     yield _gauge("broker_up", "Whether the broker is connected", "", {(): services.link.connected.is_set()})
-    channels: Series = {(line.name,): line.standing()[0] == "ok" for line in services.chat.lines}
+    channels: Series = {(line.name,): line.state_and_problem()[0] == "ok" for line in services.chat.connections}
     yield _gauge("channel_up", "Whether a chat channel works", "channel", channels)
     nodes = {(row["id"], row["kind"]): row["state"] == "online" for row in store.all("SELECT * FROM nodes")}
     yield _gauge("node_up", "Whether a node is online", "node kind", nodes)
@@ -60,8 +61,8 @@ def _health(services: Services) -> Iterator[Metric]:
 
 def _desk(services: Services) -> Iterator[Metric]:
     store = services.store
-    seated = Counter(row["state"] for row in store.all("SELECT state FROM sessions WHERE slot >= 0"))
-    yield _gauge("sessions", "Sessions on the board", "state", {(state,): seated[state] for state in State})
+    slotted = Counter(row["state"] for row in store.all("SELECT state FROM sessions WHERE slot >= 0"))
+    yield _gauge("sessions", "Sessions on the board", "state", {(state,): slotted[state] for state in State})
     (asks,) = store.all("SELECT count(*) AS open, min(created_at) AS oldest FROM asks WHERE state = 'open'")
     yield _gauge("asks_open", "Asks that wait for a person", "", {(): asks["open"]})
     waited_s = max(0, store.clock() - asks["oldest"]) if asks["open"] else 0
@@ -72,9 +73,10 @@ def _desk(services: Services) -> Iterator[Metric]:
 
 def _work(services: Services) -> Iterator[Metric]:
     store = services.store
-    yield _gauge("jobs", "Jobs yet to finish", "state", _by_state(store, "jobs", (*UNDER_WAY, JobState.NEEDS_INPUT)))
+    unfinished = {(state,): queries.count(store, state) for state in (*UNDER_WAY, JobState.NEEDS_INPUT)}
+    yield _gauge("jobs", "Jobs yet to finish", "state", unfinished)
     yield _gauge("goals", "Goals that are kept", "state", _by_state(store, "goals", GoalState))
-    agents = product(services.jobs.staff.report(store), AGENT_STATES)
+    agents = product(services.jobs.agent_pool.report(store), get_args(AgentState))
     states = {(agent["name"], state): agent["state"] == state for agent, state in agents}
     yield _gauge("agent_state", "1 for the state that an agent is in", "agent state", states)
 
@@ -87,7 +89,7 @@ def _totals(services: Services) -> Iterator[Metric]:
         found = {(row["subject"], row["kind"]): row["total"] for row in tallies if row["name"] == name}
         return dict.fromkeys(product(*expected), 0) | found
 
-    agents, routes = [*services.jobs.staff.agents], [*services.routes.table]
+    agents, routes = [*services.jobs.agent_pool.agents], [*services.routes.table]
     closed = [state for state in AskState if state is not AskState.OPEN]
     yield _counter("events", "Events logged", "", {(): services.store.last_event})
     yield _counter("jobs_ended", "Jobs that ended", "agent state", tally("jobs", agents, ENDINGS))
@@ -97,7 +99,9 @@ def _totals(services: Services) -> Iterator[Metric]:
     yield _counter("cost_usd", "Cost that agents reported", "agent", tally("cost", agents, [""]))
     yield _counter("asks_closed", "Asks that closed", "state door", tally("asks", ("expired", "withdrawn"), ["none"]))
     yield _counter("ask_wait_seconds", "Time that they waited", "state", tally("ask_seconds", closed, [""]))
-    yield _counter("deliveries", "Deliveries to routes", "route status", tally("deliveries", routes, get_args(Status)))
+    yield _counter(
+        "deliveries", "Deliveries to routes", "route status", tally("deliveries", routes, get_args(DeliveryStatus))
+    )
 
 
 def _by_state(reader: Reader, table: str, states: Iterable[str]) -> Series:
@@ -116,8 +120,3 @@ def _filled(family: GaugeMetricFamily | CounterMetricFamily, series: Series) -> 
     for values, figure in series.items():
         family.add_metric(values, figure)
     return family
-
-
-@cache
-def _version() -> str:
-    return version("andon")

@@ -1,6 +1,6 @@
 """The API's routers, each loaded by the first request that no earlier one takes.
 
-FastAPI analyses a route as it is defined, which for all of them together would be a fifth of the gateway's start.
+FastAPI analyses an endpoint as it is defined, which for all of them together would be a fifth of the gateway's start.
 """
 
 from collections.abc import Iterator
@@ -12,10 +12,10 @@ from starlette.types import Receive, Scope, Send
 
 # What hooks need comes first. No two may share a path, or the first would refuse the methods of the second.
 PARTS = (
-    *("api.sessions", "api.asks", "api.admin", "api.nodes", "api.events", "api.jobs", "api.delegation"),
-    *("api.openai.routes", "api.goals", "api.routing", "api.routes", "api.memory", "api.skills", "api.team"),
-    *("api.chat", "api.workers", "workers.routes", "workers.team_routes", "api.mcp", "api.incidents", "api.metrics"),
-    *("api.openapi.routes", "api.faces", "api.timeline", "web.sign_in", "web.pages"),
+    *("api.sessions", "api.asks", "api.admin", "api.nodes", "api.events", "api.jobs", "api.openai.routes"),
+    *("api.goals", "api.routing", "api.routes", "api.memory", "api.skills", "api.team", "api.chat", "api.workers"),
+    *("api.worker_calls", "api.worker_mail", "api.mcp", "api.dashboard", "api.sign_in", "api.operations"),
+    *("api.openapi.routes", "web.pages"),
 )
 
 

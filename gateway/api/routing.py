@@ -1,16 +1,17 @@
 from typing import Annotated, Self
 
-from fastapi import APIRouter
 from pydantic import Field, model_validator
 
-from gateway.api.common import AgentToken, AnyToken, Gateway, Json, Paged, listing
-from host.inputs import Folder, Input, Name
+from gateway.api.common import AgentToken, AnyToken, Gateway, Paged, create_router, listing
+from host.base.inputs import Folder, Input, Name
 from host.jobs.placement import Placement
 from host.jobs.requests import MAX_PROMPT_BYTES, Work
-from host.routing import scores
-from host.routing.scores import Outcome, Score
+from host.jobs.routing import scores
+from host.jobs.routing.scores import Outcome, Score
+from host.replies import Listing
+from host.replies import jobs as replies
 
-router = APIRouter(prefix="/v1")
+router = create_router("Routing", prefix="/v1")
 
 
 class RouteQuestion(Input):
@@ -27,26 +28,26 @@ class RouteQuestion(Input):
 
 
 @router.post("/routing")
-async def preview_route(body: RouteQuestion, gateway: Gateway, caller: AnyToken) -> Json:
-    """Which agent such a job would get now, and why. Nothing is run or changed."""
-    unavailable = gateway.jobs.unavailable(gateway.store)
-    placement = Placement(gateway.jobs.staff, gateway.jobs.host, Work(default_cwd=body.default_cwd), caller.worker)
+async def preview_route(body: RouteQuestion, gateway: Gateway, caller: AnyToken) -> replies.Choice:
+    """Preview which agent a job would get.
+
+    Which agent such a job would get now, and why. Nothing is run or changed.
+    """
+    unavailable = gateway.jobs.agent_pool.unavailable(gateway.store)
+    placement = Placement(gateway.jobs.agent_pool, gateway.jobs.host, Work(default_cwd=body.default_cwd), caller.worker)
     among = body.agents or placement.candidates()
-    return gateway.router.explain(gateway.store, body.prompt, body.type, unavailable, among).public()
+    return gateway.router.choose(gateway.store, body.prompt, body.type, unavailable, among)
 
 
 @router.post("/scores", status_code=201)
-async def report_outcome(body: Outcome, gateway: Gateway, caller: AgentToken) -> Json:
+async def report_outcome(body: Outcome, gateway: Gateway, caller: AgentToken) -> replies.Score:
+    """Count an outcome towards an agent's score."""
     return (await gateway.store.write(lambda tx: scores.report(tx, body, caller.name))).public()
 
 
 @router.get("/scores")
 async def list_scores(
     window: Paged, gateway: Gateway, _: AnyToken, agent: Name | None = None, type: Name | None = None
-) -> Json:
+) -> Listing[replies.Score]:
+    """List the scores by agent and type."""
     return listing(scores.listed(gateway.store, window, agent, type, gateway.store.clock()), Score.public)
-
-
-@router.get("/schedules")
-async def list_schedules(window: Paged, gateway: Gateway, _: AnyToken) -> Json:
-    return listing(gateway.schedules.list(window), dict)

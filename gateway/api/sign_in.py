@@ -1,52 +1,50 @@
 """From `gateway open` to a browser that is signed in, and out again."""
 
 from pathlib import Path
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import Request, Response
 
-from gateway.api.common import AnyToken, Gateway, Json, OwnerToken
+from gateway.api.common import AnyToken, Gateway, OwnerToken, create_router
 from gateway.web import guard
-from host.inputs import DAY_S, Input, Name
-from host.sign_ins import CODE_LIFETIME_S, SignIns
+from host.auth.sign_ins import CODE_LIFETIME_S
+from host.base.inputs import DAY_S, Input, Name
+from host.replies import reply_from
+from host.replies.auth import SignedIn, SignedOut, SignInCode, Whoami
 
-router = APIRouter()
-
-
-async def _sign_ins(request: Request) -> SignIns:
-    sign_ins: SignIns = request.app.state.sign_ins
-    return sign_ins
+router = create_router("Dashboard")
 
 
-Browsers = Annotated[SignIns, Depends(_sign_ins)]
-
-
-class Link(Input):
+class LinkCode(Input):
     code: Name
 
 
 @router.get("/v1/whoami")
-async def describe_caller(gateway: Gateway, caller: AnyToken) -> Json:
-    return vars(caller) | {"host": gateway.config.host, "user_home": str(Path.home()), "now": gateway.store.clock()}
+async def describe_caller(gateway: Gateway, caller: AnyToken) -> Whoami:
+    """Tell who the caller is, and the gateway's host, home folder and time."""
+    return reply_from(Whoami, caller, host=gateway.config.host, user_home=str(Path.home()), now=gateway.store.clock())
 
 
 @router.post("/v1/sign-ins", status_code=201)
-async def offer_sign_in(browsers: Browsers, caller: OwnerToken) -> Json:
-    """The link is `/#code=CODE`, and works once."""
-    return {"code": browsers.offer(caller), "expires_in_s": CODE_LIFETIME_S}
+async def offer_sign_in(gateway: Gateway, caller: OwnerToken) -> SignInCode:
+    """Make a code that signs one browser in.
+
+    The link is `/#code=CODE`, and works once.
+    """
+    return {"code": gateway.sign_ins.offer(caller), "expires_in_s": CODE_LIFETIME_S}
 
 
 @router.delete("/v1/sign-ins")
-async def end_all_sign_ins(browsers: Browsers, _: OwnerToken) -> Json:
-    return {"signed_out": await browsers.end_all()}
+async def end_all_sign_ins(gateway: Gateway, _: OwnerToken) -> SignedOut:
+    """Sign every browser out."""
+    return {"signed_out": await gateway.sign_ins.end_all()}
 
 
 @router.post("/dashboard/sign-in", include_in_schema=False)
-async def sign_in(body: Link, request: Request, response: Response, browsers: Browsers, gateway: Gateway) -> Json:
+async def sign_in(body: LinkCode, request: Request, response: Response, gateway: Gateway) -> SignedIn:
     earlier = guard.proof_of(request)
     lifetime_s = gateway.config.dashboard.sign_in_days * DAY_S
-    proof = await browsers.redeem(body.code, lifetime_s)
-    await browsers.end(earlier)
+    proof = await gateway.sign_ins.redeem(body.code, lifetime_s)
+    await gateway.sign_ins.end(earlier)
     response.set_cookie(
         guard.cookie_name(request),
         proof.cookie,
@@ -60,6 +58,6 @@ async def sign_in(body: Link, request: Request, response: Response, browsers: Br
 
 
 @router.post("/dashboard/sign-out", include_in_schema=False)
-async def sign_out(request: Request, response: Response, browsers: Browsers, _: AnyToken) -> Json:
+async def sign_out(request: Request, response: Response, gateway: Gateway, _: AnyToken) -> SignedOut:
     response.delete_cookie(guard.cookie_name(request))
-    return {"signed_out": await browsers.end(guard.proof_of(request))}
+    return {"signed_out": await gateway.sign_ins.end(guard.proof_of(request))}

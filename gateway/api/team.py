@@ -1,15 +1,27 @@
 from asyncio import to_thread
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field
 
-from gateway.api.common import AgentToken, AnyToken, Gateway, IdempotencyKey, Json, OwnerToken, Paged, Wait, listing
-from host.inputs import Input
-from host.paging import page_of
+from gateway.api.common import (
+    AgentToken,
+    AnyToken,
+    Gateway,
+    IdempotencyKey,
+    OwnerToken,
+    Paged,
+    Wait,
+    create_router,
+    listing,
+)
+from host.base.inputs import Input
+from host.replies import Listing
+from host.replies import team as replies
+from host.store.sql import page_of
 from host.team.records import MAX_PAGE, Delivery, Member
 
-router = APIRouter(prefix="/v1")
+router = create_router("Team", prefix="/v1")
 
 
 class Joining(Input):
@@ -26,26 +38,34 @@ class NewMessage(Input):
 
 
 @router.get("/members")
-async def list_members(gateway: Gateway, _: AnyToken, window: Paged, team: str | None = None) -> Json:
-    members = await to_thread(gateway.teams.room.members, team)
+async def list_members(
+    gateway: Gateway, _: AnyToken, window: Paged, team: str | None = None
+) -> Listing[replies.Member]:
+    """List the members of teams."""
+    members = await to_thread(gateway.teams.mail.members, team)
     return listing(page_of(members, window), Member.public)
 
 
 @router.post("/teams/{team}/members", status_code=201)
-async def join(team: str, body: Joining, gateway: Gateway, _: AgentToken) -> Json:
-    return (await to_thread(gateway.teams.room.join, team, body.name, None, body.delivery)).public()
+async def join(team: str, body: Joining, gateway: Gateway, _: AgentToken) -> replies.Member:
+    """Join a team."""
+    return (await to_thread(gateway.teams.mail.join, team, body.name, None, body.delivery)).public()
 
 
 @router.delete("/teams/{team}/members/{name}")
-async def leave(team: str, name: str, gateway: Gateway, _: AgentToken) -> Json:
-    await to_thread(gateway.teams.room.leave, team, name)
+async def leave(team: str, name: str, gateway: Gateway, _: AgentToken) -> replies.Left:
+    """Leave a team."""
+    await to_thread(gateway.teams.mail.leave, team, name)
     return {"team": team, "name": name}
 
 
 @router.post("/teams/{team}/messages", status_code=201)
-async def send(team: str, body: NewMessage, gateway: Gateway, _: AgentToken, key: IdempotencyKey = None) -> Json:
+async def send(
+    team: str, body: NewMessage, gateway: Gateway, _: AgentToken, key: IdempotencyKey = None
+) -> replies.Message:
+    """Send a message to a member."""
     message = await to_thread(
-        gateway.teams.room.send,
+        gateway.teams.mail.send,
         team,
         body.sender,
         body.to,
@@ -58,8 +78,11 @@ async def send(team: str, body: NewMessage, gateway: Gateway, _: AgentToken, key
 
 
 @router.get("/teams/{team}/messages")
-async def history(team: str, gateway: Gateway, _: AnyToken, window: Paged, name: str | None = None) -> Json:
-    newest = await to_thread(gateway.teams.room.history, team, name, limit=window.limit + 1, before=window.cursor)
+async def history(
+    team: str, gateway: Gateway, _: AnyToken, window: Paged, name: str | None = None
+) -> Listing[replies.Message]:
+    """List a team's messages, from the newest page back."""
+    newest = await to_thread(gateway.teams.mail.history, team, name, limit=window.limit + 1, before=window.cursor)
     page = newest[: window.limit]
     return {"items": [each.public() for each in page[::-1]], "next": str(page[-1].id) if page != newest else None}
 
@@ -73,19 +96,24 @@ async def take_inbox(
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100,
     wait: Wait = 0,
     lease_s: Annotated[float, Query(gt=0, le=600)] = 30,
-) -> Json:
-    """The messages stay unread, and no other reader gets them, until the receipt is returned or the lease is over."""
+) -> replies.Inbox:
+    """Take unread mail.
+
+    The messages stay unread, and no other reader gets them, until the receipt is returned or the lease is over.
+    """
     receipt, handover = await gateway.teams.lease(team, name, limit, wait, lease_s)
     items = [message.public() for message in handover.messages]
     return {"items": items, "next": str(items[-1]["id"]) if handover.more else None, "receipt": receipt or None}
 
 
 @router.post("/handovers/{receipt}/ack")
-async def acknowledge(receipt: str, gateway: Gateway, _: AgentToken) -> Json:
+async def acknowledge(receipt: str, gateway: Gateway, _: AgentToken) -> replies.Receipt:
+    """Mark taken mail as read."""
     await gateway.teams.acknowledge(receipt)
     return {"receipt": receipt}
 
 
 @router.post("/chains/{chain}/release")
-async def release(chain: int, gateway: Gateway, _: OwnerToken) -> Json:
-    return {"items": [each.public() for each in await to_thread(gateway.teams.room.release, chain)], "next": None}
+async def release(chain: int, gateway: Gateway, _: OwnerToken) -> Listing[replies.Message]:
+    """Deliver the messages that a hop budget held."""
+    return {"items": [each.public() for each in await to_thread(gateway.teams.mail.release, chain)], "next": None}

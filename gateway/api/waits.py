@@ -3,36 +3,31 @@
 import asyncio
 from collections import Counter
 from contextlib import suppress
-from enum import Enum
-from math import inf
+from typing import NamedTuple
 
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gateway.api.common import bearer_token
 from gateway.api.problems import problem
-from gateway.connections import max_connections
-from host.errors import Unavailable
+from gateway.system.connections import max_connections
+from host.base.errors import Unavailable
 
 RETRY_AFTER_S = 5
 
 
-class Kind(Enum):
-    STREAM = "event streams"
-    POLL = "long polls"
-    # Apart from the others, so that no crowd of readers keeps a person's answer from an agent.
-    HELD = "waits of agents for an answer"
-    MCP = "MCP requests"
+class Kind(NamedTuple):
+    name: str
+    one_in: int
 
 
 # Each may have one in so many connections. That leaves a twelfth to the requests that are answered at once.
-SHARES = {Kind.STREAM: 3, Kind.POLL: 3, Kind.HELD: 6, Kind.MCP: 12}
-BY_PATH = {
-    "/v1/events": Kind.STREAM,
-    "/v1/chat/completions": Kind.POLL,
-    "/worker/team/take": Kind.POLL,
-    "/mcp": Kind.MCP,
-}
+STREAM = Kind("event streams", 3)
+POLL = Kind("long polls", 3)
+# Apart from the others, so that no crowd of readers keeps a person's answer from an agent.
+HELD = Kind("waits of agents for an answer", 6)
+MCP = Kind("MCP requests", 12)
+BY_PATH = {"/v1/events": STREAM, "/v1/chat/completions": POLL, "/worker/team/take": POLL, "/mcp": MCP}
 # Over all listeners, as the file limit is the process's.
 _open: Counter[Kind] = Counter()
 
@@ -45,9 +40,9 @@ class LimitWaits:
         if not (kind := _kind_of(scope)):
             await self._app(scope, receive, send)
             return
-        if _open[kind] >= (most := max_connections() // SHARES[kind]):
+        if _open[kind] >= (most := max_connections() // kind.one_in):
             detail = (
-                f"{most} {kind.value} are open, which is all that the gateway's file limit has room for;"
+                f"{most} {kind.name} are open, which is all that the gateway's file limit has room for;"
                 " close some, or start it with a higher `ulimit -n`"
             )
             headers = {"Retry-After": str(RETRY_AFTER_S), "Connection": "close"}
@@ -58,7 +53,7 @@ class LimitWaits:
         _open[kind] += 1
         try:
             # These have no body, and leave nothing half done. A stream looks out for its reader by itself.
-            if _asks_to_wait(scope) and kind is not Kind.STREAM:
+            if _asks_to_wait(scope) and kind is not STREAM:
                 await self._until_hang_up(scope, receive, send)
             else:
                 await self._app(scope, receive, send)
@@ -66,12 +61,9 @@ class LimitWaits:
             _open[kind] -= 1
 
     async def _until_hang_up(self, scope: Scope, receive: Receive, send: Send) -> None:
-        unread: list[Message] = [{"type": "http.request", "body": b""}]
-
-        async def receive_no_body() -> Message:
-            if not unread:
-                await asyncio.sleep(inf)
-            return unread.pop()
+        # The endpoint gets an empty body, and no word of the hang-up.
+        messages: asyncio.Queue[Message] = asyncio.Queue()
+        messages.put_nowait({"type": "http.request", "body": b""})
 
         async def watch() -> None:
             while (await receive())["type"] != "http.disconnect":
@@ -82,7 +74,7 @@ class LimitWaits:
             async with asyncio.timeout(None) as presence:
                 watching = asyncio.create_task(watch())
                 try:
-                    await self._app(scope, receive_no_body, send)
+                    await self._app(scope, messages.get, send)
                 finally:
                     watching.cancel()
         except TimeoutError:
@@ -95,10 +87,10 @@ def _kind_of(scope: Scope) -> Kind | None:
     if kind := BY_PATH.get(path):
         return kind
     if path.endswith("/touches") and path.startswith("/v1/faces/"):
-        return Kind.POLL  # an emulator's buttons are not given up for one more dashboard
+        return POLL  # an emulator's buttons are not given up for one more dashboard
     if not _asks_to_wait(scope):
         return None
-    return Kind.HELD if path.startswith("/v1/asks/") and _is_from_an_agent(Request(scope)) else Kind.POLL
+    return HELD if path.startswith("/v1/asks/") and _is_from_an_agent(Request(scope)) else POLL
 
 
 def _asks_to_wait(scope: Scope) -> bool:
@@ -109,7 +101,7 @@ def _asks_to_wait(scope: Scope) -> bool:
 
 
 def _is_from_an_agent(request: Request) -> bool:
-    with suppress(Unavailable):  # the route meets the same fault, and tells of it
+    with suppress(Unavailable):  # the endpoint meets the same fault, and tells of it
         caller = request.app.state.services.tokens.identify(bearer_token(request))
         return bool(caller and caller.scope == "agent")
     return False

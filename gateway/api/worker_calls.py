@@ -1,18 +1,18 @@
-"""The routes that only a worker's own process calls. They are no part of the API."""
+"""The endpoints that only a worker's own process calls. They are no part of the API."""
 
 from asyncio import to_thread
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
-from gateway.api.common import AgentToken, Gateway, Json
-from host.errors import Forbidden
+from gateway.api.common import AgentToken, Gateway, Json, ReplyRoute
+from host.base.errors import Forbidden
 from host.jobs import records, worktrees
-from host.workers import orders
-from host.workers.messages import Delivery, Orders, Snapshot
+from host.workers import remote_attempts
+from host.workers.messages import Orders, ResultMessage, Snapshot
 
 ORDERS_WAIT_S = 30
-router = APIRouter(prefix="/worker", include_in_schema=False)
+router = APIRouter(prefix="/worker", include_in_schema=False, route_class=ReplyRoute)
 
 
 async def _worker(caller: AgentToken) -> str:
@@ -34,7 +34,7 @@ async def beat(_: Worker) -> Json:
 async def take_snapshot(body: Snapshot, request: Request, gateway: Gateway, worker: Worker) -> Json:
     # The worker's will may have overtaken this, which would put it online again with nothing to end that.
     if not request.scope["is_abandoned"]():
-        await gateway.workers.take_in(worker, body)
+        await gateway.workers.apply_snapshot(worker, body)
     return {}
 
 
@@ -42,23 +42,28 @@ async def take_snapshot(body: Snapshot, request: Request, gateway: Gateway, work
 async def await_orders(known: Orders, gateway: Gateway, worker: Worker) -> Response:
     """Returns once they differ from those that the worker has."""
     store = gateway.store
-    due = await store.wait_until(lambda: orders.current(store, worker), lambda now: now != known, ORDERS_WAIT_S)
+    due = await store.wait_until(
+        lambda: remote_attempts.current(store, worker), lambda now: now != known, ORDERS_WAIT_S
+    )
     return Response(due.model_dump_json())
 
 
 @router.get("/attempts/{job_id}/{number}")
-async def get_errand(job_id: str, number: Number, gateway: Gateway, worker: Worker) -> Response:
-    return Response(orders.errand(gateway.store, gateway.executor, worker, job_id, number).model_dump_json())
+async def get_attempt_details(job_id: str, number: Number, gateway: Gateway, worker: Worker) -> Response:
+    details = remote_attempts.attempt_details(gateway.store, gateway.executor, worker, job_id, number)
+    return Response(details.model_dump_json())
 
 
 @router.get("/worktrees/{job_id}")
-async def get_worktree_use(job_id: str, gateway: Gateway, _: Worker) -> Json:
+async def get_worktree_use(job_id: str, gateway: Gateway, _: Worker) -> dict[str, bool]:
     return {"is_needed": worktrees.is_needed_by_others(gateway.store, records.by_id(gateway.store, job_id))}
 
 
 @router.put("/attempts/{job_id}/{number}/result")
-async def take_result(job_id: str, number: Number, body: Delivery, gateway: Gateway, worker: Worker) -> Json:
-    await gateway.store.write(lambda tx: orders.conclude(tx, gateway.jobs.lifecycle, worker, job_id, number, body))
+async def take_result(job_id: str, number: Number, body: ResultMessage, gateway: Gateway, worker: Worker) -> Json:
+    await gateway.store.write(
+        lambda tx: remote_attempts.conclude(tx, gateway.jobs.lifecycle, worker, job_id, number, body)
+    )
     return {}
 
 
@@ -66,13 +71,12 @@ async def take_result(job_id: str, number: Number, body: Delivery, gateway: Gate
 async def take_output(
     job_id: str,
     number: Number,
-    stream: orders.Stream,
+    stream: remote_attempts.Stream,
     offset: Annotated[int, Query(ge=0)],
     request: Request,
     gateway: Gateway,
     worker: Worker,
 ) -> Json:
-    orders.running(gateway.store, worker, job_id, number)
-    return {
-        "next": await to_thread(orders.append, gateway.executor, job_id, number, stream, offset, await request.body())
-    }
+    records.running_attempt(gateway.store, worker, job_id, number)
+    piece = await request.body()
+    return {"next": await to_thread(remote_attempts.append, gateway.executor, job_id, number, stream, offset, piece)}

@@ -1,4 +1,4 @@
-"""The mailroom's operations, for the commands and hooks on a worker. They are no part of the API."""
+"""The operations on teams' mail, for the commands and hooks on a worker. They are no part of the API."""
 
 from asyncio import to_thread
 from typing import Annotated, Any
@@ -6,21 +6,22 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Depends
 from pydantic import Field, ValidationError, validate_call
 
-from gateway.api.common import AgentToken, Gateway, Json
-from host.errors import Forbidden, Invalid, NotFound
-from host.inputs import Input, describe
+from gateway.api.common import AgentToken, Gateway, Json, ReplyRoute
+from host.base.errors import Forbidden, Invalid, NotFound
+from host.base.inputs import Input, describe
+from host.team.backend import ChainStopped
 from host.team.remote_host import AS_THEY_ARE, TRANSLATED, RemoteHost
 
 # A reader that is killed keeps its mailbox from others for this long.
 LEASE_S = 30
 MAX_WAIT_S = 30
-router = APIRouter(prefix="/worker/team", include_in_schema=False)
+router = APIRouter(prefix="/worker/team", include_in_schema=False, route_class=ReplyRoute)
 
 
 async def _host(gateway: Gateway, caller: AgentToken) -> RemoteHost:
     if not caller.worker:
         raise Forbidden("this route is for the commands on a worker; use those under /v1/teams")
-    return RemoteHost(gateway.teams.room, caller.worker, gateway.sessions.host)
+    return RemoteHost(gateway.teams.mail, caller.worker, gateway.sessions.host)
 
 
 Host = Annotated[RemoteHost, Depends(_host)]
@@ -55,8 +56,10 @@ async def end_lease(body: Lease, gateway: Gateway, _: Host) -> Json:
 async def operate(operation: str, arguments: Annotated[dict[str, Any], Body()], host: Host) -> Json:
     if operation not in (*TRANSLATED, *AS_THEY_ARE):
         raise NotFound(f"the gateway knows no operation {operation[:40]!r}; upgrade Andon there")
-    checked = validate_call(getattr(host if operation in TRANSLATED else host.room, operation))
+    checked = validate_call(getattr(host if operation in TRANSLATED else host.mail, operation))
     try:
         return {"result": await to_thread(checked, **arguments)}
+    except ChainStopped as stopped:  # the worker raises it again, with the message
+        return {"result": stopped.held}
     except ValidationError as error:
         raise Invalid(describe(error.errors())) from None

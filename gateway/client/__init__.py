@@ -4,22 +4,22 @@ from gateway.client import Client
 
 with Client() as gateway:
     gateway.report("backup", "nightly", "working", ttl_s=600)
+
+Replies are plain dicts. Their types are imported only for type checkers, which keeps commands quick to start.
 """
 
-from gateway.client.chat import ChatCalls
+from gateway.client.admin import AdminCalls
 from gateway.client.connection import Json, segment
 from gateway.client.desk import DeskCalls
-from gateway.client.goals import GoalCalls
 from gateway.client.jobs import JobCalls
 from gateway.client.memory import MemoryCalls
 from gateway.client.routes import RouteCalls
-from gateway.client.routing import RoutingCalls
 from gateway.client.skills import SkillCalls
 from gateway.client.team import TeamCalls
-from host.errors import AndonError, Conflict, Forbidden, Invalid, NotFound, Unavailable
+from host.base.errors import AndonError, Conflict, Forbidden, Invalid, NotFound, Unavailable
 
 __all__ = ["AndonError", "Client", "Conflict", "Forbidden", "Invalid", "Json", "NotFound", "Unavailable", "segment"]
 
 
-class Client(DeskCalls, JobCalls, GoalCalls, RoutingCalls, RouteCalls, MemoryCalls, SkillCalls, TeamCalls, ChatCalls):
+class Client(DeskCalls, JobCalls, RouteCalls, MemoryCalls, SkillCalls, TeamCalls, AdminCalls):
     """With no arguments, reaches the gateway of `GATEWAY_HOME` as its owner. Failures raise `AndonError`."""

@@ -1,16 +1,22 @@
 """The HTTP under every call of the client."""
 
+import io
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, Self
-from urllib.parse import quote
+from http.client import HTTPException, HTTPResponse
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar
+from urllib.parse import quote, urlencode
 
-import httpx
-
+from gateway.client.pool import ConnectionPool
 from gateway.home import Home, read_secret
-from host.errors import AndonError, Conflict, Forbidden, Invalid, NotFound, Unavailable
+from host.base.errors import AndonError, Conflict, Forbidden, Invalid, NotFound, Unavailable
 
+if TYPE_CHECKING:
+    from host.replies import Listing
+    from host.replies.desk import Event
+
+T = TypeVar("T")
 Json = dict[str, Any]
 Body = Json | bytes | None
 TIMEOUT_S = 30.0
@@ -22,6 +28,20 @@ ERRORS: dict[int, type[AndonError]] = {
     422: Invalid,
     503: Unavailable,
 }
+
+
+class Paging(TypedDict, total=False):
+    """A list is read to its end, unless it is given a `limit`."""
+
+    limit: int
+    cursor: str | int | None
+
+
+class Items(list[T]):
+    next: str | None = None
+
+    def page(self) -> "Listing[T]":
+        return {"items": [*self], "next": self.next}
 
 
 def segment(text: str) -> str:
@@ -48,9 +68,12 @@ class Connection:
             runtime = home.read_runtime()
             url = f"http://{runtime['api_host']}:{runtime['api_port']}"
         self.url, self._timeout_s = url, timeout_s
-        headers = {"Authorization": f"Bearer {token or read_secret(home.owner_token)}", "Andon-Door": door}
-        # A proxy from the environment must not see the token; loading certificates for plain HTTP wastes 30 ms.
-        self._http = httpx.Client(base_url=url, headers=headers, trust_env=False, verify=url.startswith("https"))
+        self._headers = {
+            "Authorization": f"Bearer {token or read_secret(home.owner_token)}",
+            "Andon-Door": door,
+            "Content-Type": "application/json",
+        }
+        self._pool = ConnectionPool(url)
 
     def __enter__(self) -> Self:
         return self
@@ -59,26 +82,25 @@ class Connection:
         self.close()
 
     def close(self) -> None:
-        self._http.close()
+        self._pool.close()
 
-    def events(self, after: int | None = None, on_open: Callable[[], None] = lambda: None) -> Iterator[Json]:
+    def events(self, after: int | None = None, on_open: Callable[[], None] = lambda: None) -> Iterator["Event"]:
         """Each new event, after a replay from the id `after`. Ends when the gateway stops.
 
         Whatever changes after the call of `on_open` will come as an event.
         """
         with self._send("GET", "/v1/events", None, {"after": after}, None) as response:
             on_open()
-            for line in response.iter_lines():
+            for line in _lines(response):
                 if line.startswith("data:"):
                     yield json.loads(line.removeprefix("data:"))
 
     def request(
         self, method: str, path: str, body: Body = None, *, headers: dict[str, str] | None = None, **query: Any
-    ) -> Json:
+    ) -> Any:
         """Call any route."""
         with self._send(method, path, body, query, self._timeout_s + query.get("wait", 0), headers) as response:
-            reply: Json = json.loads(response.read())
-        return reply
+            return json.loads(response.read())
 
     def items(self, path: str, **query: Any) -> Iterator[Json]:
         """Every item of a list, page after page."""
@@ -93,7 +115,20 @@ class Connection:
     def lines(self, method: str, path: str, body: Json | None = None, **query: Any) -> Iterator[str]:
         """The lines of a streamed reply."""
         with self._send(method, path, body, query, None) as response:
-            yield from response.iter_lines()
+            yield from _lines(response)
+
+    def _await(self, method: str, path: str, body: Body, /, **query: Any) -> Any:
+        """Sets no timeout, because the gateway bounds such a call by a setting that only it knows."""
+        with self._send(method, path, body, query, None) as response:
+            return json.loads(response.read())
+
+    def _list(self, path: str, **query: Any) -> Items[Any]:
+        if "limit" not in query:
+            return Items(self.items(path, **query))
+        page = self.request("GET", path, **query)
+        items = Items(page["items"])
+        items.next = page["next"]
+        return items
 
     @contextmanager
     def _send(
@@ -104,25 +139,28 @@ class Connection:
         query: Json,
         timeout_s: float | None,
         headers: dict[str, str] | None = None,
-    ) -> Iterator[httpx.Response]:
+    ) -> Iterator[HTTPResponse]:
+        content = json.dumps(body).encode() if isinstance(body, dict) else body
         try:
-            with self._http.stream(
-                method,
-                path,
-                content=json.dumps(body) if isinstance(body, dict) else body,
-                headers={"Content-Type": "application/json"} | (headers or {}),
-                params={name: value for name, value in query.items() if value is not None},
-                timeout=timeout_s,
+            with self._pool.send(
+                method, _target(path, query), content, self._headers | (headers or {}), timeout_s
             ) as response:
-                if not response.is_success:
-                    raise _refusal(response)
-                yield response
-        except httpx.TransportError as error:
+                if response.status // 100 == 2:
+                    yield response
+                elif response.getheader("content-type") == "application/problem+json":
+                    raise ERRORS.get(response.status, AndonError)(json.loads(response.read())["detail"])
+                else:
+                    raise Unavailable(f"{self.url}{path} answered {response.status} and is no gateway; check the port")
+        except (OSError, HTTPException) as error:
             cause = str(error) or type(error).__name__
             raise Unavailable(f"no gateway answers at {self.url} ({cause}); start it with `gateway serve`") from error
 
 
-def _refusal(response: httpx.Response) -> AndonError:
-    if response.headers.get("content-type") != "application/problem+json":
-        return Unavailable(f"{response.url} answered {response.status_code} and is no gateway; check the port")
-    return ERRORS.get(response.status_code, AndonError)(json.loads(response.read())["detail"])
+def _target(path: str, query: Json) -> str:
+    given = {name: json.dumps(v) if isinstance(v, bool) else v for name, v in query.items() if v is not None}
+    return f"/{quote(path.lstrip('/'), safe='/%')}?{urlencode(given, doseq=True)}".removesuffix("?")
+
+
+def _lines(response: HTTPResponse) -> Iterator[str]:
+    """Through a wrapper, since the response's own lines would end quietly where a stream is cut off."""
+    return (line.rstrip("\n") for line in io.TextIOWrapper(response, "utf-8"))

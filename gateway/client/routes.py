@@ -1,23 +1,31 @@
-from gateway.client.connection import Connection, Json, segment
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
+
+from gateway.client.connection import Connection, Items, Paging, segment
+
+if TYPE_CHECKING:
+    from host.replies.routes import Delivery, Rehearsal, Replayed, Route, Schedule
 
 
 class RouteCalls(Connection):
-    def routes(self) -> list[Json]:
-        return list(self.items("/v1/routes"))
+    def routes(self, **paging: Unpack[Paging]) -> Items[Route]:
+        return self._list("/v1/routes", **paging)
 
-    def test_route(self, name: str, payload: object = None, *, event: str | None = None, run: bool = False) -> Json:
+    def test_route(
+        self, name: str, payload: object = None, *, event: str | None = None, run: bool = False
+    ) -> Rehearsal:
         """What the route makes of the payload. It acts only with `run`."""
         body = {"payload": payload, "event": event, "run": run}
         return self.request("POST", f"/v1/routes/{segment(name)}/test", body)
 
-    def deliveries(self, route: str | None = None) -> list[Json]:
+    def deliveries(self, route: str | None = None, **paging: Unpack[Paging]) -> Items[Delivery]:
         """Newest first."""
-        return list(self.items("/v1/deliveries", route=route))
+        return self._list("/v1/deliveries", route=route, **paging)
 
-    def replay(self, number: int) -> Json:
+    def replay(self, number: int) -> Replayed:
         """`number` is a delivery's `id`. Its `delivery_id` is the sender's own."""
         return self.request("POST", f"/v1/deliveries/{number:d}/replay")
 
-    def reload(self) -> Json:
-        """Put gateway.toml into force now. `needs_restart` names the changed keys that had to wait."""
-        return self.request("POST", "/v1/reload")
+    def schedules(self, **paging: Unpack[Paging]) -> Items[Schedule]:
+        return self._list("/v1/schedules", **paging)

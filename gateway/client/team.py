@@ -1,15 +1,20 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from gateway.client.connection import Connection, Json, keyed, segment
+from gateway.client.connection import Connection, Items, Paging, keyed, segment
+
+if TYPE_CHECKING:
+    from host.replies.team import Inbox, Member, Message, Receipt
 
 
 class TeamCalls(Connection):
-    def members(self, team: str | None = None) -> list[Json]:
-        return list(self.items("/v1/members", team=team))
+    def members(self, team: str | None = None, **paging: Unpack[Paging]) -> Items[Member]:
+        return self._list("/v1/members", team=team, **paging)
 
-    def join(self, team: str, name: str, delivery: str | None = None) -> Json:
+    def join(self, team: str, name: str, delivery: str | None = None) -> Member:
         return self.request("POST", f"/v1/teams/{segment(team)}/members", {"name": name, "delivery": delivery})
 
     def leave(self, team: str, name: str) -> None:
@@ -17,7 +22,7 @@ class TeamCalls(Connection):
 
     def send_message(
         self, team: str, sender: str, to: str, text: str, *, idempotency_key: str | None = None, **fields: Any
-    ) -> Json:
+    ) -> Message:
         """`fields` are `force` and `reply_to`."""
         body = {"from": sender, "to": to, "text": text, **fields}
         return self.request("POST", f"/v1/teams/{segment(team)}/messages", body, headers=keyed(idempotency_key))
@@ -25,19 +30,25 @@ class TeamCalls(Connection):
     @contextmanager
     def inbox(
         self, team: str, name: str, limit: int = 100, wait_s: float = 0, lease_s: float = 30
-    ) -> Iterator[list[Json]]:
+    ) -> Iterator[list[Message]]:
         """The unread messages. They are marked read if the block ends well within `lease_s`, and else come back."""
-        page = self.request("POST", f"{_member(team, name)}/inbox", limit=limit, wait=wait_s, lease_s=lease_s)
+        page = self.take_inbox(team, name, limit, wait_s, lease_s)
         yield page["items"]
         if page["receipt"]:
-            self.request("POST", f"/v1/handovers/{page['receipt']}/ack")
+            self.acknowledge_inbox(page["receipt"])
 
-    def message_history(self, team: str, name: str | None = None, limit: int = 100) -> list[Json]:
+    def take_inbox(self, team: str, name: str, limit: int = 100, wait_s: float = 0, lease_s: float = 30) -> Inbox:
+        return self.request("POST", f"{_member(team, name)}/inbox", limit=limit, wait=wait_s, lease_s=lease_s)
+
+    def acknowledge_inbox(self, receipt: str) -> Receipt:
+        return self.request("POST", f"/v1/handovers/{segment(receipt)}/ack")
+
+    def message_history(self, team: str, name: str | None = None, limit: int = 100) -> list[Message]:
         """The latest, in the order they were sent."""
-        return list(self.request("GET", f"/v1/teams/{segment(team)}/messages", name=name, limit=limit)["items"])
+        return self.request("GET", f"/v1/teams/{segment(team)}/messages", name=name, limit=limit)["items"]
 
-    def release_chain(self, chain: int) -> list[Json]:
-        return list(self.request("POST", f"/v1/chains/{chain}/release")["items"])
+    def release_chain(self, chain: int) -> list[Message]:
+        return self.request("POST", f"/v1/chains/{chain}/release")["items"]
 
 
 def _member(team: str, name: str) -> str:

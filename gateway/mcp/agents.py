@@ -7,14 +7,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from gateway.mcp.tool import Arguments, Call, Json, Tool
-from host.errors import Invalid, NotFound
-from host.inputs import Name
+from gateway.mcp.tool import Arguments, Tool, ToolCall
+from host.base.errors import Invalid, NotFound
+from host.base.inputs import Name
+from host.replies.jobs import Agent, Score
 
 WORK_TYPES = ["code", "research", "analysis", "general"]
 
 
-class Info(TypedDict):
+class AgentInfoResult(TypedDict):
     name: str
     did: str | None
     capabilities: list[str]
@@ -22,19 +23,23 @@ class Info(TypedDict):
     version: str
 
 
-class Status(TypedDict):
+class AgentStatusResult(TypedDict):
     status: str
     current_task: str | None
     queue_depth: int
     uptime_seconds: int
 
 
-class Resources(TypedDict):
-    agents: dict[str, Json]
+class AgentLoad(Agent):
+    exhausted: bool
+
+
+class ResourcesResult(TypedDict):
+    agents: dict[str, AgentLoad]
     recommendations: dict[str, str | None]
 
 
-class PerformanceCall(Arguments):
+class PerformanceArguments(Arguments):
     action: Literal["record", "get_stats", "best_for_task"]
     agent_name: Name | None = None
     task_type: Name = "general"
@@ -44,75 +49,77 @@ class PerformanceCall(Arguments):
     available_agents: Annotated[list[Name], Field(min_length=1, max_length=1000)] | None = None
 
 
-class Performance(TypedDict, total=False):
+class PerformanceResult(TypedDict, total=False):
     success: bool
     agent_name: str | None
-    stats: list[Json]
+    stats: list[Score]
     task_type: str
     best_agent: str
     why: str
 
 
-def agent_info(call: Call, given: Arguments) -> Info:
+def agent_info(call: ToolCall, given: Arguments) -> AgentInfoResult:
     """The name, key and kinds of work of whoever takes your tasks."""
-    name = call.visitor.default_agent
-    with call.visitor.gateway() as gateway:
+    name = call.caller.default_agent
+    with call.caller.gateway() as gateway:
         dids = {agent["name"]: agent["did"] for agent in gateway.agents()}
-    return Info(
+    return AgentInfoResult(
         name=name or "andon",
-        did=dids.get(name),
+        did=dids.get(name or ""),
         capabilities=WORK_TYPES,
         status=agent_status(call, given)["status"],
         version=version("andon"),
     )
 
 
-def agent_status(call: Call, given: Arguments) -> Status:
+def agent_status(call: ToolCall, given: Arguments) -> AgentStatusResult:
     """Whether tasks are running, and how many wait."""
-    only = call.visitor.default_agent
-    with call.visitor.gateway() as gateway:
+    only = call.caller.default_agent
+    with call.caller.gateway() as gateway:
         agents = [agent for agent in gateway.agents() if only in (None, agent["name"])]
-        running = gateway.request("GET", "/v1/jobs", state="running", agent=only, limit=1)["items"]
+        running = gateway.jobs(state="running", agent=only, limit=1)
     if only and not agents:
         raise NotFound(f"there is no agent {only!r}; correct the server's --agent, or add it to gateway.toml")
     is_usable = any(agent["state"] == "ready" for agent in agents)
-    return Status(
+    return AgentStatusResult(
         status="busy" if running else "ready" if is_usable else "unavailable",
         current_task=running[0]["id"] if running else None,
         queue_depth=sum(agent["pending"] for agent in agents),
-        uptime_seconds=int(time.time() - call.visitor.home.read_runtime()["started_at"]),
+        uptime_seconds=int(time.time() - call.caller.home.read_runtime()["started_at"]),
     )
 
 
-def agent_resources(call: Call, given: Arguments) -> Resources:
+def agent_resources(call: ToolCall, given: Arguments) -> ResourcesResult:
     """The agents that take tasks, with their load and quota, and the best one now for code and for research."""
-    with call.visitor.gateway() as gateway:
-        agents = {agent["name"]: agent | {"exhausted": agent["state"] == "limited"} for agent in gateway.agents()}
+    with call.caller.gateway() as gateway:
+        agents = {
+            agent["name"]: AgentLoad(**agent, exhausted=agent["state"] == "limited") for agent in gateway.agents()
+        }
         ready = [name for name, agent in agents.items() if agent["state"] == "ready"]
 
         def best(work_type: str) -> str | None:
             try:
-                return str(gateway.route(type=work_type, agents=ready)["agent"]) if ready else None
+                return gateway.route(type=work_type, agents=ready)["agent"] if ready else None
             except Invalid:  # the owner's rules leave all of them out
                 return None
 
-        return Resources(agents=agents, recommendations={kind: best(kind) for kind in ("code", "research")})
+        return ResourcesResult(agents=agents, recommendations={kind: best(kind) for kind in ("code", "research")})
 
 
-def agent_performance(call: Call, given: PerformanceCall) -> Performance:
+def agent_performance(call: ToolCall, given: PerformanceArguments) -> PerformanceResult:
     """How well agents do. get_stats(agent_name?); best_for_task(task_type, available_agents?); record(agent_name,
     task_type, success, duration_seconds?, tokens_used?) only for work that was no task."""
-    with call.visitor.gateway() as gateway:
+    with call.caller.gateway() as gateway:
         if given.action == "get_stats":
-            return Performance(agent_name=given.agent_name, stats=gateway.scores(given.agent_name))
+            return PerformanceResult(agent_name=given.agent_name, stats=gateway.scores(given.agent_name))
         if given.action == "best_for_task":
             choice = gateway.route(type=given.task_type, agents=given.available_agents)
-            return Performance(best_agent=choice["agent"], task_type=given.task_type, why=choice["why"])
+            return PerformanceResult(best_agent=choice["agent"], task_type=given.task_type, why=choice["why"])
         # hexswarm's scripts send 0 for what they did not measure.
         figures = {"duration_s": given.duration_seconds, "tokens": given.tokens_used}
         measured = {name: value for name, value in figures.items() if value}
         score = gateway.record_score(given.need("agent_name"), given.task_type, given.need("success"), **measured)
-    return Performance(success=True, agent_name=given.agent_name, stats=[score])
+    return PerformanceResult(success=True, agent_name=given.agent_name, stats=[score])
 
 
 TOOLS = (

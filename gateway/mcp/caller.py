@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 
 import psutil
 
+from gateway.client import Client
 from gateway.home import Home
-from gateway.memory_user import MemoryUser
-from host.team.mailroom import Mailroom
-from host.team.records import Caller
+from gateway.knowledge.memory_user import MemoryUser
+from gateway.system.calling_process import job_sessions
+from gateway.team.caller import current_caller, open_mail
+from host.team.backend import MailBackend
+from host.team.records import TeamCaller
 
 if TYPE_CHECKING:
-    from gateway.client import Client
     from gateway.config import Config
-    from host.skills.library import Library
+    from host.knowledge.skills.library import SkillLibrary
 
 UNNAMED = "mcp"
 
 
 @dataclass(frozen=True)
-class Visitor:
+class McpCaller:
     """Over stdio this process stands in for its client, whose folder and ancestors it has. Over HTTP `cwd` is None."""
 
     home: Home
@@ -39,9 +41,7 @@ class Visitor:
     has_read_untrusted: threading.Event = field(default_factory=threading.Event)
 
     @classmethod
-    def of_this_process(cls, home: Home, name: str | None, default_agent: str | None, cli: str | None) -> "Visitor":
-        from gateway.team.caller import current_caller
-
+    def of_this_process(cls, home: Home, name: str | None, default_agent: str | None, cli: str | None) -> "McpCaller":
         return cls(home, name, default_agent, os.getcwd(), cli or current_caller().agent or None)
 
     @property
@@ -54,26 +54,20 @@ class Visitor:
 
     def job_session(self) -> str | None:
         """AGENT/SESSION, inside a job."""
-        from gateway.witness import job_sessions
-
         return next(reversed(job_sessions(psutil.Process())), None) if self.cwd else None
 
     def in_memory(self) -> MemoryUser:
         return MemoryUser(self.home, self.job_session(), self.has_read_untrusted)
 
-    def in_teams(self) -> Caller:
-        from gateway.team.caller import current_caller
-
+    def in_teams(self) -> TeamCaller:
         if not self.cwd or self.job_session():
-            return Caller("", in_job=True)  # it has no name but the one that it states
+            return TeamCaller("", in_job=True)  # it has no name but the one that it states
         caller = current_caller()
         # A CLI that was started from another has that one's signs in its environment.
-        return caller if self.cli in (None, caller.agent) else Caller(self.cwd, self.cli or "", mark=caller.mark)
+        return caller if self.cli in (None, caller.agent) else TeamCaller(self.cwd, self.cli or "", mark=caller.mark)
 
-    def gateway(self, delegating: bool = False) -> "Client":
+    def gateway(self, delegating: bool = False) -> Client:
         """A new client each time, because the gateway may have started or moved since the last."""
-        from gateway.client import Client
-
         token = (self.delegating_token if delegating else self.token) or self.home.token_for_call(self.home.agent_token)
         return Client(token=token, home=self.home, door="mcp")
 
@@ -82,10 +76,10 @@ class Visitor:
 
         return load(self.home.config) if self.home.config.exists() else Config()
 
-    def skills(self) -> "Library":
-        from host.skills.library import Library
+    def skills(self) -> "SkillLibrary":
+        from host.knowledge.skills.library import SkillLibrary
 
-        return Library(self.home.skills, self.config().skills)
+        return SkillLibrary(self.home.skills, self.config().skills)
 
     def commons(self) -> Home:
         """The home, with its commons in place even if no gateway has ever run."""
@@ -93,7 +87,5 @@ class Visitor:
             self.home.create()
         return self.home
 
-    def mailroom(self) -> Mailroom:
-        from gateway.team.caller import open_mailroom
-
-        return open_mailroom(str(self.commons().root))
+    def mail(self) -> MailBackend:
+        return open_mail(str(self.commons().root))

@@ -1,17 +1,21 @@
 """The team's memory. With no gateway running, these tools use memory.db themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 from typing_extensions import TypedDict
 
-from gateway.mcp.tool import QUOTED, Arguments, Call, Json, Tool
-from gateway.mcp.visitor import Visitor
-from host.errors import NotFound, Unavailable
-from host.escaping import readable
-from host.inputs import Name
+from gateway.knowledge.backend import MemoryBackend, memory_of
+from gateway.mcp.caller import McpCaller
+from gateway.mcp.tool import QUOTED, Arguments, Json, Tool, ToolCall
+from host.base.errors import NotFound, Unavailable
+from host.base.escaping import readable
+from host.base.inputs import Name
+from host.knowledge import views
+from host.replies import memory as replies
+from host.replies import reply_from
 from memory import Filter, Memory, NewEntry, Project, UnusableDatabase
 from memory.entries import Line, Passage
 
@@ -25,7 +29,7 @@ ALIASES = {
 }
 
 
-class MemoryCall(Arguments):
+class MemoryArguments(Arguments):
     action: Literal[
         "share_lesson",
         "share_fact",
@@ -62,7 +66,7 @@ class MemoryCall(Arguments):
         return {name: value for name, value in sent.items() if value != ""}
 
 
-class Recalled(TypedDict, total=False):
+class MemoryResult(TypedDict, total=False):
     lesson_id: str
     fact_id: str
     event_id: str
@@ -73,60 +77,56 @@ class Recalled(TypedDict, total=False):
     results: list[Json]
 
 
-class Subject(Arguments):
+class ContextArguments(Arguments):
     task: Annotated[str, Field(min_length=1, max_length=65536, description="What you are about to do")]
 
 
-class Briefing(TypedDict):
-    text: str
-    entries: list[str]
-    skills: list[str]
-
-
-def agent_memory(call: Call, given: MemoryCall) -> Recalled:
+def agent_memory(call: ToolCall, given: MemoryArguments) -> MemoryResult:
     """This project's memory. Write: share_lesson(lesson, domain?, context?), share_fact(subject, predicate, object),
     log_event(summary, event_type?, details?), record_handoff(to_agent, task_id, from_agent?, reason?). Search:
     get_context(topic), search_lessons(query). List the latest: get_lessons(domain?), get_agent_lessons(agent_name)."""
-    visitor = call.visitor
+    caller = call.caller
     match given.action:
         case "get_context":
-            return Recalled(note=QUOTED, results=_search(visitor, given.need("topic"), given.limit))
+            return MemoryResult(note=QUOTED, results=_search(caller, given.need("topic"), given.limit))
         case "search_lessons":
-            return Recalled(note=QUOTED, lessons=_search(visitor, given.need("query"), given.limit, "lesson"))
+            return MemoryResult(note=QUOTED, lessons=_search(caller, given.need("query"), given.limit, "lesson"))
         case "get_lessons":
-            return _latest_lessons(visitor, given.limit, topic=given.domain and given.domain.casefold())
+            return _latest_lessons(caller, given.limit, topic=given.domain and given.domain.casefold())
         case "get_agent_lessons":
-            return _latest_lessons(visitor, given.limit, author=given.agent_name or visitor.name)
-    return _add(visitor, given)
+            return _latest_lessons(caller, given.limit, author=given.agent_name or caller.name)
+    return _add(caller, given)
 
 
-def get_context(call: Call, given: Subject) -> Briefing:
+def get_context(call: ToolCall, given: ContextArguments) -> replies.Context:
     """The lessons, facts and skills that bear on a task in this project. Call it before work that may have been met
     before. The text is empty if nothing does."""
-    visitor = call.visitor
-    user = visitor.in_memory()
-    with _opened(visitor, by_meaning=True) as memory:
-        project = _project(visitor, memory)
+    caller = call.caller
+    user = caller.in_memory()
+    with _opened(caller, by_meaning=True) as memory:
+        project = _project(caller, memory)
         try:
-            told = user.context_from_gateway(memory, given.task, visitor.cwd, project)
+            told = user.context_from_gateway(memory, given.task, caller.cwd, project)
         except Unavailable:
+            if not isinstance(memory, Memory):
+                raise
             memory.search(given.task, limit=1)  # loads the model, if it has been fetched
-            told = user.context_from_file(memory, visitor.config(), given.task, visitor.cwd, project)
-    return Briefing(text=told.text, entries=told.entries, skills=told.skills)
+            told = user.context_from_file(memory, caller.config(), given.task, caller.cwd, project)
+    return reply_from(replies.Context, told)
 
 
-def _add(visitor: Visitor, given: MemoryCall) -> Recalled:
-    fields = {"author": given.agent_name or visitor.name, **_wording(given, visitor.name)}
-    with _opened(visitor) as memory:
-        place = _project(visitor, memory).fields() if given.this_project else {}
-        entry = visitor.in_memory().add(memory, NewEntry.model_validate(fields | place))
-    at = entry.public()["created_at"]
+def _add(caller: McpCaller, given: MemoryArguments) -> MemoryResult:
+    fields = {"author": given.agent_name or caller.name, **_wording(given, caller.name)}
+    with _opened(caller) as memory:
+        place = _project(caller, memory).fields() if given.this_project else {}
+        entry = caller.in_memory().add(memory, NewEntry.model_validate(fields | place))
+    at = views.public(entry)["created_at"]
     if entry.kind == "event":
-        added = Recalled(event_id=entry.id, occurred_at=at)
+        added = MemoryResult(event_id=entry.id, occurred_at=at)
     elif entry.kind == "lesson":
-        added = Recalled(lesson_id=entry.id, created_at=at)
+        added = MemoryResult(lesson_id=entry.id, created_at=at)
     else:
-        added = Recalled(fact_id=entry.id, created_at=at)
+        added = MemoryResult(fact_id=entry.id, created_at=at)
     if entry.untrusted:
         added["note"] = "It is marked untrusted, since you were given words from outside the team."
     elif (entry.project_id or "").startswith(NO_PROJECT):
@@ -134,19 +134,19 @@ def _add(visitor: Visitor, given: MemoryCall) -> Recalled:
     return added
 
 
-def _project(visitor: Visitor, memory: Memory) -> Project:
+def _project(caller: McpCaller, memory: MemoryBackend) -> Project:
     """A client whose project is unknown has one of its own, which no job is in."""
-    user = visitor.in_memory()
-    if visitor.cwd:
-        return user.project_in(visitor.cwd)
-    if not visitor.given_project:
-        return Project(f"{NO_PROJECT}{visitor.token_name}", f"{NO_PROJECT}{visitor.token_name}")
-    if project := user.projects(memory).find(visitor.given_project, visitor.worker):
+    user = caller.in_memory()
+    if caller.cwd:
+        return user.project_in(caller.cwd)
+    if not caller.given_project:
+        return Project(f"{NO_PROJECT}{caller.token_name}", f"{NO_PROJECT}{caller.token_name}")
+    if isinstance(memory, Memory) and (project := user.projects(memory).find(caller.given_project, caller.worker)):
         return project
-    raise NotFound(f"no project is named {visitor.given_project[:200]!r} yet; give its path as ?project= in the URL")
+    raise NotFound(f"no project is named {caller.given_project[:200]!r} yet; give its path as ?project= in the URL")
 
 
-def _wording(given: MemoryCall, own_name: str) -> dict[str, Any]:
+def _wording(given: MemoryArguments, own_name: str) -> dict[str, Any]:
     match given.action:
         case "share_lesson":
             domain = (given.domain or "general").casefold()
@@ -165,52 +165,52 @@ def _wording(given: MemoryCall, own_name: str) -> dict[str, Any]:
     return {"kind": "event", "text": text, "topic": "handoff", "evidence": given.reason, "author": giver}
 
 
-def _readable(visitor: Visitor, memory: Memory, **conditions: Any) -> Filter:
+def _readable(caller: McpCaller, memory: MemoryBackend, **conditions: Any) -> Filter:
     """Its own project's entries, and those of none. Over HTTP any client may be a job."""
-    user, project = visitor.in_memory(), _project(visitor, memory)
+    user, project = caller.in_memory(), _project(caller, memory)
     user.meet(memory, project)
-    is_session = visitor.cwd and not user.job
-    untrusted = None if is_session or visitor.config().memory.context_untrusted else False
+    is_session = caller.cwd and not user.job
+    untrusted = None if is_session or caller.config().memory.context_untrusted else False
     # A client in no project, such as an assistant, may look up the lessons of all, as its token may in the API.
     looks_everywhere = project.id.startswith(NO_PROJECT) and conditions["kind"] == "lesson"
     return Filter(within=None if looks_everywhere else project.id, untrusted=untrusted, **conditions)
 
 
-def _search(visitor: Visitor, query: str, limit: int, kind: Literal["lesson"] | None = None) -> list[Json]:
-    with _opened(visitor, by_meaning=True) as memory:
-        where = _readable(visitor, memory, kind=kind)
+def _search(caller: McpCaller, query: str, limit: int, kind: Literal["lesson"] | None = None) -> list[Json]:
+    with _opened(caller, by_meaning=True) as memory:
+        where = _readable(caller, memory, kind=kind)
         try:
             # A gateway has the model loaded once, where each session's server would load its own.
-            with visitor.gateway() as gateway:
+            with caller.gateway() as gateway:
                 found = gateway.search_memory(query, limit, **where.model_dump(mode="json"))
         except Unavailable:
-            found = [hit.public() for hit in memory.search(query, where, limit=limit)]
-    return _all_shown(visitor, found)
+            found = [views.found(hit) for hit in memory.search(query, where, limit=limit)]
+    return _all_shown(caller, found)
 
 
-def _latest_lessons(visitor: Visitor, limit: int, **where: Any) -> Recalled:
-    with _opened(visitor) as memory:
-        found = memory.entries(_readable(visitor, memory, kind="lesson", **where), limit=limit)
-    return Recalled(note=QUOTED, lessons=_all_shown(visitor, [entry.public() for entry in found]))
+def _latest_lessons(caller: McpCaller, limit: int, **where: Any) -> MemoryResult:
+    with _opened(caller) as memory:
+        found = memory.entries(_readable(caller, memory, kind="lesson", **where), limit=limit)
+    return MemoryResult(note=QUOTED, lessons=_all_shown(caller, [views.public(entry) for entry in found]))
 
 
-def _all_shown(visitor: Visitor, entries: list[Json]) -> list[Json]:
-    visitor.in_memory().will_read(entry["untrusted"] for entry in entries)
+def _all_shown(caller: McpCaller, entries: Sequence[replies.Entry]) -> list[Json]:
+    caller.in_memory().will_read(entry["untrusted"] for entry in entries)
     return [*map(_shown, entries)]
 
 
-def _shown(entry: Json) -> Json:
+def _shown(entry: replies.Entry) -> Json:
     common = {"id": entry["id"], "type": entry["kind"], "timestamp": entry["created_at"], "agent_name": entry["author"]}
-    worded = {alias: entry[name] for alias, name in ALIASES[entry["kind"]].items()}
+    worded = {alias: entry.get(name) for alias, name in ALIASES[entry["kind"]].items()}
     shown = common | worded | {name: entry[name] for name in ("strategy", "project", "untrusted") if entry[name]}
     return {name: readable(value) if isinstance(value, str) else value for name, value in shown.items()}
 
 
 @contextmanager
-def _opened(visitor: Visitor, by_meaning: bool = False) -> Iterator[Memory]:
-    model = visitor.config().memory.embedding_model() if by_meaning else None
+def _opened(caller: McpCaller, by_meaning: bool = False) -> Iterator[MemoryBackend]:
+    model = caller.config().memory.embedding_model() if by_meaning else None
     try:
-        yield visitor.commons().memory(model)
+        yield memory_of(caller.commons(), model)
     except UnusableDatabase as error:
         raise Unavailable(str(error)) from None
 

@@ -4,21 +4,21 @@ import asyncio
 import logging
 import secrets
 
-from gateway.mcp.tool import Call
-from host.errors import AndonError
+from gateway.mcp.tool import ToolCall
+from host.base.errors import AndonError
 
 # The SDK drops the result of a call that is cancelled at the last moment, and tells nobody.
 PATIENCE_S = 30
 log = logging.getLogger(__name__)
 
 
-class Outgoing:
+class SentResults:
     """The transport shows it all that it writes."""
 
     def __init__(self) -> None:
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, ToolCall] = {}
 
-    def follow(self, call: Call) -> dict[str, str] | None:
+    def follow(self, call: ToolCall) -> dict[str, str] | None:
         """Return the metadata by which the call's result will be recognised."""
         if not call.on_sent:
             call.held.close()
@@ -41,7 +41,7 @@ class Outgoing:
             call.held.close()
 
 
-def _finish(call: Call) -> None:
+def _finish(call: ToolCall) -> None:
     assert call.on_sent
     with call.held:
         try:

@@ -2,19 +2,18 @@
 
 import secrets
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import psutil
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from gateway.mcp.tool import RESTART_PATIENCE_S, Arguments, Call, Failure, Json, Tool
-from gateway.mcp.visitor import Visitor
-from host.errors import AndonError
-from host.inputs import MAX_WAIT_S
-
-if TYPE_CHECKING:
-    from gateway.client import Client
+from gateway.client import Client
+from gateway.mcp.caller import McpCaller
+from gateway.mcp.tool import RESTART_PATIENCE_S, Arguments, Json, Tool, ToolCall, ToolError
+from host.base.errors import AndonError
+from host.base.limits import MAX_WAIT_S
+from host.replies.desk import Ask
 
 DEFAULT_TIMEOUT_S = 600
 NO_ANSWER = {
@@ -23,33 +22,32 @@ NO_ANSWER = {
 }
 
 
-class Question(Arguments):
+class AskArguments(Arguments):
     question: Annotated[str, Field(min_length=1, max_length=4000, pattern=r"\S")]
     timeout_seconds: Annotated[float, Field(gt=0, le=MAX_WAIT_S - RESTART_PATIENCE_S)] = DEFAULT_TIMEOUT_S
 
 
-class Answer(TypedDict):
+class AskResult(TypedDict):
     ask_id: str
     state: str
     answer: str | None
 
 
-def ask_owner(call: Call, given: Question) -> Answer:
+def ask_owner(call: ToolCall, given: AskArguments) -> AskResult:
     """Ask your owner a question wherever they are, and wait for the answer. Make it short and complete in itself.
     Silence is no answer, and an answer grants no tool permission."""
-    visitor, ref = call.visitor, secrets.token_hex(8)
-    with visitor.gateway() as gateway:
-        known = _known_session(visitor, gateway)
-        session = known or {"agent": visitor.name, "session": f"mcp-{ref}"}
-        place: Json = {} if known else {"cwd": visitor.cwd, "pid": visitor.pid}
-        waiter = {"attended": True, "reporter_pid": visitor.pid} if visitor.pid else {}
+    caller, ref = call.caller, secrets.token_hex(8)
+    with caller.gateway() as gateway:
+        known = _known_session(caller, gateway)
+        session = known or {"agent": caller.name, "session": f"mcp-{ref}"}
+        place: Json = {} if known else {"cwd": caller.cwd, "pid": caller.pid}
+        waiter = {"attended": True, "reporter_pid": caller.pid} if caller.pid else {}
         fields: Json = session | place | waiter | {"kind": "question", "timeout_s": given.timeout_seconds, "ref": ref}
         ask = gateway.ask(tool="question", text=given.question, **fields)
     call.progress = f"waiting for the owner to answer ask {ask['id']}"
 
-    def poll(wait_s: float) -> Json:
-        with visitor.gateway() as gateway:
-            return gateway.get_ask(ask["id"], wait_s)
+    def poll(gateway: Client, wait_s: float) -> Ask:
+        return gateway.get_ask(ask["id"], wait_s)
 
     try:
         ask = call.wait(poll, lambda latest: latest["state"] != "open", ask, given.timeout_seconds + RESTART_PATIENCE_S)
@@ -57,26 +55,26 @@ def ask_owner(call: Call, given: Question) -> Answer:
         # An unanswered ask leaves its light amber, as if the agent now showed a prompt of its own. Here it does not.
         if not known or ask["state"] not in ("answered", "denied"):
             state = "offline" if not known else "stale" if call.cancelled.is_set() else "working"
-            with suppress(AndonError), visitor.gateway() as gateway:
+            with suppress(AndonError), caller.gateway() as gateway:
                 if not known or ask["state"] != "withdrawn" or ask["who"]:  # else the session has moved on by itself
                     gateway.report(**session, state=state, settles=ref, event="the end of its question")
-    answer = Answer(ask_id=ask["id"], state=ask["state"], answer=ask["answer"])
+    answer = AskResult(ask_id=ask["id"], state=ask["state"], answer=ask["answer"])
     if ask["state"] != "answered":
-        raise Failure(NO_ANSWER.get(ask["state"], "nobody answered in time, which decides nothing"), answer)
+        raise ToolError(NO_ANSWER.get(ask["state"], "nobody answered in time, which decides nothing"), answer)
     return answer
 
 
-def _known_session(visitor: Visitor, gateway: "Client") -> Json | None:
+def _known_session(caller: McpCaller, gateway: Client) -> Json | None:
     """The session whose light should turn amber: the job's, or that of the nearest ancestor that has one."""
-    if not visitor.pid:
+    if not caller.pid:
         return None
-    host = visitor.home.read_runtime()["host"]
+    host = caller.home.read_runtime()["host"]
     live = [session for session in gateway.sessions() if session["state"] != "offline" and session["host"] == host]
-    job = visitor.job_session()
+    job = caller.job_session()
     found = [session for session in live if f"{session['agent']}/{session['session']}" == job]
     for parent in psutil.Process().parents():
         found += [
-            session for session in live if session["pid"] == parent.pid and visitor.cli in (None, session["agent"])
+            session for session in live if session["pid"] == parent.pid and caller.cli in (None, session["agent"])
         ]
     return {name: found[0][name] for name in ("agent", "session")} if found else None
 

@@ -1,6 +1,5 @@
 """What a tool is: a plain function from checked arguments to a result, which runs on a thread of its own."""
 
-import inspect
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -10,9 +9,11 @@ from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, Field
 
-from gateway.mcp.visitor import Visitor
-from host.errors import AndonError, Invalid, Unavailable
-from host.inputs import MAX_WAIT_S, Input
+from gateway.client import Client
+from gateway.mcp.caller import McpCaller
+from host.base.errors import AndonError, Invalid, Unavailable
+from host.base.inputs import Input
+from host.base.limits import MAX_WAIT_S
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class Arguments(Input):
         return value
 
 
-class Failure(AndonError):
+class ToolError(AndonError):
     """A tool error that has a result all the same, such as a task's id."""
 
     def __init__(self, message: str, result: Mapping[str, Any]) -> None:
@@ -46,8 +47,8 @@ class Failure(AndonError):
 
 
 @dataclass
-class Call:
-    visitor: Visitor
+class ToolCall:
+    caller: McpCaller
     sent: Json  # the arguments as they came, which is what a signature covers
     cancelled: threading.Event = field(default_factory=threading.Event)
     progress: str = "working"
@@ -56,16 +57,17 @@ class Call:
     on_sent: Callable[[], None] | None = None
     held: ExitStack = field(default_factory=ExitStack)
 
-    def wait(self, poll: Callable[[float], T], is_over: Callable[[T], bool], latest: T, timeout_s: float) -> T:
+    def wait(self, poll: Callable[[Client, float], T], is_over: Callable[[T], bool], latest: T, timeout_s: float) -> T:
         """Poll the gateway, each time for up to the seconds given, and across a restart of it."""
         deadline = time.monotonic() + timeout_s
         heard_at = time.monotonic()
         while not is_over(latest) and not self.cancelled.is_set() and (left_s := deadline - time.monotonic()) > 0:
             try:
-                latest, heard_at = poll(min(left_s, ROUND_S)), time.monotonic()
+                with self.caller.gateway() as gateway:
+                    latest, heard_at = poll(gateway, min(left_s, ROUND_S)), time.monotonic()
             except Unavailable:
                 # Over HTTP the gateway is this very process, which is about to end.
-                if not self.visitor.cwd or time.monotonic() - heard_at > RESTART_PATIENCE_S:
+                if not self.caller.cwd or time.monotonic() - heard_at > RESTART_PATIENCE_S:
                     raise
                 self.cancelled.wait(ROUND_S)
         return latest
@@ -75,22 +77,10 @@ class Call:
 class Tool:
     """The function's name, docstring and annotations are what a client is told."""
 
-    run: Callable[[Call, Any], Mapping[str, Any]]
+    run: Callable[[ToolCall, Any], Mapping[str, Any]]
     effect: Effect
-
-    @property
-    def name(self) -> str:
-        return self.run.__name__
-
-    @property
-    def description(self) -> str:
-        return " ".join((inspect.getdoc(self.run) or "").split())
 
     @property
     def arguments(self) -> type[Input]:
         model: type[Input] = get_type_hints(self.run)["given"]
         return model
-
-    @property
-    def result(self) -> Any:
-        return get_type_hints(self.run)["return"]

@@ -11,10 +11,11 @@ from gateway.api.common import Json
 from gateway.api.events import STALLED_READER_S
 from gateway.api.openai import wire
 from gateway.api.problems import explain, problem
-from gateway.services import Services
-from host.errors import AndonError, Busy
+from gateway.replies import CompletionUsage
+from gateway.server.services import Services
+from host.base.errors import AndonError, Busy
 from host.jobs import output
-from host.jobs.dialogues import Turn
+from host.jobs.conversations import ConversationTurn
 from host.jobs.records import Job
 from host.jobs.states import UNDER_WAY, JobState
 from host.store.sql import new_id
@@ -24,9 +25,9 @@ KEEP_ALIVE_S = 5
 NOT_DONE = 424
 
 
-class Answer:
-    def __init__(self, gateway: Services, turn: Turn) -> None:
-        self._gateway, self._dialogues, self._turn = gateway, gateway.dialogues, turn
+class TurnResponse:
+    def __init__(self, gateway: Services, turn: ConversationTurn) -> None:
+        self._gateway, self._conversations, self._turn = gateway, gateway.conversations, turn
         self._headers, self._created = {"Andon-Job": turn.job}, int(gateway.store.clock())
 
     async def whole(self, request: Request) -> Response:
@@ -36,7 +37,7 @@ class Answer:
                 return Response()
             if job.state not in UNDER_WAY:
                 break
-        await self._dialogues.collect(self._turn)
+        await self._conversations.collect(self._turn)
         if job.state is not JobState.DONE:
             message, code = wire.shortfall(job)
             return problem(NOT_DONE, message, self._headers, wire.error(NOT_DONE, message, code))
@@ -66,10 +67,10 @@ class Answer:
         yield self._envelope(job).chunk({"role": "assistant", "content": ""})
         while job.state in UNDER_WAY:
             piece = await output.read(self._gateway.store, self._gateway.executor, job.id, cursor, "text", KEEP_ALIVE_S)
-            job, cursor = await self._wait(0), int(piece.next or cursor)
-            if piece.text and job.state in UNDER_WAY:
-                yield self._envelope(job).chunk({"reasoning_content": piece.text})
-        await self._dialogues.collect(self._turn)
+            job, cursor = await self._wait(0), int(piece["next"] or cursor)
+            if piece["text"] and job.state in UNDER_WAY:
+                yield self._envelope(job).chunk({"reasoning_content": piece["text"]})
+        await self._conversations.collect(self._turn)
         if job.state is not JobState.DONE:
             yield wire.error(NOT_DONE, *wire.shortfall(job))
             return
@@ -79,21 +80,21 @@ class Answer:
             yield self._envelope(job).usage_chunk(usage)
 
     async def _wait(self, timeout_s: float) -> Job:
-        job = await self._dialogues.wait(self._turn, timeout_s)
+        job = await self._conversations.wait(self._turn, timeout_s)
         if self._gateway.store.closing:
             raise Busy(f"the gateway is stopping, and job {job.id} goes on; send the same request again", 5)
         return job
 
-    def _usage(self) -> Json | None:
-        return wire.usage(self._dialogues.usage(self._turn))
+    def _usage(self) -> CompletionUsage | None:
+        return wire.usage(self._conversations.usage(self._turn))
 
-    def _envelope(self, job: Job) -> wire.Envelope:
-        return wire.Envelope(f"chatcmpl-{job.id}-{self._turn.first_attempt}", self._created, job.agent)
+    def _envelope(self, job: Job) -> wire.CompletionHeader:
+        return wire.CompletionHeader(f"chatcmpl-{job.id}-{self._turn.first_attempt}", self._created, job.agent)
 
 
 def ready_made(request: wire.ChatRequest, text: str, now: float) -> Response:
     """An answer that took no job."""
-    envelope = wire.Envelope(f"chatcmpl-{new_id()}", int(now), request.model)
+    envelope = wire.CompletionHeader(f"chatcmpl-{new_id()}", int(now), request.model)
     usage = wire.usage({"input_tokens": 0, "output_tokens": 0})
     if not request.stream:
         return JSONResponse(envelope.whole(text, "stop", usage))

@@ -7,12 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from gateway.api.openai import side_requests
-from host.errors import Invalid
-from host.inputs import Folder, Name
-from host.jobs.dialogues import Dialogue, Message
+from gateway.replies import AssistantMessage, Completion, CompletionChoice, CompletionUsage, FinishReason
+from host.base.errors import Invalid
+from host.base.inputs import Folder, Name
+from host.jobs.conversations import Conversation, ConversationMessage
 from host.jobs.records import Job
 from host.jobs.requests import AUTO
 from host.jobs.states import JobState
+from host.replies import reply_from
 
 MAX_MESSAGES = 10_000
 INPUT_TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -39,11 +41,11 @@ class ChatMessage(Lenient):
     role: Literal["system", "developer", "user", "assistant"]
     content: Annotated[list[Part], BeforeValidator(_as_parts, json_schema_input_type=str | list[Part] | None)] = []
 
-    def plain(self) -> Message:
+    def plain(self) -> ConversationMessage:
         if other := next((part.type for part in self.content if part.type != "text"), None):
             raise Invalid(f"messages: an agent takes no {other!r} part; save it as a file, and name that file")
         text = "\n\n".join(part.text for part in self.content).strip()
-        return Message("system" if self.role == "developer" else self.role, text)
+        return ConversationMessage("system" if self.role == "developer" else self.role, text)
 
 
 class StreamOptions(Lenient):
@@ -76,43 +78,43 @@ class ChatRequest(Lenient):
             return None
         return side_requests.answer("\n".join(message.plain().text for message in earlier), last.plain().text)
 
-    def dialogue(self) -> Dialogue:
+    def conversation(self) -> Conversation:
         """A client may keep a blank message where an answer failed."""
         *earlier, last = (message.plain() for message in self.messages)
         said = [message for message in earlier if message.text]
-        return Dialogue(self.model, self.cwd, (*said, last) if last.text else ())
+        return Conversation(self.model, self.cwd, (*said, last) if last.text else ())
 
 
 @dataclass(frozen=True)
-class Envelope:
+class CompletionHeader:
     id: str
     created: int
     model: str
 
-    def whole(self, text: str, finish_reason: str, counts: dict[str, Any] | None) -> dict[str, Any]:
-        said = {"role": "assistant", "content": text, "refusal": None}
-        choice = {"index": 0, "message": said, "logprobs": None, "finish_reason": finish_reason}
-        return vars(self) | {"object": "chat.completion", "choices": [choice], "usage": counts}
+    def whole(self, text: str, finish_reason: FinishReason, counts: CompletionUsage | None) -> Completion:
+        said = AssistantMessage(role="assistant", content=text, refusal=None)
+        choice = CompletionChoice(index=0, message=said, logprobs=None, finish_reason=finish_reason)
+        return reply_from(Completion, self, object="chat.completion", choices=[choice], usage=counts)
 
     def chunk(self, delta: dict[str, Any], finish_reason: str | None = None) -> dict[str, Any]:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return vars(self) | {"object": "chat.completion.chunk", "choices": [choice]}
 
-    def usage_chunk(self, counts: dict[str, Any] | None) -> dict[str, Any]:
+    def usage_chunk(self, counts: CompletionUsage | None) -> dict[str, Any]:
         return self.chunk({}) | {"choices": [], "usage": counts}
 
 
-def usage(figures: Mapping[str, float]) -> dict[str, Any] | None:
+def usage(figures: Mapping[str, float]) -> CompletionUsage | None:
     if not {"input_tokens", "output_tokens"} <= figures.keys():
         return None
     read, written = round(sum(figures.get(name, 0) for name in INPUT_TOKENS)), round(figures["output_tokens"])
-    counts: dict[str, Any] = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    counts: CompletionUsage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     if "cache_read_tokens" in figures:
         counts["prompt_tokens_details"] = {"cached_tokens": round(figures["cache_read_tokens"])}
     return counts
 
 
-def finish_reason(job: Job) -> str:
+def finish_reason(job: Job) -> FinishReason:
     return "length" if job.result_truncated else "stop"
 
 

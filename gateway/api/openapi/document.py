@@ -1,22 +1,26 @@
-"""FastAPI tells what each route takes. This adds what it answers, and how it fails."""
+"""FastAPI tells what each endpoint takes and answers. This adds how it fails."""
 
+import json
+import re
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal, NotRequired
 
+from fastapi import Response
 from fastapi.openapi.utils import get_openapi
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
+from typing_extensions import TypedDict
 
 from gateway.api import problems
 from gateway.api.common import Json
-from gateway.api.openapi.operations import OPERATIONS, RAW_BODIES
-from gateway.api.openapi.shapes import Problem
-from gateway.api.parts import all_routes
+from gateway.api.routers import all_routes
+from gateway.replies import Problem
 
 DESCRIPTION = (
     "Times are Unix seconds, except in memory. A list takes `limit` and `cursor`, and gives the `next` cursor. "
     "A 2xx to a change means that it is on disk. A request's unknown field is refused; an answer may gain fields."
 )
-REFERENCE = "#/components/schemas/{model}"
 FAILURES = {
     "401": "The token is missing, or is none of this gateway's",
     "403": "The token's scope is too narrow, or this is not permitted",
@@ -25,47 +29,56 @@ FAILURES = {
 }
 
 
+class JsonRpc(TypedDict):
+    jsonrpc: Literal["2.0"]
+    id: NotRequired[int | str]
+    method: str
+    params: NotRequired[dict[str, Any]]
+
+
 def build() -> Json:
-    document = get_openapi(title="Andon", version=version("andon"), description=DESCRIPTION, routes=[*all_routes()])
+    routes = [_described(route) for route in all_routes() if isinstance(route, APIRoute) and route.include_in_schema]
+    sections = dict.fromkeys(tag for route in routes for tag in route.tags)
+    tags = [{"name": tag} for tag in sorted(sections, key=lambda tag: tag == "Gateway")]
+    written = get_openapi(title="Andon", version=version("andon"), description=DESCRIPTION, routes=routes, tags=tags)
+    # pydantic names Listing[Ask] Listing_Ask_, and generated clients know it as AskList.
+    document: Json = json.loads(re.sub(r"\bListing_(\w+)_\b", r"\1List", json.dumps(written)))
     schemas = document["components"]["schemas"]
     del schemas["HTTPValidationError"], schemas["ValidationError"]
-    known = {name: (tag, *row) for tag, rows in OPERATIONS.items() for name, row in rows.items()}
-    contents = {name: _by_media_type(answer) for name, (_, _, answer) in known.items()}
-    shapes = {(name, media): shape for name, content in contents.items() for media, shape in content.items()}
-    described = _describe({**shapes, **RAW_BODIES, ("", problems.MEDIA_TYPE): Problem}, schemas)
-
-    for path, methods in document["paths"].items():
-        for method, operation in methods.items():
-            name, responses = f"{method.upper()} {path}", operation["responses"]
-            responses.pop("422", None)
-            if name in known:
-                tag, summary, _ = known[name]
-                operation |= {"tags": [tag], "summary": summary}
-                (success,) = responses.values()
-                success["content"] = {media: described[name, media] for media in contents[name]}
-            if taken := {media: described[name, media] for route, media in RAW_BODIES if route == name}:
-                operation["requestBody"] = {"required": True, "content": taken}
-            _add_failures(operation, described["", problems.MEDIA_TYPE])
-    _add_mcp_answers(document["paths"]["/mcp"]["post"]["responses"])
-    return document | {"tags": [{"name": tag} for tag in OPERATIONS]}
+    problem = _add_schema(schemas, Problem)
+    for methods in document["paths"].values():
+        for operation in methods.values():
+            _add_failures(operation, problem)
+    _describe_mcp(document["paths"]["/mcp"]["post"], _add_schema(schemas, JsonRpc))
+    return document
 
 
-def _by_media_type(answer: Any) -> dict[str, Any]:
-    return answer if isinstance(answer, dict) else {"application/json": answer}
+def _described(route: APIRoute) -> APIRoute:
+    """A copy of FastAPI's own class, which reads the reply from the handler's annotation."""
+    summary, _, description = route.description.partition("\n\n")
+    is_json = 200 not in route.responses or "model" in route.responses[200]
+    described = APIRoute(
+        route.path,
+        route.endpoint,
+        methods=route.methods,
+        status_code=route.status_code,
+        tags=route.tags,
+        summary=summary.removesuffix("."),
+        responses=route.responses,
+        response_class=JSONResponse if is_json else Response,
+        openapi_extra=route.openapi_extra,
+    )
+    described.description = description
+    return described
 
 
-def _describe(shapes: dict[tuple[str, str], Any], schemas: Json) -> dict[tuple[str, str], Json]:
-    """Adds the shapes that have names to `schemas`."""
-    adapters = [(key, "validation", TypeAdapter(shape)) for key, shape in shapes.items()]
-    described, shared = TypeAdapter.json_schemas(adapters, ref_template=REFERENCE)  # type: ignore[arg-type]
-    for name, schema in shared["$defs"].items():
-        earlier = schemas[name] = schemas.get(name, schema)
-        if earlier.get("properties", {}).keys() != schema.get("properties", {}).keys():
-            raise TypeError(f"a request and an answer are both named {name}; rename one")
-    return {key: {"schema": schema} for (key, _), schema in described.items()}
+def _add_schema(schemas: Json, kind: type) -> Json:
+    schemas[kind.__name__] = TypeAdapter(kind).json_schema()
+    return {"schema": {"$ref": f"#/components/schemas/{kind.__name__}"}}
 
 
 def _add_failures(operation: Json, problem: Json) -> None:
+    operation["responses"].pop("422", None)
     scopes = [scope for scheme in operation.get("security", ()) for scope in scheme["token"]]
     if scopes:
         operation["description"] = f"{operation.get('description', '')}\n\nScope: `{scopes[0]}`".strip()
@@ -74,7 +87,8 @@ def _add_failures(operation: Json, problem: Json) -> None:
             operation["responses"][status] = {"description": meaning, "content": {problems.MEDIA_TYPE: problem}}
 
 
-def _add_mcp_answers(responses: Json) -> None:
-    """Past the token, the answers are MCP's own."""
-    responses["202"] = {"description": "It was a notification, which has no answer"}
-    responses["4XX"]["content"]["application/json"] = {"schema": {"description": "A JSON-RPC error"}}
+def _describe_mcp(operation: Json, request: Json) -> None:
+    """Past the token, the requests and the answers are MCP's own."""
+    operation["requestBody"] = {"required": True, "content": {"application/json": request}}
+    operation["responses"]["202"] = {"description": "It was a notification, which has no answer"}
+    operation["responses"]["4XX"]["content"]["application/json"] = {"schema": {"description": "A JSON-RPC error"}}

@@ -42,6 +42,6 @@ async def get_asset(asset: Literal["swagger-ui-bundle.js", "swagger-ui.css"]) ->
 
 @cache
 def _document() -> Json:
-    from gateway.api.openapi.document import build  # its many models would slow every start
+    from gateway.api.openapi.document import build  # it loads every router
 
     return build()

@@ -1,81 +1,67 @@
 """The `gateway` command."""
 
+import io
 import sys
+from importlib import import_module
+from typing import Annotated
 
-from gateway.cli import (
-    admin,
-    agents,
-    asks,
-    autostart,
-    backup,
-    chat,
-    dashboard,
-    goals,
-    handoffs,
-    identity,
-    jobs,
-    memory,
-    pipeline,
-    refinement,
-    routes,
-    routing,
-    sessions,
-    skills,
-    team,
-    tui,
-    watchdog,
-    wechat,
-    workers,
+import typer
+
+from gateway.cli.output import note
+from host.base.errors import AndonError
+
+# The modules of this package that have `commands`, in the order of the help. These hold the command of their name.
+SINGLE = ("serve", "demo", "setup", "doctor", "hook", "mcp")
+# These are loaded in turn until one has the command, so they import what is slow inside their functions.
+SEVERAL = (
+    *("sessions", "asks", "live_views", "chat", "jobs", "goals", "agents", "routing", "routes", "memory"),
+    *("skills", "refinement", "team", "imports", "handoffs", "pipeline", "identity", "wechat", "workers", "backup"),
+    *("service", "watchdog", "admin", "nodes"),
 )
-from gateway.cli.demo import demo
-from gateway.cli.doctor import doctor
-from gateway.cli.examples import with_examples
-from gateway.cli.launch import launch, new_app
-from gateway.cli.mcp import mcp
-from gateway.cli.nodes import node
-from gateway.cli.serve import serve
-from gateway.cli.setup import setup
-
-app = new_app()
 
 
-def hook(cli: str) -> None:
-    """Take a CLI's hook payload on stdin. `gateway setup` installs the calls."""
-    from gateway.hooks.run import main
+def build_app(command: str | None = None) -> typer.Typer:
+    """With just the module that has this command, for a quick start, or else with every command."""
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(_options)
+    own = command if command in SINGLE else next((name for name in SEVERAL if command in _names(name)), None)
+    for module in [own] if own else (*SINGLE, *SEVERAL):
+        app.add_typer(_commands(module))
+    return app
 
-    main([cli])
+
+def _commands(module: str) -> typer.Typer:
+    commands: typer.Typer = import_module(f"gateway.cli.{module}").commands
+    return commands
 
 
-for command in (serve, demo, setup, doctor, hook, mcp):
-    app.command()(command)
-for group in (
-    sessions,
-    asks,
-    dashboard,
-    tui,
-    chat,
-    jobs,
-    goals,
-    agents,
-    routing,
-    routes,
-    memory,
-    skills,
-    refinement,
-    team,
-    handoffs,
-    pipeline,
-    identity,
-    wechat,
-    workers,
-    backup,
-    autostart,
-    watchdog,
-    admin,
-):
-    app.add_typer(group.commands)
-app.add_typer(node, name="node")
+def _names(module: str) -> list[str]:
+    commands = _commands(module)
+    own = [each.name or each.callback.__name__ for each in commands.registered_commands if each.callback]
+    return [name.replace("_", "-") for name in own] + [str(group.name) for group in commands.registered_groups]
+
+
+def _options(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """Andon: desk lights and buttons for your AI coding agents."""
+    if show_version:
+        from importlib.metadata import version
+
+        print(f"andon {version('andon')}")
+        raise typer.Exit
 
 
 def run() -> None:
-    launch(with_examples(app) if "--help" in sys.argv else app)
+    """Ends a failure with one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a script that an ask uses
+    if "--help" in sys.argv:
+        from gateway.cli.examples import with_examples
+
+        app = with_examples(build_app())
+    else:
+        app = build_app(sys.argv[1] if sys.argv[1:] else None)
+    try:
+        app(prog_name="gateway")
+    except AndonError as error:
+        note(f"gateway: {error}")
+        sys.exit(1)

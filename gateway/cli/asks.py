@@ -1,14 +1,18 @@
 """Commands about asks."""
 
 import sys
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gateway.cli import ask_text
-from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, duration, local_time, more, show
-from gateway.cli.written import Safe, joined, phrase, takes_colour
-from host.escaping import escape, visible
+from gateway.cli.output import AsJson, Cursor, Limit, connect, more, show
+from gateway.text import ask_text
+from gateway.text.times import ago, duration, local_time
+from gateway.text.written import SafeText, joined, phrase, takes_colour
+from host.base.escaping import escape, visible
+
+if TYPE_CHECKING:
+    from host.replies.desk import Ask
 
 commands = typer.Typer()
 AskId = Annotated[str, typer.Argument(metavar="ID")]
@@ -26,63 +30,58 @@ def asks(
     cursor: Cursor = None,
 ) -> None:
     """List the asks that wait for you, oldest first, each with its place, its whole text and its changed lines."""
-    with connect() as gateway:
-        if ask_id is not None:
-            ask = gateway.get_ask(ask_id)
-            show(ask, as_json, _in_full(ask, is_whole=True))
-            return
-        page = gateway.request("GET", "/v1/asks", state=state, limit=limit, cursor=cursor)
-    show(page, as_json, joined(_in_full(ask, is_whole=detail) for ask in page["items"]) or f"No {state} asks.")
-    if not as_json:
-        more(page)
+    gateway = connect()
+    if ask_id is not None:
+        ask = gateway.get_ask(ask_id)
+        show(ask, as_json, _in_full(ask, is_whole=True))
+        return
+    page = gateway.asks(state=state, limit=limit, cursor=cursor).page()
+    text = joined(_in_full(ask, is_whole=detail) for ask in page["items"])
+    show(page, as_json, text or f"No {state} asks.", more(page))
 
 
 @commands.command()
 def log(as_json: AsJson = False, limit: Limit = 50, cursor: Cursor = None) -> None:
     """List past asks, newest first: the whole text, who decided, through which door, and how long it waited."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/asks", state="closed", limit=limit, cursor=cursor)
-    show(page, as_json, joined(_entry(_outcome(ask), ask) for ask in page["items"]) or "No decisions yet.")
-    if not as_json:
-        more(page)
+    page = connect().asks(state="closed", limit=limit, cursor=cursor).page()
+    show(page, as_json, joined(_entry(_outcome(ask), ask) for ask in page["items"]) or "No decisions yet.", more(page))
 
 
-def _outcome(ask: dict[str, Any]) -> Safe:
+def _outcome(ask: "Ask") -> SafeText:
     parts = (
-        f"{local_time(ask['closed_at'])}  {ask['id']}  {ask['state']}",
-        ask["unseen"] and "unseen",
+        f"{local_time(ask['closed_at'] or 0)}  {ask['id']}  {ask['state']}",
+        "unseen" if ask["unseen"] else "",
         ask["who"] and visible(f"by {ask['who']} through {ask['door']}"),
-        f"after {duration(ask['waited_s'])}",
+        f"after {duration(ask['waited_s'] or 0)}",
         (why := ask["reason"] or ask["answer"]) and f"({phrase(why)})",
     )
-    return Safe(" ".join(filter(None, parts)))
+    return SafeText(" ".join(filter(None, parts)))
 
 
-def _entry(heading: str, ask: dict[str, Any]) -> Safe:
+def _entry(heading: str, ask: "Ask") -> SafeText:
     risk = f"{ask['risk']}, {ask['risk_reason']}" if ask["risk"] else "a question"
     facts = f"    {ask['tool']} ({risk}) from {ask_text.asker(ask)}"
-    return joined([heading, facts, Safe(f"    {_text(ask)}")])
+    return joined([heading, facts, SafeText(f"    {_text(ask)}")])
 
 
-def _text(ask: dict[str, Any]) -> str:
+def _text(ask: "Ask") -> str:
     """Line breaks are named, so that the text cannot pose as another entry."""
     return escape("\n").join(ask_text.text_lines(ask))
 
 
-def _in_full(ask: dict[str, Any], *, is_whole: bool) -> Safe:
+def _in_full(ask: "Ask", *, is_whole: bool) -> SafeText:
     entry = _entry(f"{ask['id']}  {ask['state']}  asked {ago(ask['created_at'])} ago", ask)
     lines = ask_text.detail_lines(ask)
     if not is_whole and (len(lines) > MAX_LISTED_LINES or len(ask["detail"]) > MAX_LISTED_CHARS):
         return joined([entry, f"    Not shown: {ask_text.extent(lines)}. Read it with `gateway asks {ask['id']}`."])
     colours = DIFF_COLOURS if lines and takes_colour(sys.stdout) else {}
     drawn = (typer.style(line, colours[kind]) if kind in colours else line for kind, line in lines)
-    return joined([entry, *(Safe(f"    | {line}") for line in drawn)])
+    return joined([entry, *(SafeText(f"    | {line}") for line in drawn)])
 
 
 def _answer(ask_id: str, decision: Literal["allow", "deny"] | None, text: str | None, as_json: bool) -> None:
-    with connect() as gateway:
-        ask = gateway.answer(ask_id, decision, text)
-    outcome = Safe(f"{ask['state']}: {visible(ask['tool'])} {_text(ask)}")
+    ask = connect().answer(ask_id, decision, text)
+    outcome = SafeText(f"{ask['state']}: {visible(ask['tool'])} {_text(ask)}")
     show(ask, as_json, joined([outcome, f"    {ask_text.asker(ask)}"]))
 
 
@@ -111,8 +110,5 @@ def answer(ask_id: AskId, text: str, as_json: AsJson = False) -> None:
 @commands.command()
 def release(ask_id: AskId, as_json: AsJson = False) -> None:
     """Hand an ask back undecided, so that the agent shows its own prompt."""
-    from gateway.client import segment
-
-    with connect() as gateway:
-        ask = gateway.request("POST", f"/v1/asks/{segment(ask_id)}/release")
+    ask = connect().release_ask(ask_id)
     show(ask, as_json, f"Handed back to {ask['agent']}.")

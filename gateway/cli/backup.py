@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gateway.cli.output import AsJson, note, show
+from gateway.cli.output import AsJson, show
 from gateway.home import Home
-from host.errors import Invalid
-from host.escaping import visible
+from host.base.errors import Invalid
+from host.base.escaping import visible
 
 if TYPE_CHECKING:
-    from gateway.backup.keys import Passphrase
+    from gateway.ops.backup.keys import Passphrase
 
 commands = typer.Typer()
 
+Store = Literal["state.db", "memory.db", "team.db"]
 PassphraseFile = Annotated[Path | None, typer.Option(help="A file whose first line is the passphrase.")]
 
 
@@ -31,7 +32,7 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Save the gateway's home to one encrypted file, also while it runs. Given no key, it asks for a passphrase."""
-    from gateway.backup import keys, saving
+    from gateway.ops.backup import keys, saving
 
     if recipient and passphrase_file:
         raise Invalid("age takes keys or a passphrase, not both; leave out --recipient or --passphrase-file")
@@ -40,9 +41,8 @@ def backup(
     key = keys.Recipients.parse(recipient) if recipient else _passphrase(passphrase_file, is_new=True).checked()
     with _progress() as progress:
         saved = saving.save(home, file, key, progress)
-    show(saved, as_json, f"Saved {saved['files']} files to {file} ({saved['bytes'] / 2**20:.1f} MiB).")
-    if saved["links"] and not as_json:
-        note(f"Saved as links, without what they lead to: {', '.join(saved['links'][:20])}")
+    links = f"Saved as links, without what they lead to: {', '.join(saved['links'][:20])}" if saved["links"] else None
+    show(saved, as_json, f"Saved {saved['files']} files to {file} ({saved['bytes'] / 2**20:.1f} MiB).", links)
 
 
 @commands.command()
@@ -55,7 +55,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Verify a backup, and then make it the gateway's home."""
-    from gateway.backup import keys, restoring
+    from gateway.ops.backup import keys, restoring
 
     takes_passphrase = keys.takes_passphrase(file)
     if takes_passphrase and identity:
@@ -80,12 +80,12 @@ def restore(
 
 @commands.command()
 def start_anew(
-    store: Annotated[Literal["state.db", "memory.db", "team.db"], typer.Argument(help="The store to do without.")],
+    store: Annotated[Store, typer.Argument(metavar="state.db|memory.db|team.db", help="The store to do without.")],
     as_json: AsJson = False,
 ) -> None:
     """Go on with an empty store in place of one that is damaged or lost. What is left of it moves to `replaced/`."""
-    from gateway import stores
-    from gateway.running import sole_use_of
+    from gateway.server import stores
+    from gateway.server.running import sole_use_of
 
     home = Home.locate()
     if not home.root.is_dir():
@@ -103,7 +103,7 @@ def start_anew(
 
 
 def _passphrase(file: Path | None, is_new: bool) -> "Passphrase":
-    from gateway.backup.keys import Passphrase
+    from gateway.ops.backup.keys import Passphrase
 
     if file:
         return Passphrase.read(file)

@@ -1,16 +1,18 @@
 """Commands about chat, and about where the owner is."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, show, show_table
-from host.errors import Invalid
+from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, show, show_table
+from gateway.text.times import ago
+from host.base.errors import Invalid
+
+if TYPE_CHECKING:
+    from host.replies.chat import Channel, Chat, Whereabouts
 
 commands = typer.Typer()
-chat = typer.Typer(no_args_is_help=True, help="Who may talk to the gateway in chat, and what it has yet to say.")
-commands.add_typer(chat, name="chat")
+chat = add_group(commands, "chat", "Who may talk to the gateway in chat, and what it has yet to say.")
 BACKLOG = {"queued": "queued", "waiting": "waiting for the user", "failed": "refused in the last day"}
 Shown = Literal["undelivered", "queued", "waiting", "delivered", "failed", "withdrawn", "all"]
 
@@ -25,8 +27,7 @@ def approve(
     """Let in the person who was given this pairing code."""
     if owner and guest:
         raise Invalid("a person is the owner or a guest; give one of --owner and --guest")
-    with connect() as gateway:
-        person = gateway.approve_person(code, "owner" if owner else "guest" if guest else None)
+    person = connect().approve_person(code, "owner" if owner else "guest" if guest else None)
     role = "the owner" if person["role"] == "owner" else "a guest"
     show(person, as_json, f"{person['name'] or 'They'} ({person['sender']}) is now {role} on {person['channel']}.")
 
@@ -34,8 +35,7 @@ def approve(
 @chat.command("list")
 def list_people(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) -> None:
     """List the owners, the guests, and the strangers who hold a pairing code."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/chat/people", limit=limit, cursor=cursor)
+    page = connect().chat_people(limit=limit, cursor=cursor).page()
     rows = ((p["channel"], p["sender"], p["name"], p["role"], ago(p["since"]), p["code"]) for p in page["items"])
     headings = ("CHANNEL", "SENDER", "NAME", "ROLE", "FOR", "CODE")
     show_table(page, as_json, headings, rows, "Nobody yet. Write to the bot, and it answers with a pairing code.")
@@ -44,8 +44,7 @@ def list_people(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = N
 @chat.command()
 def revoke(channel: str, sender: str, as_json: AsJson = False) -> None:
     """Make a person a stranger again. Their running jobs go on, and they are told no more."""
-    with connect() as gateway:
-        show(gateway.revoke_person(channel, sender), as_json, f"Revoked {sender} on {channel}.")
+    show(connect().revoke_person(channel, sender), as_json, f"Revoked {sender} on {channel}.")
 
 
 @chat.command()
@@ -57,8 +56,7 @@ def outbox(
 ) -> None:
     """List messages to chat, newest first. With --json each has its whole text."""
     wanted = None if state == "all" else state
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/chat/outbox", state=wanted, limit=limit, cursor=cursor)
+    page = connect().chat_outbox(state=wanted, limit=limit, cursor=cursor).page()
     rows = (
         (
             *(part["channel"], part["chat"], part["kind"]),
@@ -84,8 +82,8 @@ def here(as_json: AsJson = False) -> None:
 
 
 def _declare(is_away: bool, as_json: bool) -> None:
-    with connect() as gateway:
-        found, channels = gateway.set_away(is_away), gateway.chat()["channels"]
+    gateway = connect()
+    found, channels = gateway.set_away(is_away), gateway.chat()["channels"]
     lines = [_whereabouts_line(found)]
     if found["sensed"]:
         lines.append("The sensor decides while it is online, and your word when it is not.")
@@ -94,17 +92,17 @@ def _declare(is_away: bool, as_json: bool) -> None:
     show(found, as_json, "\n".join(lines))
 
 
-def condition_lines(chat: Mapping[str, Any]) -> list[str]:
+def condition_lines(chat: "Chat") -> list[str]:
     return [*map(_channel_line, chat["channels"]), _whereabouts_line(chat["whereabouts"])]
 
 
-def _channel_line(channel: Mapping[str, Any]) -> str:
+def _channel_line(channel: "Channel") -> str:
     parts = [channel["state"].replace("_", " "), channel["problem"], None if channel["owner"] else "no owner yet"]
-    parts += [f"{channel[state]} {words}" for state, words in BACKLOG.items() if channel[state]]
+    parts += [f"{channel[state]} {BACKLOG[state]}" for state in ("queued", "waiting", "failed") if channel[state]]
     return f"{channel['name']}: {'; '.join(filter(None, parts))}"
 
 
-def _whereabouts_line(found: Mapping[str, Any]) -> str:
-    if found["state"] == "unknown":
+def _whereabouts_line(found: "Whereabouts") -> str:
+    if found["since"] is None:
         return f"Where you are is unknown: {found['evidence']}; `gateway away` and `gateway here` tell it."
     return f"You are {found['state']}: {found['evidence']}, {ago(found['since'])} ago."

@@ -1,6 +1,11 @@
 import signal
 
+import typer
 
+commands = typer.Typer()
+
+
+@commands.command()
 def demo() -> None:
     """Watch scripted agents on two emulated nodes, and answer them with keys. It leaves nothing behind."""
     from gateway.demo.run import run

@@ -5,10 +5,13 @@ import typer
 from gateway.cli.output import AsJson, show
 from gateway.home import Home
 
+commands = typer.Typer()
 
+
+@commands.command()
 def doctor(as_json: AsJson = False) -> None:
     """Check the broker, ports, nodes, databases and each CLI's hooks. Exits 1 if something has failed."""
-    from gateway.doctor import examine
+    from gateway.ops.doctor import examine
 
     findings = list(examine(Home.locate(), Path.home()))
     lines = [

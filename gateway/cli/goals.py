@@ -1,21 +1,21 @@
 """Commands about goals."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from gateway.cli import work
-from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, note, show, show_table
-from gateway.cli.text import read_text
-from gateway.cli.written import joined
-from host.escaping import visible
+from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, note, show, show_table
+from gateway.client.jobs import place
+from gateway.text.arguments import read_text
+from gateway.text.times import ago
+from gateway.text.written import first_words, indented, joined
+from host.base.escaping import visible
+from host.replies.jobs import Goal
 
 commands = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="Objectives that an agent pursues, turn after turn, within a budget.")
-commands.add_typer(group, name="goal")
+group = add_group(commands, "goal", "Objectives that an agent pursues, turn after turn, within a budget.")
 
-Goal = Mapping[str, Any]
 GoalId = Annotated[str, typer.Argument(metavar="ID")]
 Turns = Annotated[int | None, typer.Option(help="The most turns in all; at first 10.")]
 Tokens = Annotated[int | None, typer.Option(help="The most tokens in all.")]
@@ -47,36 +47,29 @@ def start(
 ) -> None:
     """Start a goal and print its id. Only passing gates complete it, or with none the agent's explicit word."""
     text = read_text(objective, "objective")
-    with connect() as gateway:
-        goal = gateway.start_goal(
-            text,
-            budget={"turns": turns, "tokens": tokens, "cost_usd": cost, "time_s": time_s},
-            gates=gates or [],
-            expect=expect or [],
-            agent=agent,
-            host=host,
-            type=work_type,
-            timeout_s=timeout,
-            priority=priority,
-            worktree=worktree,
-            context=not no_context,
-            **work.place(cwd),
-        )
+    goal = connect().start_goal(
+        text,
+        budget={"turns": turns, "tokens": tokens, "cost_usd": cost, "time_s": time_s},
+        gates=gates or [],
+        expect=expect or [],
+        agent=agent,
+        host=host,
+        type=work_type,
+        timeout_s=timeout,
+        priority=priority,
+        worktree=worktree,
+        context=not no_context,
+        **place(cwd),
+    )
     _finish(goal, wait, as_json, goal["id"])
 
 
 @group.command("list")
-def list_goals(
-    state: Annotated[str | None, typer.Option(help="Only those in this state.")] = None,
-    as_json: AsJson = False,
-    limit: Limit = 50,
-    cursor: Cursor = None,
-) -> None:
+def list_goals(state: work.State = None, as_json: AsJson = False, limit: Limit = 50, cursor: Cursor = None) -> None:
     """List the goals, newest first."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/goals", state=state, limit=limit, cursor=cursor)
+    page = connect().goals(state=state, limit=limit, cursor=cursor).page()
     rows = (
-        (g["id"], g["state"], g["reason"], _spending(g), ago(g["created_at"]), work.first_words(g["objective"]))
+        (g["id"], g["state"], g["reason"], _spending(g), ago(g["created_at"]), first_words(g["objective"]))
         for g in page["items"]
     )
     show_table(page, as_json, ("ID", "STATE", "REASON", "USED", "AGE", "OBJECTIVE"), rows, "No goals.")
@@ -85,16 +78,14 @@ def list_goals(
 @group.command("show")
 def show_goal(goal_id: GoalId, wait: Wait = False, as_json: AsJson = False) -> None:
     """Print a goal with its budget, its turns and its agent's question."""
-    with connect() as gateway:
-        goal = gateway.get_goal(goal_id)
+    goal = connect().get_goal(goal_id)
     _finish(goal, wait, as_json, _in_full(goal))
 
 
 @group.command()
 def pause(goal_id: GoalId, as_json: AsJson = False) -> None:
     """Let the present turn end, and begin no other."""
-    with connect() as gateway:
-        goal = gateway.pause_goal(goal_id)
+    goal = connect().pause_goal(goal_id)
     show(goal, as_json, _summary(goal))
 
 
@@ -112,16 +103,14 @@ def resume(
     """Go on with a goal that is not complete, with an answer if its agent asked, and a larger budget if given."""
     budget = {"turns": turns, "tokens": tokens, "cost_usd": cost, "time_s": time_s}
     words = answer and read_text(answer, "answer")
-    with connect() as gateway:
-        goal = gateway.resume_goal(goal_id, budget, answer=words)
+    goal = connect().resume_goal(goal_id, budget, answer=words)
     _finish(goal, wait, as_json, _summary(goal))
 
 
 @group.command()
 def stop(goal_id: GoalId, as_json: AsJson = False) -> None:
     """Cancel the present turn, and begin no other."""
-    with connect() as gateway:
-        goal = gateway.stop_goal(goal_id)
+    goal = connect().stop_goal(goal_id)
     show(goal, as_json, _summary(goal))
 
 
@@ -132,7 +121,7 @@ def _finish(goal: Goal, wait: bool, as_json: bool, text: str) -> None:
     goal_id = goal["id"]
     while goal["state"] == "active":
         note(f"{_summary(goal)} ({_spending(goal)}). Ctrl-C leaves it running.")
-        goal = work.patiently(lambda gateway: gateway.get_goal(goal_id, PROGRESS_S), "The goal is kept")
+        goal = work.across_restarts(lambda gateway: gateway.get_goal(goal_id, PROGRESS_S), "The goal is kept")
     show(goal, as_json, _in_full(goal))
     raise typer.Exit(0 if goal["state"] == "complete" else 1)
 
@@ -143,7 +132,7 @@ def _summary(goal: Goal) -> str:
 
 def _spending(goal: Goal) -> str:
     def share(name: str) -> str:
-        used = goal["used"][name]
+        used = goal["used"].get(name)
         return f"{name} {'not reported' if used is None else format(used, '.10g')} of {goal['budget'][name]:.10g}"
 
     return ", ".join(map(share, goal["budget"]))
@@ -155,7 +144,7 @@ def _in_full(goal: Goal) -> str:
     for number, turn in enumerate(goal["turns"], 1):
         detail = f"; {turn['detail']}" if turn["detail"] else ""
         lines.append(f"Turn {number}, job {turn['id']} on {turn['agent']}: {turn['state']}{detail}")
-    lines += work.indented("Objective", goal["objective"])
+    lines += indented("Objective", goal["objective"])
     if question := goal["question"]:
-        lines += work.indented("Its agent asks", question["text"])
+        lines += indented("Its agent asks", question["text"])
     return joined([_summary(goal), *lines])

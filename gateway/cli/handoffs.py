@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.messages import Name, Team, open_room
-from gateway.cli.output import AsJson, note, show, show_table
-from gateway.cli.text import read_text
-from gateway.cli.written import joined, phrase
-from host.errors import Invalid
+from gateway.cli.messages import Name, Team, mail_and_caller
+from gateway.cli.output import EXIT_TIMEOUT, AsJson, add_group, note, show, show_table
+from gateway.text.arguments import read_text
+from gateway.text.written import joined, phrase
+from host.base.errors import Invalid
 
 if TYPE_CHECKING:
-    from host.handoff.exchange import Exchange, Handoff
+    from host.team.handoff.exchange import Handoff, HandoffExchange
 
 commands = typer.Typer()
-handoff = typer.Typer(no_args_is_help=True, help="Requests and results as JSON, with their bulk in shared memory.")
-commands.add_typer(handoff, name="handoff")
+handoff = add_group(commands, "handoff", "Requests and results as JSON, with their bulk in shared memory.")
 
 Attach = Annotated[
     list[str] | None,
@@ -34,19 +33,17 @@ Wait = Annotated[float, typer.Option(min=0, max=86400, help="The most seconds to
 Ttl = Annotated[float, typer.Option(min=1, max=86400, help="Seconds until an attachment that nobody took is freed.")]
 MessageId = typer.Argument(metavar="MESSAGE", min=1, max=2**63 - 1)
 
-EXIT_TIMEOUT = 124
-
 
 @contextmanager
 def _exchange(
     team: str | None, name: str | None, offers: list[str] | None = None, to: str | None = None, **lifetime: Any
-) -> Iterator["Exchange"]:
-    from host.handoff.capabilities import parse_capabilities
-    from host.handoff.exchange import Exchange
+) -> Iterator["HandoffExchange"]:
+    from host.team.handoff.capabilities import parse_capabilities
+    from host.team.handoff.exchange import HandoffExchange
 
-    with open_room() as (room, caller):
-        address = room.resolve(caller, team, name, to)
-        with Exchange(room, *address, parse_capabilities(offers or ()), **lifetime) as exchange:
+    with mail_and_caller() as (mail, caller):
+        address = mail.resolve(caller, team, name, to)
+        with HandoffExchange(mail, *address, parse_capabilities(offers or ()), **lifetime) as exchange:
             yield exchange
 
 
@@ -64,7 +61,7 @@ def send(
     as_json: AsJson = False,
 ) -> None:
     """Send a request, and print it or, with --wait, its reply. Exits 1 on an error reply, 124 if none came."""
-    from host.handoff.files import read_attachments
+    from host.team.handoff.files import read_attachments
 
     fields = {"action": action, "params": _read_json(params, "parameters")}
     with _exchange(team, name, to=to, detached=not wait, ttl_s=max(ttl, wait)) as exchange:
@@ -117,7 +114,7 @@ def reply(
     as_json: AsJson = False,
 ) -> None:
     """Answer the request in MESSAGE."""
-    from host.handoff.files import read_attachments
+    from host.team.handoff.files import read_attachments
 
     fields = {"result": _read_json(result, "result")}
     if error is not None:
@@ -136,7 +133,7 @@ def discover(
     as_json: AsJson = False,
 ) -> None:
     """Say hello, and list the actions that each member takes. Only those that are receiving can answer."""
-    from host.handoff.capabilities import listing
+    from host.team.handoff.capabilities import listing
 
     with _exchange(team, name, offers) as exchange:
         found = exchange.discover(members or exchange.others(), wait)
@@ -159,7 +156,7 @@ def _read_json(argument: str, what: str) -> Any:
 
 def _hand_over(received: "Handoff", folder: Path | None, as_json: bool) -> None:
     """The segments are freed next, so their contents are written out first."""
-    from host.handoff.files import save_attachments
+    from host.team.handoff.files import save_attachments
 
     _print(received, save_attachments(received, (folder or Path()).expanduser()), as_json)
 

@@ -10,12 +10,12 @@ from pydantic import ValidationError
 from tomlkit.items import InlineTable
 
 from gateway import config
-from gateway.home import write_private
-from host.errors import Invalid
-from host.escaping import visible
-from host.inputs import describe
-from host.routing.hexswarm import Rule, translate
-from host.routing.settings import RoutingSettings
+from host.base.errors import Invalid
+from host.base.escaping import visible
+from host.base.inputs import describe
+from host.base.user_files import read_text, save_edit
+from host.jobs.routing.hexswarm import Rule, translate
+from host.jobs.routing.settings import RoutingSettings
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_REASON_CHARS = 200
@@ -26,14 +26,15 @@ def import_rules(file: Path, toml: Path, names: Mapping[str, str], *, overwrite:
     settings = config.load(toml)
     if not settings.agents:
         raise Invalid(f"no agent is configured; first add an [agents.NAME] table for each to {toml}")
+    rules = read_text(file, MAX_FILE_BYTES, "check that it is hexswarm's agent-skills.json")
     try:
-        translation = translate(_read(file), settings.agents, names)
+        translation = translate(rules, settings.agents, names)
     except Invalid as error:
         raise Invalid(f"{file}: {error}") from None
     if not translation.rules:
         raise Invalid(f"{file}: none of its rules can be used: {translation.left_out[0]}")
 
-    document = tomlkit.parse(toml.read_text(encoding="utf-8-sig"))
+    document = tomlkit.parse(read_text(toml, config.MAX_CONFIG_BYTES))
     imported, unchanged, left_out = [], [], translation.left_out
     for rule in translation.rules:
         key, present = ".".join(rule.path), _present(settings.routing, rule)
@@ -47,21 +48,8 @@ def import_rules(file: Path, toml: Path, names: Mapping[str, str], *, overwrite:
     text = tomlkit.dumps(document)
     _check(text, toml)
     if imported and not dry_run:
-        write_private(toml.resolve(), text)
+        save_edit(toml, text, config.MAX_CONFIG_BYTES)
     return {"agents": translation.names, "imported": imported, "unchanged": unchanged, "left_out": left_out}
-
-
-def _read(file: Path) -> str:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise Invalid("it is over 1 MiB; check that it is hexswarm's agent-skills.json")
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise Invalid(f"it is not UTF-8 (byte {error.start}); save it as UTF-8") from None
-    except OSError as error:
-        raise Invalid(f"it cannot be read ({error.strerror}); check the path") from None
 
 
 def _present(routing: RoutingSettings, rule: Rule) -> list[str]:

@@ -9,26 +9,25 @@ from typing import Annotated, Any
 
 import typer
 
-from gateway.cli.output import AsJson, local_time, show, show_table
-from host.errors import Invalid
+from gateway.cli.output import AsJson, add_group, show, show_table
+from gateway.home import Home
+from gateway.text.times import local_time
+from host.base.errors import Invalid
 
 # A job's prompt and result are 1 MiB each, and JSON may spell a byte in six.
 MAX_FILE_BYTES = 32 * 1024 * 1024
 
 commands = typer.Typer()
-identity = typer.Typer(no_args_is_help=True, help="The agents' keys, and signing with one.")
-commands.add_typer(identity, name="identity")
+identity = add_group(commands, "identity", "The agents' keys, and signing with one.")
 
 
 @identity.command("list")
 def list_identities(as_json: AsJson = False) -> None:
     """List each agent's did:key and the file that holds its private key."""
     from gateway import config
-    from gateway.home import Home
-    from host.identity.keys import Keys
+    from host.auth.identity.keys import Keys
 
-    home = Home.locate()
-    home.create()
+    home = Home.locate().create()
     keys = Keys(home.keys)
     for agent in config.load(home.config).agents:
         keys.of(agent)
@@ -46,12 +45,12 @@ def sign(
     _: AsJson = False,
 ) -> None:
     """Print a job request with an `auth` added, good for five minutes."""
-    from host.identity import requests
-    from host.identity.keys import read_key
+    from host.auth.identity import requests
+    from host.auth.identity.keys import read_key
 
     private_key = read_key(key.expanduser())
     try:
-        show(requests.sign(_read_object(file), private_key, time.time(), nonce), True, "")
+        show(requests.sign(_read_object(file), private_key, time.time(), nonce), True)
     except Invalid as error:
         raise Invalid(f"{_named(file)}: {error}") from None
 
@@ -63,7 +62,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check a job's signed receipt offline, and tell who signed it. Exits 1 if anything was changed."""
-    from host.identity import proofs, receipts
+    from host.auth.identity import proofs, receipts
 
     if did is not None:
         proofs.public_key(did)
@@ -71,7 +70,7 @@ def verify(
         finding = receipts.verify(_read_object(file), did)
     except Invalid as error:
         if as_json:
-            show({"valid": False, "error": str(error)}, as_json, "")
+            show({"valid": False, "error": str(error)}, as_json)
         raise Invalid(f"{_named(file)}: {error}") from None
     job, texts = finding.job, " and ".join(finding.texts_checked)
     ending = ", ".join(filter(None, (job["state"], job["reason"], job["verified"] and "verified by its gates")))

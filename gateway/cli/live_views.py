@@ -1,12 +1,14 @@
-"""`gateway open` and `gateway sign-out`."""
+"""Commands that show the desk live: in a browser, or in this terminal."""
 
 import re
+import sys
 from typing import Annotated
 
 import typer
 
 from gateway.cli.output import AsJson, connect, note, show
-from host.errors import Invalid
+from gateway.home import Home
+from host.base.errors import Invalid
 
 commands = typer.Typer()
 
@@ -25,8 +27,7 @@ def open_dashboard(
 
     if at is not None and not re.fullmatch(r"https?://[A-Za-z0-9_.:\[\]-]{1,260}/?", at):
         raise Invalid("--at: give an address with no path, such as http://192.168.1.20:9500")
-    with connect() as gateway:
-        link = new_link(gateway, at)
+    link = new_link(connect(), at)
     show(vars(link), as_json, link.url)
     if as_json:
         return
@@ -35,15 +36,25 @@ def open_dashboard(
 
         segno.make(link.url).terminal(compact=True)
     advice = f"The link works once, within {link.expires_in_s // 60} minutes."
-    if only_print or qr or open_in_browser(link):
-        note(advice)
-    else:
-        note(f"No browser was found here; open the link in one that reaches this address. {advice}")
+    if not (only_print or qr or open_in_browser(link)):
+        advice = f"No browser was found here; open the link in one that reaches this address. {advice}"
+    note(advice)
 
 
 @commands.command("sign-out")
 def sign_out(as_json: AsJson = False) -> None:
     """Sign every browser out of the dashboard."""
-    with connect() as gateway:
-        reply = gateway.request("DELETE", "/v1/sign-ins")
+    reply = connect().end_sign_ins()
     show(reply, as_json, f"Browsers signed out: {reply['signed_out']}")
+
+
+@commands.command()
+def tui() -> None:
+    """Show the board, asks and jobs live in this terminal, with a prompt line. Closing it stops nothing."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Invalid("`gateway tui` needs a terminal; over ssh add -t, and in a script use `gateway status --json`")
+    from gateway.tui.app import AndonApp
+
+    app = AndonApp(Home.locate())
+    app.run()
+    raise typer.Exit(app.return_code or 0)

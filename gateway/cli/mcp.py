@@ -7,7 +7,10 @@ import typer
 
 from gateway.home import Home
 
+commands = typer.Typer()
 
+
+@commands.command()
 def mcp(
     name: Annotated[str | None, typer.Option("--as", help="The client's name, in memory and in teams.")] = None,
     agent: Annotated[str | None, typer.Option(help="Who gets a task that names no agent; else it is routed.")] = None,
@@ -19,9 +22,9 @@ def mcp(
     import gc
 
     gc.disable()  # a CLI waits for this start, of which a fifth would go to collecting what the imports keep anyway
+    from gateway.mcp.caller import McpCaller
     from gateway.mcp.stdio import serve
-    from gateway.mcp.visitor import Visitor
 
     gc.freeze()
     gc.enable()
-    asyncio.run(serve(Visitor.of_this_process(Home(home.absolute()) if home else Home.locate(), name, agent, cli)))
+    asyncio.run(serve(McpCaller.of_this_process(Home(home.absolute()) if home else Home.locate(), name, agent, cli)))

@@ -5,17 +5,18 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from gateway.cli.output import AsJson, Limit, more, note
-from gateway.cli.written import written
-from host.errors import Conflict, Invalid, Unavailable
-
-if TYPE_CHECKING:
-    from host.team.mailroom import Mailroom
-    from host.team.records import Caller, Message
+from gateway.cli.output import EXIT_TIMEOUT, AsJson, Limit, more, note
+from gateway.team import sending
+from gateway.team.caller import current_caller, open_mail, runs_in_an_agent
+from gateway.text.written import written
+from host.base.errors import Conflict, Invalid, Unavailable
+from host.team.backend import MailBackend
+from host.team.quoting import one_batch, quote
+from host.team.records import Message, TeamCaller
 
 messages = typer.Typer(no_args_is_help=True, help="Messages between the members of a team.")
 Team = Annotated[str | None, typer.Option("--team", help="Else the one remembered for this project.")]
@@ -23,17 +24,14 @@ Name = Annotated[str | None, typer.Option("--as", help="Else the name remembered
 MessageCursor = Annotated[int | None, typer.Option(min=1, max=2**63 - 1, help="Go on from a list's `next`.")]
 Seconds = Annotated[float | None, typer.Option(min=0, max=86400, help="The most seconds to wait.")]
 
-EXIT_TIMEOUT = 124
 # A watcher looks this often at whether its name is still in the team.
 WATCH_ROUND_S = 5
 
 
 @contextmanager
-def open_room() -> Iterator[tuple["Mailroom", "Caller"]]:
-    from gateway.team.caller import current_caller, open_mailroom
-
-    with open_mailroom() as room:
-        yield room, current_caller()
+def mail_and_caller() -> Iterator[tuple[MailBackend, TeamCaller]]:
+    with open_mail() as mail:
+        yield mail, current_caller()
 
 
 @messages.command()
@@ -48,8 +46,6 @@ def send(
     as_json: AsJson = False,
 ) -> None:
     """Send a message, and print its id."""
-    from gateway.team import sending
-
     sending.send(to, text, team, name, force=force, as_json=as_json, reply_to=reply_to, key=key)
 
 
@@ -64,10 +60,8 @@ def inbox(
     cursor: MessageCursor = None,
 ) -> None:
     """Print the unread messages, oldest first, and then mark them read."""
-    from host.team.quoting import one_batch
-
-    with open_room() as (room, caller):
-        handover = room.take(*room.resolve(caller, team, name), limit=limit, wait_s=wait or 0, after=cursor or 0)
+    with mail_and_caller() as (mail, caller):
+        handover = mail.take(*mail.resolve(caller, team, name), limit=limit, wait_s=wait or 0, after=cursor or 0)
         # An agent's CLI cuts long output short, and what it cut would have been marked read.
         shown = one_batch(handover.messages) if caller.agent and not as_json else handover.messages
         following = shown[-1].id if handover.more or len(shown) < len(handover.messages) else None
@@ -84,17 +78,14 @@ def watch(
     as_json: Annotated[bool, typer.Option("--json", help="Print each as a line of JSON.")] = False,
 ) -> None:
     """Print messages as they come, and mark them read. With --once, exits 124 if none came in time."""
-    from host.team.quoting import quote
-
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    with open_room() as (room, caller):
-        address = room.resolve(caller, team, name)
+    with mail_and_caller() as (mail, caller):
+        address = mail.resolve(caller, team, name)
         while True:
-            with room.take(*address, wait_s=min(WATCH_ROUND_S, deadline - time.monotonic())) as taken:
+            with mail.take(*address, wait_s=min(WATCH_ROUND_S, deadline - time.monotonic())) as taken:
                 if taken:
-                    _print(
-                        "\n".join(json.dumps(each.public()) if as_json else quote(each, read=written) for each in taken)
-                    )
+                    lines = (json.dumps(each.public()) if as_json else quote(each, read=written) for each in taken)
+                    _print("\n".join(lines))
             if taken and once:
                 return
             if time.monotonic() >= deadline:
@@ -110,11 +101,11 @@ def history(
     cursor: MessageCursor = None,
 ) -> None:
     """Print a team's latest messages in the order they were sent; `next` leads to older ones. It marks nothing."""
-    with open_room() as (room, caller):
-        teams = {team} if team else {member.team for member in room.whoami(caller) or room.members()}
+    with mail_and_caller() as (mail, caller):
+        teams = {team} if team else {member.team for member in mail.whoami(caller) or mail.members()}
         if len(teams) != 1:
             raise Invalid("say which team's history you want: give --team; `gateway team list` names them")
-        newest = room.history(teams.pop(), name, limit=limit + 1, before=cursor)
+        newest = mail.history(teams.pop(), name, limit=limit + 1, before=cursor)
     following = newest[limit - 1].id if len(newest) > limit else None
     _print_page(newest[:limit][::-1], following, as_json, "No messages.", with_state=True)
 
@@ -122,8 +113,8 @@ def history(
 @messages.command()
 def held(as_json: AsJson = False) -> None:
     """Print the messages that the hop budget has stopped."""
-    with open_room() as (room, _):
-        stopped = room.held()
+    with open_mail() as mail:
+        stopped = mail.held()
     _print_page(stopped, None, as_json, "No message is held.")
     for chain in () if as_json else sorted({message.chain for message in stopped}):
         note(f"To let chain {chain} go on: gateway msg release {chain}")
@@ -132,25 +123,19 @@ def held(as_json: AsJson = False) -> None:
 @messages.command()
 def release(chain: int, as_json: AsJson = False) -> None:
     """Deliver a stopped chain's messages, and give it a new hop budget. An agent may not."""
-    from gateway.team.caller import runs_in_an_agent
-
     if runs_in_an_agent():
         raise Conflict("only a person can release a chain; run this in a terminal of your own, outside any agent")
-    with open_room() as (room, _):
-        _print_page(room.release(chain), None, as_json, "")
+    with open_mail() as mail:
+        _print_page(mail.release(chain), None, as_json, "")
 
 
-def _print_page(
-    page: "list[Message]", following: int | None, as_json: bool, empty: str, with_state: bool = False
-) -> None:
-    from host.team.quoting import quote
-
-    listing = {"items": [message.public() for message in page], "next": following and str(following)}
-    _print(
-        json.dumps(listing) if as_json else "\n".join(quote(message, with_state, written) for message in page) or empty
-    )
-    if not as_json:
-        more(listing)
+def _print_page(page: list[Message], cursor: int | None, as_json: bool, empty: str, with_state: bool = False) -> None:
+    listing = {"items": [message.public() for message in page], "next": cursor and str(cursor)}
+    if as_json:
+        _print(json.dumps(listing))
+    else:
+        _print("\n".join(quote(message, with_state, written) for message in page) or empty)
+        note(more(listing))
 
 
 def _print(text: str) -> None:

@@ -1,23 +1,21 @@
-"""How commands reach the gateway and print what it says."""
+"""What commands share: their groups and options, reaching the gateway, printing, and asking the owner."""
 
 import json
 import sys
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from gateway.cli.written import Safe
-from host.escaping import visible
-
-if TYPE_CHECKING:
-    from gateway.client import Client
+from gateway.client import Client
+from gateway.text.written import SafeText
+from host.base.escaping import visible
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int, typer.Option(min=1, max=1000, help="The most items to print.")]
 Cursor = Annotated[str | None, typer.Option(help="Go on from a list's `next`.")]
 
+EXIT_TIMEOUT = 124
 COLOURS = {
     "working": "blue",
     "waiting": "bold yellow",
@@ -37,23 +35,31 @@ COLOURS = {
 }
 
 
-def connect() -> "Client":
-    from gateway.client import Client  # `--help` and `serve` need no HTTP client
+def add_group(commands: typer.Typer, name: str, summary: str) -> typer.Typer:
+    commands.add_typer(group := typer.Typer(no_args_is_help=True, help=summary), name=name)
+    return group
 
+
+def connect() -> Client:
     return Client(door="cli")
 
 
-def show(data: object, as_json: bool, text: str) -> None:
+def show(data: object, as_json: bool, text: str = "", *notes: str | None) -> None:
+    """The notes go only with the text."""
     print(json.dumps(data) if as_json else _safe(text), flush=True)
+    if not as_json:
+        note(*notes)
 
 
-def note(text: str) -> None:
+def note(*texts: str | None) -> None:
     """Progress and advice, kept out of the data on standard output."""
-    print(_safe(text), file=sys.stderr, flush=True)
+    for text in texts:
+        if text is not None:
+            print(_safe(text), file=sys.stderr, flush=True)
 
 
 def _safe(text: str) -> str:
-    return text if isinstance(text, Safe) else visible(text, keep_newlines=True)
+    return text if isinstance(text, SafeText) else visible(text, keep_newlines=True)
 
 
 def show_table(
@@ -93,28 +99,23 @@ def show_table(
                 console.print(Padding.indent(cell, 6))
     else:
         console.print(table(len(headings)))
-    more(page)
+    note(more(page))
 
 
 def _cell(value: object) -> str:
-    return value if isinstance(value, Safe) else "" if value is None else visible(str(value))
+    return value if isinstance(value, SafeText) else "" if value is None else visible(str(value))
 
 
-def more(page: Mapping[str, Any]) -> None:
-    if page["next"]:
-        note(f"There are more: add --cursor {page['next']}")
+def more(page: Mapping[str, Any]) -> str | None:
+    return f"There are more: add --cursor {page['next']}" if page["next"] else None
 
 
-def duration(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{max(seconds, 0):.0f} s"
-
-
-def ago(epoch: float) -> str:
-    return duration(time.time() - epoch)
-
-
-def local_time(epoch: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(epoch))
+def confirm(question: str) -> bool:
+    """No answer is no."""
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:
+        if sys.stdin.isatty():
+            raise
+        note("")
+        return False

@@ -6,14 +6,14 @@ import sys
 from rich.cells import cell_len
 from rich.text import Text
 
-from gateway.cli import colours
-from gateway.cli.written import as_ansi, takes_colour
+from gateway.text import colours
+from gateway.text.written import takes_colour
 
 # A longer line is let go of as it stands, and can no longer be rewritten.
 MAX_OPEN_LINE_CHARS = 100_000
 
 
-class Follower:
+class OutputPrinter:
     """A terminal sees the unfinished line as it changes. A pipe gets each line once, in its last state."""
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class Follower:
             fits = cell_len(self._shown.expandtabs()) <= shutil.get_terminal_size().columns
             self._end_line("\r\x1b[K" if fits else "\n")
         rest = line[len(self._shown) :] if self._shown else line
-        sys.stdout.write(as_ansi(rest) if self._has_colour else rest.plain)
+        sys.stdout.write(colours.as_ansi(rest) if self._has_colour else rest.plain)
         self._shown = line.plain
 
     def _end_line(self, ending: str = "\n") -> None:

@@ -1,23 +1,23 @@
 """Commands about pipelines. With the built-in roles they need no running gateway and no network."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gateway.cli.output import AsJson, connect, note, show, show_table
-from gateway.cli.text import read_text
-from gateway.cli.written import written
+from gateway.cli.output import EXIT_TIMEOUT, AsJson, add_group, connect, note, show, show_table
 from gateway.home import Home
-from host.errors import Invalid
+from gateway.text.arguments import read_text
+from gateway.text.written import written
+from host.base.errors import Invalid
 
 if TYPE_CHECKING:
-    from gateway.pipeline.coordinator import Outcome
+    from gateway.pipeline.coordinator import PipelineResult
 
 commands = typer.Typer()
-pipeline = typer.Typer(no_args_is_help=True, help="Questions over a folder, taken through four roles.")
-commands.add_typer(pipeline, name="pipeline")
+pipeline = add_group(commands, "pipeline", "Questions over a folder, taken through four roles.")
 
 Player = Annotated[
     str | None, typer.Option(metavar="AGENT", help="The agent that plays this role; else it is built in.")
@@ -25,7 +25,6 @@ Player = Annotated[
 Timeout = Annotated[int, typer.Option(min=1, max=86400, help="The most seconds that one question may take.")]
 
 EXIT_NO_ANSWER = 3
-EXIT_TIMEOUT = 124
 REUSE = {
     "answer": "Repeated the answer to",
     "name": "Took a name from the answer to",
@@ -49,34 +48,34 @@ def run(
 ) -> None:
     """Answer a question from a folder, and remember the summary. Exits 3 if it finds no answer, 124 on a timeout."""
     from gateway.pipeline import coordinator
-    from gateway.pipeline.settings import Settings
+    from gateway.pipeline.settings import PipelineSettings
 
     question = coordinator.check_question(read_text(question, "question"))
     agents = _cast(planner, retriever, executor, summariser)
     home = Home.locate()
     if not home.commons.is_dir():  # a sandboxed agent may write nothing else in the home
         home.create()
-    settings = Settings(str(folder.expanduser().resolve()), str(home.memory_db), mode, agents, not fresh, timeout)
+    settings = PipelineSettings(
+        str(folder.expanduser().resolve()), str(home.memory_db), mode, agents, not fresh, timeout
+    )
     try:
         with coordinator.start(settings, note) as running:
             outcome = running.ask(question)
     except coordinator.TimedOut as error:
         note(f"gateway: {error}")
         raise typer.Exit(EXIT_TIMEOUT) from None
-    show(outcome.public(), as_json, written(outcome.summary))
-    if not as_json:
-        _explain(outcome)
+    show(outcome.public(), as_json, written(outcome.summary), *_explanation(outcome))
     raise typer.Exit(EXIT_NO_ANSWER if outcome.answer is None else 0)
 
 
-def _explain(outcome: "Outcome") -> None:
+def _explanation(outcome: "PipelineResult") -> Iterator[str]:
     for reuse in outcome.reused:
         if how := REUSE.get(reuse["how"]):
-            note(f'{how} "{reuse["question"]}" (entry {reuse["entry"]}).')
+            yield f'{how} "{reuse["question"]}" (entry {reuse["entry"]}).'
     examples = {why: path for path, why in reversed(outcome.skipped.items())}
     for why, count in Counter(outcome.skipped.values()).items():
         if why != "hidden" or outcome.answer is None:
-            note(f"Left out {examples[why]}{f' and {count - 1} more' if count > 1 else ''}: {why}.")
+            yield f"Left out {examples[why]}{f' and {count - 1} more' if count > 1 else ''}: {why}."
 
 
 @pipeline.command()
@@ -94,7 +93,7 @@ def bench(
 ) -> None:
     """Run pairs of related tasks in text mode and in structured mode, and write JSON, CSV, Markdown and HTML."""
     from gateway.pipeline.bench import report, tokens
-    from gateway.pipeline.bench.measure import Bench
+    from gateway.pipeline.bench.measure import PipelineBench
     from gateway.pipeline.bench.suite import SAMPLE, load_suite
 
     tasks = load_suite(suite.expanduser() if suite else SAMPLE)
@@ -105,10 +104,10 @@ def bench(
     agents = _cast(planner, retriever, executor, summariser)
     report.prepare(out)
     rounds = rounds or (1 if agents else report.MIN_ROUNDS_FOR_TIME)
-    results = Bench(tasks, counter, agents, rounds, timeout, note).run()
+    results = PipelineBench(tasks, counter, agents, rounds, timeout, note).run()
     paths = report.write_reports(results, out)
     if as_json:
-        show(results, as_json, "")
+        show(results, as_json)
     else:
         rows = [(each.label, *each.figures.values(), each.verdict) for each in report.compare(results)]
         show_table({"items": rows, "next": None}, False, ("", "TEXT", "STRUCTURED", "RESULT"), rows, "")
@@ -121,8 +120,7 @@ def _cast(*players: str | None) -> dict[str, str]:
 
     agents = {role: agent for role, agent in zip(ROLES, players, strict=True) if agent is not None}
     if agents:
-        with connect() as gateway:
-            known = [agent["name"] for agent in gateway.agents()]
+        known = [agent["name"] for agent in connect().agents()]
         for role, agent in agents.items():
             if agent not in known:
                 advice = f"name one of {', '.join(known)}" if known else "run `gateway setup` to add some"

@@ -2,24 +2,25 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gateway.cli.output import AsJson, Cursor, Limit, connect, local_time, show, show_table
-from gateway.cli.text import MAX_BYTES, decode_text, read_text
-from host.errors import Invalid
+from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, show, show_table
+from gateway.text.arguments import MAX_BYTES, decode_text, read_text
+from gateway.text.times import local_time
+from host.base.errors import Invalid
+from host.base.user_files import read_start
+from host.replies.routes import Delivery, Rehearsal, Route
 
 commands = typer.Typer()
-routes = typer.Typer(no_args_is_help=True, help="Webhooks, MQTT topics, buttons and schedules, and what they do.")
-commands.add_typer(routes, name="routes")
+routes = add_group(commands, "routes", "Webhooks, MQTT topics, buttons and schedules, and what they do.")
 
 
 @routes.command("list")
 def list_routes(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) -> None:
     """List the routes in force, each with its last delivery."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/routes", limit=limit, cursor=cursor)
+    page = connect().routes(limit=limit, cursor=cursor).page()
     rows = (
         (route["name"], route["source"], _trigger(route), route["action"], _target(route), _last(route["last"]))
         for route in page["items"]
@@ -36,8 +37,7 @@ def deliveries(
     cursor: Cursor = None,
 ) -> None:
     """List what came to the routes, newest first, and why any of it did nothing."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/deliveries", route=route, limit=limit, cursor=cursor)
+    page = connect().deliveries(route=route, limit=limit, cursor=cursor).page()
     rows = (
         (item["id"], local_time(item["received_at"]), item["route"], item["event"], item["status"], _outcome(item))
         for item in page["items"]
@@ -56,9 +56,9 @@ def test(
 ) -> None:
     """Show what a route, as gateway.toml has it now, makes of a payload. Exit 1 if it would refuse it."""
     given = _read_payload(payload, file)
-    with connect() as gateway:
-        gateway.reload()
-        outcome = gateway.test_route(route, given, event=event, run=run)
+    gateway = connect()
+    gateway.reload()
+    outcome = gateway.test_route(route, given, event=event, run=run)
     show(outcome, as_json, _tell(outcome))
     raise typer.Exit(outcome["status"] == "refused")
 
@@ -68,19 +68,18 @@ def replay(
     delivery: Annotated[int, typer.Argument(help="An ID from `gateway routes deliveries`.")], as_json: AsJson = False
 ) -> None:
     """Give a delivery to its route again, as gateway.toml has it now. It acts even if it acted before."""
-    with connect() as gateway:
-        gateway.reload()
-        receipt = gateway.replay(delivery)
-    job = f", and made job {receipt['job']}" if receipt["job"] else ""
-    show(receipt, as_json, f"Route {receipt['route']} {receipt['status']} it{job}.")
+    gateway = connect()
+    gateway.reload()
+    result = gateway.replay(delivery)
+    job = f", and made job {result['job']}" if result["job"] else ""
+    show(result, as_json, f"Route {result['route']} {result['status']} it{job}.")
 
 
 def _read_payload(argument: str | None, file: Path | None) -> object:
     if file and argument is not None:
         raise Invalid("there are two payloads; give either the argument or --file")
     if file:
-        with file.open("rb") as stream:
-            text = decode_text(stream.read(2 * MAX_BYTES), "payload")
+        text = decode_text(read_start(file, 2 * MAX_BYTES), "payload")
     elif argument is not None:
         text = read_text(argument, "payload")
     else:
@@ -91,19 +90,19 @@ def _read_payload(argument: str | None, file: Path | None) -> object:
         raise Invalid(f"the payload starts like JSON, but is none ({error}); correct it") from None
 
 
-def _tell(outcome: dict[str, Any]) -> str:
+def _tell(outcome: Rehearsal) -> str:
     if outcome["status"] != "accepted":
         return f"{outcome['status'].capitalize()}: {outcome['detail']}"
     head = "Done" if outcome["ran"] else "With --run"
-    facts = [f"{key} {outcome[key].strip()}" for key in ("session", "state") if outcome[key]]
+    facts = [f"{key} {text.strip()}" for key in ("session", "state") if (text := outcome[key])]
     action = " ".join(filter(None, (outcome["action"], outcome["job"])))
     return f"{head}: {', '.join([action, *facts])}\n{outcome['text'] or ''}".rstrip()
 
 
-def _trigger(route: dict[str, Any]) -> str:
+def _trigger(route: Route) -> str:
     match route["source"]:
         case "webhook":
-            return f"/webhooks/{route['name']} ({', '.join([route['signature'], *route['events']])})"
+            return f"/webhooks/{route['name']} ({', '.join([str(route['signature']), *route['events']])})"
         case "mqtt":
             return f"andon/clients/LOGIN/routes/{route['name']}"
         case "button":
@@ -111,14 +110,16 @@ def _trigger(route: dict[str, Any]) -> str:
     return str(route["cron"])
 
 
-def _target(route: dict[str, Any]) -> str | None:
+def _target(route: Route) -> str | None:
     return f"{route['team']}/{route['to']}" if route["action"] == "message" else route.get("agent", route.get("kind"))
 
 
-def _last(delivery: dict[str, Any] | None) -> str:
+def _last(delivery: Delivery | None) -> str:
     return f"{local_time(delivery['received_at'])} {delivery['status']}" if delivery else "never"
 
 
-def _outcome(delivery: dict[str, Any]) -> str:
+def _outcome(delivery: Delivery) -> str:
     job, original = delivery["job"], delivery["replay_of"]
-    return "; ".join(filter(None, (job and f"job {job}", delivery["detail"], original and f"a replay of {original}")))
+    return "; ".join(
+        filter(None, (job and f"job {job}", delivery["detail"], f"a replay of {original}" if original else ""))
+    )

@@ -2,14 +2,15 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gateway.cli.output import AsJson, Cursor, Limit, connect, duration, show, show_table
-from gateway.cli.team import imports
-from gateway.cli.text import read_text
-from host.errors import Invalid
+from gateway.cli.output import AsJson, Cursor, Limit, connect, show, show_table
+from gateway.text.arguments import read_text
+from gateway.text.times import duration
+from host.replies.jobs import Candidate
+from host.replies.routes import Tick
 
 commands = typer.Typer()
 
@@ -23,8 +24,7 @@ def route(
 ) -> None:
     """Tell which agent `gateway run` would choose now, and why. Runs nothing."""
     text = read_text(prompt, "prompt")
-    with connect() as gateway:
-        choice = gateway.route(text, type=work_type, agents=among or None, default_cwd=str(Path.cwd()))
+    choice = connect().route(text, type=work_type, agents=among or None, default_cwd=str(Path.cwd()))
     show(choice, as_json, f"{choice['agent']} would get this {choice['type']} work: {choice['why']}.\n")
     if as_json:
         return
@@ -34,7 +34,7 @@ def route(
     show_table({"items": rows, "next": None}, False, headings, rows, "")
 
 
-def _candidate(candidate: dict[str, Any]) -> tuple[str | None, ...]:
+def _candidate(candidate: Candidate) -> tuple[str | None, ...]:
     unavailable = candidate["unavailable"] and f"unavailable: {candidate['unavailable']}"
     return (
         candidate["agent"],
@@ -50,8 +50,7 @@ def _candidate(candidate: dict[str, Any]) -> tuple[str | None, ...]:
 @commands.command()
 def schedules(as_json: AsJson = False, limit: Limit = 100, cursor: Cursor = None) -> None:
     """List the cron routes, each with its next and last tick in its own time zone."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/schedules", limit=limit, cursor=cursor)
+    page = connect().schedules(limit=limit, cursor=cursor).page()
     rows = (
         (item["route"], item["cron"], item["timezone"], _wall_time(item["next_time"]), *_last_tick(item["last"]))
         for item in page["items"]
@@ -60,7 +59,7 @@ def schedules(as_json: AsJson = False, limit: Limit = 100, cursor: Cursor = None
     show_table(page, as_json, ("ROUTE", "CRON", "ZONE", "NEXT", "LAST", "OUTCOME"), rows, empty)
 
 
-def _last_tick(tick: dict[str, Any] | None) -> tuple[str, str]:
+def _last_tick(tick: Tick | None) -> tuple[str, str]:
     if not tick:
         return "never", ""
     job = tick["job_state"] and f"job {tick['job']} is {tick['job_state']}"
@@ -69,32 +68,3 @@ def _last_tick(tick: dict[str, Any] | None) -> tuple[str, str]:
 
 def _wall_time(moment: str) -> str:
     return datetime.fromisoformat(moment).strftime("%a %Y-%m-%d %H:%M:%S")
-
-
-@imports.command()
-def hexswarm(
-    file: Annotated[Path, typer.Argument(help="hexswarm's agent-skills.json.")],
-    pairs: Annotated[
-        list[str] | None, typer.Option("--map", metavar="THEIRS=OURS", help="Which agent one of its names means.")
-    ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace rules that you have set otherwise.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Tell what would change, and change nothing.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Add hexswarm's keywords, domains and task types to [routing] in gateway.toml."""
-    from gateway.hexswarm import import_rules
-    from gateway.home import Home
-
-    if wrong := [pair for pair in pairs or () if "=" not in pair]:
-        raise Invalid(f"--map {wrong[0]}: write it as THEIRS=OURS, as in claude-code=claude")
-    names = dict(pair.split("=", 1) for pair in pairs or ())
-    home = Home.locate()
-    home.create()
-    report = import_rules(file.expanduser(), home.config, names, overwrite=overwrite, dry_run=dry_run)
-    verb = "Would import" if dry_run else "Imported"
-    lines = [
-        f"{verb} {len(report['imported'])} rules into {home.config}; {len(report['unchanged'])} were there already.",
-        *(f"Took {theirs} to be {ours}." for theirs, ours in report["agents"].items() if theirs != ours),
-        *(f"Left out {item}." for item in report["left_out"]),
-    ]
-    show(report, as_json, "\n".join(lines))

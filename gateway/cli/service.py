@@ -3,23 +3,23 @@
 import os
 from datetime import datetime
 from fnmatch import fnmatch
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from gateway.cli.output import AsJson, ago, local_time, note, show
+from gateway.agents.registry import CLIS
+from gateway.cli.app import build_app
+from gateway.cli.output import AsJson, add_group, note, show
 from gateway.home import Home
-from host.errors import NotFound
-
-if TYPE_CHECKING:
-    from gateway.autostart import Service
+from gateway.ops.service import Service, installed, service_of, variables
+from gateway.text.times import ago, local_time
+from host.base.errors import NotFound
 
 commands = typer.Typer()
-service = typer.Typer(no_args_is_help=True, help="Keep the gateway running, under systemd or launchd.")
-commands.add_typer(service, name="service")
+service = add_group(commands, "service", "Keep the gateway running, under systemd or launchd.")
 NOT_INSTALLED = "{home} has no service; `gateway service install` makes one"
 # What an agent that works in the owner's shell may miss in a service.
-AGENTS_VARIABLES = ("*_API_KEY", "*_AUTH_TOKEN", "*_BASE_URL", "HTTP*_PROXY", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+AGENTS_VARIABLES = ("*_API_KEY", "*_AUTH_TOKEN", "*_BASE_URL", "HTTP*_PROXY")
 LEVELS = ("debug", "info", "warning", "error", "critical")
 COUNTS = {"repeats": "more like it were left out", "lost": "lines before it could not be written"}
 
@@ -36,11 +36,9 @@ def install(
     as_json: AsJson = False,
 ) -> None:
     """Start the gateway now, at each login and after any crash. Run this again to change how, or its PATH."""
-    from gateway.autostart import service_of, variables
     from gateway.config import load
 
-    home = Home.locate()
-    home.create()
+    home = Home.locate().create()
     config = load(home.config)
     secrets = [config.chat.telegram.token_env, *(route.secret_env for route in config.routes.values())]
     managed = service_of(home)
@@ -49,15 +47,14 @@ def install(
     managed.install(watchdog=watchdog, linger=linger, needed=[*filter(None, secrets)], copied=env or ())
     _show_status(managed, as_json)
     left_out = sorted(os.environ.keys() - variables.read(home).keys())
-    if useful := [name for name in left_out if any(fnmatch(name.upper(), shape) for shape in AGENTS_VARIABLES)]:
+    shapes = (*AGENTS_VARIABLES, *(cli.home.variable for cli in CLIS.values()))
+    if useful := [name for name in left_out if any(fnmatch(name.upper(), shape) for shape in shapes)]:
         note(f"Its jobs do not get {', '.join(useful)} from this shell. If they need one, add --env NAME.")
 
 
 @service.command()
 def uninstall(as_json: AsJson = False) -> None:
     """Stop the service and remove it. The home stays, and running jobs go on."""
-    from gateway.autostart import service_of
-
     managed = service_of(Home.locate())
     units = [managed.manager.unit(role) for role in managed.roles()]
     managed.uninstall()
@@ -67,8 +64,6 @@ def uninstall(as_json: AsJson = False) -> None:
 @service.command()
 def status(as_json: AsJson = False) -> None:
     """Say whether the service runs, and if not, why. Exits 3 unless it does."""
-    from gateway.autostart import service_of
-
     units = _show_status(service_of(Home.locate()), as_json)
     if {unit["state"] for unit in units} != {"running"}:
         raise typer.Exit(3)
@@ -107,27 +102,25 @@ def logs(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON; with --follow, an object a line.")] = False,
 ) -> None:
     """Print the gateway's own log, however it was started. For past decisions, see `gateway log`."""
-    from gateway import log_file
-    from gateway.logs import path
+    from gateway.system import log_file
+    from gateway.system.logs import path
 
     file = path(Home.locate(), "watchdog" if watchdog else "gateway")
     if not file.exists():
         note(f"Nothing is in {file} yet. If a service does not start, `gateway service status` says why.")
     entries = log_file.read(file, lines, LEVELS[LEVELS.index(level) :], follow=follow)
     if as_json and not follow:
-        show({"items": [*entries], "next": None}, True, "")
+        show({"items": [*entries], "next": None}, True)
         return
     for entry in entries:
         show(entry, as_json, _log_line(entry))
 
 
 @service.command(hidden=True)
-def run(context: typer.Context, role: Literal["serve", "watchdog"]) -> None:
+def run(role: Literal["serve", "watchdog"]) -> None:
     """What a unit runs: that command, with the variables of service.env."""
-    from gateway.autostart import notify, service_of  # noqa: F401 - importing `notify` takes systemd's variables
-
     with service_of(Home.locate()).running(role):
-        context.find_root().command.main([role], prog_name="gateway", standalone_mode=False)
+        build_app(role)([role], prog_name="gateway", standalone_mode=False)
 
 
 def _log_line(entry: dict[str, Any]) -> str:
@@ -138,16 +131,14 @@ def _log_line(entry: dict[str, Any]) -> str:
     return f"{at}  {entry['level']:<7}  {text}".replace("\n", "\n    ")
 
 
-def _installed() -> "Service":
-    from gateway.autostart import installed
-
+def _installed() -> Service:
     home = Home.locate()
     if managed := installed(home):
         return managed
     raise NotFound(NOT_INSTALLED.format(home=home.root))
 
 
-def _show_status(managed: "Service", as_json: bool) -> list[dict[str, Any]]:
+def _show_status(managed: Service, as_json: bool) -> list[dict[str, Any]]:
     facts = managed.status()
     units: list[dict[str, Any]] = facts["units"]
     lines = []

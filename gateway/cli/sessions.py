@@ -1,17 +1,22 @@
 """Commands about sessions."""
 
 import os
-from pathlib import PurePath
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gateway.cli.chat import condition_lines
-from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, duration, local_time, note, show, show_table
-from gateway.cli.written import Safe, phrase
-from host.asks.display import from_home
-from host.errors import NotFound
-from host.escaping import visible
+from gateway.cli.output import AsJson, Cursor, Limit, connect, note, show, show_table
+from gateway.client import Client
+from gateway.home import Home
+from gateway.text.session_text import detail_of, folder
+from gateway.text.times import ago, duration, local_time
+from gateway.text.written import SafeText
+from host.base.errors import NotFound
+from host.base.escaping import visible
+
+if TYPE_CHECKING:
+    from host.replies.desk import Session
 
 commands = typer.Typer()
 SWITCH_NOTES = {
@@ -23,13 +28,11 @@ SWITCH_NOTES = {
 @commands.command()
 def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) -> None:
     """Show each session's state, with its age and evidence, and the condition of each chat channel."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/sessions", limit=limit, cursor=cursor)
-        switches = {} if as_json else gateway.request("GET", "/v1/switches")
-        diagnostics = gateway.request("GET", "/v1/diagnostics")
-        chat = gateway.chat()
-    if as_json and chat["channels"]:
-        page |= chat
+    gateway = connect()
+    page = gateway.sessions(limit=limit, cursor=cursor).page()
+    switches = {} if as_json else gateway.switches()
+    diagnostics = gateway.diagnostics()
+    chat = gateway.chat()
     rows = (
         (
             *(s["slot"], s["state"], duration(s["age_s"]), s["agent"]),
@@ -39,40 +42,23 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
     )
     headings = ("SLOT", "STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "TERMINAL", "FOLDER", "EVIDENCE")
     empty = "No sessions. An agent appears when you start it, once `gateway setup` has connected it."
-    show_table(page, as_json, headings, rows, empty, long_columns=2)
+    show_table({**page, **chat} if chat["channels"] else page, as_json, headings, rows, empty, long_columns=2)
     if chat["channels"] and not as_json:
         show(chat, False, "\n".join(["", *condition_lines(chat)]))
-    for switch, active in switches.items():
-        if active:
-            note(SWITCH_NOTES[switch])
-    for problem in diagnostics["problems"]:
-        if not problem.startswith(tuple(f"{channel['name']}: " for channel in chat["channels"])):
-            note(f"Degraded: {problem}")
+    note(*(SWITCH_NOTES[switch] for switch, active in switches.items() if active))
+    already_shown = tuple(f"{channel['name']}: " for channel in chat["channels"])
+    note(*(f"Degraded: {problem}" for problem in diagnostics["problems"] if not problem.startswith(already_shown)))
     if waiting := diagnostics["config"]["needs_restart"]:
         note(f"Restart `gateway serve` to change {', '.join(waiting)}.")
 
 
-def folder(session: dict[str, Any]) -> str:
-    """Its own, and where it has gone if that is outside it."""
-    root, cwd = session["project_root"] or session["cwd"], session["cwd"]
-    if not root:
-        return ""
-    has_left = cwd and not PurePath(os.path.realpath(cwd)).is_relative_to(os.path.realpath(root))
-    return from_home(root) + (f", now in {from_home(cwd)}" if has_left else "")
-
-
-def _why(session: dict[str, Any]) -> Safe:
+def _why(session: "Session") -> SafeText:
     parts = [f"{visible(session['evidence'])}, {ago(session['seen_at'])} ago", detail_of(session)]
     if session["resets_at"]:
         parts.append(f"resets at {local_time(session['resets_at'])}")
     if session["light"] != session["state"]:
         parts.append(f"ended {session['light']}")
-    return Safe("; ".join(filter(None, [*parts, session["acked"] and "seen"])))
-
-
-def detail_of(session: dict[str, Any]) -> str:
-    """While it waits, its detail is what it asks for."""
-    return (visible if session["state"] == "waiting" else phrase)(session["detail"])
+    return SafeText("; ".join(filter(None, [*parts, "seen" if session["acked"] else ""])))
 
 
 @commands.command()
@@ -87,34 +73,29 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Report a state from any script."""
-    from gateway.client import Client
-    from gateway.home import Home, read_secret
-    from gateway.hooks.context import terminal_fields
+    from gateway.agents.context import terminal_fields
 
     home = Home.locate()
-    home.read_runtime()
-    with Client(token=read_secret(home.agent_token), home=home) as gateway:
+    with Client(token=home.token_for_call(home.agent_token), home=home) as gateway:
         fields = {"detail": detail, "ttl_s": ttl, "pid": pid, "resets_at": resets_at, "cwd": os.getcwd()}
         reply = gateway.report(agent, session or f"shell-{pid or os.getppid()}", state, **fields, **terminal_fields())
     if as_json:
-        show(reply, True, "")
+        show(reply, True)
 
 
 @commands.command()
 def ack(slot: Annotated[int | None, typer.Argument(help="Default: all.")] = None, as_json: AsJson = False) -> None:
     """Mark done and error lights as seen, so that they no longer count as urgent."""
-    with connect() as gateway:
-        reply = gateway.request("POST", "/v1/sessions/ack", {"slot": slot})
+    reply = connect().acknowledge_sessions(slot)
     show(reply, as_json, f"Marked {reply['acknowledged']} as seen.")
 
 
 @commands.command()
 def jump(slot: int) -> None:
     """Go to the tmux pane of the session in a slot."""
-    from gateway.tmux import jump_to
+    from gateway.system.tmux import jump_to
 
-    with connect() as gateway:
-        session = next((s for s in gateway.sessions() if s["slot"] == slot), None)
+    session = next((s for s in connect().sessions() if s["slot"] == slot), None)
     if not session:
         raise NotFound(f"no session holds slot {slot}; `gateway status` lists them")
     jump_to(session)

@@ -7,41 +7,41 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.output import AsJson, Limit, ago, connect, note, show, show_table
-from gateway.cli.text import read_text
-from gateway.cli.written import written
+from gateway.cli.output import EXIT_TIMEOUT, AsJson, Limit, add_group, connect, note, show, show_table
 from gateway.home import Home
-from host.errors import Invalid
+from gateway.text.arguments import read_text
+from gateway.text.times import ago
+from gateway.text.written import written
+from host.base.errors import Invalid
+from host.replies.skills import CallOutcome
 
 if TYPE_CHECKING:
-    from host.skills.library import Library
+    from host.knowledge.skills.library import SkillLibrary
 
 commands = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="Instructions and Python tools that agents share.")
-commands.add_typer(group, name="skill")
+group = add_group(commands, "skill", "Instructions and Python tools that agents share.")
 
-EXIT_CODES = {"done": 0, "timeout": 124}
+EXIT_CODES = {"done": 0, "timeout": EXIT_TIMEOUT}
 Source = Annotated[Path, typer.Argument(help="A folder with a SKILL.md.")]
 Session = Annotated[str | None, typer.Option(help="Calls of one session share a kernel. Else the job's, or `default`.")]
 Timeout = Annotated[float | None, typer.Option(help="Seconds until it is interrupted.")]
 Offset = Annotated[int | None, typer.Option("--cursor", min=0, help="Go on from a list's `next`.")]
 
 
-def _library() -> "Library":
+def _library() -> "SkillLibrary":
     from gateway import config
-    from host.skills.library import Library
-    from host.skills.settings import SkillSettings
+    from host.knowledge.skills.library import SkillLibrary
 
     home = Home.locate()
-    return Library(home.skills, config.load(home.config).skills if home.config.exists() else SkillSettings())
+    return SkillLibrary(home.skills, config.read_if_present(home.config).skills)
 
 
 @group.command("list")
 def list_skills(as_json: AsJson = False, limit: Limit = 1000, cursor: Offset = None) -> None:
     """List the skills, with those of this project."""
-    from host.store.sql import Window
+    from host.store.sql import PageRequest
 
-    page = _library().listing(Window(limit, cursor), os.getcwd())
+    page = _library().listing(PageRequest(limit, cursor), os.getcwd())
     rows = ((s["name"], s["origin"], "python" if s["python"] else "text", s["description"]) for s in page["items"])
     empty = "No skills. `gateway skill add FOLDER` installs one."
     show_table(page, as_json, ("NAME", "ORIGIN", "KIND", "DESCRIPTION"), rows, empty)
@@ -71,7 +71,7 @@ def show_skill(
 @group.command()
 def check(source: Source, as_json: AsJson = False) -> None:
     """Check a skill against the specification. Exits 1 on any warning."""
-    from host.skills import installing
+    from host.knowledge.skills import installing
 
     skill = installing.inspect(source)
     notes = installing.advice(skill)
@@ -87,23 +87,22 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Install a copy of a skill."""
-    from host.skills import installing
+    from host.knowledge.skills import installing
 
     Home.locate().create()
     library = _library()
     skill = installing.install(library, source, replace=replace)
-    notes = installing.advice(skill)
-    show(library.summary(skill) | {"warnings": notes}, as_json, f"Installed {skill.name} in {skill.folder}.")
+    warnings = installing.advice(skill)
+    notes = [f"Note: {text}" for text in warnings]
     if skill.package and not library.agents_may_run(skill):
-        notes.append("agents can read it; to let them run it too, name it in [skills] agents_may_run")
-    for text in () if as_json else notes:
-        note(f"Note: {text}")
+        notes.append("Note: agents can read it; to let them run it too, name it in [skills] agents_may_run")
+    show(library.summary(skill) | {"warnings": warnings}, as_json, f"Installed {skill.name} in {skill.folder}.", *notes)
 
 
 @group.command()
 def remove(name: str, as_json: AsJson = False) -> None:
     """Delete an installed skill."""
-    from host.skills import installing
+    from host.knowledge.skills import installing
 
     installing.remove(_library(), name)
     show({"removed": name}, as_json, f"Removed {name}.")
@@ -119,8 +118,7 @@ def run(
 ) -> None:
     """Call a Python skill's `run`, in this folder."""
     keywords = dict(map(_keyword, arguments or ()))
-    with connect() as gateway:
-        _finish(gateway.run_skill(name, keywords, session=session, timeout_s=timeout, cwd=os.getcwd()), as_json)
+    _finish(connect().run_skill(name, keywords, session=session, timeout_s=timeout, cwd=os.getcwd()), as_json)
 
 
 @group.command("exec")
@@ -132,15 +130,13 @@ def run_code(
 ) -> None:
     """Run Python in a session's kernel, where every Python skill can be imported and awaited."""
     source = read_text(code, "code")
-    with connect() as gateway:
-        _finish(gateway.run_code(source, session=session, timeout_s=timeout, cwd=os.getcwd()), as_json)
+    _finish(connect().run_code(source, session=session, timeout_s=timeout, cwd=os.getcwd()), as_json)
 
 
 @group.command()
 def kernels(as_json: AsJson = False, limit: Limit = 1000, cursor: Offset = None) -> None:
     """List the running kernels."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/kernels", limit=limit, cursor=cursor)
+    page = connect().kernels(limit=limit, cursor=cursor).page()
     rows = ((item["session"], item["token"], item["state"], ago(item["used_at"])) for item in page["items"])
     show_table(page, as_json, ("SESSION", "TOKEN", "STATE", "LAST USED"), rows, "No kernel is running.")
 
@@ -148,8 +144,7 @@ def kernels(as_json: AsJson = False, limit: Limit = 1000, cursor: Offset = None)
 @group.command()
 def stop(session: Session = None, as_json: AsJson = False) -> None:
     """End a session's kernel, and so its state."""
-    with connect() as gateway:
-        reply = gateway.stop_kernel(session)
+    reply = connect().stop_kernel(session)
     show(reply, as_json, f"Stopped the kernel of {reply['stopped']}.")
 
 
@@ -165,7 +160,7 @@ def _keyword(argument: str) -> tuple[str, Any]:
         raise Invalid(f"the value of {key[:-1]} is not JSON ({error}); for plain text write {key[:-1]}=TEXT") from None
 
 
-def _finish(outcome: dict[str, Any], as_json: bool) -> None:
+def _finish(outcome: CallOutcome, as_json: bool) -> None:
     """The value goes to standard output and what was printed to standard error, so that a pipe gets only the value."""
     value = outcome["value"]
     if not as_json and outcome["output"]:

@@ -1,11 +1,12 @@
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.cli.output import AsJson, Limit, ago, connect, duration, local_time, note, show, show_table
-from gateway.cli.written import Safe, joined, phrase, written
+from gateway.cli.output import AsJson, Limit, connect, note, show, show_table
 from gateway.home import Home
-from host.errors import Invalid
+from gateway.text.times import ago, duration, local_time
+from gateway.text.written import SafeText, joined, phrase, written
+from host.base.errors import Invalid
 
 if TYPE_CHECKING:
     from host.watchdog.incident import Incident
@@ -24,14 +25,13 @@ def watchdog(
     """Watch the gateway, its broker, channels and disk, and your own checks, and repair what fails."""
     import asyncio
 
-    from gateway import logs
     from gateway.config import load
-    from gateway.watchdog.watch import look_once, watch
+    from gateway.ops.watchdog.watch import look_once, watch
+    from gateway.system import logs
 
     if as_json and not once:
         raise typer.BadParameter("only --once prints data; see also `gateway incidents --json`", param_hint="--json")
-    home = Home.locate()
-    home.create()
+    home = Home.locate().create()
     config = load(home.config)
     if not once:
         logs.configure(home, config.logs, "watchdog")
@@ -58,12 +58,11 @@ def list_incidents(limit: Limit = 100, cursor: int | None = None, as_json: AsJso
     from host.watchdog import files
 
     found, problems = files.read_all(Home.locate().incidents)
-    for problem in problems:
-        note(problem)
+    note(*problems)
     older = [incident for incident in reversed(found) if cursor is None or incident.number < cursor]
     shown = older[:limit]
     page = {
-        "items": [incident.public("evidence") for incident in shown],
+        "items": [incident.public(with_evidence=False) for incident in shown],
         "next": str(shown[-1].number) if len(older) > limit else None,
     }
     rows = ((i.number, i.check, i.state, i.level, local_time(i.opened_at), _length(i), i.summary) for i in shown)
@@ -77,10 +76,10 @@ def show_incident(number: Number, as_json: AsJson = False) -> None:
 
     incident = files.read(Home.locate().incidents, number)
     lines = [f"Incident {number}, {incident.check}: {incident.state}, {incident.level} for {_length(incident)}", ""]
-    lines += [Safe(f"{local_time(entry.at)}  {phrase(entry.text)}") for entry in incident.timeline]
+    lines += [SafeText(f"{local_time(entry['at'])}  {phrase(entry['text'])}") for entry in incident.timeline]
     runs = {"analysis": incident.analysis, "repair": incident.agent_repair}
-    texts = incident.evidence | {f"{what} by {run.agent}": run.text for what, run in runs.items() if run and run.text}
-    for name, text in texts.items():
+    said = {f"{what} by {run['agent']}": run["text"] for what, run in runs.items() if run and run["text"]}
+    for name, text in (incident.evidence | said).items():
         lines += ["", f"{name}:", written(text.strip("\n"), "  ")]
     show(incident.public(), as_json, joined(lines))
 
@@ -90,8 +89,7 @@ def acknowledge(number: Number, as_json: AsJson = False) -> None:
     """Mark an incident as seen, which takes it off node02 until it gets worse."""
     if Home.locate().worker_login.exists():  # the number would be taken for that of one of the gateway's
         raise Invalid("a worker's incidents show on no node; mark one of the gateway's in the dashboard, or there")
-    with connect() as gateway:
-        incident: dict[str, Any] = gateway.request("POST", f"/v1/incidents/{number}/ack")
+    incident = connect().acknowledge_incident(number)
     show(incident, as_json, f"Marked incident {number} as seen.")
 
 

@@ -6,18 +6,17 @@ from contextlib import suppress
 
 import typer
 
-from gateway.cli.output import AsJson, note, show
+from gateway.cli.output import AsJson, add_group, note, show
 from gateway.home import Home
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 MAX_DIGITS = 16
 
 commands = typer.Typer()
-wechat = typer.Typer(no_args_is_help=True, help="Connect a WeChat account.")
-commands.add_typer(wechat, name="wechat")
+wechat = add_group(commands, "wechat", "Connect a WeChat account.")
 
 
-class Terminal:
+class TerminalPrompter:
     def show_code(self, url: str) -> None:
         import segno
 
@@ -49,13 +48,12 @@ def login(as_json: AsJson = False) -> None:
     from gateway.chat.wechat.login import log_in
     from host.chat.channel import SignedOut
 
-    home = Home.locate()
-    home.create()
+    home = Home.locate().create()
     settings = config.load(home.config).chat.wechat
     earlier = None
     with suppress(SignedOut):
         earlier = read_credentials(home.wechat_login)
-    credentials = log_in(settings.api_url, earlier, Terminal())
+    credentials = log_in(settings.api_url, earlier, TerminalPrompter())
     credentials.save(home.wechat_login)
     if not settings.enabled:
         config.save_setting(home.config, "chat.wechat.enabled", True)
@@ -73,7 +71,7 @@ def logout(as_json: AsJson = False) -> None:
     home = Home.locate()
     found = home.wechat_login.exists()
     home.wechat_login.unlink(missing_ok=True)
-    if home.config.exists() and config.load(home.config).chat.wechat.enabled:
+    if config.read_if_present(home.config).chat.wechat.enabled:
         config.save_setting(home.config, "chat.wechat.enabled", False)
     text = "Logged out. To revoke the login too, remove the bot in WeChat." if found else "Not logged in to WeChat."
     show({"logged_out": found}, as_json, text)

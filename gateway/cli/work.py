@@ -1,20 +1,15 @@
 """What the commands about jobs and goals share: their options, and waiting through a restart of the gateway."""
 
-import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import typer
 
 from gateway.cli.output import connect, note
-from gateway.cli.written import Safe, written
-from host.errors import Unavailable
-from host.escaping import readable
-
-if TYPE_CHECKING:
-    from gateway.client import Client
+from gateway.client import Client
+from host.base.errors import Unavailable
 
 T = TypeVar("T")
 RESTART_PATIENCE_S = 30
@@ -29,20 +24,16 @@ Worktree = Annotated[bool, typer.Option("--worktree", help="Work in a git worktr
 Gates = Annotated[list[str] | None, typer.Option("--gate", help="A shell command that must pass; may be repeated.")]
 Expect = Annotated[list[str] | None, typer.Option("--expect", help="A file that must exist; may be repeated.")]
 NoContext = Annotated[bool, typer.Option("--no-context", help="Add nothing from memory to the prompt.")]
+State = Annotated[str | None, typer.Option(help="Only those in this state.")]
 
 
-def place(cwd: Path | None) -> dict[str, Any]:
-    return {"cwd": str(cwd.expanduser().absolute()) if cwd else None, "default_cwd": str(Path.cwd())}
-
-
-def patiently(call: Callable[["Client"], T], advice: str) -> T:
+def across_restarts(call: Callable[[Client], T], advice: str) -> T:
     """Work outlives a restart of the gateway, so waiting for it does too, even onto another port."""
     lost_at = None
     while True:
         began = time.monotonic()
         try:
-            with connect() as gateway:
-                return call(gateway)
+            return call(connect())
         except Unavailable as error:
             if lost_at is None or time.monotonic() - began > RESTART_PATIENCE_S:
                 lost_at = time.monotonic()
@@ -50,13 +41,3 @@ def patiently(call: Callable[["Client"], T], advice: str) -> T:
             if time.monotonic() - lost_at > RESTART_PATIENCE_S:
                 raise Unavailable(f"{error}. {advice}") from None
             time.sleep(0.25)
-
-
-def first_words(text: str, max_chars: int = 60) -> Safe:
-    line = re.sub(r"[ \t\n]+", " ", readable(text[:2000])).strip()
-    return Safe(line if len(line) <= max_chars else f"{line[: max_chars - 3]}...")
-
-
-def indented(heading: str, text: str) -> list[str]:
-    """Indented, so that the text cannot pose as the lines around it. They are printed with `joined`."""
-    return [f"{heading}:", written(text, "    ")]

@@ -3,24 +3,27 @@
 import ipaddress
 import re
 import socket
+import ssl
 import sys
+import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import typer
 
-from gateway.cli.consent import confirm
-from gateway.cli.output import AsJson, Cursor, Limit, ago, connect, note, show, show_table
-from gateway.home import Home, write_private
-from host.errors import Conflict, Invalid, NotFound
-
-if TYPE_CHECKING:
-    from gateway.client import Client, Json
+from gateway.cli.output import AsJson, Cursor, Limit, add_group, confirm, connect, note, show, show_table
+from gateway.client import Client
+from gateway.home import Home
+from gateway.replies import Broker
+from gateway.text.times import ago
+from host.base.errors import Conflict, Invalid, NotFound
+from host.base.files import write_private
+from host.replies import reply_from
+from host.replies.workers import Worker
 
 commands = typer.Typer()
-worker = typer.Typer(no_args_is_help=True, help="More machines at the same desk.")
-commands.add_typer(worker, name="worker")
+worker = add_group(commands, "worker", "More machines at the same desk.")
 TLS_PORT = 8883
 MAX_CERTIFICATE_BYTES = 32 * 1024
 
@@ -40,7 +43,7 @@ def invite(
 ) -> None:
     """Print an invitation for another machine. It holds secrets, and is good for one join within a day."""
     from gateway.config import check_broker_url
-    from gateway.workers.login import Login
+    from gateway.mqtt.workers.login import WorkerLogin
     from host.workers.service import WORKER_NAME
 
     if not re.fullmatch(WORKER_NAME, name):
@@ -49,19 +52,19 @@ def invite(
         wanted = broker and check_broker_url(broker)
     except ValueError as error:
         raise Invalid(f"--broker: {error}") from None
-    with connect() as gateway:
-        reach = gateway.request("GET", "/v1/broker")
-        if reach["managed"]:
-            url, ca_pem = _managed_address(gateway, reach, wanted, yes)
-        else:
-            url, ca_pem = wanted or _own_address(reach), _read_authority(ca_file) if ca_file else reach["ca_pem"]
-        invited = gateway.request("POST", "/v1/workers", {"name": name, "scope": "owner" if owner else "agent"})
-    secrets = {field: invited.pop(field) for field in ("key", "password")}
-    text = Login(name=name, broker=url, ca_pem=ca_pem, is_pinned=reach["managed"], **secrets).invitation()
+    gateway = connect()
+    reach = gateway.broker()
+    if reach["managed"]:
+        url, ca_pem = _managed_address(gateway, reach, wanted, yes)
+    else:
+        url, ca_pem = wanted or _own_address(reach), _read_authority(ca_file) if ca_file else reach["ca_pem"]
+    invited = gateway.invite_worker(name, "owner" if owner else "agent")
+    secrets = {"key": invited["key"], "password": invited["password"]}
+    text = WorkerLogin(name=name, broker=url, ca_pem=ca_pem, is_pinned=reach["managed"], **secrets).invitation()
     if not reach["managed"]:
         note(f"The broker is yours. Install the login worker@{name} and its ACL there; `gateway broker` prints them.")
     note(f"On {name}, run `gateway worker join` and paste this. It will look for the broker at {url}.")
-    show(invited | {"broker": url, "invitation": text}, as_json, text)
+    show({**reply_from(Worker, invited), "broker": url, "invitation": text}, as_json, text)
 
 
 @worker.command()
@@ -79,16 +82,15 @@ def join(
     import asyncio
 
     from gateway import config
-    from gateway.running import sole_use_of
-    from gateway.workers.login import Login
+    from gateway.mqtt.workers.login import WorkerLogin
+    from gateway.server.running import sole_use_of
     from gateway.workers.uplink import Uplink
     from memory.presence import was_made
 
-    invited, home = Login.from_invitation(_read_invitation(file)), Home.locate()
-    home.create()
+    invited, home = WorkerLogin.from_invitation(_read_invitation(file)), Home.locate().create()
     with sole_use_of(home):
         login, settings = invited.with_own_key(home.secret(home.owner_token)), config.load(home.config)
-        if home.worker_login.exists() and Login.read(home.worker_login) != login:
+        if home.worker_login.exists() and WorkerLogin.read(home.worker_login) != login:
             raise Conflict("this machine is a worker already; run `gateway worker leave` first")
         if not home.worker_login.exists() and (home.state_db.exists() or was_made(home.state_db)):
             raise Conflict(f"{home.root} is a gateway's home; set GATEWAY_HOME to a new folder")
@@ -108,9 +110,7 @@ def join(
 @worker.command()
 def leave() -> None:
     """Stop being a worker. Its records move to `replaced/`, so that it can join again or become a gateway."""
-    import time
-
-    from gateway.running import sole_use_of
+    from gateway.server.running import sole_use_of
     from host.jobs.spool import running_job
 
     if not (home := Home.locate()).worker_login.exists():
@@ -130,8 +130,7 @@ def leave() -> None:
 @worker.command("list")
 def list_workers(as_json: AsJson = False, limit: Limit = 100, cursor: Cursor = None) -> None:
     """List the workers, with the agents and folders that each allows."""
-    with connect() as gateway:
-        page = gateway.request("GET", "/v1/workers", limit=limit, cursor=cursor)
+    page = connect().workers(limit=limit, cursor=cursor).page()
     rows = (
         (w["name"], w["state"], ago(w["since"]), w["scope"], ", ".join(w["agents"]), ", ".join(w["folders"]))
         for w in page["items"]
@@ -143,31 +142,29 @@ def list_workers(as_json: AsJson = False, limit: Limit = 100, cursor: Cursor = N
 @worker.command()
 def revoke(name: str, as_json: AsJson = False) -> None:
     """End a worker's login. Its running jobs become stale, and its queued ones fail."""
-    from gateway.client import segment
-
-    with connect() as gateway:
-        is_managed = gateway.request("GET", "/v1/broker")["managed"]
-        reply = gateway.request("DELETE", f"/v1/workers/{segment(name)}")
+    gateway = connect()
+    is_managed = gateway.broker()["managed"]
+    reply = gateway.revoke_worker(name)
     if not is_managed:
         note(f"The gateway ignores it from now on. Delete the login worker@{name} from your broker too.")
     show(reply, as_json, f"Revoked {name}.")
 
 
-def _managed_address(gateway: "Client", reach: "Json", wanted: str | None, yes: bool) -> tuple[str, str]:
+def _managed_address(gateway: Client, reach: Broker, wanted: str | None, yes: bool) -> tuple[str, str | None]:
     url = urlsplit(wanted or f"mqtts://{socket.gethostname()}")
     if url.scheme != "mqtts":
         raise Invalid("--broker: a worker reaches the gateway's own broker over TLS; write it as mqtts://HOST")
     bind = "127.0.0.1" if url.hostname in ("localhost", "127.0.0.1") else "0.0.0.0"
-    if not reach["tls_port"] or (bind == "0.0.0.0" and ipaddress.ip_address(reach["tls_bind"]).is_loopback):
+    if not reach["tls_port"] or (bind == "0.0.0.0" and ipaddress.ip_address(str(reach["tls_bind"])).is_loopback):
         port = reach["tls_port"] or url.port or TLS_PORT
         if not (yes or confirm(f"Serve MQTT over TLS on {bind}:{port} from now on? Logins stay required.")):
             raise Invalid("no other machine can reach the broker; add --yes, or set tls_port and tls_bind under [mqtt]")
-        reach = gateway.request("PUT", "/v1/broker/tls", {"bind": bind, "port": port})
+        reach = gateway.open_tls(bind, port)
         note(f"The broker now serves TLS on {bind}:{port}; a firewall must let that port through.")
     return (url.geturl() if url.port else f"mqtts://{url.netloc}:{reach['tls_port']}"), reach["ca_pem"]
 
 
-def _own_address(reach: "Json") -> str:
+def _own_address(reach: Broker) -> str:
     if not reach["tls_port"]:
         raise Invalid(
             "the gateway reaches your broker without TLS; give its TLS address with --broker mqtts://HOST:8883"
@@ -176,8 +173,6 @@ def _own_address(reach: "Json") -> str:
 
 
 def _read_authority(file: Path) -> str:
-    import ssl
-
     with file.open(encoding="utf-8-sig", errors="replace") as opened:
         pem = opened.read(MAX_CERTIFICATE_BYTES)
     try:
@@ -190,7 +185,7 @@ def _read_authority(file: Path) -> str:
 
 
 def _read_invitation(file: Path | None) -> str:
-    from gateway.workers.login import MAX_INVITATION_CHARS, PREFIX
+    from gateway.mqtt.workers.login import MAX_INVITATION_CHARS, PREFIX
 
     if file or not sys.stdin.isatty():
         with file.open("rb") if file else sys.stdin.buffer as opened:

@@ -2,7 +2,7 @@
 
 import sys
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 MAX_BYTES = 1024 * 1024
 BOM_BYTES = 3

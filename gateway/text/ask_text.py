@@ -1,27 +1,28 @@
 """An ask in words, for the command line and the TUI."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
-from host.asks import display
-from host.escaping import spelt, visible
+from host.base.escaping import spelt, visible
+from host.desk.asks import display
 
-Ask = Mapping[str, Any]
+if TYPE_CHECKING:
+    from host.replies.desk import Ask
+
 TAB_CELLS = 4
 
 
-def asker(ask: Ask) -> str:
-    """Such as "claude on laptop, slot 2, api on main, in ~/api"."""
+def asker(ask: "Ask") -> str:
+    """Such as "AGENT on laptop, slot 2, api on main, in ~/api"."""
     return ", ".join(filter(None, (visible(f"{ask['agent']} on {ask['host']}"), display.where(ask))))
 
 
-def text_lines(ask: Ask) -> list[str]:
+def text_lines(ask: "Ask") -> list[str]:
     """A question is prose, and keeps its emoji. In a request every character counts."""
     return [*map(spelt if ask["kind"] == "question" else visible, ask["text"].split("\n"))]
 
 
-def detail_lines(ask: Ask) -> list[tuple[str, str]]:
+def detail_lines(ask: "Ask") -> list[tuple[str, str]]:
     """With tabs as spaces. A diff's sign takes no part in the indentation, so every level is equally wide."""
     signs = 1 if ask["detail_kind"] == "diff" else 0
     return [

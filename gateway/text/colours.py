@@ -7,8 +7,8 @@ from rich.color import Color, ColorType
 from rich.style import Style
 from rich.text import Text
 
-from host.escaping import spelt
-from host.terminal_lines import TerminalLines
+from host.base.escaping import spelt
+from host.base.terminal_lines import TerminalLines
 
 # Less of a difference between red, green and blue than this is a grey.
 MIN_CHROMA = 48
@@ -20,6 +20,16 @@ def reader() -> TerminalLines[Style]:
 
 def drawn(line: list[tuple[Style, str]]) -> Text:
     return Text.assemble(*((spelt(run), _legible(pen)) for pen, run in line))
+
+
+def as_ansi(text: Text) -> str:
+    """For text whose spans do not overlap. Each colour ends where its span does."""
+    parts, position = [], 0
+    for start, end, style in text.spans:
+        pen = style if isinstance(style, Style) else Style.parse(style)
+        parts += [text.plain[position:start], pen.render(text.plain[start:end])]
+        position = end
+    return "".join([*parts, text.plain[position:]])
 
 
 @lru_cache(maxsize=1024)

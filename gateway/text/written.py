@@ -1,41 +1,39 @@
 """Printing what an agent, a program or a person wrote: with its colours on a terminal, and without them in a pipe."""
 
+import re
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
-from host.escaping import readable, visible
-
-if TYPE_CHECKING:
-    from rich.text import Text
+from host.base.escaping import readable, visible
 
 
-class Safe(str):
+class SafeText(str):
     """Text that is harmless already, and is printed as it is. Any string that is made from it is a plain one again."""
 
     __slots__ = ()
 
 
-def joined(lines: Iterable[str]) -> Safe:
-    """Each string that is not `Safe` is one line, with all its unseen characters named."""
-    return Safe("\n".join(line if isinstance(line, Safe) else visible(line) for line in lines))
+def joined(lines: Iterable[str]) -> SafeText:
+    """Each string that is not `SafeText` is one line, with all its invisible characters named."""
+    return SafeText("\n".join(line if isinstance(line, SafeText) else visible(line) for line in lines))
 
 
-def written(text: str, indent: str = "", *, for_stderr: bool = False) -> Safe:
+def written(text: str, indent: str = "", *, for_stderr: bool = False) -> SafeText:
     """An indent keeps the text from posing as the lines around it."""
     if "\x1b" in text and takes_colour(sys.stderr if for_stderr else sys.stdout):
-        from gateway.cli import colours
+        from gateway.text import colours
 
         reader = colours.reader()
-        lines = [as_ansi(colours.drawn(line)) for line in (*reader.feed(text, last=True), reader.unfinished())]
+        lines = [colours.as_ansi(colours.drawn(line)) for line in (*reader.feed(text, last=True), reader.unfinished())]
     else:
         lines = readable(text).split("\n")
-    return Safe("\n".join(indent + line for line in (lines if lines[-1] else lines[:-1])))
+    return SafeText("\n".join(indent + line for line in (lines if lines[-1] else lines[:-1])))
 
 
-def phrase(text: str) -> Safe:
+def phrase(text: str) -> SafeText:
     """For part of a line, or a table's cell."""
-    return Safe(readable(text, keep_newlines=False).replace("\t", " "))
+    return SafeText(readable(text, keep_newlines=False).replace("\t", " "))
 
 
 def takes_colour(stream: TextIO | None) -> bool:
@@ -47,13 +45,11 @@ def takes_colour(stream: TextIO | None) -> bool:
     return bool(console.color_system) and not (console.no_color or console.legacy_windows)
 
 
-def as_ansi(text: "Text") -> str:
-    """For text whose spans do not overlap. Each colour ends where its span does."""
-    from rich.style import Style
+def first_words(text: str, max_chars: int = 60) -> SafeText:
+    line = re.sub(r"[ \t\n]+", " ", readable(text[:2000])).strip()
+    return SafeText(line if len(line) <= max_chars else f"{line[: max_chars - 3]}...")
 
-    parts, position = [], 0
-    for start, end, style in text.spans:
-        pen = style if isinstance(style, Style) else Style.parse(style)
-        parts += [text.plain[position:start], pen.render(text.plain[start:end])]
-        position = end
-    return "".join([*parts, text.plain[position:]])
+
+def indented(heading: str, text: str) -> list[str]:
+    """Indented, so that the text cannot pose as the lines around it. They are printed with `joined`."""
+    return [f"{heading}:", written(text, "    ")]

@@ -3,10 +3,10 @@
 import typer
 
 from gateway.cli.memory import entries, files, projects, recall
+from gateway.cli.output import add_group
 
 commands = typer.Typer()
-group = typer.Typer(no_args_is_help=True, help="What the team knows.")
-commands.add_typer(group, name="memory")
+group = add_group(commands, "memory", "What the team knows.")
 group.command()(entries.add)
 group.command()(recall.search)
 group.command()(recall.context)

@@ -5,19 +5,21 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
+from gateway.agents.context import job_session
 from gateway.cli.output import more, note, show
-from gateway.cli.written import Safe, joined, written
 from gateway.home import Home
-from gateway.hooks.context import job_session
-from host.errors import Invalid, NotFound, Unavailable
+from gateway.text.written import SafeText, joined, written
+from host.base.errors import Invalid, NotFound, Unavailable
+from host.replies import memory as replies
 
 if TYPE_CHECKING:
     from gateway.config import Config
-    from gateway.memory_user import MemoryUser
+    from gateway.knowledge.backend import MemoryBackend
+    from gateway.knowledge.memory_user import MemoryUser
     from memory import Entry, Filter, Hit, Memory, Results
 
 Kinds = Literal["lesson", "fact", "event", "note"]
@@ -34,29 +36,40 @@ MAX_LISTED_CHARS = 600
 def settings() -> "Config":
     from gateway import config
 
-    path = Home.locate().config
-    return config.load(path) if path.exists() else config.Config()
+    return config.read_if_present(Home.locate().config)
 
 
 @contextmanager
-def open_memory(config: "Config | None" = None) -> Iterator["Memory"]:
+def open_memory(config: "Config | None" = None) -> Iterator["MemoryBackend"]:
     """Only a command that goes by meaning needs the configuration."""
     from pydantic import ValidationError
 
-    from host.inputs import describe
+    from gateway.knowledge.backend import memory_of
+    from host.base.inputs import describe
     from memory import UnknownEntry, UnusableDatabase, UnusableModel
 
     home = Home.locate()
     if not home.commons.is_dir():  # a sandboxed agent may write nothing else in the home
         home.create()
     try:
-        yield home.memory(config.memory.embedding_model() if config else None)
+        yield memory_of(home, config.memory.embedding_model() if config else None)
     except ValidationError as error:
         raise Invalid(describe(error.errors()).removeprefix("body: ")) from None
     except UnknownEntry as error:
         raise NotFound(str(error)) from None
     except (UnusableDatabase, UnusableModel) as error:
         raise Unavailable(str(error)) from None
+
+
+@contextmanager
+def open_own_file(what: str, config: "Config | None" = None) -> Iterator["Memory"]:
+    """For what only the gateway's machine can do."""
+    from memory import Memory
+
+    Home.locate().refuse_worker(what)
+    with open_memory(config) as memory:
+        assert isinstance(memory, Memory)
+        yield memory
 
 
 def index_all(memory: "Memory") -> None:
@@ -67,11 +80,11 @@ def index_all(memory: "Memory") -> None:
     memory.embed_all(lambda waiting: report(f"{waiting} entries left to index"))
 
 
-def index_if_quick(memory: "Memory", max_entries: int) -> None:
+def index_if_quick(memory: "MemoryBackend", max_entries: int) -> None:
     """A search says by itself what it had to do without."""
-    from memory import UnusableModel
+    from memory import Memory, UnusableModel
 
-    if memory.model and not memory.model.failed_lately and memory.count():
+    if isinstance(memory, Memory) and memory.model and not memory.model.failed_lately and memory.count():
         with suppress(UnusableModel):
             memory.model.fetch()
             if memory.unembedded() <= max_entries:
@@ -92,7 +105,7 @@ def progress() -> Callable[[str], None]:
 
 
 def user() -> "MemoryUser":
-    from gateway.memory_user import MemoryUser
+    from gateway.knowledge.memory_user import MemoryUser
 
     return MemoryUser(Home.locate(), "/".join(job_session().values()) or None)
 
@@ -105,7 +118,7 @@ def project_fields(given: str | None) -> dict[str, str]:
     return project.fields() if project else {"project": given}
 
 
-def filter_of(memory: "Memory", project: str | None, **conditions: object) -> "Filter":
+def filter_of(memory: "MemoryBackend", project: str | None, **conditions: object) -> "Filter":
     from memory import Filter
 
     if project is not None and (found := user().project_at(project, os.getcwd())):
@@ -115,24 +128,26 @@ def filter_of(memory: "Memory", project: str | None, **conditions: object) -> "F
 
 
 def show_page(found: "Results[Entry] | Results[Hit]", as_json: bool, empty: str, **extra: object) -> None:
-    items = [item.public() for item in found]
+    from host.knowledge import views
+    from memory import Hit
+
+    items = [views.found(item) if isinstance(item, Hit) else views.public(item) for item in found]
     user().will_read(item["untrusted"] for item in items)
     page = {"items": items, "next": None if found.next is None else str(found.next), **extra}
-    show(page, as_json, joined(described(item, MAX_LISTED_CHARS) for item in items) or empty)
-    if not as_json:
-        more(page)
+    show(page, as_json, joined(described(item, MAX_LISTED_CHARS) for item in items) or empty, more(page))
 
 
-def described(entry: dict[str, Any], max_chars: int | None = None) -> Safe:
+def described(entry: replies.Entry, max_chars: int | None = None) -> SafeText:
     """The text is indented, so that it cannot pose as another entry."""
     labels = [entry["id"], entry["kind"], entry["created_at"][:10], entry["author"]]
     labels += [entry["project"] and f"in {entry['project']}", *(f"#{tag}" for tag in entry["tags"])]
-    labels += [entry["untrusted"] and "untrusted", entry["superseded_by"] and "superseded"]
+    labels += ["untrusted" if entry["untrusted"] else None, entry["superseded_by"] and "superseded"]
     text = entry["text"][:max_chars]
     text += " [...]" if text != entry["text"] else ""
     lines = ["  ".join(filter(None, labels)), written(text, "    ")]
     if "why" in entry:
-        signals = ", ".join(f"{name} {part:.2f}" for name, part in entry["why"].items())
-        words = f"; has {' '.join(entry['matched'][:12])}" if entry["matched"] else ""
-        lines.append(f"  score {entry['score']:.2f}: {signals}{words}")
+        hit = cast(replies.Hit, entry)
+        signals = ", ".join(f"{name} {part:.2f}" for name, part in hit["why"].items())
+        words = f"; has {' '.join(hit['matched'][:12])}" if hit["matched"] else ""
+        lines.append(f"  score {hit['score']:.2f}: {signals}{words}")
     return joined(lines)

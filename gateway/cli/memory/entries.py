@@ -1,17 +1,17 @@
 """Adding, showing, listing and forgetting entries."""
 
 import getpass
-from typing import Annotated
+from typing import Annotated, Final
 
 import typer
 
 from gateway.cli.memory import access
 from gateway.cli.memory.access import Kind, Label, Position, Project, Superseded, Time, described, open_memory
 from gateway.cli.output import AsJson, Limit, note, show
-from gateway.cli.text import read_text
-from gateway.cli.written import Safe, joined, phrase
+from gateway.text.arguments import read_text
+from gateway.text.written import SafeText, joined, phrase
 
-DETAILS = (
+DETAILS: Final = (
     *("project_id", "topic", "thread", "ref", "subject", "predicate", "object", "strategy", "evidence"),
     *("repeats", "repeated_by"),
 )
@@ -35,6 +35,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Remember something, and print its id."""
+    from host.knowledge import views
     from memory import NewEntry
 
     fields = {"text": read_text(text, "text"), "kind": kind, "author": author or getpass.getuser(), "tags": tags}
@@ -46,23 +47,26 @@ def add(
         entry = access.user().add(memory, new)
     if new.redacted().wording != new.wording:
         note("A secret in it was redacted.")
-    show(entry.public(), as_json, entry.id)
+    show(views.public(entry), as_json, entry.id)
 
 
 def show_entry(entry_id: Annotated[str, typer.Argument(metavar="ID")], as_json: AsJson = False) -> None:
     """Print one entry in full, and a fact's history."""
+    from host.knowledge import views
+
     with open_memory() as memory:
-        entry, history = memory.get(entry_id).public(), [fact.public() for fact in memory.history(entry_id)]
+        entry = views.with_history(memory.get(entry_id), memory.history(entry_id))
+    history = entry["history"]
     access.user().will_read(each["untrusted"] for each in (entry, *history))
     details = [_detail(name, entry[name]) for name in DETAILS if entry[name]]
     if len(history) > 1:
         details += ["history:", *(f"    {fact['id']}  {fact['created_at'][:10]}  {fact['object']}" for fact in history)]
-    show(entry | {"history": history}, as_json, joined([described(entry), *details]))
+    show(entry, as_json, joined([described(entry), *details]))
 
 
 def _detail(name: str, value: object) -> str:
     if name in ("object", "strategy", "evidence"):
-        return Safe(f"{name}: {phrase(str(value))}")
+        return SafeText(f"{name}: {phrase(str(value))}")
     return f"{name}: {', '.join(value) if isinstance(value, list) else value}"
 
 

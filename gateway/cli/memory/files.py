@@ -13,7 +13,7 @@ import typer
 from gateway.cli.memory import access
 from gateway.cli.memory.access import Kind, Label, Project, Time, open_memory
 from gateway.cli.output import AsJson, note, show
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 if TYPE_CHECKING:
     from memory import Entry
@@ -25,8 +25,8 @@ def import_entries(
     as_json: AsJson = False,
 ) -> None:
     """Add a file of entries, and return once all are searchable."""
-    from host.remembering import import_report, read_import
-    from memory import UnusableModel
+    from host.knowledge.service import import_report, read_import
+    from memory import Memory, UnusableModel
 
     try:
         with nullcontext(sys.stdin.buffer) if file == "-" else open(file, "rb") as opened:
@@ -40,7 +40,7 @@ def import_entries(
         entries = access.user().prepared(memory, reading.entries)
         added = memory.add_all(entries, lambda done: report(f"{done} of {total} entries stored"))
         try:
-            if memory.model and total:
+            if isinstance(memory, Memory) and memory.model and total:
                 access.index_all(memory)
         except UnusableModel as error:
             note(f"gateway: they are found by keywords only: {error}")
@@ -111,7 +111,7 @@ def _to_lines(entries: Iterable["Entry"], file: str, as_json: bool) -> None:
 
 
 def _to_vault(entries: Iterable["Entry"], vault: Path, as_json: bool) -> None:
-    from memory.vault import export_vault
+    from host.knowledge.vault import export_vault
 
     try:
         done = export_vault(entries, vault)

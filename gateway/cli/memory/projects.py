@@ -6,16 +6,13 @@ from typing import Annotated
 import typer
 
 from gateway.cli.memory import access
-from gateway.cli.memory.access import open_memory
 from gateway.cli.output import AsJson, show, show_table
-from gateway.home import Home
-from host.errors import Invalid, NotFound
+from host.base.errors import Invalid, NotFound
 
 
 def list_projects(as_json: AsJson = False) -> None:
     """List the projects that have entries. Those with no folder reach no job yet."""
-    Home.locate().refuse_worker("projects are listed")
-    with open_memory() as memory:
+    with access.open_own_file("projects are listed") as memory:
         access.user().projects(memory).upgrade()
         items = memory.project_counts()
     rows = ((item["project"], item["entries"], item["project_id"] or "none yet") for item in items)
@@ -31,11 +28,10 @@ def move(
     as_json: AsJson = False,
 ) -> None:
     """Give entries to another project."""
-    Home.locate().refuse_worker("entries are moved")
     if not (entry_ids or source):
         raise Invalid("give the ids of some entries, or --from with a folder or a name")
     user = access.user()
-    with open_memory() as memory:
+    with access.open_own_file("entries are moved") as memory:
         project = user.project_at(to, os.getcwd()) or user.projects(memory).find(to)
         if not (project and project.exists):
             raise NotFound(f"there is no project {to[:200]!r}; give the path of its folder")

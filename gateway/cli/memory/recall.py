@@ -10,9 +10,8 @@ import typer
 from gateway.cli.memory import access
 from gateway.cli.memory.access import Kind, Label, Position, Project, Superseded, Time, open_memory
 from gateway.cli.output import AsJson, Limit, note, show
-from gateway.cli.text import read_text
-from gateway.cli.written import written
-from gateway.home import Home
+from gateway.text.arguments import read_text
+from gateway.text.written import written
 
 # With no gateway running nobody else would index them, and this many take a few seconds.
 MAX_INDEXED_IN_PASSING = 500
@@ -55,14 +54,16 @@ def context(
     as_json: AsJson = False,
 ) -> None:
     """Print what a job with this prompt would be told."""
+    from memory import Memory
+
     config, task, folder = access.settings(), read_text(prompt, "prompt"), os.path.abspath(cwd)
     user = access.user()
     with open_memory(config) as memory:
-        if user.home.worker_login.exists():
-            told = user.context_from_gateway(memory, task, folder, user.project_in(folder))
-        else:
+        if isinstance(memory, Memory):
             access.index_if_quick(memory, MAX_INDEXED_IN_PASSING)
             told = user.context_from_file(memory, config, task, folder, user.project_in(folder))
+        else:
+            told = user.context_from_gateway(memory, task, folder, user.project_in(folder))
     if told.text or as_json:
         show(asdict(told), as_json, written(told.text))
     else:
@@ -71,9 +72,8 @@ def context(
 
 def index(as_json: AsJson = False) -> None:
     """Fetch the embedding model, index all that waits, and drop the vectors of other models."""
-    Home.locate().refuse_worker("the memory is indexed")
     config = access.settings()
-    with open_memory(config) as memory:
+    with access.open_own_file("the memory is indexed", config) as memory:
         access.index_all(memory)
         memory.drop_other_vectors()
         count, model = memory.count(), config.memory.model

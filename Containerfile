@@ -13,7 +13,7 @@ WORKDIR /home/andon
 ENV PATH=/opt/andon/bin:$PATH GATEWAY_HOME=/home/andon/data
 # Mosquitto is fetched now, so that a start needs no network. Inside a container loopback reaches nobody, so the
 # listeners are opened, and the ports that you publish decide who gets in.
-RUN python3 -c "from gateway.programs import MOSQUITTO, locate; locate(MOSQUITTO)" \
+RUN python3 -c "from gateway.system.programs import MOSQUITTO, locate; locate(MOSQUITTO)" \
     && mkdir --mode 700 data \
     && printf '[%s]\nbind = "0.0.0.0"\n' api webhooks mqtt > data/gateway.toml
 

@@ -2,7 +2,6 @@
 
 import difflib
 import socket
-import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
 from ipaddress import IPv4Address
@@ -10,26 +9,25 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, field_validator
 
-from gateway.home import write_private
-from gateway.logs import LogSettings
-from gateway.web.settings import DashboardSettings
-from host.asks.service import AskSettings
+from gateway.system.logs import LogSettings
+from host.base.errors import Invalid
+from host.base.files import write_private
+from host.base.inputs import Input, Name, Slug, describe
+from host.base.user_files import read_text, read_toml, save_edit
 from host.chat.settings import ChatSettings
-from host.errors import Invalid
+from host.chat.voice.settings import VoiceSettings
+from host.desk.ask_service import AskSettings
+from host.desk.sessions.states import SessionSettings
 from host.housekeeping import Retention
-from host.inputs import Input, Name, Slug, describe
 from host.jobs.agents import AgentSettings
 from host.jobs.delegation import DelegationSettings
+from host.jobs.routing.settings import RoutingSettings
 from host.jobs.settings import JobSettings
-from host.memory_settings import MemorySettings
+from host.knowledge.settings import MemorySettings, RefinementSettings, SkillSettings
 from host.routes.settings import RouteSettings
-from host.routing.settings import RoutingSettings
-from host.sessions.states import SessionSettings
-from host.skills.settings import RefinementSettings, SkillSettings
 from host.team.settings import TeamSettings
-from host.voice.settings import VoiceSettings
 from host.watchdog.settings import WatchdogSettings
 from host.workers.settings import WorkerSettings
 
@@ -74,6 +72,20 @@ class DeskSettings(Input):
     notifications: bool = True
 
 
+def _bare(host: str) -> str:
+    if not host.isascii() or not host.replace(".", "").replace("-", "").replace("_", "").isalnum():
+        raise ValueError("give the name alone, as in desk.example.org, with no scheme, port or *")
+    return host.lower()
+
+
+class DashboardSettings(Input):
+    hosts: Annotated[tuple[Annotated[Name, AfterValidator(_bare)], ...], Field(max_length=100)] = ()
+    sign_in_days: Annotated[float, Field(gt=0, le=365)] = 30
+    wall: bool = False
+    wall_bind: IPv4Address = LOOPBACK
+    wall_port: Port = 8787
+
+
 class HomeAssistantSettings(Input):
     enabled: bool = False
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")] = "homeassistant"
@@ -115,21 +127,17 @@ class Config(Input):
 def load(path: Path) -> Config:
     """Read the file, first writing the commented default if there is none."""
     if not path.exists():
-        write_private(path, files("gateway").joinpath("default.toml").read_text(encoding="utf-8"))
+        write_private(path, files("gateway").joinpath("default.toml").read_bytes())
     return read(path)
+
+
+def read_if_present(path: Path) -> Config:
+    return read(path) if path.exists() else Config()
 
 
 def read(path: Path) -> Config:
     try:
-        if path.stat().st_size > MAX_CONFIG_BYTES:
-            raise Invalid(f"{path} is over 1 MiB, which no configuration needs; check that it is the right file")
-        return Config.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except UnicodeDecodeError as error:
-        raise Invalid(f"{path} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise Invalid(f"{path} is not valid TOML: {error}; correct that line") from None
-    except OSError as error:
-        raise Invalid(f"cannot read {path} ({error.strerror}); check its permissions") from None
+        return Config.model_validate(read_toml(path, MAX_CONFIG_BYTES))
     except ValidationError as error:
         errors = [_with_advice(dict(item)) for item in error.errors()]
         raise Invalid(f"{path}: {describe(errors)}") from None
@@ -138,13 +146,13 @@ def read(path: Path) -> Config:
 def save_setting(path: Path, dotted_key: str, value: str | int | list[str]) -> None:
     import tomlkit  # keeps the owner's comments, and is too slow an import for every start
 
-    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    document = tomlkit.parse(read_text(path, MAX_CONFIG_BYTES))
     *tables, key = dotted_key.split(".")
     table = document
     for name in tables:
         table = table.setdefault(name, {})
     table[key] = value
-    write_private(path.resolve(), tomlkit.dumps(document))
+    save_edit(path, tomlkit.dumps(document), MAX_CONFIG_BYTES)
 
 
 def _with_advice(error: dict[str, Any]) -> dict[str, Any]:

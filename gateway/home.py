@@ -3,141 +3,64 @@
 import json
 import os
 import secrets
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from platformdirs import user_data_path
 
-from host.errors import Invalid, Unavailable
-
-if TYPE_CHECKING:
-    from memory import EmbeddingModel, Memory
+from host.base.errors import Invalid, Unavailable
+from host.base.files import write_private
 
 MIN_TOKEN_CHARS = 16
 
 
-def write_private(path: Path, text: str) -> None:
-    """Replace a file in one step, readable by its owner alone."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError:
-        draft.unlink(missing_ok=True)  # each failed start on a full disk would leave one more
-        raise
-
-
-@dataclass(frozen=True)
 class Home:
-    root: Path
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.config = root / "gateway.toml"
+        self.owner_token = root / "token"
+        self.agent_token = root / "agent-token"
+        self.callback_secret = root / "callback-secret"
+        self.wechat_login = root / "wechat.json"
+        # What WeChat has handed over, until it is in state.db.
+        self.wechat_poll = root / "wechat.poll"
+        self.state_db = root / "state.db"
+        self.commons = root / "commons"
+        self.memory_db = self.commons / "memory.db"
+        self.team_db = self.commons / "team.db"
+        # Outside `commons/`, so that no sandboxed agent signs as another.
+        self.keys = root / "keys"
+        self.skills = root / "skills"
+        # Each attempt's prompt, output and exit status.
+        self.jobs = root / "jobs"
+        # Where a running gateway tells hooks and commands its ports.
+        self.runtime = root / "runtime.json"
+        # Held by a running gateway, and by a restore.
+        self.lock = root / "gateway.lock"
+        # Exists while the home is part old and part restored.
+        self.restoring = root / ".restoring"
+        # What a restore or a new start has moved aside. Only the owner deletes it.
+        self.replaced = root / "replaced"
+        # Reports that hooks could not deliver.
+        self.spool = root / "spool"
+        self.broker = root / "broker"
+        self.logs = root / "logs"
+        self.incidents = root / "incidents"
+        self.watchdog_lock = root / "watchdog.lock"
+        # The runtime.json of a gateway that failed, until one is up again. A start that fails removes the original.
+        self.fallen = root / "fallen.json"
+        self.stacks = root / "stacks.txt"
+        # What the gateway that the watchdog last started has printed.
+        self.revived_output = self.logs / "revived.txt"
+        # Where it exists, this home is a worker's, and `gateway serve` joins another machine's desk.
+        self.worker_login = root / "worker.json"
 
     @classmethod
     def locate(cls) -> "Home":
         folder = os.environ.get("GATEWAY_HOME") or user_data_path("andon", appauthor=False)
         return cls(Path(folder).expanduser().absolute())
 
-    @property
-    def config(self) -> Path:
-        return self.root / "gateway.toml"
-
-    @property
-    def owner_token(self) -> Path:
-        return self.root / "token"
-
-    @property
-    def agent_token(self) -> Path:
-        return self.root / "agent-token"
-
-    @property
-    def callback_secret(self) -> Path:
-        return self.root / "callback-secret"
-
-    @property
-    def wechat_login(self) -> Path:
-        return self.root / "wechat.json"
-
-    @property
-    def wechat_poll(self) -> Path:
-        """What WeChat has handed over, until it is in state.db."""
-        return self.root / "wechat.poll"
-
-    @property
-    def state_db(self) -> Path:
-        return self.root / "state.db"
-
-    @property
-    def commons(self) -> Path:
-        return self.root / "commons"
-
-    @property
-    def memory_db(self) -> Path:
-        return self.commons / "memory.db"
-
-    @property
-    def team_db(self) -> Path:
-        return self.commons / "team.db"
-
-    @property
-    def keys(self) -> Path:
-        """Outside `commons/`, so that no sandboxed agent signs as another."""
-        return self.root / "keys"
-
-    @property
-    def skills(self) -> Path:
-        return self.root / "skills"
-
-    @property
-    def jobs(self) -> Path:
-        """Each attempt's prompt, output and exit status."""
-        return self.root / "jobs"
-
-    @property
-    def runtime(self) -> Path:
-        """Where a running gateway tells hooks and commands its ports."""
-        return self.root / "runtime.json"
-
-    @property
-    def lock(self) -> Path:
-        """Held by a running gateway, and by a restore."""
-        return self.root / "gateway.lock"
-
-    @property
-    def restoring(self) -> Path:
-        """Exists while the home is part old and part restored."""
-        return self.root / ".restoring"
-
-    @property
-    def replaced(self) -> Path:
-        """What a restore or a new start has moved aside. Only the owner deletes it."""
-        return self.root / "replaced"
-
-    @property
-    def spool(self) -> Path:
-        """Reports that hooks could not deliver."""
-        return self.root / "spool"
-
-    @property
-    def broker(self) -> Path:
-        return self.root / "broker"
-
-    @property
-    def logs(self) -> Path:
-        return self.root / "logs"
-
-    @property
-    def incidents(self) -> Path:
-        return self.root / "incidents"
-
-    @property
-    def worker_login(self) -> Path:
-        """Where it exists, this home is a worker's, and `gateway serve` joins another machine's desk."""
-        return self.root / "worker.json"
-
-    def create(self) -> None:
+    def create(self) -> "Home":
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             for folder in (self.commons, self.spool, self.broker, self.jobs):
@@ -146,16 +69,7 @@ class Home:
             raise Unavailable(
                 f"cannot create {error.filename} ({error.strerror}); set GATEWAY_HOME to a folder that you can write"
             ) from error
-
-    def memory(self, model: "EmbeddingModel | None" = None) -> "Memory":
-        """The one place where the commands and the tools choose their back end."""
-        if self.worker_login.exists():
-            from gateway.remote_memory import RemoteMemory
-
-            return RemoteMemory(self)
-        from memory import Memory
-
-        return Memory(self.memory_db, model)
+        return self
 
     def refuse_worker(self, what: str) -> None:
         if self.worker_login.exists():

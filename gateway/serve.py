@@ -1,20 +1,17 @@
-"""Runs the gateway, from taking its home to leaving nothing behind."""
+"""Runs the gateway: locks its home, starts its parts, and stops them again."""
 
 import asyncio
 import logging
 import socket
-from collections.abc import Mapping
-from contextlib import AsyncExitStack, suppress
-from functools import partial
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from gateway import ports
-from gateway.api.app import create_api
+from gateway.api.app import create_api, create_wall
 from gateway.config import Config
 from gateway.home import Home
-from gateway.running import Server, kept_running, serve_until, sole_use_of, write_runtime
-from gateway.services import Services
-from gateway.stopping import stop_signal
-from gateway.web.app import create_wall
+from gateway.server.running import Server, kept_running, serving, sole_use_of, write_runtime
+from gateway.server.services import Services
+from gateway.system import ports
 from gateway.webhooks.app import Webhooks
 from host.store.database import Store
 
@@ -22,9 +19,8 @@ FIRST_CONNECTION_S = 3.0
 log = logging.getLogger(__name__)
 
 
-async def serve(home: Home, config: Config, port_flags: Mapping[str, int]) -> None:
-    stop = stop_signal()
-
+@asynccontextmanager
+async def running(home: Home, config: Config, port_flags: Mapping[str, int]) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         stack.enter_context(sole_use_of(home))
         api = stack.enter_context(ports.listen(str(config.api.bind), config.api.port, "the API", "--api-port"))
@@ -40,6 +36,7 @@ async def serve(home: Home, config: Config, port_flags: Mapping[str, int]) -> No
         if (dashboard := config.dashboard).wall:
             wall = ports.listen(str(dashboard.wall_bind), dashboard.wall_port, "the wall", "[dashboard] wall_port")
             servers[Server(create_wall(services))] = listeners["wall_port"] = stack.enter_context(wall)
+        stack.callback(services.executor.dismiss_standby)
         services.broker.apply_logins()
         if broker := services.broker.child:
             stack.callback(broker.stop)
@@ -49,13 +46,18 @@ async def serve(home: Home, config: Config, port_flags: Mapping[str, int]) -> No
         with suppress(TimeoutError):
             await asyncio.wait_for(services.link.connected.wait(), FIRST_CONNECTION_S)
         _announce(services, listeners)
-        await serve_until(stop, servers, services.store)
+        async with serving(servers, services.store):
+            yield
     log.info("stopped")
 
 
 def _announce(services: Services, listeners: Mapping[str, socket.socket]) -> None:
     # The ports are read now, since an edit may come into force after the shutdown has closed the sockets.
-    publish = partial(_write_runtime, services, {name: each.getsockname()[1] for name, each in listeners.items()})
+    listening = {name: each.getsockname()[1] for name, each in listeners.items()}
+
+    def publish() -> None:
+        write_runtime(services.home, services.config, {**listening, "mqtt_port": services.broker.endpoint.port})
+
     publish()
     services.reloader.watchers.append(publish)
     log.info(
@@ -65,7 +67,3 @@ def _announce(services: Services, listeners: Mapping[str, socket.socket]) -> Non
         services.broker.endpoint,
         services.home.root,
     )
-
-
-def _write_runtime(services: Services, listening: Mapping[str, int]) -> None:
-    write_runtime(services.home, services.config, {**listening, "mqtt_port": services.broker.endpoint.port})

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
+
+HOOK = ("hook", "claude")
 
 
 @dataclass
@@ -20,10 +22,10 @@ class ScriptedAgent:
         (self.project / ".git" / "HEAD").write_text("ref: refs/heads/scripted\n")
 
     def tell(self, event: str, **fields: Any) -> None:
-        self.gateway.run("hook", "claude", stdin=self._payload(event, fields))
+        self.gateway.run(*HOOK, stdin=self._payload(event, fields))
 
     def ask(self, tool: str, **tool_input: str) -> None:
-        self._hook = self.gateway.spawn("hook", "claude")
+        self._hook = self.gateway.spawn(*HOOK)
         assert self._hook.stdin
         with self._hook.stdin as stdin:
             stdin.write(self._payload("PermissionRequest", {"tool_name": tool, "tool_input": tool_input}))

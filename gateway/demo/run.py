@@ -1,4 +1,4 @@
-"""Sets the demo's stage, and clears it again."""
+"""Starts a scratch gateway and emulated nodes for the demo, and removes them afterwards."""
 
 import sys
 from collections.abc import Callable
@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 
 import tomlkit
 
-from gateway.boards.hardware import Kind, resolve
 from gateway.demo.agents import ScriptedAgent
-from gateway.demo.story import Stopped, Story
+from gateway.demo.scratch import ScratchGateway
+from gateway.demo.story import DemoQuit, Story
 from gateway.demo.view import show_live
-from gateway.nodes.emulated import Controls, emulated_node
-from gateway.scratch import ScratchGateway
+from gateway.nodes.boards.hardware import Kind, resolve
+from gateway.nodes.emulated import emulated_node
+from gateway.nodes.emulator.board import EmulatedBoard
 from gateway.web.links import new_link, open_in_browser
 
 STORY_LINES = 6
@@ -28,10 +29,10 @@ def run(say: Callable[[str], None]) -> None:
         # So that the dashboard's form has an agent to give a job to.
         echo = {"driver": "command", "command": ["cat"], "cwd": str(folder), "context": False}
         gateway = stack.enter_context(ScratchGateway(folder / "home", tomlkit.dumps({"agents": {"echo": echo}})))
-        nodes: dict[str, Controls] = {}
+        nodes: dict[str, EmulatedBoard] = {}
         for kind in KINDS:
             say(f"Flashing an emulated {kind} with mpremote ...")
-            node = emulated_node(gateway.client, gateway.home, kind, resolve(kind), lambda _: None, lambda: None)
+            node = emulated_node(gateway.client, gateway.home, kind, resolve(kind), lambda _: None)
             nodes[kind] = stack.enter_context(node)[1]
         shop, docs = (stack.enter_context(closing(ScriptedAgent(gateway, folder / name))) for name in ("shop", "docs"))
         say(f"The dashboard, while the demo runs: {new_link(gateway.client).url}")
@@ -45,9 +46,9 @@ def run(say: Callable[[str], None]) -> None:
     say("For your own agents, in three terminals:\n  gateway serve\n  gateway setup\n  gateway node emulate node01")
 
 
-def _play_by_hand(gateway: ScratchGateway, story: Story, nodes: dict[str, Controls], told: list[str]) -> None:
+def _play_by_hand(gateway: ScratchGateway, story: Story, nodes: dict[str, EmulatedBoard], told: list[str]) -> None:
     def play() -> None:
-        with suppress(Stopped):
+        with suppress(DemoQuit):
             story.play()
             told.append("That was all. q quits.")
 

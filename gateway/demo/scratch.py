@@ -8,16 +8,17 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import psutil
 import tomlkit
 
 from gateway.client import Client
-from gateway.home import Home, write_private
+from gateway.home import Home
 from gateway.mqtt.mosquitto import end_orphan
-from gateway.programs import MOSQUITTO, locate
-from host.errors import Unavailable
+from gateway.system.programs import MOSQUITTO, locate
+from host.base.errors import Unavailable
+from host.base.files import write_private
 
 START_TIMEOUT_S = 90
 GATEWAY = (sys.executable, "-m", "gateway")
@@ -81,18 +82,21 @@ class ScratchGateway:
         locate(MOSQUITTO)  # a first download should show its progress here, not in the log
         flags = [f"--{name.replace('_', '-')}={self.runtime[name]}" for name in PORTS]
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", *flags], env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
+            self.process = self.launch(["serve", *flags], log)
         deadline = time.monotonic() + START_TIMEOUT_S
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(Unavailable):
                 if (runtime := self.home.read_runtime())["pid"] == self.process.pid:
                     self.runtime, self.client = self.runtime | runtime, Client(home=self.home)
-                    self.client.request("GET", "/health")
+                    self.client.health()
                     return
-            time.sleep(0.02)
+            time.sleep(0.01)
         raise Unavailable(f"the gateway did not start: {self.log.read_text()[-2000:]}")
+
+    def launch(self, arguments: list[str], log: BinaryIO) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [*self.command, *arguments], env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        )
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int | None:
         """Return its exit status."""

@@ -9,23 +9,24 @@ from typing import TypeVar
 from firmware.lib import wire
 from gateway.demo.agents import ScriptedAgent
 from gateway.nodes.colours import light_of
-from gateway.nodes.emulated import TAP_MS, Controls
-from host.errors import Unavailable
+from gateway.nodes.emulator.board import TAP_MS, EmulatedBoard
+from host.base.errors import Unavailable
 
 T = TypeVar("T")
 PATIENCE_S = 30
 READING_S = wire.READING_MS / 1000 + 0.4
 PACE_S = 2
+DECISIONS = {"approve": "allow", "deny": "deny"}
 
 
-class Stopped(Exception):
+class DemoQuit(Exception):
     """The person quit."""
 
 
 @dataclass
 class Story:
-    console: Controls
-    sentry: Controls
+    console: EmulatedBoard
+    sentry: EmulatedBoard
     shop: ScriptedAgent
     docs: ScriptedAgent
     say: Callable[[str], None]
@@ -34,31 +35,25 @@ class Story:
 
     def play(self) -> None:
         self.say("Two scripted agents start work: no model runs, but the hook is the real one.")
-        for slot, agent in enumerate((self.shop, self.docs)):
+        for agent in (self.shop, self.docs):
             agent.tell("UserPromptSubmit", prompt="Get on with it")
-            self._see_light(slot, "working", f"{agent.project.name} is working: blue")
+            self._see_light(agent, "working", f"{agent.project.name} is working: blue")
 
         self.docs.ask("Write", file_path=str(self.docs.project / "说明.md"), content="# 你好\n")
-        self._decide(self.docs, 1, "说明.md", "press a to allow it, or d to deny it", "approve", "allow")
+        self._decide(self.docs, "说明.md", "press a to allow it, or d to deny it", "approve")
         self.docs.tell("Stop", last_assistant_message="The page is ready.")
-        self._see_light(1, "done", "docs is done: green")
+        self._see_light(self.docs, "done", "docs is done: green")
 
         self.shop.ask("Bash", command="git push --force")
-        self._decide(
-            self.shop,
-            0,
-            "git push --force",
-            "press d to deny it. It is L4, so only a hold (A) allows it",
-            "deny",
-            "deny",
-        )
+        advice = "press d to deny it. It is L4, so only a hold (A) allows it"
+        self._decide(self.shop, "git push --force", advice, "deny")
         self.shop.tell("StopFailure", error="server_error")
-        self._see_light(0, "error", "shop has failed: red")
-        self._see(lambda: light_of(self.sentry.board.pixels[0]) == "error", "node02 shows the most urgent state: red")
+        self._see_light(self.shop, "error", "shop has failed: red")
+        self._see(lambda: light_of(self.sentry.pixels[0]) == "error", "node02 shows the most urgent state: red")
 
-    def _decide(self, agent: ScriptedAgent, slot: int, text: str, advice: str, button: str, expected: str) -> None:
-        self._see(lambda: any(text in line for line in self.console.board.screen), f"its screen shows {text}")
-        self._see_light(slot, "waiting", f"{agent.project.name} waits for you: amber")
+    def _decide(self, agent: ScriptedAgent, text: str, advice: str, button: str) -> None:
+        self._see(lambda: any(text in line for line in self.console.screen), f"its screen shows {text}")
+        self._see_light(agent, "waiting", f"{agent.project.name} waits for you: amber")
         if self.by_hand:
             self.say(f"Your turn: {advice}.")
         else:
@@ -66,12 +61,13 @@ class Story:
             self.say(f"Pressing {button}.")
             self.console.hold(button, TAP_MS)
         decision = self._wait(agent.decision, "the hook's reply", float("inf") if self.by_hand else PATIENCE_S)
-        if not self.by_hand and decision != expected:
+        if not self.by_hand and decision != DECISIONS[button]:
             raise Unavailable(f"the demo failed: after {button}, the hook replied {decision}")
         self.say(f"The hook told {agent.project.name}: {decision}.")
 
-    def _see_light(self, slot: int, light: str, what: str) -> None:
-        self._see(lambda: light_of(self.console.board.pixels[slot]) == light, what)
+    def _see_light(self, agent: ScriptedAgent, light: str, what: str) -> None:
+        slot = (self.shop, self.docs).index(agent)
+        self._see(lambda: light_of(self.console.pixels[slot]) == light, what)
         if self.by_hand and light != "waiting":
             self._pause(PACE_S)
 
@@ -83,10 +79,10 @@ class Story:
         deadline = time.monotonic() + timeout_s
         while not (value := condition()):
             if time.monotonic() > deadline:
-                raise Unavailable(f"the demo failed: never saw {what!r}; the screen shows {self.console.board.screen}")
+                raise Unavailable(f"the demo failed: never saw {what!r}; the screen shows {self.console.screen}")
             self._pause(0.02)
         return value
 
     def _pause(self, seconds: float) -> None:
         if self.stop.wait(seconds):
-            raise Stopped
+            raise DemoQuit

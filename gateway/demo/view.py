@@ -17,7 +17,7 @@ from rich.text import Text
 
 from firmware.lib import palette, wire
 from gateway.nodes.colours import light_of
-from gateway.nodes.emulated import Controls
+from gateway.nodes.emulator.board import EmulatedBoard
 
 FRAME_S = 0.05
 HOLD_MS = wire.L4_HOLD_MS + 200
@@ -28,7 +28,7 @@ FLOOR, GAIN = 120, 1.8
 
 
 def show_live(
-    nodes: Mapping[str, Controls],
+    nodes: Mapping[str, EmulatedBoard],
     story: Callable[[], list[str]] = list,
     going_on: Callable[[], bool] = lambda: True,
     open_dashboard: Callable[[], None] | None = None,
@@ -38,7 +38,7 @@ def show_live(
     with _single_keys() as terminal, Live(auto_refresh=False) as live, suppress(KeyboardInterrupt):
         while going_on():
             desk = Table.grid(padding=(0, 2))
-            desk.add_row(*(_panel(name, controls) for name, controls in nodes.items()), keys.legend())
+            desk.add_row(*(_panel(name, board) for name, board in nodes.items()), keys.legend())
             *past, latest = story() or [""]
             live.update(Group(desk, "", *(Text(line, "dim") for line in past), Text(latest, "bold")), refresh=True)
             if select.select([terminal], [], [], FRAME_S)[0]:
@@ -48,7 +48,7 @@ def show_live(
 
 
 class _Keys:
-    def __init__(self, nodes: list[Controls], open_dashboard: Callable[[], None] | None) -> None:
+    def __init__(self, nodes: list[EmulatedBoard], open_dashboard: Callable[[], None] | None) -> None:
         self._open_dashboard = open_dashboard
         self._console, self._sentry = nodes[0], nodes[-1]
         self._present = False
@@ -56,11 +56,11 @@ class _Keys:
 
     def legend(self) -> RenderableType:
         rows = [("a", "approve"), ("A", "hold approve for 2 s"), ("d", "deny")]
-        if "approve" not in self._console.board.hardware.buttons:
+        if "approve" not in self._console.hardware.buttons:
             rows = []
-        if "main" in self._sentry.board.hardware.buttons:
+        if "main" in self._sentry.hardware.buttons:
             rows += [("b", "tap the single button"), ("B", "hold it")]
-        if self._sentry.board.hardware.presence is not None:
+        if self._sentry.hardware.presence is not None:
             rows.append(("p", "leave the desk" if self._present else "come to the desk"))
         if self._open_dashboard:
             rows.append(("o", "open the dashboard"))
@@ -71,20 +71,19 @@ class _Keys:
     def press(self, key: bytes) -> None:
         if key == b"o" and self._open_dashboard:
             self._open_dashboard()
-        if key == b"p" and self._sentry.board.hardware.presence is not None:
+        if key == b"p" and self._sentry.hardware.presence is not None:
             self._present = not self._present
             self._sentry.set_presence(self._present)
         node = self._sentry if key in b"bB" else self._console
         button = {b"a": "approve", b"d": "deny", b"b": "main"}.get(key.lower())
-        buttons = node.board.hardware.buttons
+        buttons = node.hardware.buttons
         if button and (button in buttons or len(buttons) == 1) and not self._finger.is_alive():
             arguments = (button, HOLD_MS) if key.isupper() else (button,)
             self._finger = threading.Thread(target=node.hold, args=arguments, daemon=True)
             self._finger.start()
 
 
-def _panel(name: str, controls: Controls) -> RenderableType:
-    board = controls.board
+def _panel(name: str, board: EmulatedBoard) -> RenderableType:
     lights = Text.assemble(*map(_dot, board.pixels))
     rest = board.screen or [light_of(board.pixels[0]) if board.pixels else "", "beep" if board.buzzer_hz else ""]
     lines = (Text(line, "cyan", no_wrap=True) for line in rest)

@@ -9,16 +9,19 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gateway.home import Home
-from host import projects
-from host.errors import AndonError, Unavailable
-from host.project_memory import ProjectMemory, read_state
-from host.sessions.place import project_root
+from gateway.knowledge.backend import MemoryBackend
+from host.base import projects
+from host.base.errors import AndonError, Unavailable
+from host.desk.sessions.place import project_root
+from host.jobs import queries
+from host.knowledge.project_memory import ProjectMemory, read_state
+from host.store.sql import Reader
 from memory import Entry, Memory, NewEntry, Project
 
 if TYPE_CHECKING:
     from gateway.client import Client
     from gateway.config import Config
-    from host.context import Context
+    from host.jobs.prompts import Context
 
 
 @dataclass(frozen=True)
@@ -48,44 +51,43 @@ class MemoryUser:
         here = self.project_in(cwd)
         return here if given in (here.name, project_root(cwd).name) else None
 
-    def meet(self, memory: Memory, project: Project) -> None:
-        if self._worker():
+    def meet(self, memory: MemoryBackend, project: Project) -> None:
+        if not isinstance(memory, Memory):
             with self._gateway() as gateway:
-                gateway.request("POST", "/v1/memory/projects", project.fields())
+                gateway.meet_project(**project.fields())
         elif memory.path.exists():
             self.projects(memory).meet(project)
 
     def projects(self, memory: Memory) -> ProjectMemory:
         return ProjectMemory(memory, self.home.state_db)
 
-    def add(self, memory: Memory, new: NewEntry) -> Entry:
+    def add(self, memory: MemoryBackend, new: NewEntry) -> Entry:
         new = new.model_copy(update={"untrusted": new.untrusted or self.is_untrusted()})
-        return memory.add(new if self._worker() else self.projects(memory).placed(new))
+        return memory.add(self.projects(memory).placed(new) if isinstance(memory, Memory) else new)
 
-    def prepared(self, memory: Memory, entries: list[NewEntry]) -> list[NewEntry]:
+    def prepared(self, memory: MemoryBackend, entries: list[NewEntry]) -> list[NewEntry]:
         """As an import of this user's is to be stored."""
         if self.is_untrusted():
             entries = [entry.model_copy(update={"untrusted": True}) for entry in entries]
-        return entries if self._worker() else self.projects(memory).all_placed(entries)
+        return self.projects(memory).all_placed(entries) if isinstance(memory, Memory) else entries
 
-    def context_from_gateway(self, memory: Memory, task: str, cwd: str | None, project: Project) -> "Context":
-        from host.context import Context
+    def context_from_gateway(self, memory: MemoryBackend, task: str, cwd: str | None, project: Project) -> "Context":
+        from host.jobs.prompts import Context
 
         with self._gateway() as gateway:
-            body = {"prompt": task, "cwd": cwd}
-            told = Context(**gateway.request("POST", "/v1/memory/context", body, headers=None, **project.fields()))
+            told = Context(**gateway.memory_context(task, cwd, **project.fields()))
         self.will_read(memory.get(each).untrusted for each in told.entries)
         return told
 
     def context_from_file(
         self, memory: Memory, config: "Config", task: str, cwd: str | None, project: Project
     ) -> "Context":
-        from host.context import compose, relevant_entries
-        from host.skills.library import Library
+        from host.knowledge.context import compose, relevant_entries
+        from host.knowledge.skills.library import SkillLibrary
 
         self.meet(memory, project)
         entries = relevant_entries(memory, config.memory, task, project)
-        skills = Library(self.home.skills, config.skills).relevant(task, cwd)
+        skills = SkillLibrary(self.home.skills, config.skills).relevant(task, cwd)
         told = compose(entries, skills, config.memory.context_chars)
         self.will_read(entry.untrusted for entry in entries if entry.id in told.entries)
         return told
@@ -96,8 +98,7 @@ class MemoryUser:
             return self.has_read_untrusted.is_set()
         if not self._worker():  # the file answers while the gateway restarts, and in a sandbox without loopback
             with suppress(sqlite3.Error, OSError), read_state(self.home.state_db) as state:
-                row = state and state.execute("SELECT untrusted FROM jobs WHERE id = ?", (self.job,)).fetchone()
-                return not row or bool(row[0])
+                return not (state and queries.is_trusted(Reader(state), self.job))
         with suppress(AndonError), self._gateway() as gateway:
             return bool(gateway.get_job(self.job)["untrusted"])
         return True
@@ -109,7 +110,7 @@ class MemoryUser:
         if self.job:
             try:
                 with self._gateway() as gateway:
-                    gateway.request("POST", "/v1/memory/untrusted-readers", {"job": self.job})
+                    gateway.mark_untrusted(self.job)
             except Unavailable as error:
                 raise Unavailable(f"a job reads untrusted words only once the gateway has noted it: {error}") from None
         self.has_read_untrusted.set()
@@ -117,9 +118,9 @@ class MemoryUser:
     def _worker(self) -> str | None:
         if not self.home.worker_login.exists():
             return None
-        from gateway.workers.login import Login
+        from gateway.mqtt.workers.login import WorkerLogin
 
-        return Login.read(self.home.worker_login).name
+        return WorkerLogin.read(self.home.worker_login).name
 
     def _gateway(self) -> "Client":
         from gateway.client import Client

@@ -3,26 +3,23 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from gateway.client import Client, Json
-from gateway.client.memory import MAX_QUERY_CHARS
+from gateway.client import Client
 from gateway.home import Home
-from memory import Entry, Filter, Hit, Memory, NewEntry, Results
-from memory.entries import EVERYTHING
+from host.replies import memory as replies
+from memory import Entry, Filter, Hit, NewEntry, Results
 from memory.store import WRITE_BATCH, Progress
 
 MAX_IMPORT_BYTES = 4 * 1024 * 1024
 
 
-class RemoteMemory(Memory):
+class RemoteMemory:
     """It has no model of its own: the gateway indexes and searches."""
 
     def __init__(self, home: Home) -> None:
-        super().__init__(home.memory_db)
         self._home = home
 
-    def add(self, new: NewEntry, *, key: str | None = None) -> Entry:
+    def add(self, new: NewEntry) -> Entry:
         with self._gateway() as gateway:
             return _entry(gateway.remember(**new.model_dump(mode="json", exclude_none=True)))
 
@@ -43,20 +40,22 @@ class RemoteMemory(Memory):
         with self._gateway() as gateway:
             return [*map(_entry, gateway.memory_entry(entry_id)["history"])]
 
-    def entries(self, where: Filter = EVERYTHING, *, limit: int = 100, cursor: int | None = None) -> Results[Entry]:
-        page = self._page("/v1/memory", where, limit=limit, cursor=cursor)
-        return Results(map(_entry, page["items"]), page["next"] and int(page["next"]))
+    def entries(self, where: Filter, *, limit: int, cursor: int | None = None) -> Results[Entry]:
+        with self._gateway() as gateway:
+            page = gateway.list_memory(limit, cursor=cursor, **where.model_dump(mode="json")).page()
+        return Results(map(_entry, page["items"]), int(page["next"]) if page["next"] else None)
 
-    def batches(self, where: Filter = EVERYTHING) -> Iterator[list[Entry]]:
+    def batches(self, where: Filter) -> Iterator[list[Entry]]:
         with self._gateway() as gateway:
             entries = map(_entry, gateway.export_memory(**where.model_dump(mode="json")))
             while batch := list(islice(entries, WRITE_BATCH)):
                 yield batch
 
-    def search(self, query: str, where: Filter = EVERYTHING, *, limit: int = 10, offset: int = 0) -> Results[Hit]:
-        page = self._page("/v1/memory/search", where, q=query[:MAX_QUERY_CHARS], limit=limit, cursor=offset)
+    def search(self, query: str, where: Filter, *, limit: int, offset: int = 0) -> Results[Hit]:
+        with self._gateway() as gateway:
+            page = gateway.search_memory_page(query, limit, cursor=offset, **where.model_dump(mode="json"))
         hits = (Hit(_entry(item), item["score"], item["why"], tuple(item["matched"])) for item in page["items"])
-        return Results(hits, page["next"] and int(page["next"]), page["notice"])
+        return Results(hits, int(page["next"]) if page["next"] else None, page["notice"])
 
     def forget(self, *entry_ids: str) -> None:
         with self._gateway(self._home.owner_token) as gateway:
@@ -65,15 +64,11 @@ class RemoteMemory(Memory):
             for entry_id in entry_ids:
                 gateway.forget(entry_id)
 
-    def _page(self, path: str, where: Filter, **query: Any) -> Json:
-        with self._gateway() as gateway:
-            return gateway.request("GET", path, **where.model_dump(mode="json"), **query)
-
     def _gateway(self, token_file: Path | None = None) -> Client:
         return Client(token=self._home.token_for_call(token_file or self._home.agent_token), home=self._home)
 
 
-def _entry(item: Json) -> Entry:
+def _entry(item: replies.Entry) -> Entry:
     return Entry.model_validate(item, extra="ignore")
 
 

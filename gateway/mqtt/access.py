@@ -4,7 +4,7 @@ import base64
 import hashlib
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 GATEWAY_LOGIN = "gateway"
 # Mosquitto's own default. The passwords are long and random, so stretching them adds nothing.
@@ -36,7 +36,7 @@ class Access:
     nodes: Mapping[str, str]
     clients: Mapping[str, str]
     discovery_prefix: str
-    workers: Mapping[str, str] = field(default_factory=dict)
+    workers: Mapping[str, str]
 
     def password_file(self) -> str:
         logins = {self.gateway_name: self.gateway_hash, **self.nodes, **self.clients}
@@ -73,8 +73,3 @@ class Access:
                 f"topic read andon/workers/{name}/down",
             ]
         return "\n".join(lines) + "\n"
-
-    def instructions(self) -> str:
-        return (
-            f"# Add to the broker's password_file:\n{self.password_file()}\n# Add to its acl_file:\n{self.acl_file()}"
-        )

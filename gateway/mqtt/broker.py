@@ -2,33 +2,19 @@
 
 import ssl
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from gateway import replies
 from gateway.config import LOOPBACK, Config
 from gateway.home import Home
 from gateway.mqtt.access import GATEWAY_LOGIN, Access, stable_hash
 from gateway.mqtt.link import Endpoint
 from gateway.mqtt.mosquitto import Mosquitto, end_orphan
-from host.errors import Invalid
-from host.nodes import Nodes
-from host.tokens import Tokens
+from host.auth.tokens import Tokens
+from host.base.errors import Invalid
+from host.desk.nodes import Nodes
 from host.workers.service import Workers
-
-
-@dataclass(frozen=True)
-class Reach:
-    """What a node or a worker needs to know to connect. `host` is set only for the owner's own broker."""
-
-    managed: bool
-    bind: str | None
-    host: str | None
-    port: int | None
-    tls_port: int | None
-    tls_name: str | None
-    ca_pem: str | None
-    tls_bind: str | None = None
 
 
 class Broker:
@@ -41,14 +27,9 @@ class Broker:
         end_orphan(home.broker)
         if config.mqtt.url:
             url = urlsplit(config.mqtt.url)
-            secure = url.scheme == "mqtts"
-            self.endpoint = Endpoint(
-                url.hostname or "",
-                url.port or (8883 if secure else 1883),
-                unquote(url.username or GATEWAY_LOGIN),
-                unquote(url.password or password),
-                _tls_context(config.mqtt.ca_file) if secure else None,
-            )
+            tls = _tls_context(config.mqtt.ca_file) if url.scheme == "mqtts" else None
+            username = unquote(url.username or GATEWAY_LOGIN)
+            self.endpoint = Endpoint.at(url, username, unquote(url.password or password), tls)
         else:
             self.child = Mosquitto(home.broker, config.mqtt)
             self.endpoint = Endpoint(str(LOOPBACK), self.child.port, GATEWAY_LOGIN, password)
@@ -64,26 +45,37 @@ class Broker:
         )
 
     def apply_logins(self) -> None:
+        access = self.access()
         if self.child:
-            self.child.grant(self.access())
+            self.child.grant(access)
         else:
             print(f"The broker at {self.endpoint} is yours. Andon needs this there:", file=sys.stderr)
-            print(self.access().instructions(), file=sys.stderr)
+            print(f"# Add to the broker's password_file:\n{access.password_file()}", file=sys.stderr)
+            print(f"# Add to its acl_file:\n{access.acl_file()}", file=sys.stderr)
 
-    def reach(self) -> Reach:
-        if not self.child:
-            host, port, ca_file = self.endpoint.host, self.endpoint.port, self._config.mqtt.ca_file
-            if not self.endpoint.tls:
-                return Reach(False, None, host, port, None, None, None)
-            return Reach(False, None, host, None, port, host, ca_file.expanduser().read_text() if ca_file else None)
-        if not self.child.tls_port:
-            return Reach(True, str(self.child.bind), None, self.child.port, None, None, None)
-        from gateway.mqtt.certificates import SERVER_NAME
+    def reach(self) -> replies.Broker:
+        child, endpoint = self.child, self.endpoint
+        found: replies.Broker = {
+            "managed": child is not None,
+            "bind": str(child.bind) if child else None,
+            "host": None if child else endpoint.host,
+            "port": None if endpoint.tls else endpoint.port,
+            "tls_port": None,
+            "tls_name": None,
+            "ca_pem": None,
+            "tls_bind": None,
+        }
+        if endpoint.tls:
+            found["tls_port"], found["tls_name"] = endpoint.port, endpoint.host
+            if ca_file := self._config.mqtt.ca_file:
+                found["ca_pem"] = ca_file.expanduser().read_text()
+        elif child and child.tls_port:
+            from gateway.mqtt.certificates import SERVER_NAME
 
-        ca_pem = (self._home.broker / "ca.pem").read_text()
-        child = self.child
-        tls_bind = str(child.tls_bind or child.bind)
-        return Reach(True, str(child.bind), None, child.port, child.tls_port, SERVER_NAME, ca_pem, tls_bind)
+            found["tls_port"], found["tls_name"] = child.tls_port, SERVER_NAME
+            found["tls_bind"] = str(child.tls_bind or child.bind)
+            found["ca_pem"] = (self._home.broker / "ca.pem").read_text()
+        return found
 
 
 def _tls_context(ca_file: Path | None) -> ssl.SSLContext:

@@ -7,7 +7,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from gateway.home import write_private
+from host.base.files import write_private
 
 # A node trusts this authority alone, so the name need not follow the gateway's address.
 SERVER_NAME = "andon-broker"

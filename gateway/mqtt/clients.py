@@ -6,15 +6,15 @@ from typing import Annotated
 
 from pydantic import Field, ValidationError
 
-from gateway.mqtt.link import Dropped, Link
-from host.errors import Busy, Forbidden, Invalid, NotFound
-from host.inputs import Input, Name, Seconds, describe
+from gateway.mqtt.link import BrokerConnection, Dropped
+from host.auth.tokens import Caller, Tokens
+from host.base.errors import Busy, Forbidden, Invalid, NotFound
+from host.base.inputs import Input, Name, Seconds, describe
+from host.desk.sessions.reports import Epoch, Report
+from host.desk.sessions.states import State
 from host.routes.deliveries import MAX_ID_CHARS
 from host.routes.route import Delivery
 from host.routes.service import Routes
-from host.sessions.reports import Epoch, Report
-from host.sessions.states import State
-from host.tokens import Caller, Tokens
 
 # The gateway's own broker refuses more, but the owner's may not.
 MAX_MESSAGE_BYTES = 1024 * 1024
@@ -37,8 +37,8 @@ class DeviceReport(Input):
     resets_at: Epoch | None = None
 
 
-class Clients:
-    def __init__(self, link: Link, tokens: Tokens, routes: Routes) -> None:
+class DeviceMessages:
+    def __init__(self, link: BrokerConnection, tokens: Tokens, routes: Routes) -> None:
         self._link, self._tokens, self._routes = link, tokens, routes
         link.subscribe("andon/clients/+/routes/+", self._to_route)
         link.subscribe("andon/clients/+/reports", self._to_lights)
@@ -60,8 +60,8 @@ class Clients:
         async def report(caller: Caller, payload: object, message_id: str | None) -> dict[str, object]:
             if not caller.may("agent"):
                 raise Forbidden(f"{caller.name} may not report; {WRONG_SCOPE}")
-            receipt = await self._routes.report(_report(caller.name, payload), caller.name, message_id)
-            return {"status": receipt.status}
+            result = await self._routes.report(_report(caller.name, payload), caller.name, message_id)
+            return {"status": result.status}
 
         await self._receive(topic, message, report)
 
@@ -73,19 +73,19 @@ class Clients:
         payload = _parse(message)
         message_id = _id_of(payload)
 
-        async def answer(**receipt: object) -> None:
+        async def answer(**result: object) -> None:
             if message_id is not None:
-                body = json.dumps({"id": message_id} | receipt)
+                body = json.dumps({"id": message_id} | result)
                 await self._link.publish(f"andon/clients/{login}/receipts", body, qos=1)
 
         try:
-            receipt = await operation(caller, payload, None if message_id is None else str(message_id))
+            result = await operation(caller, payload, None if message_id is None else str(message_id))
         except Busy:
             raise Dropped("rate limited") from None  # with no receipt, its sender tries again
         except (Forbidden, NotFound, Invalid) as error:
             await answer(status="refused", **named, error=str(error))
             raise Dropped(next(reason for kind, reason in DROPPED_AS.items() if isinstance(error, kind))) from None
-        await answer(**receipt)
+        await answer(**result)
 
 
 def _report(login: str, payload: object) -> Report:

@@ -9,16 +9,17 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
+from urllib.parse import SplitResult
 
 import aiomqtt
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from host.errors import AndonError
+from host.base.backoff import Backoff
+from host.base.errors import AndonError
 
 STATUS_TOPIC = "andon/desk/gateway"
-RETRY_S = 0.25
-MAX_RETRY_S = 2.0
+BACKOFF = Backoff(first_s=0.25, longest_s=2)
 MAX_HANDLERS = 2000
 NO_MATCHING_SUBSCRIBERS = 0x10
 log = logging.getLogger(__name__)
@@ -38,12 +39,16 @@ class Endpoint:
     password: str = field(repr=False)
     tls: ssl.SSLContext | None = None
 
+    @classmethod
+    def at(cls, url: SplitResult, username: str, password: str, tls: ssl.SSLContext | None) -> Self:
+        return cls(url.hostname or "", url.port or (8883 if tls else 1883), username, password, tls)
+
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
 
 
 @dataclass(frozen=True)
-class Presence:
+class StatusTopic:
     """Where a connection says `online` and `offline`. With an `identifier`, a new connection ends the old one."""
 
     topic: str
@@ -51,10 +56,15 @@ class Presence:
     identifier: str | None = None
 
 
-GATEWAY = Presence(STATUS_TOPIC, retain=True)
+GATEWAY = StatusTopic(STATUS_TOPIC, retain=True)
 
 
 class BrokerClient(aiomqtt.Client):
+    """Mends gaps and faults that aiomqtt's public interface has no way round, which is why its version is pinned.
+
+    Before raising the pin, read its client.py against this class, and run tests/gateway/mqtt/test_link.py.
+    """
+
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._reasons: dict[int, asyncio.Future[int]] = {}
@@ -113,8 +123,8 @@ class BrokerClient(aiomqtt.Client):
                 self._disconnected.set_exception(error)
 
 
-class Link:
-    def __init__(self, endpoint: Endpoint, presence: Presence = GATEWAY) -> None:
+class BrokerConnection:
+    def __init__(self, endpoint: Endpoint, presence: StatusTopic = GATEWAY) -> None:
         self.endpoint, self._presence = endpoint, presence
         self.connected = asyncio.Event()
         self.problem: str | None = "not connected yet"
@@ -146,7 +156,7 @@ class Link:
         return False
 
     async def run(self) -> None:
-        retry_s = RETRY_S
+        pauses_s = BACKOFF.pauses_s()
         while True:
             try:
                 await self._serve_connection()
@@ -157,11 +167,10 @@ class Link:
                 self.problem = problem
             if self.connected.is_set():
                 self.connected.clear()
-                retry_s = RETRY_S
+                pauses_s = BACKOFF.pauses_s()
                 for callback in self.on_disconnect:
                     await callback()
-            await asyncio.sleep(retry_s)
-            retry_s = min(retry_s * 2, MAX_RETRY_S)
+            await asyncio.sleep(next(pauses_s))
 
     async def _serve_connection(self) -> None:
         client = BrokerClient(

@@ -2,11 +2,10 @@
 
 import asyncio
 import json
-from dataclasses import replace
 
-from gateway.mqtt.link import Link
+from gateway.mqtt.link import BrokerConnection
 from host.store.database import Store
-from host.store.events import Event
+from host.store.event_types import Event, Payload
 from host.store.unwritten import Row
 
 # A broker hangs up on a packet that is over its limit, and the nodes would lose their link with it.
@@ -18,7 +17,7 @@ NEXT_EVENT = (
 )
 
 
-async def mirror_forever(store: Store, link: Link) -> None:
+async def mirror_forever(store: Store, link: BrokerConnection) -> None:
     """Follows the log from now, since MQTT keeps nothing for a listener that was away: that one asks the API."""
     after = store.last_event
     told: dict[str, Row] = {}
@@ -33,7 +32,7 @@ async def mirror_forever(store: Store, link: Link) -> None:
         await asyncio.sleep(GATHER_S)
 
 
-async def _mirror(store: Store, link: Link, after: int, newest: int) -> None:
+async def _mirror(store: Store, link: BrokerConnection, after: int, newest: int) -> None:
     """All these events are past. If nobody hears one, those of its type that follow had no listener either."""
     unheard: list[str] = []
     while row := store.one(NEXT_EVENT, after, newest, json.dumps(unheard)):
@@ -43,10 +42,8 @@ async def _mirror(store: Store, link: Link, after: int, newest: int) -> None:
         after = event.id
 
 
-async def _offer(link: Link, event: Event) -> bool:
-    return await link.offer(f"andon/events/{event.type.replace('.', '/')}", _body(event))
-
-
-def _body(event: Event) -> str:
-    body = json.dumps(vars(event))
-    return body if len(body) <= MAX_BODY_BYTES else json.dumps(vars(replace(event, data={"omitted": True})))
+async def _offer(link: BrokerConnection, event: Event[Payload]) -> bool:
+    body = json.dumps(event._asdict())
+    if len(body) > MAX_BODY_BYTES:
+        body = json.dumps(event._asdict() | {"data": {"omitted": True}})
+    return await link.offer(f"andon/events/{event.type.replace('.', '/')}", body)

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import psutil
 
-from gateway import ports
 from gateway.config import LOOPBACK, MqttSettings
-from gateway.home import write_private
 from gateway.mqtt.access import Access
-from gateway.programs import MOSQUITTO, locate
-from host.errors import Unavailable
+from gateway.system import ports
+from gateway.system.programs import MOSQUITTO, locate
+from host.base.errors import Unavailable
+from host.base.files import write_private
 
 MAX_PACKET_BYTES = 1024 * 1024
 MAX_LOG_BYTES = 4 * 1024 * 1024

@@ -1,4 +1,4 @@
-"""One node's way through one ask, and the rules for a press on it.
+"""How far one node has paged through one ask, and the rules for a press on it.
 
 The gateway turns the pages itself, so it knows that each was sent, and when, without taking the node's word.
 """
@@ -12,10 +12,10 @@ from firmware.lib import wire
 from gateway.nodes.heading import of_ask, spread
 from gateway.nodes.messages import Press
 from gateway.nodes.pages import height, paginate
-from host import diffs
-from host.asks.records import Ask
-from host.nodes import Node
-from host.sessions.records import Session
+from host.base import diffs
+from host.desk.asks.records import Ask
+from host.desk.nodes import Node
+from host.desk.sessions.records import Session
 
 ROWS = 8
 MAX_ALLOWABLE_BYTES = 1024
@@ -27,12 +27,12 @@ SLACK_S = 0.02
 _pages = lru_cache(maxsize=2)(paginate)
 
 
-class Refusal(Exception):
+class PressRefused(Exception):
     """Its argument fits on one row of the screen."""
 
 
 @dataclass
-class Reading:
+class AskProgress:
     ask: Ask
     heading: list[str]
     pages: list[list[str]]
@@ -41,10 +41,12 @@ class Reading:
     page: int = 0
 
     @classmethod
-    def begin(cls, ask: Ask, session: Session, node: Node, now: float, seated: Sequence[Session] = ()) -> "Reading":
+    def begin(
+        cls, ask: Ask, session: Session, node: Node, now: float, slotted: Sequence[Session] = ()
+    ) -> "AskProgress":
         if not node.has_screen:
             return cls(ask, [], [[]], now, _fits(ask.text))
-        heading, whole = of_ask(ask, session, seated), _what_is_decided(ask)
+        heading, whole = of_ask(ask, session, slotted), _what_is_decided(ask)
         text = whole if _fits(whole) else whole.encode()[:MAX_ALLOWABLE_BYTES].decode(errors="ignore") + "..."
         if not _tool_fits(ask):
             text = f"{ask.tool}: {text}"
@@ -86,23 +88,23 @@ class Reading:
 
     def judge(self, press: Press, node: Node, now: float) -> Literal["allow", "deny", "turn"]:
         if press.ask != self.ask.id:
-            raise Refusal("too late")
+            raise PressRefused("too late")
         if press.digest != wire.page_digest(self.ask.id, self.page, self.pages[self.page]):
             # A node whose screen has failed shows no lines, and may still deny.
             if press.digest != wire.page_digest(self.ask.id, self.page, []):
-                raise Refusal("it changed")
+                raise PressRefused("it changed")
             if press.button == "approve":
-                raise Refusal("cannot be seen")
+                raise PressRefused("cannot be seen")
         if now - press.held_ms / 1000 - self.sent_at < wire.READING_MS / 1000 - SLACK_S:
-            raise Refusal("too soon")
+            raise PressRefused("too soon")
         if press.button == "deny":
             return "deny"
         if not self.on_last_page:
             return "turn"
         if obstacle := self.obstacle(node):
-            raise Refusal(obstacle)
+            raise PressRefused(obstacle)
         if press.held_ms < self.hold_ms(node):
-            raise Refusal("hold it longer")
+            raise PressRefused("hold it longer")
         return "allow"
 
     def turn(self, now: float) -> None:

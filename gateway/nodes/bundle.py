@@ -6,14 +6,14 @@ import ssl
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from gateway.boards.hardware import Hardware, Kind
 from gateway.client import Client
-from gateway.home import write_private
 from gateway.nodes import release
-from host.errors import Invalid
-from host.nodes import check_id
+from gateway.nodes.boards.hardware import Hardware, Kind
+from gateway.replies import Broker
+from host.base.errors import Invalid
+from host.base.files import write_private
+from host.desk.nodes import check_id
 
 MAX_SSID_BYTES = 32
 PASSWORD_LENGTHS = range(8, 65)
@@ -21,7 +21,7 @@ HOST_NAME = re.compile(r"[A-Za-z0-9_.-]{1,253}")
 
 
 @dataclass(frozen=True)
-class Wifi:
+class WifiLogin:
     ssid: str
     password: str = field(repr=False)
 
@@ -37,12 +37,12 @@ class Wifi:
 
 
 @dataclass(frozen=True)
-class Plan:
+class NodePlan:
     """Everything about a node that is decided before it is paired."""
 
     kind: Kind
     hardware: Hardware
-    wifi: Wifi
+    wifi: WifiLogin
     broker_host: str
     node_id: str | None = None
     broker_port: int | None = None
@@ -59,31 +59,30 @@ class Plan:
             )
 
 
-def check_reach(plan: Plan, reach: dict[str, Any]) -> None:
+def check_reach(plan: NodePlan, reach: Broker) -> None:
     if plan.tls and not reach["tls_port"]:
         raise Invalid("the broker has no TLS port; set `tls_port = 8883` under [mqtt] and restart the gateway")
     if (plan.tls or not reach["port"]) and not reach["ca_pem"]:
         raise Invalid("a node must be given its broker's authority; set `ca_file` under [mqtt] and restart the gateway")
 
 
-def pair_and_write(gateway: Client, plan: Plan, folder: Path) -> str:
+def pair_and_write(gateway: Client, plan: NodePlan, folder: Path) -> str:
     """Return the node's id. The folder then holds its secrets."""
-    reach = gateway.request("GET", "/v1/broker")
+    reach = gateway.broker()
     check_reach(plan, reach)
     pixels = plan.hardware.pixels
-    pairing = {
-        "kind": plan.kind,
-        "id": plan.node_id,
-        "emulated": plan.emulated,
-        "has_screen": plan.hardware.screen is not None,
-        "pixel_count": pixels.count if pixels else 1,
-    }
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(folder / "node.json", "")  # pairing revokes the old key, so first see that the new can be kept
     except OSError as error:
         raise Invalid(f"cannot write to {folder} ({error.strerror}); name another folder") from None
-    paired = gateway.request("POST", "/v1/nodes", pairing)
+    paired = gateway.pair_node(
+        plan.kind,
+        id=plan.node_id,
+        emulated=plan.emulated,
+        has_screen=plan.hardware.screen is not None,
+        pixel_count=pixels.count if pixels else 1,
+    )
     secure = plan.tls or not reach["port"]
     settings = {
         "id": paired["id"],
@@ -101,7 +100,7 @@ def pair_and_write(gateway: Client, plan: Plan, folder: Path) -> str:
     }
     write_private(folder / "node.json", json.dumps(settings, ensure_ascii=False, indent=1))
     if secure:
-        first = reach["ca_pem"].partition(ssl.PEM_HEADER)[2].partition(ssl.PEM_FOOTER)[0]
+        first = str(reach["ca_pem"]).partition(ssl.PEM_HEADER)[2].partition(ssl.PEM_FOOTER)[0]
         (folder / "ca.der").write_bytes(ssl.PEM_cert_to_DER_cert(ssl.PEM_HEADER + first + ssl.PEM_FOOTER))
     for path, content in release.slot_files(release.read_sources(plan.kind)).items():
         (folder / "a" / path).parent.mkdir(parents=True, exist_ok=True)

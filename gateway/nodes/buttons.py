@@ -3,20 +3,24 @@
 import time
 from dataclasses import dataclass
 
+from gateway.nodes.ask_progress import PressRefused
+from gateway.nodes.connection import NodeConnection
 from gateway.nodes.messages import Gesture, Press
-from gateway.nodes.peer import Peer
-from gateway.nodes.reading import Refusal
-from host import switches
-from host.asks.records import Ask, open_asks
-from host.asks.service import Answer, Answerer, Asks
-from host.errors import AndonError, Conflict
-from host.nodes import Node, Nodes
+from host.base.errors import AndonError, Conflict
+from host.desk.ask_service import Answer, Answerer, Asks
+from host.desk.asks.records import Ask, open_asks
+from host.desk.nodes import Node, Nodes
+from host.replies import reply_from
+from host.replies.desk import Switch
 from host.routes.route import Delivery
 from host.routes.service import Routes
+from host.store import switches
+from host.store.catalogue import NODE_PAGE, NODE_REFUSED
 from host.store.database import Store
+from host.store.payloads import RefusedPress
 from host.store.sql import Tx
 
-DEFAULT_SWITCH: dict[str, switches.Switch] = {"tap": "do_not_disturb", "hold": "dispatch_paused"}
+DEFAULT_SWITCH: dict[str, Switch] = {"tap": "do_not_disturb", "hold": "dispatch_paused"}
 
 
 @dataclass(frozen=True)
@@ -26,34 +30,36 @@ class Buttons:
     asks: Asks
     routes: Routes
 
-    async def handle(self, node: Node, peer: Peer, message: Press | Gesture) -> None:
+    async def handle(self, node: Node, connection: NodeConnection, message: Press | Gesture) -> None:
         refusal = None
         try:
             if isinstance(message, Press):
-                await self._press(node, peer, message)
+                await self._press(node, connection, message)
             else:
                 await self._gesture(node, message)
-        except Refusal as error:
+        except PressRefused as error:
             refusal = cause = str(error)
         except AndonError as error:
             refusal, cause = "too late" if isinstance(error, Conflict) else "failed", str(error)
-        await peer.send({"type": "ack", "id": message.id, "refusal": refusal})
+        await connection.send({"type": "ack", "id": message.id, "refusal": refusal})
         if refusal:
-            await self.nodes.note(node.id, "refused", reason=cause, **message.model_dump(exclude={"id", "digest"}))
+            await self.nodes.note(
+                NODE_REFUSED.about(node.id, reply_from(RefusedPress, message.model_dump(), reason=cause))
+            )
 
-    async def _press(self, node: Node, peer: Peer, press: Press) -> None:
-        if not peer.reading:
-            raise Refusal("too late")
-        verdict = peer.reading.judge(press, node, time.monotonic())
+    async def _press(self, node: Node, connection: NodeConnection, press: Press) -> None:
+        if not connection.progress:
+            raise PressRefused("too late")
+        verdict = connection.progress.judge(press, node, time.monotonic())
         if verdict == "turn":
-            peer.reading.turn(time.monotonic())
-            await self.nodes.note(node.id, "page", ask=press.ask, page=peer.reading.page + 1)
+            connection.progress.turn(time.monotonic())
+            await self.nodes.note(NODE_PAGE.about(node.id, {"ask": press.ask, "page": connection.progress.page + 1}))
             return
         blind = verdict == "allow" and not node.has_screen
 
         def only_one_open(tx: Tx, _: Ask) -> None:
             if len(open_asks(tx)) != 1:
-                raise Refusal("several are open")
+                raise PressRefused("several are open")
 
         by = Answerer(node.id, "node", unseen=blind)
         await self.asks.answer(press.ask, Answer(decision=verdict), by, only_one_open if blind else None)

@@ -12,7 +12,7 @@ def light_of(pixel: Sequence[int]) -> str:
 
     def distance(name: str) -> float:
         full = LIGHTS[name][0]
-        return sum(abs(seen / max(pixel) - wanted / max(full)) for seen, wanted in zip(pixel, full, strict=True))
+        return sum(abs(shown / max(pixel) - wanted / max(full)) for shown, wanted in zip(pixel, full, strict=True))
 
     nearest = min(LIGHTS, key=distance)
     return "white" if nearest in ("stale", "idle") else nearest

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from firmware.lib import wire
-from gateway.mqtt.link import Link
-from gateway.nodes.messages import Beat, Reply
-from gateway.nodes.reading import Reading
-from host.errors import Unavailable
+from gateway.mqtt.link import BrokerConnection
+from gateway.nodes.ask_progress import AskProgress
+from gateway.nodes.messages import Beat, NodeReply
+from host.base.errors import Unavailable
 
 REPLY_TIMEOUT_S = 15
 
@@ -21,14 +21,14 @@ def encode(message: dict[str, Any]) -> bytes:
 
 
 @dataclass(eq=False)
-class Peer:
+class NodeConnection:
     node_id: str
     channel: wire.Channel
-    link: Link
+    link: BrokerConnection
     on_frame: Callable[[], None]
     heard_at: float = field(default_factory=time.monotonic)
     beat: Beat | None = None
-    reading: Reading | None = None
+    progress: AskProgress | None = None
     frame: dict[str, Any] | None = None
     frame_at: float = 0
     alarms: frozenset[tuple[str, float]] | None = None
@@ -61,7 +61,7 @@ class Peer:
         if error:
             raise Unavailable(f"{self.node_id}: {error}")
 
-    def take_reply(self, reply: Reply) -> None:
+    def take_reply(self, reply: NodeReply) -> None:
         if (waiting := self._replies.get(reply.id)) and not waiting.done():
             waiting.set_result(reply.error)
 

@@ -1,93 +1,86 @@
-"""The emulator's end of the dashboard: it tells the gateway how the board looks, and works its pins on request."""
+"""Sends an emulated board's lights and screen to the dashboard, and applies the presses that come back."""
 
 import secrets
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gateway.client import Client
 from gateway.home import Home
 from gateway.nodes.colours import light_of
-from gateway.nodes.faces import Touch
-from host.errors import AndonError
-
-if TYPE_CHECKING:
-    from gateway.nodes.emulated import Controls
+from gateway.nodes.emulator.board import TAP_MS, EmulatedBoard
+from gateway.nodes.previews import Touch
+from host.base.errors import AndonError
 
 RETRY_S = 1.0
 
 
-class Window:
-    """Call `notice` on each change of the board. The node runs on whether or not a gateway is there to be told."""
+class DashboardPreview:
+    """Works until it is closed. The node runs on whether or not a gateway is there to be told."""
 
-    def __init__(self, home: Home, node_id: str) -> None:
-        self._home, self._path = home, f"/v1/faces/{node_id}"
+    def __init__(self, home: Home, node_id: str, board: EmulatedBoard) -> None:
+        self._home, self._node_id, self._board = home, node_id, board
         self._changed, self._closed = threading.Event(), threading.Event()
-        self._controls: Controls | None = None
         self._screen: tuple[str, list[str], str | None] = ("", [], None)
         self._looking = threading.Lock()
         # Counts the connections, since each begins with no picture.
         self._connections = 0
-
-    def open(self, controls: "Controls") -> None:
-        self._controls = controls
-        self.notice()
+        board.watchers.append(self._notice)
+        self._notice()
         for work in (self._listen, self._tell):
-            threading.Thread(target=work, args=(controls,), daemon=True).start()
+            threading.Thread(target=work, daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
         self._changed.set()
 
-    def notice(self) -> None:
-        if self._controls:
-            board = self._controls.board
-            with self._looking:
-                if not self._screen[0] or board.screen != self._screen[1]:
-                    self._screen = (secrets.token_hex(8), board.screen, board.dots)
-            self._changed.set()
+    def _notice(self) -> None:
+        with self._looking:
+            if not self._screen[0] or self._board.screen != self._screen[1]:
+                self._screen = (secrets.token_hex(8), self._board.screen, self._board.dots)
+        self._changed.set()
 
-    def _listen(self, controls: "Controls") -> None:
+    def _listen(self) -> None:
         while not self._closed.is_set():
             with suppress(AndonError), Client(home=self._home) as gateway:
-                for line in gateway.lines("GET", f"{self._path}/touches"):
+                for line in gateway.touches(self._node_id):
                     if self._closed.is_set():
                         return
                     if line == "event: ready":
                         self._connections += 1
                         self._changed.set()
                     elif line.startswith("data:"):
-                        self._obey(controls, Touch.model_validate_json(line.removeprefix("data:")))
+                        self._obey(Touch.model_validate_json(line.removeprefix("data:")))
             self._closed.wait(RETRY_S)
 
-    def _obey(self, controls: "Controls", touch: Touch) -> None:
+    def _obey(self, touch: Touch) -> None:
         if touch.control == "presence":
-            controls.set_presence(touch.present)
+            self._board.set_presence(touch.present)
         elif touch.shown == self._screen[0]:  # else the screen changed while the press was on its way
-            controls.press(touch.control, touch.hold_ms)
+            self._board.hold(touch.control, max(touch.hold_ms, TAP_MS))  # the firmware would miss a briefer one
             # A press that waited behind this one was aimed at the same ask, and the next may read alike.
             with self._looking:
                 self._screen = (secrets.token_hex(8), *self._screen[1:])
             self._changed.set()
 
-    def _tell(self, controls: "Controls") -> None:
+    def _tell(self) -> None:
         told = None
         while self._changed.wait() and not self._closed.is_set():
             self._changed.clear()
-            news = (self._connections, self._picture(controls))
+            news = (self._connections, self._picture())
             if not self._connections or news == told:
                 continue
             try:
                 with Client(home=self._home) as gateway:
-                    gateway.request("PUT", self._path, news[1])
+                    gateway.show_picture(self._node_id, news[1])
                 told = news
             except AndonError:
                 self._closed.wait(RETRY_S)
                 self._changed.set()
 
-    def _picture(self, controls: "Controls") -> dict[str, Any]:
-        hardware = controls.board.hardware
+    def _picture(self) -> dict[str, Any]:
+        hardware = self._board.hardware
         return dict(zip(("screen_id", "lines", "dots"), self._screen, strict=True)) | {
-            "lights": [light_of(pixel) for pixel in controls.board.pixels],
+            "lights": [light_of(pixel) for pixel in self._board.pixels],
             "controls": [*hardware.buttons, *(["presence"] if hardware.presence is not None else [])],
         }

@@ -1,23 +1,24 @@
-"""From a board on a cable to a node that is online. An emulator's pty goes the same way."""
+"""Flashes a board, pairs it and waits until it is online. An emulator's pty is flashed the same way."""
 
 import base64
 import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from gateway.boards.install import install, interrupt
 from gateway.client import Client
 from gateway.mqtt.access import hash_password
-from gateway.nodes.bundle import Plan, pair_and_write
-from host.errors import Unavailable
+from gateway.nodes.boards.cable import Progress
+from gateway.nodes.boards.install import install, interrupt
+from gateway.nodes.bundle import NodePlan, pair_and_write
+from gateway.replies import Broker
+from host.base.errors import Unavailable
+from host.replies.desk import Node
 
 ONLINE_TIMEOUT_S = 60
-Progress = Callable[[str], None]
 
 
-def flash(gateway: Client, plan: Plan, port: str, progress: Progress) -> str:
+def flash(gateway: Client, plan: NodePlan, port: str, progress: Progress) -> str:
     """Return the node's id."""
     with TemporaryDirectory(prefix="andon-bundle-") as folder:
         known = {node["id"] for node in gateway.nodes()}
@@ -29,17 +30,17 @@ def flash(gateway: Client, plan: Plan, port: str, progress: Progress) -> str:
             install(port, Path(folder), progress)
         except BaseException:
             if node_id not in known:
-                gateway.request("DELETE", f"/v1/nodes/{node_id}")
+                gateway.remove_node(node_id)
             raise
     announce_login(gateway, node_id, progress)
     return node_id
 
 
-def recognise(gateway: Client, kind: str, settings: dict[str, Any]) -> dict[str, Any] | None:
+def recognise(gateway: Client, kind: str, settings: dict[str, Any]) -> Node | None:
     """The node that a board's settings belong to, unless its id has since gone to another board."""
     for node in gateway.nodes():
         if (node["id"], node["kind"], node["emulated"]) == (settings.get("id"), kind, False):
-            hashed = _login(gateway.request("GET", "/v1/broker"), node["id"]).partition(":")[2]
+            hashed = _login(gateway.broker(), node["id"]).partition(":")[2]
             salt = base64.b64decode(hashed.split("$")[3])
             is_current = hash_password(settings.get("broker", {}).get("password", ""), salt) == hashed
             # A reflash that was cut short leaves the board with a revoked password, and its node offline.
@@ -47,24 +48,24 @@ def recognise(gateway: Client, kind: str, settings: dict[str, Any]) -> dict[str,
     return None
 
 
-def _login(broker: dict[str, Any], node_id: str) -> str:
+def _login(broker: Broker, node_id: str) -> str:
     return str(next(line for line in broker["password_file"].splitlines() if line.startswith(f"{node_id}:")))
 
 
 def announce_login(gateway: Client, node_id: str, progress: Progress) -> None:
     """On the owner's own broker, only the owner can let a new node in."""
-    broker = gateway.request("GET", "/v1/broker")
+    broker = gateway.broker()
     if not broker["managed"]:
         progress(f"Put this line into your broker's password file, and reload it:\n{_login(broker, node_id)}")
 
 
-def wait_until_online(gateway: Client, node_id: str, progress: Progress, timeout_s: float = ONLINE_TIMEOUT_S) -> None:
+def wait_until_online(gateway: Client, node_id: str, progress: Progress) -> None:
     progress(f"Waiting for {node_id} to come online")
-    deadline = time.monotonic() + timeout_s
-    while gateway.request("GET", f"/v1/nodes/{node_id}")["state"] != "online":
+    deadline = time.monotonic() + ONLINE_TIMEOUT_S
+    while gateway.get_node(node_id)["state"] != "online":
         if time.monotonic() > deadline:
             raise Unavailable(
-                f"{node_id} is flashed but not online after {timeout_s:g} s; its screen, or `mpremote repl`, says why."
-                " Check the Wi-Fi password (2.4 GHz only), --broker-host and this machine's firewall"
+                f"{node_id} is flashed but not online after {ONLINE_TIMEOUT_S} s; its screen, or `mpremote repl`,"
+                " says why. Check the Wi-Fi password (2.4 GHz only), --broker-host and this machine's firewall"
             )
         time.sleep(0.1)

@@ -7,13 +7,13 @@ from datetime import time
 from functools import cached_property
 from typing import Any
 
+from gateway.nodes.ask_progress import ROWS, AskProgress
 from gateway.nodes.heading import of_session, spread
 from gateway.nodes.pages import fit, glyphs_in, height
-from gateway.nodes.reading import ROWS, Reading
-from host.asks.records import Ask
-from host.nodes import Node
-from host.sessions.records import Session, most_urgent
-from host.sessions.states import URGENCY, State
+from host.desk.asks.records import Ask
+from host.desk.nodes import Node
+from host.desk.sessions.records import Session, most_urgent
+from host.desk.sessions.states import URGENCY, State
 
 QUIET_BRIGHTNESS = 4
 ALARMS = (State.WAITING, State.ERROR)
@@ -76,7 +76,7 @@ def lights(sessions: list[Session], count: int) -> list[str]:
     return [str(light or State.OFFLINE) for light in (*(own.get(slot) for slot in range(count - 1)), last)]
 
 
-def frame(scene: Scene, node: Node, reading: Reading | None) -> dict[str, Any]:
+def frame(scene: Scene, node: Node, progress: AskProgress | None) -> dict[str, Any]:
     count = node.pixel_count if node.kind == "node01" else 1
     shown = lights(scene.sessions, count)
     # An incident may last for days, and must not hide a session that waits.
@@ -90,18 +90,18 @@ def frame(scene: Scene, node: Node, reading: Reading | None) -> dict[str, Any]:
         "inverse": [],
         "ask": None,
     }
-    if reading:
-        first, text = len(reading.heading), reading.pages[reading.page]
+    if progress:
+        first, text = len(progress.heading), progress.pages[progress.page]
         picture["ask"] = {
-            "id": reading.ask.id,
-            "page": reading.page,
+            "id": progress.ask.id,
+            "page": progress.page,
             "first": first,
             "last": first + len(text),
-            "hold_ms": reading.hold_ms(node),
+            "hold_ms": progress.hold_ms(node),
         }
         if node.has_screen:
-            lines = [*reading.heading, *text]
-            lines += [*[""] * (ROWS - 1 - sum(map(height, lines))), reading.footer(node)]
+            lines = [*progress.heading, *text]
+            lines += [*[""] * (ROWS - 1 - sum(map(height, lines))), progress.footer(node)]
             picture.update(lines=lines, inverse=[*range(first), len(lines) - 1])
     elif node.has_screen:
         picture["lines"], picture["inverse"] = scene.overview

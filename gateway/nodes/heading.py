@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from gateway.nodes.pages import COLUMNS, columns, fit
-from host.asks.records import Ask
-from host.sessions.records import Session
+from host.desk.asks.records import Ask
+from host.desk.sessions.records import Session
 
 
 def spread(left: str, right: str) -> str:
@@ -19,13 +19,13 @@ def of_session(session: Session) -> list[str]:
     return _lines(session, session.project, session.branch)
 
 
-def of_ask(ask: Ask, session: Session, seated: Sequence[Session]) -> list[str]:
+def of_ask(ask: Ask, session: Session, slotted: Sequence[Session]) -> list[str]:
     """Where the project's name does not say which folder it is, more of the path takes the terminal's place."""
     if not (ask.folder and ask.project):
         return _lines(session, ask.project, session.branch)
     lines, folder = _lines(session, ask.project, ask.branch), PurePath(ask.folder)
     top = _top(ask, folder, session)
-    twins = [PurePath(each.project_root) for each in seated if each.project == ask.project and each.project_root]
+    twins = [PurePath(each.project_root) for each in slotted if each.project == ask.project and each.project_root]
     steps = [*_step_that_differs(top, twins), ask.project, *folder.relative_to(top).parts]
     if len(steps) > 1:
         lines[0] = _ending(f"{session.slot} ", "/".join(steps))

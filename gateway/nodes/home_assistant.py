@@ -5,12 +5,12 @@ import json
 from importlib.metadata import version
 from typing import Any
 
-from gateway.mqtt.link import STATUS_TOPIC, Link
-from gateway.nodes.roster import Roster
-from host import switches
-from host.nodes import Node, Nodes
-from host.sessions.records import most_urgent, seated
-from host.sessions.states import State
+from gateway.mqtt.link import STATUS_TOPIC, BrokerConnection
+from gateway.nodes.online import OnlineNodes
+from host.desk.nodes import Node, Nodes
+from host.desk.sessions.records import most_urgent, slotted
+from host.desk.sessions.states import State
+from host.store import switches
 from host.store.database import Store
 
 DESK_TOPIC = "andon/desk/state"
@@ -41,26 +41,26 @@ PRESENCE = {"platform": "binary_sensor", "device_class": "occupancy", "value_tem
 
 
 class HomeAssistant:
-    def __init__(self, prefix: str, store: Store, nodes: Nodes, roster: Roster, link: Link) -> None:
-        self._prefix, self._store, self._nodes, self._roster, self._link = prefix, store, nodes, roster, link
+    def __init__(
+        self, prefix: str, store: Store, nodes: Nodes, online_nodes: OnlineNodes, link: BrokerConnection
+    ) -> None:
+        self._prefix, self._store, self._link = prefix, store, link
+        self._nodes, self._online_nodes = nodes, online_nodes
         self._origin = {"name": "Andon", "sw_version": version("andon")}
         self._published: dict[str, str] = {}
         self._publishing = asyncio.Lock()
         link.subscribe(f"{prefix}/status", self._on_status)
-        link.on_connect.append(self._publish_all)
+        link.on_connect.append(lambda: self._publish(unchanged_too=True))
 
     async def run(self) -> None:
         while not self._store.closing:
-            seen = self._store.last_event
+            last_event = self._store.last_event
             await self._publish()
-            await self._store.wait_past(seen)
+            await self._store.wait_past(last_event)
 
     async def _on_status(self, _: str, payload: bytes) -> None:
         if payload == b"online":
-            await self._publish_all()
-
-    async def _publish_all(self) -> None:
-        await self._publish(unchanged_too=True)
+            await self._publish(unchanged_too=True)
 
     async def _publish(self, *, unchanged_too: bool = False) -> None:
         async with self._publishing:  # or an older state could be retained after a newer one
@@ -74,7 +74,7 @@ class HomeAssistant:
 
     def _messages(self) -> dict[str, dict[str, Any]]:
         desk = {
-            "state": most_urgent(seated(self._store)) or State.OFFLINE,
+            "state": most_urgent(slotted(self._store)) or State.OFFLINE,
             "open_asks": self._store.value("SELECT count(*) FROM asks WHERE state = 'open'"),
             "do_not_disturb": switches.is_on(self._store, "do_not_disturb"),
         }
@@ -84,8 +84,11 @@ class HomeAssistant:
         return messages
 
     def _node(self, node: Node) -> dict[str, dict[str, Any]]:
-        peer = self._roster.online.get(node.id)
-        state = {"online": peer is not None, "presence": peer.beat.presence if peer and peer.beat else None}
+        connection = self._online_nodes.online.get(node.id)
+        state = {
+            "online": connection is not None,
+            "presence": connection.beat.presence if connection and connection.beat else None,
+        }
         entities = {"online": ONLINE} | ({"presence": PRESENCE} if node.kind == "node02" else {})
         return self._device(node.id, f"andon/desk/nodes/{node.id}", entities, state)
 

@@ -36,16 +36,16 @@ class Gesture(BaseModel):
     gesture: Literal["tap", "hold"]
 
 
-class Reply(BaseModel):
+class NodeReply(BaseModel):
     type: Literal["reply"]
     id: int
     error: str | None
 
 
-class Note(BaseModel):
+class NodeLog(BaseModel):
     type: Literal["log", "crash"]
     text: str
 
 
-Message = Beat | Press | Gesture | Reply | Note
+Message = Beat | Press | Gesture | NodeReply | NodeLog
 MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="type")])

@@ -13,12 +13,15 @@ from functools import lru_cache
 from pydantic import ValidationError
 
 from firmware.lib import wire
-from gateway.mqtt.link import Dropped, Link
-from gateway.nodes.faces import Faces
-from gateway.nodes.messages import MESSAGE, Beat, Gesture, Note, Press, Reply
-from gateway.nodes.peer import Peer
-from host.errors import Conflict, NotFound, Unavailable
-from host.nodes import Node, Nodes
+from gateway.mqtt.link import BrokerConnection, Dropped
+from gateway.nodes.connection import NodeConnection
+from gateway.nodes.messages import MESSAGE, Beat, Gesture, NodeLog, NodeReply, Press
+from gateway.nodes.previews import NodePreviews
+from host.base.errors import Conflict, NotFound, Unavailable
+from host.desk.nodes import Node, Nodes
+from host.replies import desk as replies
+from host.replies import reply_from
+from host.store.catalogue import NODE_CRASH, NODE_LOG, NODE_OFFLINE, NODE_ONLINE, NODE_PRESENCE, NODE_UPDATED
 
 # Three heartbeats. A will can come much later than its keepalive promises, or never.
 SILENCE_S = 15
@@ -27,46 +30,51 @@ MAX_OFFERS = 4
 _key_of = lru_cache(maxsize=1024)(wire.Key)
 
 
-class Roster:
-    def __init__(self, nodes: Nodes, link: Link, on_button: Callable[[Node, Peer, Press | Gesture], Awaitable[None]]):
-        self.online: dict[str, Peer] = {}
-        self.faces = Faces(nodes, self.online)
+class OnlineNodes:
+    def __init__(
+        self,
+        nodes: Nodes,
+        link: BrokerConnection,
+        on_button: Callable[[Node, NodeConnection, Press | Gesture], Awaitable[None]],
+    ):
+        self.online: dict[str, NodeConnection] = {}
+        self.previews = NodePreviews(nodes, self.online)
         self._nodes, self._link, self._on_button = nodes, link, on_button
-        self._offers: dict[str, list[Peer]] = {}
+        self._offers: dict[str, list[NodeConnection]] = {}
         # What the store has yet to take: why a node went, and which ones came.
         self._lost_for: dict[str, str] = {}
         self._unmarked: set[str] = set()
         link.subscribe(wire.up_topic("+"), self._receive)
         link.on_disconnect.append(self._lose_all)
 
-    def peer(self, node_id: str) -> Peer:
-        if peer := self.online.get(self._nodes.get(node_id).id):
-            return peer
+    def connection(self, node_id: str) -> NodeConnection:
+        if connection := self.online.get(self._nodes.get(node_id).id):
+            return connection
         raise Conflict(f"{node_id} is offline; check its power and Wi-Fi")
 
-    def describe(self, node: Node) -> dict[str, object]:
-        peer = self.online.get(node.id)
-        live = {"state": "online" if peer else "offline"}  # a failing store is behind
-        return node.public() | live | {"telemetry": peer.beat.model_dump() if peer and peer.beat else None}
+    def describe(self, node: Node) -> replies.Node:
+        connection = self.online.get(node.id)
+        state = "online" if connection else "offline"  # a failing store is behind
+        return reply_from(replies.Node, node, state=state, telemetry=connection.beat if connection else None)
 
     async def lose(self, node_id: str, reason: str) -> None:
-        if peer := self.online.pop(node_id, None):
-            peer.close()
+        if connection := self.online.pop(node_id, None):
+            connection.close()
         with suppress(Unavailable):  # `watch` writes it when there is room
-            await self._nodes.mark(node_id, "offline", reason=self._lost_for.setdefault(node_id, reason))
+            await self._nodes.mark(NODE_OFFLINE.about(node_id, {"reason": self._lost_for.setdefault(node_id, reason)}))
             self._lost_for.pop(node_id, None)
-        self.faces.announce()
+        self.previews.announce()
 
     async def watch(self) -> None:
         while True:
             for node in self._nodes.all():
-                peer = self.online.get(node.id)
-                if peer and time.monotonic() - peer.heard_at > SILENCE_S:
+                connection = self.online.get(node.id)
+                if connection and time.monotonic() - connection.heard_at > SILENCE_S:
                     await self.lose(node.id, f"silent for {SILENCE_S} s")
-                elif not peer and node.state == "online":
+                elif not connection and node.state == "online":
                     await self.lose(node.id, "not heard since the gateway started")
-                elif peer and peer.beat and node.id in self._unmarked:
-                    await self._mark_online(node, peer.beat)
+                elif connection and connection.beat and node.id in self._unmarked:
+                    await self._mark_online(node, connection.beat)
             await asyncio.sleep(1)
 
     async def _lose_all(self) -> None:
@@ -90,57 +98,60 @@ class Roster:
             if envelope.message["type"] == "will":
                 await self.lose(node.id, "its connection broke")
                 return
-            peer: Peer | None = current
+            connection: NodeConnection | None = current
         else:
-            peer = next((offer for offer in self._offers.get(node.id, ()) if offer.channel.carries(envelope)), None)
-        if not peer:
+            connection = next(
+                (offer for offer in self._offers.get(node.id, ()) if offer.channel.carries(envelope)), None
+            )
+        if not connection:
             if envelope.message["type"] != "will":
                 await self._welcome(node, envelope.node_nonce)
             if envelope.gateway_nonce != wire.UNKNOWN:
                 raise Dropped("replayed")
             return
 
-        message = MESSAGE.validate_python(peer.channel.accept(envelope))
-        peer.heard_at = time.monotonic()
+        message = MESSAGE.validate_python(connection.channel.accept(envelope))
+        connection.heard_at = time.monotonic()
         if isinstance(message, Beat):
-            await self._take_beat(node, peer, message)
-        elif peer is not current:
+            await self._take_beat(node, connection, message)
+        elif connection is not current:
             raise Dropped("malformed")  # a connection begins with a heartbeat
-        elif isinstance(message, Reply):
-            peer.take_reply(message)
-        elif isinstance(message, Note):
-            await self._nodes.note(node.id, message.type, text=message.text)
+        elif isinstance(message, NodeReply):
+            connection.take_reply(message)
+        elif isinstance(message, NodeLog):
+            event_type = NODE_CRASH if message.type == "crash" else NODE_LOG
+            await self._nodes.note(event_type.about(node.id, {"text": message.text}))
             if message.type == "crash":
-                await peer.send({"type": "crash_noted"})
+                await connection.send({"type": "crash_noted"})
         else:
-            await self._on_button(node, peer, message)
+            await self._on_button(node, connection, message)
 
     async def _welcome(self, node: Node, node_nonce: bytes) -> None:
         offers = self._offers.setdefault(node.id, [])
-        peer = next((offer for offer in offers if offer.channel.node_nonce == node_nonce), None)
-        if not peer:
+        connection = next((offer for offer in offers if offer.channel.node_nonce == node_nonce), None)
+        if not connection:
             channel = wire.Channel(_key_of(node.key), wire.down_topic(node.id), node_nonce, wire.new_nonce())
-            peer = Peer(node.id, channel, self._link, self.faces.announce)
-            offers[:] = [*offers[1 - MAX_OFFERS :], peer]
-        await peer.send({"type": "welcome"})
+            connection = NodeConnection(node.id, channel, self._link, self.previews.announce)
+            offers[:] = [*offers[1 - MAX_OFFERS :], connection]
+        await connection.send({"type": "welcome"})
 
     async def _mark_online(self, node: Node, beat: Beat) -> None:
         self._unmarked.discard(node.id)
         self._lost_for.pop(node.id, None)
         try:
-            await self._nodes.mark(node.id, "online", **beat.model_dump())
+            await self._nodes.mark(NODE_ONLINE.about(node.id, reply_from(replies.Telemetry, beat)))
         except Unavailable:
             self._unmarked.add(node.id)
 
-    async def _take_beat(self, node: Node, peer: Peer, beat: Beat) -> None:
-        before, peer.beat = peer.beat, beat
+    async def _take_beat(self, node: Node, connection: NodeConnection, beat: Beat) -> None:
+        before, connection.beat = connection.beat, beat
         if not before:
-            self._offers[node.id].remove(peer)
+            self._offers[node.id].remove(connection)
             if replaced := self.online.get(node.id):
                 replaced.close()
-            self.online[node.id] = peer
+            self.online[node.id] = connection
             await self._mark_online(node, beat)
         elif beat.presence != before.presence:
-            await self._nodes.note(node.id, "presence", present=beat.presence)
+            await self._nodes.note(NODE_PRESENCE.about(node.id, {"present": beat.presence}))
         if before and before.on_trial and not beat.on_trial:
-            await self._nodes.note(node.id, "updated", firmware=beat.firmware)
+            await self._nodes.note(NODE_UPDATED.about(node.id, {"firmware": beat.firmware}))

@@ -16,8 +16,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from gateway.glyphs import Glyph, glyph_for
-from host.escaping import escape, visible
+from gateway.nodes.glyphs import Glyph, glyph_for
+from host.base.escaping import escape, visible
 
 COLUMNS = 16
 GLYPH_ROWS = 2

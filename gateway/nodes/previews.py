@@ -1,4 +1,4 @@
-"""How each node looks now, and a hand on an emulated one's buttons.
+"""What each node shows now, for the dashboard, and presses from there on an emulated node's buttons.
 
 An emulator tells what its own pixels and screen show. Of a real board, only the last frame that it was sent is known.
 """
@@ -10,17 +10,18 @@ import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from pydantic import Field
 
-from gateway.nodes.peer import Peer
-from host.errors import Conflict, Forbidden, Invalid
-from host.inputs import Input, Name
-from host.nodes import Node, Nodes
+from gateway.nodes.connection import NodeConnection
+from gateway.replies import Control, Face
+from host.base.errors import Conflict, Forbidden, Invalid
+from host.base.inputs import Input, Name
+from host.desk.nodes import Node, Nodes
+from host.replies import reply_from
 from host.store.database import Store
 
-Control = Literal["approve", "deny", "main", "presence"]
 MAX_HOLD_MS = 5000
 # Each wait looks up this often, for a shutdown and for a change that nothing announced.
 LOOK_S = 1.0
@@ -44,7 +45,7 @@ class Touch(Input):
 
 
 @dataclass(eq=False)
-class Emulator:
+class EmulatorConnection:
     picture: Picture | None = None
     # Its picture lags behind its frames by no known time, so from then on only the owner gets it.
     has_shown_a_secret: bool = False
@@ -60,10 +61,10 @@ class Emulator:
             yield touch
 
 
-class Faces:
-    def __init__(self, nodes: Nodes, online: Mapping[str, Peer]) -> None:
+class NodePreviews:
+    def __init__(self, nodes: Nodes, online: Mapping[str, NodeConnection]) -> None:
         self._nodes, self._online = nodes, online
-        self._emulators: dict[str, Emulator] = {}
+        self._emulators: dict[str, EmulatorConnection] = {}
         self._changed = asyncio.Event()
 
     def announce(self) -> None:
@@ -73,15 +74,15 @@ class Faces:
         self._changed = asyncio.Event()
 
     async def wait(
-        self, store: Store, seen: str, timeout_s: float, *, for_owner: bool = False
-    ) -> tuple[str, list[dict[str, Any]]]:
-        """The faces and their version, once that is not the one `seen`."""
+        self, store: Store, known_version: str, timeout_s: float, *, for_owner: bool = False
+    ) -> tuple[str, list[Face]]:
+        """The previews and their version, once that is not the one `known_version`."""
         deadline = time.monotonic() + timeout_s
         while True:
-            faces = [self._face(node, for_owner) for node in self._nodes.all()]
-            version = hashlib.sha256(json.dumps(faces).encode()).hexdigest()[:16]
-            if version != seen or store.closing or (left_s := deadline - time.monotonic()) <= 0:
-                return version, faces
+            previews = [self._preview(node, for_owner) for node in self._nodes.all()]
+            version = hashlib.sha256(json.dumps(previews).encode()).hexdigest()[:16]
+            if version != known_version or store.closing or (left_s := deadline - time.monotonic()) <= 0:
+                return version, previews
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(left_s, LOOK_S)):
                     await self._changed.wait()
@@ -93,8 +94,8 @@ class Faces:
         return node
 
     @contextmanager
-    def plug_in(self, node: Node) -> Iterator[Emulator]:
-        emulator = self._emulators[node.id] = Emulator()
+    def plug_in(self, node: Node) -> Iterator[EmulatorConnection]:
+        emulator = self._emulators[node.id] = EmulatorConnection()
         try:
             yield emulator
         finally:
@@ -107,7 +108,7 @@ class Faces:
         self.announce()
 
     def touch(self, node_id: str, touch: Touch) -> None:
-        emulator, face = self._emulator(node_id), self._face(self._nodes.get(node_id), for_owner=True)
+        emulator, face = self._emulator(node_id), self._preview(self._nodes.get(node_id), for_owner=True)
         if not (emulator.picture and face["controls"]):
             raise Conflict(f"{node_id} is offline; wait for it to connect")
         if touch.control not in face["controls"]:
@@ -118,24 +119,31 @@ class Faces:
             raise Conflict(f"{node_id} has yet to take the last press; press again in a moment")
         emulator.touches.put_nowait(touch.model_copy(update={"shown": emulator.picture.screen_id}))
 
-    def _emulator(self, node_id: str) -> Emulator:
+    def _emulator(self, node_id: str) -> EmulatorConnection:
         node = self.emulated(node_id)
         if emulator := self._emulators.get(node.id):
             return emulator
         raise Conflict(f"the emulator of {node.id} is not running; start it with `gateway node emulate {node.kind}`")
 
-    def _face(self, node: Node, for_owner: bool) -> dict[str, Any]:
-        peer, emulator = self._online.get(node.id), self._emulators.get(node.id)
-        face = {name: getattr(node, name) for name in ("id", "kind", "emulated", "has_screen", "pixel_count", "since")}
-        face |= {"state": "online" if peer else "offline", "presence": peer and peer.beat and peer.beat.presence}
-        face |= {"source": None, "lights": [], "lines": [], "inverse": [], "dots": None, "controls": [], "shown": None}
-        if not (peer and (frame := peer.frame)):
+    def _preview(self, node: Node, for_owner: bool) -> Face:
+        connection, emulator = self._online.get(node.id), self._emulators.get(node.id)
+        face = reply_from(
+            Face,
+            {"source": None, "lights": [], "lines": [], "inverse": [], "dots": None, "controls": [], "shown": None}
+            | vars(node),
+            state="online" if connection else "offline",
+            presence=connection and connection.beat and connection.beat.presence,
+        )
+        if not (connection and (frame := connection.frame)):
             return face
-        if not for_owner and _shows_a_secret(peer):
+        face["source"], face["lights"] = "frame", frame["lights"]
+        if not for_owner and _shows_a_secret(connection):
             lines = [*frame["lines"][: frame["ask"]["first"]], *IN_PLACE_OF_A_SECRET] if frame["lines"] else []
-            return face | {"source": "frame", "lights": frame["lights"], "lines": lines}
+            face["lines"] = lines
+            return face
         if not (emulator and (picture := emulator.picture)) or (emulator.has_shown_a_secret and not for_owner):
-            return face | {"source": "frame"} | {name: frame[name] for name in ("lights", "lines", "inverse")}
+            face["lines"], face["inverse"] = frame["lines"], frame["inverse"]
+            return face
         # Stale and idle are both white, and differ in a rhythm that one look does not catch.
         stale = {index for index, light in enumerate(frame["lights"]) if light == "stale"}
         names = {"white": "idle", "dark": "offline"}
@@ -145,9 +153,9 @@ class Faces:
         ]
         # Two asks may read the same.
         shown = f"{picture.screen_id} {frame['ask']['id'] if frame['ask'] else ''}".rstrip()
-        seen = picture.model_dump(include={"lines", "dots", "controls"})
-        return face | seen | {"source": "emulator", "lights": lights, "shown": shown}
+        face |= {"lines": picture.lines, "dots": picture.dots, "controls": picture.controls}
+        return face | {"source": "emulator", "lights": lights, "shown": shown}
 
 
-def _shows_a_secret(peer: Peer | None) -> bool:
-    return bool(peer and peer.reading and peer.reading.ask.masked)
+def _shows_a_secret(connection: NodeConnection | None) -> bool:
+    return bool(connection and connection.progress and connection.progress.ask.masked)

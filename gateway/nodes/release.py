@@ -7,7 +7,8 @@ from importlib.metadata import version as package_version
 from pathlib import Path
 
 import firmware
-from host.errors import Invalid
+from host.base.errors import Invalid
+from host.base.user_files import read_text
 
 SOURCE = Path(firmware.__file__).parent
 VERSION_FILE = "version"
@@ -32,12 +33,7 @@ def read_sources(kind: str, folder: Path = SOURCE) -> dict[str, str]:
         name = f"firmware/{path.relative_to(folder).as_posix()}"
         if not re.fullmatch(MODULE_PATH, name):
             raise Invalid(f"{path} is no name for a module; rename it with letters, digits and _, or remove it")
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise Invalid(f"{path} is over {MAX_FILE_BYTES // 1024} KiB, too much for a node to compile; split it")
-        try:
-            sources[name] = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise Invalid(f"{path} is not UTF-8; save it as UTF-8") from None
+        sources[name] = read_text(path, MAX_FILE_BYTES, "split it, or a node cannot compile it")
     return sources
 
 

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Mapping
 
 from gateway.nodes import release
 from gateway.nodes.messages import Beat
-from gateway.nodes.roster import Roster
-from host.errors import Conflict, Unavailable
+from gateway.nodes.online import OnlineNodes
+from host.base.errors import Conflict, Unavailable
 from host.store.database import Store
 
 # A node holds several copies of a message while it checks and decodes it.
@@ -15,33 +15,34 @@ CHUNK_BYTES = 1024
 OUTCOME_TIMEOUT_S = 120
 
 
-class Updates:
-    def __init__(self, store: Store, roster: Roster) -> None:
-        self._store, self._roster = store, roster
+class FirmwareUpdater:
+    def __init__(self, store: Store, online_nodes: OnlineNodes) -> None:
+        self._store, self._online_nodes = store, online_nodes
         self._under_way: set[str] = set()
 
     async def run(self, node_id: str, files: Mapping[str, bytes], force: bool) -> AsyncIterator[str]:
         """Yield progress. Ending without an error means that the node runs these files and has kept them."""
-        peer, version = self._roster.peer(node_id), release.version_of(files)
+        connection, version = self._online_nodes.connection(node_id), release.version_of(files)
         if node_id in self._under_way:
             raise Conflict(f"{node_id} is being updated already; wait for that to end")
-        if peer.beat and peer.beat.firmware == version and not (force or peer.beat.safe_mode or peer.beat.on_trial):
+        last = connection.beat
+        if last and last.firmware == version and not (force or last.safe_mode or last.on_trial):
             yield f"{node_id} runs {version} already"
             return
         self._under_way.add(node_id)
         try:
-            await peer.command("update_begin")
+            await connection.command("update_begin")
             for number, (path, content) in enumerate(files.items(), 1):
                 yield f"Sending {path} ({number} of {len(files)})"
                 for offset in range(0, len(content) or 1, CHUNK_BYTES):
                     data = base64.b64encode(content[offset : offset + CHUNK_BYTES]).decode()
-                    await peer.command("update_write", path=path, offset=offset, data=data)
-            await peer.command("update_commit", digest=release.digest(files))
+                    await connection.command("update_write", path=path, offset=offset, data=data)
+            await connection.command("update_commit", digest=release.digest(files))
             yield f"{node_id} restarts to try {version}"
 
             def settled_beat() -> Beat | None:
-                now = self._roster.online.get(node_id)
-                return now.beat if now and now is not peer and now.beat and not now.beat.on_trial else None
+                now = self._online_nodes.online.get(node_id)
+                return now.beat if now and now is not connection and now.beat and not now.beat.on_trial else None
 
             beat = await self._store.wait_until(settled_beat, bool, OUTCOME_TIMEOUT_S)
         finally:

@@ -4,15 +4,21 @@ import time
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from gateway import agents, config, ports, stores
+from gateway import config
+from gateway.agents.setup import diagnosis
 from gateway.client import Client
 from gateway.home import Home
-from gateway.watchdog.process import holder
-from gateway.watchdog.traces import watchdog_lock
-from host.errors import AndonError, Unavailable
+from gateway.ops.watchdog.gateway_process import holder
+from gateway.replies import ConfigState, Diagnostics
+from gateway.server import stores
+from gateway.system import ports
+from host.base.errors import AndonError, Unavailable
 from host.jobs.offers import qualified, worker_of
+from host.replies.chat import Channel
+from host.replies.desk import Node
+from host.replies.workers import Worker
 from host.watchdog import files as incident_files
 from host.watchdog.agents import check_agent
 from memory import presence
@@ -35,7 +41,7 @@ def _failed(subject: str, problem: str, usual_fix: str = "") -> Finding:
 def examine(home: Home, user_home: Path) -> Iterator[Finding]:
     settings = None
     try:
-        settings = config.load(home.config) if home.config.exists() else config.Config()
+        settings = config.read_if_present(home.config)
         yield Finding("config", "ok", str(home.config))
     except AndonError as error:
         yield Finding("config", "failed", str(error), "correct the file")
@@ -48,7 +54,7 @@ def examine(home: Home, user_home: Path) -> Iterator[Finding]:
     else:
         heard_from = yield from _gateway(home, settings)
     yield from _watchdog(home, settings or config.Config())
-    for check in agents.checks(user_home, home.root):
+    for check in diagnosis.checks(user_home, home.root):
         if check.installed or check.configured:
             yield _agent(check, heard_from)
 
@@ -57,9 +63,9 @@ def _gateway(home: Home, settings: config.Config | None) -> Generator[Finding, N
     """Returns when each agent was last heard from, if the gateway answers."""
     try:
         with Client(home=home) as gateway:
-            diagnostics, nodes = gateway.request("GET", "/v1/diagnostics"), gateway.nodes()
+            diagnostics, nodes = gateway.diagnostics(), gateway.nodes()
             channels = gateway.chat()["channels"]
-            workers = list(gateway.items("/v1/workers"))
+            workers = gateway.workers()
     except Unavailable as error:
         yield Finding("gateway", "failed", str(error).partition("; ")[0], "run `gateway serve`")
         yield from _free_ports(settings or config.Config())
@@ -78,7 +84,7 @@ def _gateway(home: Home, settings: config.Config | None) -> Generator[Finding, N
     return dict(diagnostics["heard_from"])
 
 
-def _workers(workers: list[dict[str, Any]], settings: config.Config) -> Iterator[Finding]:
+def _workers(workers: list[Worker], settings: config.Config) -> Iterator[Finding]:
     steps = {"invited": "run `gateway worker join` there", "offline": "run `gateway doctor` there, unless it is asleep"}
     for worker in workers:
         step = steps.get(worker["state"])
@@ -93,7 +99,7 @@ def _worker(home: Home) -> Iterator[Finding]:
     """The broker, the channels and the nodes are for the doctor on the gateway's machine."""
     try:
         with Client(home=home) as worker:
-            problems = worker.request("GET", "/health")["problems"]
+            problems = worker.health()["problems"]
     except AndonError as error:
         yield Finding("worker", "failed", str(error).partition("; ")[0], "run `gateway serve`")
         return
@@ -124,7 +130,7 @@ def _free_ports(settings: config.Config) -> Iterator[Finding]:
             yield _failed("ports", str(error))
 
 
-def _reloading(in_force: dict[str, Any], *, is_readable: bool) -> Iterator[Finding]:
+def _reloading(in_force: ConfigState, *, is_readable: bool) -> Iterator[Finding]:
     if not is_readable:
         yield Finding("gateway", "warning", "the last edit is not in force, and the old settings run on")
     elif in_force["problem"]:
@@ -133,7 +139,7 @@ def _reloading(in_force: dict[str, Any], *, is_readable: bool) -> Iterator[Findi
         yield Finding("config", "warning", f"changed, and not in force: {waiting}", "restart `gateway serve`")
 
 
-def _running(home: Home, diagnostics: dict[str, Any], channels: list[dict[str, Any]]) -> Iterator[Finding]:
+def _running(home: Home, diagnostics: Diagnostics, channels: list[Channel]) -> Iterator[Finding]:
     runtime, broker = home.read_runtime(), diagnostics["broker"]
     yield Finding("gateway", "ok", f"API on port {runtime['api_port']}, webhooks on {runtime['webhook_port']}")
     if broker["problem"]:
@@ -159,7 +165,7 @@ def _watchdog(home: Home, settings: config.Config) -> Iterator[Finding]:
     except AndonError as error:
         yield _failed("config", str(error))
     incidents, problems = incident_files.read_all(home.incidents)
-    if watchdog := holder(watchdog_lock(home), "watchdog"):
+    if watchdog := holder(home.watchdog_lock, "watchdog"):
         yield Finding("watchdog", "ok", f"running as pid {watchdog.pid}")
     elif home.incidents.exists():
         yield Finding("watchdog", "warning", "it has run here, and does not now", "run `gateway watchdog`")
@@ -172,7 +178,7 @@ def _watchdog(home: Home, settings: config.Config) -> Iterator[Finding]:
         yield Finding(f"incident {incident.number}", status, incident.summary, next_step)
 
 
-def _channel(channel: dict[str, Any]) -> Finding:
+def _channel(channel: Channel) -> Finding:
     name = channel["name"]
     if channel["problem"]:
         return _failed(name, channel["problem"], "the gateway keeps trying")
@@ -187,7 +193,7 @@ def _channel(channel: dict[str, Any]) -> Finding:
     return Finding(name, "ok", "connected")
 
 
-def _node(node: dict[str, Any]) -> Finding:
+def _node(node: Node) -> Finding:
     name, beat = node["id"], node["telemetry"]
     if not beat and node["emulated"]:
         return Finding(name, "warning", "emulated, and not running", f"`gateway node emulate {node['kind']}`")
@@ -198,11 +204,9 @@ def _node(node: dict[str, Any]) -> Finding:
     return Finding(name, "ok", f"online, firmware {beat['firmware']}")
 
 
-def _agent(check: agents.Check, heard_from: dict[str, float] | None) -> Finding:
+def _agent(check: diagnosis.SetupCheck, heard_from: dict[str, float] | None) -> Finding:
     if check.problem:
         return Finding(check.agent, "failed", check.problem, check.fix)
-    if not check.configured:
-        return Finding(check.agent, "warning", "installed, but not configured", "run `gateway setup`")
     if heard_from is None:
         return Finding(check.agent, "ok", "configured")
     if check.agent not in heard_from:

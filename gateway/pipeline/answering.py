@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from gateway.pipeline.language import EMPTY, EXPECTATIONS, one_line, words
-from gateway.pipeline.matching import IN_SENTENCE, Index, columns, coverage
-from gateway.pipeline.work import Evidence, Finding, Passage
+from gateway.pipeline.matching import IN_SENTENCE, SentenceIndex, columns, coverage
+from gateway.pipeline.work import Evidence, ExecutorFinding, Passage
 
 ANSWER_SCORE = 0.62
 RIVAL_MARGIN = 0.02
@@ -17,24 +17,24 @@ PHRASE_BONUS = 0.08
 OWN_SHARE = 0.2
 
 
-def answer(evidence: Evidence) -> Finding:
+def answer(evidence: Evidence) -> ExecutorFinding:
     ranked = candidates(evidence)
     if not ranked:
-        return Finding(evidence.question, evidence.state, None, ())
+        return ExecutorFinding(evidence.question, evidence.state, None, ())
     best_score, best = ranked[0]
     sources = {one_line(best.text): best}
     for score, rival in ranked:
         if score >= best_score - RIVAL_MARGIN and rival.text not in best.text:
             sources.setdefault(one_line(rival.text), rival)
     quoted = one_line(best.text) if best_score >= ANSWER_SCORE else None
-    return Finding(evidence.question, evidence.state, quoted, tuple(sources.values())[:MAX_SOURCES])
+    return ExecutorFinding(evidence.question, evidence.state, quoted, tuple(sources.values())[:MAX_SOURCES])
 
 
 def candidates(evidence: Evidence) -> list[tuple[float, Passage]]:
     """Each sentence that could answer, with its score, best first."""
     if not evidence.weights:
         return []
-    index = Index(evidence.passages)
+    index = SentenceIndex(evidence.passages)
     matches = index.matches(columns(evidence.weights)) if evidence.matches is None else evidence.matches
     near = coverage(matches, evidence.weights).max(axis=1)
     own = coverage((matches == IN_SENTENCE).astype("f4"), evidence.weights).max(axis=1)

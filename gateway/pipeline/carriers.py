@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from gateway.pipeline import prose
 from gateway.pipeline.work import COORDINATOR, ROLES, TAKER, TEAM, Evidence, Mode, Summary, Work
-from host.errors import Unavailable
-from host.handoff.capabilities import Capabilities
-from host.handoff.envelope import MAX_ENVELOPE_BYTES, new_id
-from host.handoff.exchange import Exchange
-from host.handoff.segments import Bulk
-from host.team.mailroom import Mailroom
+from host.base.errors import Unavailable
+from host.team.handoff.capabilities import Capabilities
+from host.team.handoff.envelope import MAX_ENVELOPE_BYTES, new_id
+from host.team.handoff.exchange import HandoffExchange
+from host.team.handoff.segments import Bulk
+from host.team.local_mail import LocalMail
 
 CAPABILITIES: dict[str, Capabilities] = {
     "planner": {"plan": []},
@@ -30,40 +30,18 @@ ACTION = {role: action for role, capabilities in CAPABILITIES.items() for action
 MAX_INLINE_BYTES = MAX_ENVELOPE_BYTES - 1024
 
 
-class Carrier(Protocol):
-    def greet(self, wait_s: float) -> None:
-        """Agree with the roles on what they take."""
-
-    def send(self, work: Work) -> None:
-        """To the role that takes this kind of work."""
-
-    def receive(self, wait_s: float) -> Work | None: ...
-
-    def show(self, work: Work) -> str:
-        """As an agent reads it."""
-
-
-@contextmanager
-def open_carrier(mode: Mode, room: Mailroom, name: str) -> Iterator[Carrier]:
-    if mode == "text":
-        yield TextCarrier(room, name)
-    else:
-        with Exchange(room, TEAM, name, CAPABILITIES.get(name)) as exchange:
-            yield StructuredCarrier(exchange, name)
-
-
 class TextCarrier:
-    def __init__(self, room: Mailroom, name: str) -> None:
-        self._room, self._name = room, name
+    def __init__(self, mail: LocalMail, name: str) -> None:
+        self._mail, self._name = mail, name
 
     def greet(self, wait_s: float) -> None:
         """Prose has no handshake."""
 
     def send(self, work: Work) -> None:
-        self._room.send(TEAM, self._name, TAKER[type(work)], prose.write(work))
+        self._mail.send(TEAM, self._name, TAKER[type(work)], prose.write(work))
 
     def receive(self, wait_s: float) -> Work | None:
-        with self._room.take(TEAM, self._name, limit=1, wait_s=wait_s) as messages:
+        with self._mail.take(TEAM, self._name, limit=1, wait_s=wait_s) as messages:
             return prose.read(messages[0].text) if messages else None
 
     def show(self, work: Work) -> str:
@@ -73,11 +51,12 @@ class TextCarrier:
 class StructuredCarrier:
     """One correlation id follows a task through all the roles, and back to the coordinator on the result."""
 
-    def __init__(self, exchange: Exchange, name: str) -> None:
+    def __init__(self, exchange: HandoffExchange, name: str) -> None:
         self._exchange, self._name = exchange, name
         self._id = ""
 
     def greet(self, wait_s: float) -> None:
+        """Agree with the roles on what they take."""
         for role, offered in self._exchange.discover(ROLES, wait_s).items():
             if ACTION[role] not in (offered or {}):
                 raise Unavailable(f"the {role} did not offer to {ACTION[role]} within {wait_s:.0f} s; run it again")
@@ -109,7 +88,20 @@ class StructuredCarrier:
         return work
 
     def show(self, work: Work) -> str:
+        """As an agent reads it."""
         return json.dumps(_fields(work), ensure_ascii=False, separators=(",", ":"))
+
+
+Carrier = TextCarrier | StructuredCarrier
+
+
+@contextmanager
+def open_carrier(mode: Mode, mail: LocalMail, name: str) -> Iterator[Carrier]:
+    if mode == "text":
+        yield TextCarrier(mail, name)
+    else:
+        with HandoffExchange(mail, TEAM, name, CAPABILITIES.get(name)) as exchange:
+            yield StructuredCarrier(exchange, name)
 
 
 def _fields(work: Work) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Starts the four roles, hands them one question at a time, and tells how it went."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -10,14 +11,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gateway.pipeline.carriers import Carrier, open_carrier
+from gateway.pipeline.carriers import open_carrier
 from gateway.pipeline.journal import Journal
 from gateway.pipeline.language import key_words, one_line
-from gateway.pipeline.settings import Settings, open_mailroom
-from gateway.pipeline.work import COORDINATOR, ROLES, TEAM, Passage, Summary, Task
-from host.errors import AndonError, Invalid, Unavailable
-from host.handoff.envelope import decode
-from host.team.mailroom import Mailroom
+from gateway.pipeline.settings import PipelineSettings, open_mail
+from gateway.pipeline.work import COORDINATOR, ROLES, TEAM, Passage, PipelineTask, Summary
+from host.base.errors import AndonError, Invalid, Unavailable
+from host.team.handoff.envelope import decode
 
 MAX_QUESTION_CHARS = 2000
 START_TIMEOUT_S = 120
@@ -31,7 +31,7 @@ RECENT_MESSAGES = 20
 class RoleFailed(AndonError):
     """The task is lost, and the pipeline can take another. `outcome` has what it had cost by then."""
 
-    def __init__(self, message: str, outcome: "Outcome") -> None:
+    def __init__(self, message: str, outcome: "PipelineResult") -> None:
         super().__init__(message)
         self.outcome = outcome
 
@@ -50,7 +50,7 @@ class Hop:
 
 
 @dataclass
-class Step:
+class RoleStep:
     role: str
     pid: int
     agent: str | None
@@ -60,7 +60,7 @@ class Step:
 
 
 @dataclass
-class Outcome:
+class PipelineResult:
     """`entry` is the summary's id in memory. `files_searched` is unknown if an agent retrieves."""
 
     question: str
@@ -73,7 +73,7 @@ class Outcome:
     files_searched: int | None = 0
     skipped: dict[str, str] = field(default_factory=dict)
     seconds: float = 0
-    steps: list[Step] = field(default_factory=list)
+    steps: list[RoleStep] = field(default_factory=list)
     hops: list[Hop] = field(default_factory=list)
 
     def public(self) -> dict[str, Any]:
@@ -92,60 +92,40 @@ def check_question(text: str) -> str:
 
 
 @contextmanager
-def start(settings: Settings, progress: Callable[[str], None] = lambda _: None) -> Iterator["Pipeline"]:
+def start(settings: PipelineSettings, progress: Callable[[str], None] = lambda _: None) -> Iterator["Pipeline"]:
     if not Path(settings.folder).is_dir():
         raise Invalid(f"{settings.folder} is not a folder; name a folder of text files")
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="andon-pipeline-")))
-        room = stack.enter_context(open_mailroom(scratch))
-        for name in (COORDINATOR, *ROLES):
-            room.join(TEAM, name)
-        carrier = stack.enter_context(open_carrier(settings.mode, room, COORDINATOR))
-        processes: dict[str, subprocess.Popen[bytes]] = {}
-        stack.callback(_stop, processes)
-        for role in ROLES:
-            # -P: a user's folder, as the working directory, must not shadow a module.
-            command = [sys.executable, "-P", "-m", "gateway.pipeline.process", role, str(scratch), settings.dumps()]
-            # In a session of its own, Ctrl-C reaches only the coordinator, which then ends the roles in good order.
-            processes[role] = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
-            )
-        yield Pipeline(settings, room, carrier, Journal(scratch), processes, progress)
-
-
-def _stop(processes: dict[str, subprocess.Popen[bytes]]) -> None:
-    for process in processes.values():
-        assert process.stdin
-        process.stdin.close()
-    for process in processes.values():
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(STOP_TIMEOUT_S)
-        process.kill()
-        process.wait()
+        yield Pipeline(settings, progress, stack)
 
 
 class Pipeline:
-    """Is made by `start`. `handshake` has the messages that were sent before any task."""
+    """Is made by `start`, whose stack closes what it opens. `handshake` has the messages sent before any task."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        room: Mailroom,
-        carrier: Carrier,
-        journal: Journal,
-        processes: dict[str, subprocess.Popen[bytes]],
-        progress: Callable[[str], None],
-    ) -> None:
-        self._settings, self._room, self._carrier, self._journal = settings, room, carrier, journal
-        self._processes, self._progress = processes, progress
-        self._last_message = 0
+    def __init__(self, settings: PipelineSettings, progress: Callable[[str], None], stack: ExitStack) -> None:
+        self._settings, self._progress, self._last_message = settings, progress, 0
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="andon-pipeline-")))
+        self._mail, self._journal = stack.enter_context(open_mail(scratch)), Journal(scratch)
+        for name in (COORDINATOR, *ROLES):
+            self._mail.join(TEAM, name)
+        self._carrier = stack.enter_context(open_carrier(settings.mode, self._mail, COORDINATOR))
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        stack.callback(self._stop)
+        told = json.dumps(asdict(settings))
+        for role in ROLES:
+            # -P: a user's folder, as the working directory, must not shadow a module.
+            command = [sys.executable, "-P", "-m", "gateway.pipeline.process", role, str(scratch), told]
+            # In a session of its own, Ctrl-C reaches only the coordinator, which then ends the roles in good order.
+            self._processes[role] = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+            )
         self._await_roles()
-        carrier.greet(START_TIMEOUT_S)
+        self._carrier.greet(START_TIMEOUT_S)
         self.handshake = self._new_hops()
 
-    def ask(self, text: str) -> Outcome:
-        task = Task(check_question(text))
-        outcome = Outcome(task.question)
+    def ask(self, text: str) -> PipelineResult:
+        task = PipelineTask(check_question(text))
+        outcome = PipelineResult(task.question)
         started = time.monotonic()
         try:
             self._carrier.send(task)
@@ -157,7 +137,7 @@ class Pipeline:
         outcome.answer, outcome.sources, outcome.summary = summary.finding.answer, summary.finding.sources, summary.text
         return outcome
 
-    def _await_summary(self, outcome: Outcome) -> Summary:
+    def _await_summary(self, outcome: PipelineResult) -> Summary:
         started = reported = time.monotonic()
         while not isinstance(summary := self._carrier.receive(LOOK_S), Summary):
             self._follow(outcome)
@@ -177,13 +157,13 @@ class Pipeline:
                 raise Unavailable(f"the {min(waiting)} did not start within {START_TIMEOUT_S} s; check the load")
             time.sleep(LOOK_S / 10)
 
-    def _follow(self, outcome: Outcome) -> None:
+    def _follow(self, outcome: PipelineResult) -> None:
         for note in self._journal.news():
             role = note.pop("role")
             if "error" in note:
                 raise RoleFailed(f"the {role} failed: {note['error']}", outcome)
             if "pid" in note:
-                outcome.steps.append(Step(role, note["pid"], self._settings.agents.get(role)))
+                outcome.steps.append(RoleStep(role, note["pid"], self._settings.agents.get(role)))
             for name, value in note.items():
                 setattr(outcome.steps[-1] if hasattr(outcome.steps[-1], name) else outcome, name, value)
             if "job" in note:
@@ -197,12 +177,21 @@ class Pipeline:
 
     def _new_hops(self) -> list[Hop]:
         hops = []
-        for message in sorted(self._room.history(TEAM, limit=RECENT_MESSAGES)):
+        for message in sorted(self._mail.history(TEAM, limit=RECENT_MESSAGES)):
             if message.id > self._last_message:
                 self._last_message = message.id
                 attached = decode(message.text).attachments.values() if self._settings.mode == "structured" else ()
                 shared_bytes = sum(descriptor.size for descriptor in attached)
-                hops.append(
-                    Hop(message.sender, message.recipient, len(message.text.encode()), shared_bytes, message.text)
-                )
+                size = len(message.text.encode())
+                hops.append(Hop(message.sender, message.recipient, size, shared_bytes, message.text))
         return hops
+
+    def _stop(self) -> None:
+        for process in self._processes.values():
+            assert process.stdin
+            process.stdin.close()
+        for process in self._processes.values():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(STOP_TIMEOUT_S)
+            process.kill()
+            process.wait()

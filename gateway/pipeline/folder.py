@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from host.errors import Invalid
-from host.escaping import visible
+from host.base.errors import Invalid
+from host.base.escaping import visible
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 MAX_FOLDER_BYTES = 64 * 1024 * 1024
@@ -18,7 +18,7 @@ _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
 
 
 @dataclass(frozen=True)
-class Folder:
+class FolderTexts:
     """`texts` and `skipped` go by paths from the root. `state` changes with any text or its path."""
 
     texts: dict[str, str]
@@ -30,7 +30,7 @@ class _Skip(Exception):
     pass
 
 
-def read_folder(root: Path) -> Folder:
+def read_folder(root: Path) -> FolderTexts:
     texts: dict[str, str] = {}
     skipped: dict[str, str] = {}
     digest, total_bytes = hashlib.sha256(), 0
@@ -48,7 +48,7 @@ def read_folder(root: Path) -> Folder:
             raise Invalid(
                 f"{root} has over {MAX_FILES:,} files or {MAX_FOLDER_BYTES >> 20} MiB of text; name a folder inside it"
             )
-    return Folder(texts, skipped, digest.hexdigest()[:16])
+    return FolderTexts(texts, skipped, digest.hexdigest()[:16])
 
 
 def _walk(root: Path, skipped: dict[str, str]) -> Iterator[os.DirEntry[str]]:
@@ -90,14 +90,10 @@ def _read(entry: os.DirEntry[str], name: str) -> str:
         raise _Skip(f"cannot be read ({error.strerror})") from None
     if len(data) > MAX_FILE_BYTES:
         raise _Skip(f"over {MAX_FILE_BYTES >> 20} MiB")
-    text = _decode(data)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise _Skip("not UTF-8; if it is text, save it as UTF-8") from None
     if _CONTROL.search(text):
         raise _Skip("binary")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decode(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise _Skip("not UTF-8; if it is text, save it as UTF-8") from None

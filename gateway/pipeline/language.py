@@ -4,16 +4,11 @@ import re
 import unicodedata
 from itertools import pairwise
 
+from memory.stop_words import FILLER, GRAMMAR
+
 MAX_WORDS = 48
 HAN = "\u3400-\u9fff"
 
-_EMPTY_WORDS = """
-a about after again against all also am an and any anyone anything are as at be because been before being both but by
-can could d did do does doing done each either else for from had has have having he her here hers him his how i if in
-into is it its just ll m many may me might much must my of on onto or our ours out over please re s shall she should so
-some someone something such t tell than that the their them then there these they this those to until up us ve very was
-we were what whats when where whether which while who whom whose why will with would you your
-"""
 # Words that frame a question, and verbs for which a text has many others. A text may well answer without them.
 _LIGHT_WORDS = """
 according actually allow amount apply arrive available become begin belong big bring buy call carry cause change charge
@@ -32,11 +27,12 @@ lead:led lose:lost make:made mean:meant meet:met pay:paid run:ran say:said see:s
 sing:sang,sung speak:spoke,spoken spend:spent take:took,taken teach:taught tell:told think:thought win:won
 write:wrote,written
 """
-EMPTY = frozenset(_EMPTY_WORDS.split())
+EMPTY = frozenset((GRAMMAR + FILLER).split())
 _LIGHT = frozenset(_LIGHT_WORDS.split())
 _BASE_FORM = {
     form: base for base, forms in (verb.split(":") for verb in _IRREGULAR_VERBS.split()) for form in forms.split(",")
 }
+# Mostly question words. It lacks the 请 of other lists, since it is cut out of words such as 申请 too.
 _EMPTY_CHINESE = re.compile(
     "请问|什么时候|什么时间|多长时间|为什么|是不是|有没有|怎么样|怎么办|什么|怎么|怎样|如何|多少|多久|多长|多大|哪里|哪儿"
     "|哪个|哪些|哪一?[天年种位家]|何时|是否|几[点个天次号岁]?|可以|能够|应该|需要|我们|你们|一个|一下|这个|那个"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gateway.pipeline.language import is_chinese, is_light, key_words, words
 from gateway.pipeline.passages import sentences
 from gateway.pipeline.work import Passage, Weights
-from host.handoff.segments import Vectors
+from host.team.handoff.segments import Vectors
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 IN_SENTENCE, IN_HEADING, JUST_BEFORE, IN_PASSAGE = 1.0, 0.85, 0.7, 0.5
@@ -22,7 +22,7 @@ LIGHT_SHARE = 0.35
 MISSING_NAME_SHARE = 3.0
 
 
-class Index:
+class SentenceIndex:
     """The sentences of some passages, in SQLite's full-text index for the sake of its stemmer."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:

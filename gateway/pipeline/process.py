@@ -14,23 +14,24 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from gateway.pipeline.agents import Agent
+from gateway.pipeline.agents import AgentRole
 from gateway.pipeline.carriers import open_carrier
 from gateway.pipeline.journal import Journal
-from gateway.pipeline.roles import Player
-from gateway.pipeline.settings import Settings, open_mailroom
-from host.errors import AndonError
+from gateway.pipeline.roles import RolePlayer
+from gateway.pipeline.settings import PipelineSettings, open_mail
+from host.base.errors import AndonError
 from memory import UnusableDatabase
 
 IDLE_S = 60
 
 
-def serve(role: str, scratch: Path, settings: Settings) -> None:
+def serve(role: str, scratch: Path, settings: PipelineSettings, is_told_to_end: threading.Event) -> None:
     note = partial(Journal(scratch).write, role)
-    with open_mailroom(scratch) as room, open_carrier(settings.mode, room, role) as carrier:
-        player = Player(settings, Agent(role, settings, carrier.show, note) if role in settings.agents else None, note)
+    with open_mail(scratch) as mail, open_carrier(settings.mode, mail, role) as carrier:
+        agent = AgentRole(role, settings, carrier.show, note) if role in settings.agents else None
+        player = RolePlayer(settings, agent, note)
         note(ready=True)
-        while True:
+        while not is_told_to_end.is_set():
             try:
                 if work := carrier.receive(IDLE_S):
                     note(pid=os.getpid())
@@ -51,11 +52,16 @@ def _end_with_input(main_thread: int, is_over: threading.Event) -> None:
 
 
 def main(role: str, scratch: str, settings: str) -> None:
-    is_over = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    is_over, is_told_to_end = threading.Event(), threading.Event()
+
+    def end(*_: object) -> None:
+        is_told_to_end.set()  # the exit is lost if it is raised in a finalizer, or a failing clean-up replaces it
+        sys.exit(128 + signal.SIGTERM)
+
+    signal.signal(signal.SIGTERM, end)
     try:
         threading.Thread(target=_end_with_input, args=[threading.get_ident(), is_over], daemon=True).start()
-        serve(role, Path(scratch), Settings(**json.loads(settings)))
+        serve(role, Path(scratch), PipelineSettings(**json.loads(settings)), is_told_to_end)
     finally:
         if is_over.is_set():  # a coordinator that was killed cannot do it
             shutil.rmtree(scratch, ignore_errors=True)

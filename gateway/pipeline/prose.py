@@ -5,13 +5,13 @@ It carries all that an envelope does, as briefly as a person would write it: a p
 
 from collections.abc import Iterator, Sequence
 
-from gateway.pipeline.work import Evidence, Finding, Passage, Plan, Summary, Task, Weights, Work
+from gateway.pipeline.work import Evidence, ExecutorFinding, Passage, PipelineTask, SearchPlan, Summary, Weights, Work
 
 INSTRUCTIONS: dict[type, str] = {
-    Task: "Plan how to answer this question from the folder.",
-    Plan: "Find the passages that bear on this question.",
+    PipelineTask: "Plan how to answer this question from the folder.",
+    SearchPlan: "Find the passages that bear on this question.",
     Evidence: "Answer this question from these passages.",
-    Finding: "Summarise this finding.",
+    ExecutorFinding: "Summarise this finding.",
     Summary: "The task is done.",
 }
 
@@ -27,7 +27,7 @@ def _lines(work: Work) -> Iterator[str]:
         return
     yield f"Question: {work.question}"
     match work:
-        case Plan():
+        case SearchPlan():
             yield from (f"Also search for: {search}" for search in work.searches)
             yield from (f"Try first: {lead}" for lead in work.leads)
         case Evidence():
@@ -35,7 +35,7 @@ def _lines(work: Work) -> Iterator[str]:
             for weights in work.weights:
                 yield "Word weights: " + ", ".join(f"{word} {weight}" for word, weight in weights.items())
             yield from _passage_lines(work.passages)
-        case Finding():
+        case ExecutorFinding():
             yield f"Folder state: {work.state}"
             if work.answer is not None:
                 yield f"Answer: {work.answer}"
@@ -72,16 +72,16 @@ def read(message: str) -> Work:
 
     kind = next(kind for kind, text in INSTRUCTIONS.items() if text == instruction)
     (question,) = values["Question"]
-    if kind is Task:
-        return Task(question)
-    if kind is Plan:
-        return Plan(question, tuple(values.get("Also search for", ())), tuple(values.get("Try first", ())))
+    if kind is PipelineTask:
+        return PipelineTask(question)
+    if kind is SearchPlan:
+        return SearchPlan(question, tuple(values.get("Also search for", ())), tuple(values.get("Try first", ())))
     (state,) = values["Folder state"]
     passages = tuple(_passage(*place) for place in places)
     if kind is Evidence:
         return Evidence(question, state, tuple(map(_weights, values.get("Word weights", ()))), passages)
-    finding = Finding(question, state, values["Answer"][0] if "Answer" in values else None, passages)
-    return finding if kind is Finding else Summary("\n".join(summary), finding)
+    finding = ExecutorFinding(question, state, values["Answer"][0] if "Answer" in values else None, passages)
+    return finding if kind is ExecutorFinding else Summary("\n".join(summary), finding)
 
 
 def _passage(place: str, section: str, *lines: str) -> Passage:

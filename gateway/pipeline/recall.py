@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gateway.pipeline.folder import Folder
+from gateway.pipeline.folder import FolderTexts
 from gateway.pipeline.language import forms_without_ending, is_chinese, is_light, key_words, names, one_line
-from gateway.pipeline.work import Finding, Passage, Plan, Summary
-from host import projects
-from host.escaping import visible
+from gateway.pipeline.work import ExecutorFinding, Passage, SearchPlan, Summary
+from host.base import projects
+from host.base.escaping import visible
 from memory import Entry, Filter, Memory, NewEntry
 
 TAG = "pipeline"
@@ -53,12 +53,10 @@ class Recall:
         """As a fact about the folder and the question, so that a newer answer supersedes it for every reader."""
         finding = summary.finding
         source = finding.sources[0] if finding.answer else None
-        project = projects.of(str(self._root))
         entry = NewEntry(
             text=f"Asked of {visible(str(self._root))}: {finding.question}\n{summary.text}",
             author=TAG,
-            project=project.name,
-            project_id=project.id,
+            **projects.of(str(self._root)).fields(),
             topic=self._topic,
             tags=(TAG,),
             subject=self._topic,
@@ -74,7 +72,9 @@ class Recall:
         hits = self._memory.search(question, Filter(topic=self._topic, tag=TAG), limit=MAX_RECALLED)
         return [hit.entry for hit in hits if _shared(hit.entry.predicate or "", question) >= RELATED]
 
-    def plan(self, question: str, entries: list[Entry], folder: Folder) -> tuple[Plan | Summary, list[Reuse]]:
+    def plan(
+        self, question: str, entries: list[Entry], folder: FolderTexts
+    ) -> tuple[SearchPlan | Summary, list[Reuse]]:
         searches: list[str] = []
         leads: list[str] = []
         reused = []
@@ -91,7 +91,7 @@ class Recall:
                 continue
             if _plain(earlier) == _plain(_label(question)) and ref["cast"] == self._cast:
                 source = Passage(ref["path"], int(ref["line"]), "", entry.evidence)
-                finding = Finding(question, folder.state, entry.object, (source,))
+                finding = ExecutorFinding(question, folder.state, entry.object, (source,))
                 return Summary(entry.text.partition("\n")[2], finding), [Reuse(entry.id, "answer", earlier, place)]
             if not searches and (searches := _with_names(question, earlier, entry.object)):
                 reused.append(Reuse(entry.id, "name", earlier, place))
@@ -99,8 +99,8 @@ class Recall:
                 leads.append(ref["path"])
                 reused.append(Reuse(entry.id, "lead", earlier, place))
         if searches:  # the rest of the question is about another thing, which a lead would hide
-            return Plan(question, tuple(searches)), [each for each in reused if each.how != "lead"]
-        return Plan(question, leads=tuple(leads)), reused
+            return SearchPlan(question, tuple(searches)), [each for each in reused if each.how != "lead"]
+        return SearchPlan(question, leads=tuple(leads)), reused
 
 
 def _with_names(question: str, earlier: str, answer: str) -> list[str]:

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from gateway.pipeline import answering
-from gateway.pipeline.folder import Folder
+from gateway.pipeline.folder import FolderTexts
 from gateway.pipeline.language import all_forms, key_words
-from gateway.pipeline.matching import Index, candidate_words, columns, coverage, weigh
+from gateway.pipeline.matching import SentenceIndex, candidate_words, columns, coverage, weigh
 from gateway.pipeline.passages import cut
-from gateway.pipeline.work import Evidence, Passage, Plan
+from gateway.pipeline.work import Evidence, Passage, SearchPlan
 
 MAX_PASSAGES = 8
 # An answer in a lead ends the search only if it leaves next to nothing of the question unmatched.
 LEAD_SCORE = 0.9
 
 
-def retrieve(plan: Plan, folder: Folder, searched: Callable[[int], None]) -> Evidence:
+def retrieve(plan: SearchPlan, folder: FolderTexts, searched: Callable[[int], None]) -> Evidence:
     """`searched` is told how many files that took."""
     if leads := [path for path in plan.leads if path in folder.texts]:
         evidence = rank(plan, folder.state, _passages(folder, leads))
@@ -29,14 +29,14 @@ def retrieve(plan: Plan, folder: Folder, searched: Callable[[int], None]) -> Evi
     return rank(plan, folder.state, _passages(folder, folder.texts))
 
 
-def _passages(folder: Folder, paths: Iterable[str]) -> list[Passage]:
+def _passages(folder: FolderTexts, paths: Iterable[str]) -> list[Passage]:
     return [passage for path in paths for passage in cut(path, folder.texts[path])]
 
 
-def rank(plan: Plan, state: str, passages: Sequence[Passage], *, keep_all: bool = False) -> Evidence:
+def rank(plan: SearchPlan, state: str, passages: Sequence[Passage], *, keep_all: bool = False) -> Evidence:
     searches = [search for search in (plan.question, *plan.searches) if key_words(search)]
     wanted = candidate_words(searches)
-    index = Index(passages if keep_all else _plausible(passages, wanted))
+    index = SentenceIndex(passages if keep_all else _plausible(passages, wanted))
     if not (index.sentences and wanted):
         return Evidence(plan.question, state, (), tuple(passages[:MAX_PASSAGES]) if keep_all else ())
     matches = index.matches(wanted)

@@ -1,16 +1,15 @@
 """What every process of one pipeline is told."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gateway.pipeline.work import Mode
-from host.team.budget import MAX_HOP_BUDGET, Budget
-from host.team.mailroom import Mailroom
+from host.team.budget import MAX_HOP_BUDGET, HopBudget
+from host.team.local_mail import LocalMail
 
 
 @dataclass(frozen=True)
-class Settings:
+class PipelineSettings:
     """`agents` maps a role to the agent that plays it; the other roles are built in."""
 
     folder: str
@@ -20,13 +19,10 @@ class Settings:
     reuse: bool = True
     timeout_s: float = 1800
 
-    def dumps(self) -> str:
-        return json.dumps(asdict(self))
 
-
-def open_mailroom(scratch: Path) -> Mailroom:
+def open_mail(scratch: Path) -> LocalMail:
     """A pipeline has a team database of its own, so runs never meet and no file's text stays in the team's history.
 
     Work only moves forward through the roles, so there is no loop for a hop budget to stop.
     """
-    return Mailroom(scratch / "team.db", Budget(hop_budget=MAX_HOP_BUDGET))
+    return LocalMail(scratch / "team.db", HopBudget(hop_budget=MAX_HOP_BUDGET))

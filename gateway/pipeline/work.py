@@ -1,11 +1,11 @@
 """What the roles hand to each other, whatever carries it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ConfigDict, with_config
 
-from host.handoff.segments import Vectors
+from host.team.handoff.segments import Vectors
 
 Mode = Literal["structured", "text"]
 # The words of one way to put the question, with weights that add up to 1.
@@ -23,12 +23,12 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Task:
+class PipelineTask:
     question: str
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     """`searches` are other ways to put the question, and `leads` are files to try first."""
 
     question: str
@@ -53,7 +53,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Finding:
+class ExecutorFinding:
     """The first source bears the answer out, and any others fit too. With no answer, they are the closest misses."""
 
     question: str
@@ -65,12 +65,12 @@ class Finding:
 @dataclass(frozen=True)
 class Summary:
     text: str
-    finding: Finding
+    finding: ExecutorFinding
 
 
-Work = Task | Plan | Evidence | Finding | Summary
+Work = PipelineTask | SearchPlan | Evidence | ExecutorFinding | Summary
 
 TEAM = "pipeline"
 COORDINATOR = "coordinator"
 ROLES = ("planner", "retriever", "executor", "summariser")
-TAKER: dict[type, str] = dict(zip((Task, Plan, Evidence, Finding, Summary), (*ROLES, COORDINATOR), strict=True))
+TAKER: dict[type, str] = dict(zip(get_args(Work), (*ROLES, COORDINATOR), strict=True))

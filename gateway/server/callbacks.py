@@ -4,7 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 
 from gateway.home import Home
-from host.errors import Invalid, Unavailable
+from host.base.errors import Invalid, Unavailable
 
 TIMEOUT_S = 15
 

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from gateway.hooks.spool import LOST, REPORT, Name
-from gateway.hooks.translator import digest
-from gateway.processes import ProcessProbe
-from host.sessions.backlog import Pending
-from host.sessions.doubts import stored_sessions
-from host.sessions.reports import Report
-from host.sessions.states import State
+from gateway.agents.process_probe import ProcessProbe
+from gateway.agents.translator import digest
+from gateway.hook.spool import LOST, REPORT, Name, parse
+from host.base.uptime import boot_id, uptime_s
+from host.desk.sessions.backlog import PendingReport
+from host.desk.sessions.reports import Report
+from host.desk.sessions.stale_overlay import stored_sessions
+from host.desk.sessions.states import State
 from host.store.database import Store
-from host.uptime import boot_id, uptime_s
 
 MAX_REPORT_BYTES = 65536
 # Release 0.1.0 kept one file for a session, and renamed it while reading.
@@ -33,9 +33,9 @@ class HookSpool:
         self._folder, self._store, self._boot = folder, store, boot_id()
         self._probe = ProcessProbe()
 
-    def read(self, known: Mapping[str, Pending]) -> dict[str, Pending]:
+    def read(self, known: Mapping[str, PendingReport]) -> dict[str, PendingReport]:
         """What cannot be read just now is left for the next time."""
-        found: dict[str, Pending] = {}
+        found: dict[str, PendingReport] = {}
         with suppress(OSError):
             # A mark comes last, since it may be for a session that only the reports here name.
             for file in sorted(os.listdir(self._folder), key=lambda name: name.endswith(LOST)):
@@ -48,11 +48,8 @@ class HookSpool:
         with suppress(OSError):  # read again, it is a repeat
             (self._folder / name).unlink()
 
-    def _read(self, path: Path, *others: Mapping[str, Pending]) -> Pending | None:
-        try:
-            name = Name(path.name)
-        except ValueError:
-            name = None
+    def _read(self, path: Path, *others: Mapping[str, PendingReport]) -> PendingReport | None:
+        name = parse(path.name)
         if name and name.suffix == LOST:
             report = self._mark(name, (pending.names for each in others for pending in each.values()))
         elif path.suffix in REPORTS:
@@ -64,7 +61,7 @@ class HookSpool:
         if not report:
             path.unlink()
             return None
-        pending = Pending(report, None, is_lost=path.suffix == LOST, is_spooled=True)
+        pending = PendingReport(report, None, is_lost=path.suffix == LOST, is_spooled=True)
         if not (name and self._boot and name.boot == self._boot):
             return pending
         # Only Linux names its boots, and there a process's birth is an uptime too.

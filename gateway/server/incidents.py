@@ -4,26 +4,25 @@ import asyncio
 import logging
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
-from gateway.watchdog.traces import watchable
-from host.errors import Invalid, NotFound
+from gateway.home import Home
+from gateway.server.running import watchable
+from host.base.errors import Invalid, NotFound
+from host.chat.service import ChatService
+from host.store.database import Store
 from host.watchdog import files, records
-
-if TYPE_CHECKING:
-    from gateway.services import Services
 
 LOOK_S = 1.0
 log = logging.getLogger(__name__)
 Stamps = dict[int, tuple[int, int, int]]
 
 
-class IncidentDesk:
-    def __init__(self, services: "Services") -> None:
-        self._services = services
+class IncidentImporter:
+    def __init__(self, home: Home, store: Store, chat: ChatService) -> None:
+        self._home, self._store, self._chat = home, store, chat
 
     async def run(self) -> None:
-        with watchable(self._services.home):
+        with watchable(self._home):
             taken: Stamps | None = None
             while True:
                 if (stamps := self._stamps()) != taken:
@@ -32,7 +31,7 @@ class IncidentDesk:
                 await asyncio.sleep(LOOK_S)
 
     def _stamps(self) -> Stamps:
-        folder, stamps = self._services.home.incidents, {}
+        folder, stamps = self._home.incidents, {}
         for number in files.numbers(folder):
             with suppress(OSError):
                 status = files.path_of(folder, number).stat()
@@ -40,10 +39,10 @@ class IncidentDesk:
         return stamps
 
     async def _take(self, stamps: Stamps, taken: Stamps) -> None:
-        store, channels = self._services.store, [line.name for line in self._services.chat.lines]
+        store, channels = self._store, [each.name for each in self._chat.connections]
         for number in (number for number, stamp in stamps.items() if taken.get(number) != stamp):
             try:
-                incident = files.read(self._services.home.incidents, number)
+                incident = files.read(self._home.incidents, number)
             except (Invalid, NotFound) as error:
                 log.warning("%s", error)
             else:

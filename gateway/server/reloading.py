@@ -11,7 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from gateway.config import Config, read
-from host.errors import AndonError, Invalid
+from host.base.errors import AndonError, Invalid
+from host.store.catalogue import CONFIG_RELOADED
 from host.store.database import Store
 from host.store.sql import Tx
 
@@ -44,16 +45,16 @@ class Reloader:
         self._changed = asyncio.Event()
 
     async def run(self) -> None:
-        seen = None  # the first look makes up for an edit during the start
+        last_stamp = None  # the first look makes up for an edit during the start
         while True:
             await asyncio.sleep(LOOK_S)
-            if (stamp := self._stamp()) == seen:
+            if (stamp := self._stamp()) == last_stamp:
                 continue
             await asyncio.sleep(SETTLE_S)
             if self._stamp() == stamp:
                 with suppress(Invalid):  # it is in `problem`, and waits for the next edit
                     await self.reload()
-                seen = stamp
+                last_stamp = stamp
 
     async def reload(self) -> list[str]:
         """Return the tables that changed."""
@@ -108,7 +109,7 @@ class Reloader:
             """On the writer's thread, so that no operation sees some of the old settings and some of the new."""
             apply()
             self.config = config
-            tx.emit("config.reloaded", "gateway.toml", {"changed": changed})
+            tx.emit(CONFIG_RELOADED.about("gateway.toml", {"changed": changed}))
 
         try:
             await self._store.write(switch)

@@ -1,29 +1,32 @@
 """What a gateway and a worker both need in order to run: the home to themselves, listeners, loops and a way to stop."""
 
 import asyncio
+import faulthandler
 import gc
 import json
 import logging
 import os
+import signal
 import socket
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import uvicorn
-from filelock import FileLock, Timeout
 from starlette.types import ASGIApp
 
-from gateway.autostart.notify import report_forever
 from gateway.config import LOOPBACK, Config
-from gateway.connections import Acceptor, Connection
-from gateway.home import Home, write_private
-from gateway.stopping import cancel_all
-from gateway.watchdog.traces import fallen
-from host.errors import AndonError, Conflict
-from host.faults import is_passing
+from gateway.home import Home
+from gateway.system.connections import Acceptor, HttpConnection
+from gateway.system.locks import lock_or_refuse
+from gateway.system.stopping import cancel_all, stop_signal
+from gateway.system.systemd_notify import report_forever
+from host.base.errors import AndonError, Conflict
+from host.base.faults import is_passing
+from host.base.files import write_private
 from host.store.database import Store
 
 STARTED_AT = time.time()
@@ -59,7 +62,7 @@ class Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup([])
-        new_connection = partial(Connection, self.config, self.server_state, self.lifespan.state)
+        new_connection = partial(HttpConnection, self.config, self.server_state, self.lifespan.state)
         self._acceptors = [Acceptor(listener, new_connection) for listener in sockets or ()]
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -82,15 +85,10 @@ class Server(uvicorn.Server):
 
 @contextmanager
 def sole_use_of(home: Home) -> Iterator[None]:
-    try:
-        lock = FileLock(home.lock).acquire(blocking=False)
-    except Timeout:
-        if home.worker_login.exists():
-            raise Conflict(f"the worker is running in {home.root}; stop it first") from None
-        raise Conflict(
-            f"a gateway is already running in {home.root}; stop it, or give this one another GATEWAY_HOME"
-        ) from None
-    with lock:
+    refusal = f"a gateway is already running in {home.root}; stop it, or give this one another GATEWAY_HOME"
+    if home.worker_login.exists():
+        refusal = f"the worker is running in {home.root}; stop it first"
+    with lock_or_refuse(home.lock, refusal):
         if home.restoring.exists():
             raise Conflict(f"a restore of {home.root} was cut short; run `gateway restore` again")
         home.runtime.unlink(missing_ok=True)
@@ -106,7 +104,22 @@ def write_runtime(home: Home, config: Config, ports: Mapping[str, int]) -> None:
     write_private(
         home.runtime, json.dumps({**runtime, **ports, "hold_s": config.asks.hold_s, "started_at": STARTED_AT})
     )
-    fallen(home).unlink(missing_ok=True)  # only now, or a start that fails would pass for a stop on purpose
+    home.fallen.unlink(missing_ok=True)  # only now, or a start that fails would pass for a stop on purpose
+
+
+@contextmanager
+def watchable(home: Home) -> Iterator[None]:
+    """Writes the threads' stacks for the watchdog: at SIGUSR1, even with the loop stuck, and at a crash."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # a full disk costs only the stacks
+            home.stacks.write_bytes(b"")
+            file = stack.enter_context(home.stacks.open("ab"))
+            faulthandler.enable(file)
+            stack.callback(faulthandler.disable)
+            if sys.platform != "win32":  # where a worker may run
+                faulthandler.register(signal.SIGUSR1, file)
+                stack.callback(faulthandler.unregister, signal.SIGUSR1)
+        yield
 
 
 @asynccontextmanager
@@ -118,18 +131,26 @@ async def kept_running(loops: Mapping[str, Loop]) -> AsyncIterator[None]:
         await cancel_all(tasks)
 
 
-async def serve_until(stop: asyncio.Event, servers: Mapping[Server, socket.socket], store: Store) -> None:
-    gc.freeze()  # a search through all that was loaded would hold up the lights
-    gc.set_threshold(YOUNG_OBJECTS)
-    gc.enable()
-    serving = [asyncio.create_task(server.serve([listener])) for server, listener in servers.items()]
+@asynccontextmanager
+async def serving(servers: Mapping[Server, socket.socket], store: Store) -> AsyncIterator[None]:
+    tasks = [asyncio.create_task(server.serve([listener])) for server, listener in servers.items()]
     reporting = asyncio.create_task(report_forever(store))
-    await stop.wait()
+    yield
     await cancel_all([reporting])
     store.release_waiters()
     for server in servers:
         server.leave()
-    await asyncio.gather(*serving)
+    await asyncio.gather(*tasks)
+
+
+async def run_until_signal(service: AbstractAsyncContextManager[object]) -> None:
+    """For a service that has the process to itself."""
+    stop = stop_signal()
+    async with service:
+        gc.freeze()  # a search through all that was loaded would hold up the lights
+        gc.set_threshold(YOUNG_OBJECTS)
+        gc.enable()
+        await stop.wait()
 
 
 async def _keep_running(name: str, loop: Loop) -> None:

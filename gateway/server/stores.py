@@ -14,8 +14,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gateway.home import Home
-from host.durable import sync
-from host.errors import Unavailable
+from host.base.errors import Unavailable
+from host.base.files import sync
 from host.store.database import Store
 from host.store.migrations import MIGRATIONS as STATE
 from host.team.migrations import MIGRATIONS as TEAM
@@ -114,7 +114,7 @@ def start_anew(home: Home, path: Path) -> Path | None:
     remains = [each for each in (path, *(Path(f"{path}{ending}") for ending in SIDECARS)) if each.exists()]
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        # Made whole under another name, so that a kill leaves either the old trouble or a sound store.
+        # Made whole apart, with its lock and sidecars, so that a kill leaves either the old trouble or a sound store.
         with tempfile.TemporaryDirectory(prefix=".anew-", dir=path.parent) as folder:
             (fresh := Path(folder, "fresh.db")).touch(mode=0o600)
             migrate(fresh, migrations(home)[path])

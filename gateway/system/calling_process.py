@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import psutil
 
-from host.errors import Forbidden
-from host.jobs.delegation import Witness
+from host.base.errors import Forbidden
+from host.jobs.delegation import CallingProcess
 from host.jobs.spool import SESSION_VARIABLE
 
 
@@ -19,10 +19,10 @@ def job_sessions(process: psutil.Process) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def witness(pid: int, client: tuple[str, int] | None, server: tuple[str, int] | None) -> Witness:
+def inspect_caller(pid: int, client: tuple[str, int] | None, server: tuple[str, int] | None) -> CallingProcess:
     """A caller could name any process, so it counts only if it holds the other end of this very connection."""
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         if any((link.laddr, link.raddr) == (client, server) for link in process.net_connections("tcp")):
-            return Witness(process.cwd(), job_sessions(process))
+            return CallingProcess(process.cwd(), job_sessions(process))
     raise Forbidden(f"pid: process {pid} is not the one that sent this; give your own, from the gateway's machine")

@@ -35,7 +35,7 @@ def max_connections() -> int:
     return max(MIN_CONNECTIONS, (file_limit() - OWN_FILES) * 3 // 4)
 
 
-class Connection(HttpToolsProtocol):
+class HttpConnection(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         self.note_activity()
         super().data_received(data)
@@ -59,13 +59,13 @@ class Connection(HttpToolsProtocol):
 
 
 # With the time of the last activity of each, oldest first. The file limit is the process's, and so is this.
-_open: dict[Connection, float] = {}
+_open: dict[HttpConnection, float] = {}
 
 
 class Acceptor:
     """asyncio's own takes every connection that comes, until no file is left. Here the rest wait in the backlog."""
 
-    def __init__(self, listener: socket.socket, new_connection: Callable[[], Connection]) -> None:
+    def __init__(self, listener: socket.socket, new_connection: Callable[[], HttpConnection]) -> None:
         self._listener, self._new_connection = listener, new_connection
         self._loop = asyncio.get_running_loop()
         self._pause: asyncio.TimerHandle | None = None
@@ -111,7 +111,7 @@ class Acceptor:
         self._loop.remove_reader(self._listener)
         self._pause = self._loop.call_later(PAUSE_S, self._listen)
 
-    async def _connect(self, connection: Connection, client: socket.socket) -> None:
+    async def _connect(self, connection: HttpConnection, client: socket.socket) -> None:
         try:
             await self._loop.connect_accepted_socket(lambda: connection, client)
         except OSError:  # it has gone already

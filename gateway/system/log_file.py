@@ -18,8 +18,8 @@ from typing import Any, BinaryIO
 from pythonjsonlogger.json import JsonFormatter
 
 from gateway.home import Home, read_secret
-from host.errors import Invalid
-from host.escaping import visible
+from host.base.errors import Invalid
+from host.base.escaping import visible
 from memory.redaction import MARK, redact
 
 MAX_FIELD_CHARS = 16_000

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gateway.home import Home
-from host.inputs import Input
+from host.base.inputs import Input
 
 MIB = 1024 * 1024
 
@@ -25,10 +25,10 @@ def path(home: Home, name: str) -> Path:
 
 
 def configure(home: Home, settings: LogSettings, name: str) -> None:
-    from gateway.log_file import JsonLines, LogFile, known_secrets  # every reader of gateway.toml imports this module
+    from gateway.system import log_file  # every reader of gateway.toml imports this module
 
-    file = LogFile(path(home, name), int(settings.max_mib * MIB), settings.old_files)
-    file.setFormatter(JsonLines(known_secrets(home)))
+    file = log_file.LogFile(path(home, name), int(settings.max_mib * MIB), settings.old_files)
+    file.setFormatter(log_file.JsonLines(log_file.known_secrets(home)))
     file.setLevel(settings.level.upper())
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)

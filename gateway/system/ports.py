@@ -4,7 +4,7 @@ import errno
 import os
 import socket
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 
 def listen(address: str, port: int, purpose: str, flag: str) -> socket.socket:

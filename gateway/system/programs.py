@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 # Package managers put brokers in sbin, which is often not on a user's PATH.
 SBIN_FOLDERS = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin")
@@ -19,24 +19,26 @@ FETCH_TIMEOUT_S = 300
 
 
 @dataclass(frozen=True)
-class Program:
+class NeededProgram:
     name: str
     conda_spec: str
     install_hint: str
 
 
-MOSQUITTO = Program("mosquitto", "mosquitto >=2.0.20,<2.1", "`sudo apt install mosquitto` or `brew install mosquitto`")
-MICROPYTHON = Program(
+MOSQUITTO = NeededProgram(
+    "mosquitto", "mosquitto >=2.0.20,<2.1", "`sudo apt install mosquitto` or `brew install mosquitto`"
+)
+MICROPYTHON = NeededProgram(
     "micropython", "micropython 1.29.*", "`brew install micropython` or `conda install -c conda-forge micropython`"
 )
-TMUX = Program("tmux", "tmux >=3.3,<4", "`sudo apt install tmux` or `brew install tmux`")
+TMUX = NeededProgram("tmux", "tmux >=3.3,<4", "`sudo apt install tmux` or `brew install tmux`")
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("GATEWAY_CACHE") or user_cache_path("andon"))
 
 
-def locate(program: Program) -> Path:
+def locate(program: NeededProgram) -> Path:
     """Return the program's path. The first call on a machine without it downloads it."""
     search_path = os.pathsep.join([os.environ.get("PATH", os.defpath), *SBIN_FOLDERS])
     if found := shutil.which(program.name, path=search_path):
@@ -44,7 +46,7 @@ def locate(program: Program) -> Path:
     return fetch(program)
 
 
-def fetch(program: Program) -> Path:
+def fetch(program: NeededProgram) -> Path:
     """Return the path of conda-forge's build, whatever PATH holds."""
     prefix = cache_folder() / program.name
     complete = prefix / ".complete"
@@ -67,7 +69,7 @@ def fetch(program: Program) -> Path:
     raise Unavailable(f"{prefix} holds no {program.name}; delete that folder and try again")
 
 
-async def _fetch(program: Program, prefix: Path) -> None:
+async def _fetch(program: NeededProgram, prefix: Path) -> None:
     import rattler  # 9 MiB that most runs never need
 
     downloads = cache_folder() / "downloads"

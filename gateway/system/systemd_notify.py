@@ -6,7 +6,7 @@ import os
 import socket
 from contextlib import suppress
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 from host.store.database import Store
 
 # Taken on import, before any child or any copy of the environment is made: a job that inherited these would take

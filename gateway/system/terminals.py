@@ -10,12 +10,8 @@ def terminal_of(process: psutil.Process) -> str | None:
     # On Linux and macOS alike psutil lists the devices once, and so knows no terminal that was opened later.
     from psutil._psposix import get_terminal_map
 
-    if (terminal := _listed_terminal(process)) is None:
-        get_terminal_map.cache_clear()  # type: ignore[attr-defined]
-        terminal = _listed_terminal(process)
-    return terminal
-
-
-def _listed_terminal(process: psutil.Process) -> str | None:
     terminal: str | None = process.as_dict(["terminal"])["terminal"]  # None, too, where access is denied
+    if terminal is None:
+        get_terminal_map.cache_clear()  # type: ignore[attr-defined]
+        terminal = process.as_dict(["terminal"])["terminal"]
     return terminal

@@ -3,21 +3,22 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gateway.home import Home
-from host.errors import NotFound, Unavailable
+from host.base.errors import NotFound, Unavailable
+
+if TYPE_CHECKING:
+    from host.replies.desk import Session
 
 
-def jump_to(session: Mapping[str, Any]) -> None:
+def jump_to(session: "Session") -> None:
+    where = session["terminal"] or "an unknown terminal"
     if session["host"] != Home.locate().read_runtime()["host"]:
-        where = session["terminal"] or "an unknown terminal"
         raise NotFound(f"slot {session['slot']} runs on {session['host']}; look for {where} there")
     tmux = ["tmux", *(["-S", session["tmux_socket"]] if session["tmux_socket"] else [])]
     pane = session["tmux_pane"] or _pane_on(tmux, session["terminal"] or "")
     if not pane:
-        where = session["terminal"] or "an unknown terminal"
         raise NotFound(
             f"slot {session['slot']} runs outside tmux; look for {where}, in {session['cwd'] or 'any folder'}"
         )

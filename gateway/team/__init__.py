@@ -1,1 +1,1 @@
-"""Where teams meet the agents' CLIs: who is calling, delivery through hooks, waking, and peers in tmux."""
+"""Teams in the agents' CLIs: who is calling, waking a session for its mail, and peers in tmux."""

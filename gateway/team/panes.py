@@ -9,10 +9,10 @@ from typing import Literal
 import libtmux
 import psutil
 
-from gateway.hooks.context import terminal_fields
-from gateway.programs import TMUX, locate
-from gateway.terminals import terminal_of
-from host.errors import Invalid, Unavailable
+from gateway.agents.context import terminal_fields
+from gateway.system.programs import TMUX, locate
+from gateway.system.terminals import terminal_of
+from host.base.errors import Invalid, Unavailable
 
 SESSION = "andon"
 MARK_OPTION = "@andon_peer"

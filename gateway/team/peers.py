@@ -12,35 +12,35 @@ from typing import Literal
 
 import psutil
 
-from gateway.agents.catalog import AGENTS
-from gateway.home import Home, write_private
-from gateway.hooks.translator import digest
-from gateway.team.caller import MARK_VARIABLE, SIGNS
+from gateway.agents.registry import CLIS
+from gateway.agents.setup import installers, settings_file
+from gateway.agents.translator import digest
+from gateway.home import Home
+from gateway.team.caller import MARK_VARIABLE
 from gateway.team.panes import Pane
-from host.errors import Conflict, Invalid, NotFound, Unavailable
+from host.base.errors import Conflict, Invalid, NotFound, Unavailable
+from host.base.files import write_private
 from host.jobs.spool import HOLD_VARIABLE, SESSION_VARIABLE
 from host.team import processes, quoting, roster
+from host.team.backend import MailBackend
 from host.team.database import poll
-from host.team.mailroom import Mailroom
 from host.team.records import GATEWAY_NAME, Address, Delivery, Holder, Member, check_names, check_text
 
 ANY_PROGRAM = "command"
-# What comes just before the first prompt. Each CLI stays open after it.
-PROMPT_FLAGS = {"claude": "--", "codex": "--", "gemini": "-i", "copilot": "-i", "opencode": "--prompt", "pi": ""}
 # tmux takes commands of up to 16 KiB.
 MAX_PROMPT_ARGUMENT_BYTES = 8000
 EXIT_PATIENCE_S = 5
 # A peer is a session of its own, even if an agent or a job opened it.
 NOT_INHERITED = (
-    *(variable for variables in SIGNS.values() for variable in variables if variable),
-    "CLAUDE_CODE_CHILD_SESSION",
+    *(name for cli in CLIS.values() for name in (cli.sign_variable, cli.session_variable) if name),
+    *(name for cli in CLIS.values() for name in cli.other_variables),
     SESSION_VARIABLE,
     HOLD_VARIABLE,
 )
 
 
 @dataclass(frozen=True)
-class Launch:
+class PeerLaunch:
     cli: str
     folder: Path
     arguments: Sequence[str] = ()
@@ -50,16 +50,16 @@ class Launch:
     split: Literal["h", "v"] | None = None
 
 
-def spawn(room: Mailroom, address: Address, launch: Launch) -> Member:
+def spawn(mail: MailBackend, address: Address, launch: PeerLaunch) -> Member:
     check_names(*address)
     home, mark = Home.locate(), roster.new_mark()
     program = _program(launch, home)
     if not launch.folder.is_dir():
         raise Invalid(f"{launch.folder} is not a folder; give --project one that exists")
-    if any(member.name == address.name and member.holder for member in room.members(address.team)):
+    if any(member.name == address.name and member.holder for member in mail.members(address.team)):
         raise Conflict(f"{address} is held by a live session; choose another name, or `gateway team despawn` it")
     if launch.cli != ANY_PROGRAM:
-        program += filter(None, [PROMPT_FLAGS[launch.cli], _first_prompt(address, launch.boot_prompt, home)])
+        program += filter(None, [CLIS[launch.cli].prompt_flag, _first_prompt(address, launch.boot_prompt, home)])
     # Last on the path, this Python's folder supplies `gateway` and hides none of the project's tools.
     path = os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)])
     environment = [f"PATH={path}", f"GATEWAY_HOME={home.root}", f"{MARK_VARIABLE}={mark}"]
@@ -70,10 +70,10 @@ def spawn(room: Mailroom, address: Address, launch: Launch) -> Member:
         if not process:
             raise _ended_at_once(launch.cli)
         agent = "" if launch.cli == ANY_PROGRAM else launch.cli
-        room.join(*address, delivery=launch.delivery)
-        member = room.claim(*address, Holder(time.time(), agent, "", process, mark, pane.socket, pane.id))
+        mail.join(*address, delivery=launch.delivery)
+        member = mail.claim(*address, Holder(time.time(), agent, "", process, mark, pane.socket, pane.id))
         if launch.cli == ANY_PROGRAM and launch.boot_prompt:
-            room.send(address.team, GATEWAY_NAME, address.name, launch.boot_prompt, force=True, new_chain=True)
+            mail.send(address.team, GATEWAY_NAME, address.name, launch.boot_prompt, force=True, new_chain=True)
         pane.start(mark)
     except BaseException:
         pane.close()
@@ -81,13 +81,13 @@ def spawn(room: Mailroom, address: Address, launch: Launch) -> Member:
     return member
 
 
-def await_ready(room: Mailroom, member: Member, timeout_s: float) -> bool:
+def await_ready(mail: MailBackend, member: Member, timeout_s: float) -> bool:
     """Whether one of its hooks has been heard, without which no message could reach it."""
     assert member.holder
     cli = member.holder.agent
 
     def is_ready() -> bool:
-        holder = room.member(*member.address).holder
+        holder = mail.member(*member.address).holder
         if not holder:
             raise _ended_at_once(cli or ANY_PROGRAM)
         return bool(holder.session or not holder.agent)
@@ -95,14 +95,14 @@ def await_ready(room: Mailroom, member: Member, timeout_s: float) -> bool:
     return poll(is_ready, timeout_s)
 
 
-def despawn(room: Mailroom, address: Address, force: bool) -> None:
-    holder = room.member(*address).holder
+def despawn(mail: MailBackend, address: Address, force: bool) -> None:
+    holder = mail.member(*address).holder
     if not holder:
         raise NotFound(f"no live session holds {address}; `gateway team list` shows those that are open")
     pane = Pane(holder.tmux_socket, holder.tmux_pane)
     if not (holder.tmux_pane and holder.mark) or pane.mark != holder.mark or not (pid := pane.pid):
         raise Conflict(f"{address} was not opened by `gateway team spawn`; end that session, or have it drop the role")
-    if not force and (tasks := room.open_jobs(*address)):
+    if not force and (tasks := mail.open_jobs(*address)):
         raise Conflict(f"{address} has yet to report on job {tasks[0].job}; wait for that, or give --force")
     family = []
     with suppress(psutil.Error):
@@ -112,13 +112,13 @@ def despawn(room: Mailroom, address: Address, force: bool) -> None:
     for process in family:  # whatever ignored the hang-up
         with suppress(psutil.Error):
             process.kill()
-    room.drop(*address)
+    mail.drop(*address)
     _prompt_file(Home.locate(), address).unlink(missing_ok=True)
 
 
-def _program(launch: Launch, home: Home) -> list[str]:
-    if launch.cli not in (*PROMPT_FLAGS, ANY_PROGRAM):
-        raise Invalid(f"there is no CLI {launch.cli!r}; use one of {', '.join(PROMPT_FLAGS)}, or {ANY_PROGRAM}")
+def _program(launch: PeerLaunch, home: Home) -> list[str]:
+    if launch.cli not in (*CLIS, ANY_PROGRAM):
+        raise Invalid(f"there is no CLI {launch.cli!r}; use one of {', '.join(CLIS)}, or {ANY_PROGRAM}")
     name, *arguments = [launch.cli] * (launch.cli != ANY_PROGRAM) + list(launch.arguments) or [""]
     if not name:
         raise Invalid(f"name the program to run: `gateway team spawn {ANY_PROGRAM} NAME -- PROGRAM ...`")
@@ -126,17 +126,11 @@ def _program(launch: Launch, home: Home) -> list[str]:
         check_text(launch.boot_prompt, "boot prompt")
     if not (program := shutil.which(name)):
         raise Unavailable(f"{name} is not on PATH; install it, or add its folder to PATH")
-    for agent in (each for each in AGENTS if each.name == launch.cli):
-        if not agent.installer.commands(hooks := agent.hooks_path(Path.home()), _content(hooks)):
-            raise Unavailable(f"{agent.title} lacks Andon's hooks, so no message would reach it; run `gateway setup`")
-    if launch.cli == "codex":
-        # Its shared server would use another terminal's environment, and its sandbox must reach team.db.
-        arguments = ["--no-daemon", "--add-dir", str(home.commons), *arguments]
+    if cli := CLIS.get(launch.cli):
+        if not installers.commands(cli, path := cli.hooks_path(Path.home()), settings_file.read(path)):
+            raise Unavailable(f"{cli.title} lacks Andon's hooks, so no message would reach it; run `gateway setup`")
+        arguments = [*cli.peer_arguments(str(home.commons)), *arguments]
     return [os.path.abspath(program), *arguments]
-
-
-def _content(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() else None
 
 
 def _first_prompt(address: Address, boot_prompt: str | None, home: Home) -> str:

@@ -4,10 +4,10 @@ import json
 import os
 import sys
 
-from gateway.cli.text import read_text
-from gateway.team.caller import current_caller, open_mailroom, runs_in_an_agent
-from host.errors import AndonError
-from host.escaping import visible
+from gateway.team.caller import current_caller, open_mail, runs_in_an_agent
+from gateway.text.arguments import read_text
+from host.base.errors import AndonError
+from host.base.escaping import visible
 
 VALUED = ("--team", "--as")
 SWITCHES = ("--force", "--json")
@@ -29,11 +29,12 @@ def send(
         team, _, to = to.partition("/")
     # Some agents give their commands a terminal, so having one does not prove a person.
     by_person = os.isatty(0) and os.isatty(1) and not runs_in_an_agent()
-    with open_mailroom() as room:
-        team, name = room.resolve(current_caller(), team, name, to)
+    with open_mail() as mail:
+        if not (team and name):
+            team, name = mail.resolve(current_caller(), team, name, to)
         if by_person:
-            room.attend(team, name)
-        message = room.send(team, name, to, body, force=force, reply_to=reply_to, key=key, new_chain=by_person)
+            mail.attend(team, name)
+        message = mail.send(team, name, to, body, force=force, reply_to=reply_to, key=key, new_chain=by_person)
     print(json.dumps(message.public()) if as_json else message.id)
 
 

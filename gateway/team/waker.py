@@ -1,11 +1,10 @@
-"""Waits beside a resting session, and starts a turn in it when a message should not wait.
+"""A process that waits for mail to an idle session, and starts a turn in it when a message should not wait.
 
 It says only that messages are waiting. The session's hooks then hand them over, so a waking that fails loses nothing.
 Its way in comes from the environment that the session gave its hook, never from commons/.
 """
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -13,13 +12,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
-from gateway.hooks.context import terminal_fields
-from gateway.team.caller import open_mailroom
-from host.errors import Unavailable
+from gateway.agents.context import terminal_fields
+from gateway.agents.registry import CLIS
+from gateway.team.caller import open_mail
+from host.base.errors import Unavailable
 from host.team import processes
 from host.team.listener import Listener
 from host.team.quoting import WAKE_NOTE
-from host.team.records import Caller, Member, Process
+from host.team.records import Member, Process, TeamCaller
 
 LOOKS_PER_ROSTER = 25
 TIMEOUT_S = 30
@@ -27,14 +27,12 @@ TIMEOUT_S = 30
 SETTLE_S = 1.0
 KEYBOARD_QUIET_S = 15
 
-Knock = Callable[[Caller, Process, Callable[[], bool]], bool]
+
+def can_wake(caller: TeamCaller) -> bool:
+    return CLIS[caller.agent].can_wake(caller.session) or "tmux_pane" in terminal_fields()
 
 
-def can_wake(caller: Caller) -> bool:
-    return bool(_ways_in(caller))
-
-
-def start(home: str, caller: Caller, rest: str) -> None:
+def start(home: str, caller: TeamCaller, rest: str) -> None:
     command = [sys.executable, "-EP", "-m", __name__, home, json.dumps(caller), rest]
     silent = subprocess.DEVNULL  # a CLI waits until its hook's pipes are closed
     subprocess.Popen(command, stdin=silent, stdout=silent, stderr=silent, start_new_session=True)
@@ -54,9 +52,10 @@ def await_reason(listener: Listener, rest: str, is_alive: Callable[[], bool]) ->
     return None
 
 
-def main(home: str, caller: Caller, rest: str) -> None:
-    listener = Listener(open_mailroom(home), caller, lambda: None)
-    process = listener.progress().process
+def main(home: str, caller: TeamCaller, rest: str) -> None:
+    listener = Listener(open_mail(home), caller, lambda: None)
+    cli, process = CLIS[caller.agent], listener.progress().process
+    has_own_way = cli.can_wake(caller.session)
 
     def is_resting() -> bool:
         return bool(process and processes.describe(process.pid) == process and listener.progress().rest == rest)
@@ -64,39 +63,11 @@ def main(home: str, caller: Caller, rest: str) -> None:
     # Another reader may have been quicker, so a reason can be gone by the time that a way in is clear.
     while process and (reason := await_reason(listener, rest, is_resting)):
         listener.waking(reason)
-        if any(knock(caller, process, is_resting) for knock in _ways_in(caller)):
+        if cli.wake(caller.session, WAKE_NOTE, TIMEOUT_S) if has_own_way else _type_in_tmux(process, is_resting):
             return
 
 
-def _ways_in(caller: Caller) -> list[Knock]:
-    # The variables are inherited, so they may be those of another session that started this one.
-    if os.environ.get("CLAUDE_CODE_MESSAGING_SOCKET") and os.environ.get("CLAUDE_CODE_SESSION_ID") == caller.session:
-        return [_post_to_claude]
-    if caller.agent == "codex":
-        return [_queue_for_codex]
-    return [_type_in_tmux] if "tmux_pane" in terminal_fields() else []
-
-
-def _post_to_claude(*_: object) -> bool:
-    import socket
-
-    frames = [
-        {"type": "auth", "token": os.environ.get("CLAUDE_CODE_MESSAGING_TOKEN")},
-        {"type": "user", "message": {"role": "user", "content": WAKE_NOTE}},
-    ]
-    with socket.socket(socket.AF_UNIX) as inbox:
-        inbox.settimeout(TIMEOUT_S)
-        inbox.connect(os.environ["CLAUDE_CODE_MESSAGING_SOCKET"])
-        inbox.sendall("".join(json.dumps(frame) + "\n" for frame in frames).encode())
-    return True
-
-
-def _queue_for_codex(caller: Caller, *_: object) -> bool:
-    command = ["codex", "queue", "--thread", caller.session, "--message", WAKE_NOTE]
-    return subprocess.run(command, timeout=TIMEOUT_S).returncode == 0
-
-
-def _type_in_tmux(_: Caller, process: Process, is_resting: Callable[[], bool]) -> bool:
+def _type_in_tmux(process: Process, is_resting: Callable[[], bool]) -> bool:
     from gateway.team.panes import Pane
 
     place = terminal_fields()
@@ -115,4 +86,4 @@ def _type_in_tmux(_: Caller, process: Process, is_resting: Callable[[], bool]) -
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Caller(*json.loads(sys.argv[2])), sys.argv[3])
+    main(sys.argv[1], TeamCaller(*json.loads(sys.argv[2])), sys.argv[3])

@@ -5,6 +5,7 @@ import math
 import re
 import uuid
 from collections.abc import Callable
+from typing import TypeVar
 
 from textual import events, on
 from textual.app import App, ComposeResult
@@ -15,17 +16,17 @@ from textual.theme import Theme
 from textual.widget import Widget
 from textual.widgets import DataTable, Footer, Input, Static
 
-from gateway.cli.work import place
-from gateway.client import AndonError, Client, Json
+from gateway.client import AndonError, Client
+from gateway.client.jobs import place
 from gateway.home import Home
 from gateway.tui import asks, words
-from gateway.tui.board import Board, Summary
-from gateway.tui.entry import Line, pasted
-from gateway.tui.feed import Feed, Output, Present, Unknown
+from gateway.tui.board import Board, SummaryLine
+from gateway.tui.entry import PromptLine, pasted
+from gateway.tui.feed import DeskState, DeskUnknown, Feed, OutputArrived
 from gateway.tui.jobs import JobTable
 from gateway.tui.output import OutputPane
 from gateway.tui.unsent import HOW_TO_RECALL, StrayTyping, Unsent
-from host.asks.display import from_home
+from host.desk.asks.display import from_home
 
 # A gateway that is silent for this long counts as gone.
 PATIENCE_S = 5.0
@@ -45,8 +46,10 @@ THEME = Theme(
     panel="#1d242e",
 )
 
+T = TypeVar("T")
 
-class Andon(App[None]):
+
+class AndonApp(App[None]):
     TITLE = "Andon"
     CSS_PATH = "style.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -75,10 +78,10 @@ class Andon(App[None]):
         self.key_at, self._character = -math.inf, ""
         self.unsent = Unsent()
         self._stray = StrayTyping()
-        self.summary, self.board, self.asks = Summary(), Board(), asks.AskPane(self)
+        self.summary, self.board, self.asks = SummaryLine(), Board(), asks.AskPane(self)
         self.jobs, self.output = JobTable(self), OutputPane()
         self.notice = Static(id="notice")
-        self.prompt = Line("Start a job: what to do, or @agent what to do", self.unsent)
+        self.prompt = PromptLine("Start a job: what to do, or @agent what to do", self.unsent)
         self._panes: list[Widget] = [self.board, self.asks, self.jobs, self.output, self.prompt]
         self._draft_key = uuid.uuid4().hex
         self._is_submitting = False
@@ -108,7 +111,7 @@ class Andon(App[None]):
                 self.key_at = event.time
                 if self._is_stray(event):
                     return
-            case events.Paste(is_forwarded=False) if not isinstance(self.focused, Line):
+            case events.Paste(is_forwarded=False) if not isinstance(self.focused, PromptLine):
                 self.keep_unsent(pasted(event))
             case events.MouseDown(is_forwarded=False):
                 self._end_stray()
@@ -118,7 +121,7 @@ class Andon(App[None]):
         """Whether it belongs to a text for which no line is open. Its letters would be taken for shortcuts."""
         character = key.character if key.is_printable else TYPING_KEYS.get(key.key)
         self._character = character or ""
-        if character is None or isinstance(self.focused, Line):
+        if character is None or isinstance(self.focused, PromptLine):
             self._end_stray()
             return False
         if not self._stray.goes_on(key.time, asks.SETTLE_S):
@@ -146,8 +149,8 @@ class Andon(App[None]):
         self.notice.update(words.line(text, style, max_chars=300))
         self._notice_timer.reset()
 
-    async def call(self, operation: Callable[[Client], Json]) -> Json:
-        def connected() -> Json:
+    async def call(self, operation: Callable[[Client], T]) -> T:
+        def connected() -> T:
             with Client(home=self._home, door="cli") as client:
                 return operation(client)
 
@@ -156,26 +159,26 @@ class Andon(App[None]):
             raise asyncio.CancelledError
         return reply
 
-    @on(Present)
-    @on(Unknown)
-    @on(Output)
+    @on(DeskState)
+    @on(DeskUnknown)
+    @on(OutputArrived)
     @on(DataTable.RowHighlighted)
     def _take_news(self, news: Message) -> None:
         if not self.is_running:  # the panes are taken down before the last news has been read
             return
         match news:
-            case Present():
+            case DeskState():
                 self.summary.show(news)
                 self._show(news)
-            case Unknown():
+            case DeskUnknown():
                 self.summary.show_unknown(news.cause)
                 self._show(None)
-            case Output():
+            case OutputArrived():
                 self.output.add(news)
             case _:
                 self._follow_chosen_job()
 
-    def _show(self, present: Present | None) -> None:
+    def _show(self, present: DeskState | None) -> None:
         self.board.show(present.sessions if present else None)
         self.asks.show(present.asks if present else None)
         self.board.set_class(not self.asks.ask, "roomy")

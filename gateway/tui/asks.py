@@ -11,30 +11,30 @@ from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from gateway.cli import ask_text
-from gateway.cli.output import ago, duration
-from gateway.cli.written import Safe, phrase
-from gateway.client import AndonError, Invalid, Json
+from gateway.client import AndonError, Invalid
+from gateway.text import ask_text
+from gateway.text.times import ago, duration
+from gateway.text.written import SafeText, phrase
 from gateway.tui import words
-from gateway.tui.desk import Desk
-from gateway.tui.entry import Dialog, Line
-from gateway.tui.footer import Offering
-from gateway.tui.reading import Detail, Request
+from gateway.tui.entry import Dialog, PromptLine
+from gateway.tui.must_read import DetailText, RequestText
+from gateway.tui.pane import KeyFooter, PaneHost
 from gateway.tui.unsent import HOW_TO_RECALL
-from host.asks.display import where
-from host.escaping import visible
+from host.base.escaping import visible
+from host.desk.asks.display import where
+from host.replies.desk import Ask
 
 # Longer than a keyboard waits before it repeats, so that a held key answers one ask.
 SETTLE_S = 0.8
 # For this long after an ask has gone, a key may still be meant for it.
-AFTERIMAGE_S = 5.0
+REPLACEMENT_S = 5.0
 MAX_ECHO_CELLS = 60
 NONE_GONE = ("", -math.inf)
 RISK_COLOURS = {"L1": words.GREEN, "L2": words.BLUE, "L3": words.AMBER, "L4": words.RED}
 Decision = Literal["allow", "deny"]
 
 
-class AskPane(VerticalScroll, Offering):
+class AskPane(VerticalScroll, KeyFooter):
     # With priority, a key has its effect before the next key or the next news is looked at.
     BINDINGS = [  # noqa: RUF012
         Binding("y", "allow", "Allow", priority=True),
@@ -46,13 +46,13 @@ class AskPane(VerticalScroll, Offering):
         Binding("right", "step(1)", "Next", priority=True),
     ]
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PaneHost) -> None:
         super().__init__()
         self._desk = desk
-        self._facts, self._text, self._detail = Static(), Request(id="ask-text"), Detail(id="ask-detail")
-        self._asks: list[Json] = []
-        self.ask: Json | None = None
-        self.is_usurper = self._is_paging = False
+        self._facts, self._text, self._detail = Static(), RequestText(id="ask-text"), DetailText(id="ask-detail")
+        self._asks: list[Ask] = []
+        self.ask: Ask | None = None
+        self.is_replacement = self._is_paging = False
         self.steady_since = math.inf
         self._answered: str | None = None
         self._answered_at = -math.inf
@@ -65,7 +65,7 @@ class AskPane(VerticalScroll, Offering):
     def compose(self) -> ComposeResult:
         yield from (self._facts, self._text, self._detail)
 
-    def show(self, asks: list[Json] | None) -> None:
+    def show(self, asks: list[Ask] | None) -> None:
         """None is not knowing. The ask on the screen stays for as long as it is open."""
         self._asks = asks or []
         if asks is not None:
@@ -77,7 +77,7 @@ class AskPane(VerticalScroll, Offering):
         if self._asks and not self.ask:
             gone_id, gone_at = self._gone
             first = next((ask for ask in self._asks if ask["id"] == gone_id), self._asks[0])
-            self._put(first, is_usurper=first["id"] != gone_id and time.monotonic() - gone_at < AFTERIMAGE_S)
+            self._put(first, is_replacement=first["id"] != gone_id and time.monotonic() - gone_at < REPLACEMENT_S)
         self._label("Not known." if asks is None else "Nothing waits for you.")
 
     def _let_go_of_closed(self, open_ids: set[str]) -> None:
@@ -86,8 +86,8 @@ class AskPane(VerticalScroll, Offering):
             self._dialog[1].warn(f"It expired or was answered elsewhere. Esc keeps your text; {HOW_TO_RECALL}.")
             self._dialog = None
 
-    def _put(self, ask: Json | None, *, is_usurper: bool = False) -> None:
-        self.ask, self.is_usurper = ask, is_usurper
+    def _put(self, ask: Ask | None, *, is_replacement: bool = False) -> None:
+        self.ask, self.is_replacement = ask, is_replacement
         lines = ask_text.detail_lines(ask) if ask else []
         self._text.show(_request(ask) if ask else Text())
         self._detail.show(lines, is_prose=bool(ask and ask["detail_kind"] == "note"))
@@ -123,7 +123,7 @@ class AskPane(VerticalScroll, Offering):
         if ask and (below := self.max_scroll_y - self.scroll_offset.y) > 0:
             title.append(" ").append(f" ↓ {below:,} more {'rows' if below > 1 else 'row'} ", "bold reverse")
         self.border_title = title
-        if self.is_usurper:
+        if self.is_replacement:
             self.border_subtitle = Text(" Another ask was here just now. Enter takes up this one ", "bold reverse")
         elif ask:
             left = duration(ask["expires_at"] - time.time())
@@ -145,19 +145,19 @@ class AskPane(VerticalScroll, Offering):
             "type_answer": kind == "question",
             "deny": bool(kind),
             "deny_with_reason": bool(kind),
-            "take_up": self.is_usurper,
+            "take_up": self.is_replacement,
             "step": len(self._asks) > 1,
         }
         return offered.get(action, True)
 
     def action_step(self, step: int) -> None:
-        place = [ask["id"] for ask in self._asks].index(self.ask and self.ask["id"])
+        place = [ask["id"] for ask in self._asks].index(self.ask["id"] if self.ask else "")
         self._put(self._asks[(place + step) % len(self._asks)])
         self._label()
 
     def action_take_up(self) -> None:
         if self._is_steady():
-            self.is_usurper, self._gone = False, NONE_GONE
+            self.is_replacement, self._gone = False, NONE_GONE
             self._label()
 
     async def action_allow(self) -> None:
@@ -207,13 +207,13 @@ class AskPane(VerticalScroll, Offering):
         self.steady_since = max(self.steady_since, self._desk.key_at)
         return is_steady
 
-    def _aimed_at(self) -> Json | None:
+    def _aimed_at(self) -> Ask | None:
         is_steady = self._is_steady()
         # Only the next key can be the second of a double press. Those of a held one are stray after it.
         since_answer, self._answered_at = self._desk.key_at - self._answered_at, -math.inf
         if 0 <= since_answer < SETTLE_S or (self.ask and self.ask["id"] == self._answered):
             pass  # a double press; a word about it would hide what the first one did
-        elif self.is_usurper:
+        elif self.is_replacement:
             self._desk.say("Nothing was sent: this ask took another's place. Read it, then press Enter.", words.AMBER)
         elif not is_steady:
             self._desk.say("Nothing was sent: that key came too soon. Read the ask, then press again.", words.AMBER)
@@ -223,7 +223,7 @@ class AskPane(VerticalScroll, Offering):
         return None
 
     async def _open_dialog(
-        self, ask: Json, request: str, act: Callable[[str], Awaitable[None]], *, is_draft: bool = True
+        self, ask: Ask, request: str, act: Callable[[str], Awaitable[None]], *, is_draft: bool = True
     ) -> None:
         def closed(unsent: str | None) -> None:
             self._dialog = None
@@ -234,12 +234,12 @@ class AskPane(VerticalScroll, Offering):
                 self._label()
             self._unsettle()
 
-        line = Line(request, self._desk.unsent, self._drafts.get(ask["id"], "") if is_draft else "")
+        line = PromptLine(request, self._desk.unsent, self._drafts.get(ask["id"], "") if is_draft else "")
         body = Text("\n\n").join([_facts(ask), _request(ask)])
         self._dialog = (ask["id"], Dialog(words.line(f"Ask {ask['id']}"), body, line, act))
         await self.app.push_screen(self._dialog[1], closed)
 
-    def _answer_at_once(self, ask: Json, decision: Decision, text: str = "") -> None:
+    def _answer_at_once(self, ask: Ask, decision: Decision, text: str = "") -> None:
         async def answer() -> None:
             try:
                 await self._answer(ask, decision, text)
@@ -249,20 +249,20 @@ class AskPane(VerticalScroll, Offering):
         self._answered, self._answered_at = ask["id"], self._desk.key_at
         self.run_worker(answer())
 
-    async def _answer(self, ask: Json, decision: Decision | None, text: str = "") -> None:
+    async def _answer(self, ask: Ask, decision: Decision | None, text: str = "") -> None:
         self._answered = ask["id"]
         try:
             closed = await self._desk.call(lambda client: client.answer(ask["id"], decision, text or None))
         except AndonError:
             self._answered = None
             raise
-        request = words.fitted(Safe(" ".join(ask_text.text_lines(ask))), MAX_ECHO_CELLS).plain
+        request = words.fitted(SafeText(" ".join(ask_text.text_lines(ask))), MAX_ECHO_CELLS).plain
         outcome = f"{closed['state'].capitalize()}: {visible(ask['tool'])} {request}"
-        self._desk.say(Safe(" · ".join(filter(None, (outcome, where(ask))))))
+        self._desk.say(SafeText(" · ".join(filter(None, (outcome, where(ask))))))
 
 
-def _facts(ask: Json) -> Text:
-    colour = RISK_COLOURS.get(ask["risk"], words.CYAN)
+def _facts(ask: Ask) -> Text:
+    colour = RISK_COLOURS.get(ask["risk"] or "", words.CYAN)
     return Text.assemble(
         words.line(f" {ask['risk'] or 'QUESTION'} ", f"bold reverse {colour}"),
         words.line(f" {ask['tool']}", "bold"),
@@ -273,5 +273,5 @@ def _facts(ask: Json) -> Text:
     )
 
 
-def _request(ask: Json) -> Text:
+def _request(ask: Ask) -> Text:
     return Text("\n".join(ask_text.text_lines(ask)), "bold")

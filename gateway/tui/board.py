@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import PurePath
+from typing import Literal
 
 from rich.table import Column, Table
 from rich.text import Text
@@ -10,24 +11,24 @@ from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from gateway.cli.output import ago, duration, local_time
-from gateway.cli.sessions import detail_of, folder
-from gateway.cli.written import Safe
-from gateway.client import Json
+from gateway.text.session_text import detail_of, folder
+from gateway.text.times import ago, duration, local_time
+from gateway.text.written import SafeText
 from gateway.tui import words
-from gateway.tui.feed import Present
+from gateway.tui.feed import DeskState
 from gateway.tui.folders import short_folders
-from host.sessions.states import URGENCY
+from host.desk.sessions.states import URGENCY
+from host.replies.desk import Session, Switch
 
 MAX_ROWS = 100
 WIDE_CELLS = 110
-SWITCHES = {"do_not_disturb": "do not disturb", "dispatch_paused": "jobs paused"}
+SWITCHES: dict[Switch, str] = {"do_not_disturb": "do not disturb", "dispatch_paused": "jobs paused"}
 NAME = Text(" ANDON ", "bold reverse")
 
 
-class Summary(Static):
-    def show(self, present: Present) -> None:
-        counts = Counter(session["state"] for session in present.sessions)
+class SummaryLine(Static):
+    def show(self, present: DeskState) -> None:
+        counts = Counter[str](session["state"] for session in present.sessions)
         parts = [Text("degraded", f"bold {words.RED}") if present.problems else Text("live", words.GREEN)]
         if asks := len(present.asks):
             count = f"{asks}+" if present.has_more_asks else asks
@@ -53,13 +54,13 @@ class Board(VerticalScroll):
     def __init__(self) -> None:
         super().__init__()
         self._table = Static()
-        self._sessions: list[Json] | None = None
+        self._sessions: list[Session] | None = None
         self._is_unfolded = False
 
     def compose(self) -> ComposeResult:
         yield self._table
 
-    def show(self, sessions: list[Json] | None) -> None:
+    def show(self, sessions: list[Session] | None) -> None:
         """None is not knowing."""
         self._sessions = sessions
         if not sessions:
@@ -71,7 +72,7 @@ class Board(VerticalScroll):
             return
         urgent = sorted(sessions, key=lambda session: URGENCY.index(session["state"]))[:MAX_ROWS]
         self.border_subtitle = f"the {MAX_ROWS} most urgent of {len(sessions)}" if len(sessions) > MAX_ROWS else None
-        self._table.update(self._lay_out(sorted(urgent, key=lambda session: session["slot"])))
+        self._table.update(self._lay_out(sorted(urgent, key=lambda session: session["slot"] or 0)))
 
     def on_resize(self) -> None:
         self.show(self._sessions)
@@ -80,11 +81,11 @@ class Board(VerticalScroll):
         self._is_unfolded = not self._is_unfolded
         self.show(self._sessions)
 
-    def _lay_out(self, sessions: list[Json]) -> Table:
+    def _lay_out(self, sessions: list[Session]) -> Table:
         is_wide = self.app.size.width >= WIDE_CELLS
         cells = 24 if is_wide else 9
         has_hosts = is_wide or len({session["host"] for session in sessions}) > 1
-        names = ("agent", "host") if has_hosts else ("agent",)
+        names: tuple[Literal["agent", "host"], ...] = ("agent", "host") if has_hosts else ("agent",)
         folders = short_folders([session["project_root"] or "" for session in sessions], 32 if is_wide else 14)
         headings = ("#", "STATE", "FOR", *map(str.upper, names), "FOLDER", "BRANCH")
         columns = [Column(heading, no_wrap=True) for heading in headings]
@@ -111,11 +112,11 @@ class Board(VerticalScroll):
             )
         return table
 
-    def _evidence(self, session: Json) -> Text:
+    def _evidence(self, session: Session) -> Text:
         notes = [
             session["resets_at"] and f"resets at {local_time(session['resets_at'])}",
             session["light"] != session["state"] and f"ended {session['light']}",
-            Safe(detail_of(session)),
+            SafeText(detail_of(session)),
         ]
         if self._is_unfolded:
             place = " on ".join(filter(None, (folder(session), session["branch"])))
@@ -124,7 +125,7 @@ class Board(VerticalScroll):
         return Text("; ").join([evidence, *(words.line(note) for note in notes if note)])
 
 
-def _place(session: Json, short_folder: str) -> Text:
+def _place(session: Session, short_folder: str) -> Text:
     """A worktree's folder says nothing of its project."""
     if not session["project"] or PurePath(session["project_root"] or "").name == session["project"]:
         return words.line(short_folder)

@@ -14,14 +14,14 @@ from textual.widgets import Input, Static
 from gateway.client import AndonError
 from gateway.tui import words
 from gateway.tui.unsent import Unsent
-from host.escaping import readable
+from host.base.escaping import readable
 
 LINE_BREAK, TAB = "⏎", "⇥"
 # Keyboards and input methods type these, and Textual drops them as unprintable.
-_TYPED_UNSEEN = ("\u3000", "\u00a0", "\u202f", "\u200c", "\u200d")
+_TYPED_INVISIBLE = ("\u3000", "\u00a0", "\u202f", "\u200c", "\u200d")
 
 
-class Line(Input):
+class PromptLine(Input):
     """Textual's would keep only the first line of a paste, and send its escapes to the terminal."""
 
     BINDINGS = [Binding("up", "recall", "Unsent text", show=False)]  # noqa: RUF012
@@ -39,10 +39,10 @@ class Line(Input):
         self.cursor_position = len(self.value)
 
     def on_key(self, event: events.Key) -> None:
-        if event.character in _TYPED_UNSEEN:
+        if event.character in _TYPED_INVISIBLE:
             self.replace(event.character, *self.selection)
 
-    def _on_paste(self, event: events.Paste) -> None:
+    def on_paste(self, event: events.Paste) -> None:
         event.prevent_default().stop()
         self.replace(_on_one_line(pasted(event)), *self.selection)
 
@@ -68,7 +68,7 @@ class Dialog(ModalScreen[str]):
         Binding("pagedown", "turn(1)", "Page down"),
     ]
 
-    def __init__(self, heading: Text, body: Text, line: Line, act: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, heading: Text, body: Text, line: PromptLine, act: Callable[[str], Awaitable[None]]) -> None:
         """An `AndonError` from `act` is shown, and what was typed stays."""
         super().__init__()
         self._heading, self._line, self._act = heading, line, act

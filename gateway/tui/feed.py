@@ -1,4 +1,4 @@
-"""Keeps the TUI told of the gateway's present, or that it is not known. The client blocks, so this runs on threads."""
+"""Feeds the TUI the gateway's state, or says that it is unknown. The client blocks, so this runs on threads."""
 
 import threading
 import time
@@ -8,12 +8,18 @@ from dataclasses import dataclass, field
 
 from textual.message import Message
 
-from gateway.client import AndonError, Client, Json, NotFound, Unavailable, segment
+from gateway.client import AndonError, Client, NotFound, Unavailable
+from host.replies import Listing
+from host.replies.desk import Ask, Session, Switches
+from host.replies.jobs import Job
+from host.store.catalogue import ASK_OPENED, CLOCK_STEPPED, JOB_ENDED
+from host.store.event_types import family
 
 MAX_ASKS = 100
 MAX_JOBS = 50
 # A repeated report is no event, and nor is a hang, so even a quiet gateway is asked this often.
 QUIET_S = 2.0
+ASK, JOB, CLOCK = family(ASK_OPENED), family(JOB_ENDED), family(CLOCK_STEPPED)
 OUTPUT_POLL_S = 0.3
 CATCH_UP_S = 0.5
 KEPT_CHARS = 50_000
@@ -23,29 +29,29 @@ UNFINISHED = ("running", "needs_input", "pending")
 
 
 @dataclass
-class Present(Message):
-    sessions: list[Json]
-    asks: list[Json]
+class DeskState(Message):
+    sessions: list[Session]
+    asks: list[Ask]
     has_more_asks: bool
-    jobs: list[Json]
+    jobs: list[Job]
     problems: list[str]
-    switches: Json
+    switches: Switches
 
 
 @dataclass
-class Unknown(Message):
+class DeskUnknown(Message):
     cause: str
 
 
 @dataclass
-class Output(Message):
-    watch: "Watch"
+class OutputArrived(Message):
+    watch: "OutputSubscription"
     text: str
     attempt: int
 
 
 @dataclass(eq=False)
-class Watch:
+class OutputSubscription:
     """One reading of a job's output, from its start."""
 
     job: str
@@ -55,7 +61,7 @@ class Watch:
 
 @dataclass
 class _Stream:
-    """What one connection's events have outdated: `ask` and `job` are the first words of their types."""
+    """What one connection's events have outdated, by the families of their types."""
 
     outdated: set[str] = field(default_factory=set)
     has_ended: bool = False
@@ -64,9 +70,9 @@ class _Stream:
 class Feed:
     def __init__(self, connect: Callable[[], Client], tell: Callable[[Message], object]) -> None:
         self._connect, self._tell = connect, tell
-        self._watch: Watch | None = None
+        self._watch: OutputSubscription | None = None
         self._told_cause: str | None = None
-        self._stirred, self._closed = threading.Event(), threading.Event()
+        self._outdated, self._closed = threading.Event(), threading.Event()
 
     def start(self) -> None:
         # A daemon, since a call that a hung gateway never answers must not hold up the exit.
@@ -74,11 +80,11 @@ class Feed:
 
     def close(self) -> None:
         self._closed.set()
-        self._stirred.set()
+        self._outdated.set()
 
-    def watch(self, job: str | None) -> Watch | None:
-        self._watch = Watch(job) if job else None
-        self._stirred.set()
+    def watch(self, job: str | None) -> OutputSubscription | None:
+        self._watch = OutputSubscription(job) if job else None
+        self._outdated.set()
         return self._watch
 
     def _run(self) -> None:
@@ -89,70 +95,69 @@ class Feed:
             except Exception as error:  # noqa: BLE001 - whatever the cause, what is shown is no longer known
                 cause = str(error) if isinstance(error, AndonError) else repr(error)
                 if cause != self._told_cause:
-                    self._tell(Unknown(cause))
+                    self._tell(DeskUnknown(cause))
                 self._told_cause = cause
                 self._closed.wait(RETRY_S)
 
     def _follow(self, client: Client) -> None:
-        client.request("GET", "/v1/switches")  # a stream has no timeout, so none is opened to a hung gateway
+        client.switches()  # a stream has no timeout, so none is opened to a hung gateway
         stream, read_at = _Stream(), 0.0
         threading.Thread(target=self._listen, args=(client, stream), daemon=True).start()
-        asks: Json | None = None
-        jobs: list[Json] | None = None
+        asks: Listing[Ask] | None = None
+        jobs: list[Job] | None = None
         while not self._closed.is_set():
-            self._stirred.clear()
+            self._outdated.clear()
             if stream.has_ended:
                 raise Unavailable("the gateway has stopped")
             outdated = {stream.outdated.pop() for _ in range(len(stream.outdated))}
             if outdated or time.monotonic() - read_at >= QUIET_S:
-                if asks is None or outdated & {"ask", "clock"}:
-                    asks = client.request("GET", "/v1/asks", state="open", limit=MAX_ASKS)
-                if jobs is None or "job" in outdated:
+                if asks is None or outdated & {ASK, CLOCK}:
+                    asks = client.asks(state="open", limit=MAX_ASKS).page()
+                if jobs is None or JOB in outdated:
                     jobs = _jobs(client)
-                problems = client.request("GET", "/v1/diagnostics")["problems"]
-                switches = client.request("GET", "/v1/switches")
-                self._tell(Present(client.sessions(), asks["items"], bool(asks["next"]), jobs, problems, switches))
+                problems = client.diagnostics()["problems"]
+                switches = client.switches()
+                self._tell(DeskState(client.sessions(), asks["items"], bool(asks["next"]), jobs, problems, switches))
                 read_at, self._told_cause = time.monotonic(), None
             watch, pause_s = self._watch, QUIET_S
-            if watch and (not watch.is_at_end or "job" in outdated):  # a retry or a reply adds to an ended job
+            if watch and (not watch.is_at_end or JOB in outdated):  # a retry or a reply adds to an ended job
                 pause_s = 0 if self._read_output(client, watch) else OUTPUT_POLL_S
             self._closed.wait(BURST_S)
-            self._stirred.wait(pause_s)
+            self._outdated.wait(pause_s)
 
     def _listen(self, client: Client, stream: _Stream) -> None:
         def outdate(*kinds: str) -> None:
             stream.outdated.update(kinds)
-            self._stirred.set()
+            self._outdated.set()
 
         try:
-            with suppress(AndonError, RuntimeError):  # httpx raises the latter if the client was closed meanwhile
-                for event in client.events(on_open=lambda: outdate("ask", "job")):
-                    outdate(event["type"].partition(".")[0])
+            with suppress(AndonError):
+                for event in client.events(on_open=lambda: outdate(ASK, JOB)):
+                    outdate(family(event["type"]))
         finally:
             stream.has_ended = True
-            self._stirred.set()
+            self._outdated.set()
 
-    def _read_output(self, client: Client, watch: Watch) -> bool:
+    def _read_output(self, client: Client, watch: OutputSubscription) -> bool:
         """Return whether more may be waiting. A flood is told in few pieces, since the screen keeps only its end."""
         texts: dict[int, str] = {}
         deadline, attempt = time.monotonic() + CATCH_UP_S, 1
         while attempt and time.monotonic() < deadline:
             try:
-                piece = client.request("GET", f"/v1/jobs/{segment(watch.job)}/output", cursor=watch.cursor)
+                piece = client.read_output(watch.job, cursor=watch.cursor)
             except NotFound:  # retention took it
-                piece = {"next": None, "attempt": None}
+                piece = {"text": "", "attempt": None, "next": None}
             watch.cursor, watch.is_at_end = piece["next"] or watch.cursor, piece["next"] is None
-            if attempt := piece["attempt"]:
+            if attempt := piece["attempt"] or 0:
                 texts[attempt] = texts.get(attempt, "")[-KEPT_CHARS:] + piece["text"]
         for number, text in texts.items():
-            self._tell(Output(watch, text, number))
+            self._tell(OutputArrived(watch, text, number))
         return bool(attempt)
 
 
-def _jobs(client: Client) -> list[Json]:
+def _jobs(client: Client) -> list[Job]:
     """The newest, and older ones that are yet to finish."""
-    page = client.request("GET", "/v1/jobs", limit=MAX_JOBS)
-    jobs: list[Json] = page["items"]
-    for state in UNFINISHED if page["next"] else ():
-        jobs += client.request("GET", "/v1/jobs", state=state, limit=MAX_JOBS, cursor=page["next"])["items"]
+    jobs = client.jobs(limit=MAX_JOBS)
+    for state in UNFINISHED if jobs.next else ():
+        jobs += client.jobs(state=state, limit=MAX_JOBS, cursor=jobs.next)
     return sorted(jobs, key=lambda job: -job["created_at"])

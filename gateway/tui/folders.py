@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from rich.cells import cell_len
 
-from host.asks.display import from_home
+from host.desk.asks.display import from_home
 
 
 def short_folders(folders: list[str], cells: int) -> list[str]:

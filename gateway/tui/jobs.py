@@ -4,39 +4,39 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.widgets import DataTable
 
-from gateway.cli.job_text import summary
-from gateway.cli.output import ago
-from gateway.cli.work import first_words
-from gateway.client import Client, Invalid, Json
+from gateway.client import Client, Invalid
+from gateway.text.job_text import summary
+from gateway.text.times import ago
+from gateway.text.written import first_words
 from gateway.tui import words
-from gateway.tui.desk import Desk
-from gateway.tui.entry import Dialog, Line
+from gateway.tui.entry import Dialog, PromptLine
 from gateway.tui.feed import UNFINISHED
-from gateway.tui.footer import Offering
+from gateway.tui.pane import KeyFooter, PaneHost
 from gateway.tui.unsent import HOW_TO_RECALL
-from host.asks.display import from_home
-from host.errors import Conflict
-from host.escaping import readable
+from host.base.errors import Conflict
+from host.base.escaping import readable
+from host.desk.asks.display import from_home
+from host.replies.jobs import Job
 
 COLUMNS = ("STATE", "AGE", "AGENT", "HOST", "PROMPT")
 
 
-class JobTable(DataTable[Text], Offering):
+class JobTable(DataTable[Text], KeyFooter):
     BORDER_TITLE = "3 · Jobs"
     BINDINGS = [  # noqa: RUF012
         Binding("c", "cancel", "Cancel", priority=True),
         Binding("t", "reply", "Reply", priority=True),
     ]
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PaneHost) -> None:
         super().__init__(cursor_type="row", cursor_foreground_priority="renderable")
         self._desk = desk
-        self._jobs: list[Json] = []
+        self._jobs: list[Job] = []
         # It is followed as rows move, and is waited for if it is not listed yet.
         self._wanted: str | None = None
 
     @property
-    def job(self) -> Json | None:
+    def job(self) -> Job | None:
         return self._jobs[self.cursor_row] if self._jobs else None
 
     def on_mount(self) -> None:
@@ -46,7 +46,7 @@ class JobTable(DataTable[Text], Offering):
         self._wanted = job_id
         self.show(self._jobs)
 
-    def show(self, jobs: list[Json] | None) -> None:
+    def show(self, jobs: list[Job] | None) -> None:
         """None is not knowing."""
         before, self._jobs = self._jobs, jobs or []
         ids = [job["id"] for job in self._jobs]
@@ -84,13 +84,13 @@ class JobTable(DataTable[Text], Offering):
             self._desk.say(summary(await self._desk.call(lambda client: client.cancel_job(job["id"]))))
 
         heading = words.line(f"Cancel job {job['id']} on {job['agent']}?")
-        line = Line("Enter cancels it", self._desk.unsent)
+        line = PromptLine("Enter cancels it", self._desk.unsent)
         await self.app.push_screen(Dialog(heading, _about(job, job["prompt"]), line, cancel))
 
     async def action_reply(self) -> None:
         job = self._jobs[self.cursor_row]
 
-        def send(client: Client, text: str) -> Json:
+        def send(client: Client, text: str) -> Job:
             # Any ended job takes a reply and runs again, so one that has moved on would take this as new work.
             if client.get_job(job["id"])["ended_at"] != job["ended_at"]:
                 raise Conflict(f"Nothing was sent: the job went on meanwhile. Esc keeps your text; {HOW_TO_RECALL}.")
@@ -101,18 +101,18 @@ class JobTable(DataTable[Text], Offering):
 
         heading = words.line(f"Job {job['id']} on {job['agent']}")
         dialog = Dialog(
-            heading, _about(job, job["result"] or job["detail"]), Line("Your reply", self._desk.unsent), reply
+            heading, _about(job, job["result"] or job["detail"]), PromptLine("Your reply", self._desk.unsent), reply
         )
         await self.app.push_screen(dialog, self._desk.keep_unsent)
 
 
-def _about(job: Json, text: str) -> Text:
+def _about(job: Job, text: str) -> Text:
     tree = job["worktree"]
     place = f"{from_home(tree['path'])} on {tree['branch']}" if tree else from_home(job["cwd"])
     return Text("\n\n").join([words.line(f"In {place}", words.GREY), Text(readable(text))])
 
 
-def _cells(job: Json) -> list[Text]:
+def _cells(job: Job) -> list[Text]:
     names = (words.fitted(job[name], 12) for name in ("agent", "host"))
     prompt = words.line(first_words(job["prompt"], 200))
     return [words.state(job["state"]), words.line(ago(job["created_at"])), *names, prompt]

@@ -16,7 +16,7 @@ COLOURS = {"added": words.GREEN, "removed": words.RED, "marker": words.GREY}
 CONTINUED = "↪"
 
 
-class Watched(Widget):
+class MustRead(Widget):
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id)
         self._painted: set[int] = set()
@@ -44,13 +44,13 @@ class Watched(Widget):
         return self.render_line(row).text
 
 
-class Request(Watched, Static):
+class RequestText(MustRead, Static):
     def show(self, text: Text) -> None:
         self.update(text)
         self.begin()
 
 
-class Detail(Watched):
+class DetailText(MustRead):
     """Draws only the rows in view, since there may be a hundred thousand."""
 
     def __init__(self, *, id: str) -> None:

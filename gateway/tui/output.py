@@ -8,11 +8,11 @@ from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from gateway.cli import colours
-from gateway.cli.job_text import summary, usage
-from gateway.client import Json
+from gateway.text import colours
+from gateway.text.job_text import summary, usage
 from gateway.tui import words
-from gateway.tui.feed import KEPT_CHARS, Output, Watch
+from gateway.tui.feed import KEPT_CHARS, OutputArrived, OutputSubscription
+from host.replies.jobs import Job
 
 MAX_LINES = 1000
 MAX_LINE_CHARS = 2000
@@ -21,7 +21,7 @@ MAX_LINE_CHARS = 2000
 class OutputPane(ScrollView, can_focus=True):
     def __init__(self) -> None:
         super().__init__()
-        self.reading: Watch | None = None
+        self.reading: OutputSubscription | None = None
         self._attempt = 1
         self._reader = colours.reader()
         # Each finished line, with the rows that it takes at `_width`.
@@ -29,16 +29,16 @@ class OutputPane(ScrollView, can_focus=True):
         self._width = 80
         self._rows: list[Text] = []
 
-    def begin(self, reading: Watch | None) -> None:
+    def begin(self, reading: OutputSubscription | None) -> None:
         self.reading, self._attempt, self._reader = reading, 1, colours.reader()
         self._kept.clear()
         self._lay_out(follows=True)
 
-    def label(self, job: Json | None) -> None:
+    def label(self, job: Job | None) -> None:
         self.border_title = Text(f"4 · {summary(job)[:300]}") if job else "4 · Output"
         self.border_subtitle = words.line(usage(job["usage"])) if job else None
 
-    def add(self, output: Output) -> None:
+    def add(self, output: OutputArrived) -> None:
         if output.watch is not self.reading:
             return
         if output.attempt != self._attempt:

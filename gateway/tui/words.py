@@ -1,9 +1,9 @@
-"""How text gets onto the screen. Textual reads any plain string as markup, so none from outside is passed as one."""
+"""Text for the screen. Textual reads any plain string as markup, so none from outside is passed as one."""
 
 from rich.text import Text
 
-from gateway.cli.written import Safe
-from host.escaping import visible
+from gateway.text.written import SafeText
+from host.base.escaping import visible
 
 BLUE, AMBER, GREEN, RED, CYAN, GREY = "#61a5fa", "#fbbf24", "#4ade80", "#f87171", "#5eead4", "#8b94a3"
 # Each has a mark as well as a colour.
@@ -24,11 +24,11 @@ STATES = {
 def line(text: object, style: str = "", max_chars: int | None = None) -> Text:
     whole = "" if text is None else str(text)
     shown = whole if max_chars is None or len(whole) <= max_chars else f"{whole[:max_chars]}…"
-    return Text(shown if isinstance(text, Safe) else visible(shown), style)
+    return Text(shown if isinstance(text, SafeText) else visible(shown), style)
 
 
-def fitted(text: object, cells: int, style: str = "") -> Text:
-    shown = line(text, style, 2 * cells)
+def fitted(text: object, cells: int) -> Text:
+    shown = line(text, max_chars=2 * cells)
     shown.truncate(cells, overflow="ellipsis")
     return shown
 

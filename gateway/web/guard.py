@@ -1,11 +1,11 @@
-"""What a request from a browser must show: a Host and an Origin of ours, and both halves of a sign-in."""
+"""Checks a request from a browser: its Host and Origin, and both secrets of its sign-in."""
 
 import re
 from ipaddress import ip_address
 
 from fastapi import HTTPException, Request
 
-from host.sign_ins import Proof
+from host.auth.sign_ins import SignInProof
 
 SECRET_HEADER = "Andon-CSRF"
 _AUTHORITY = re.compile(r"(?P<name>[a-z0-9_.-]{1,253}|\[[0-9a-f:]{2,39}\])(?::(?P<port>[0-9]{1,5}))?")
@@ -30,9 +30,9 @@ def cookie_name(request: Request) -> str:
     return f"andon-{_authority(request)['port'] or 'default'}"
 
 
-def proof_of(request: Request) -> Proof:
+def proof_of(request: Request) -> SignInProof:
     check_site(request)
-    return Proof(request.cookies.get(cookie_name(request), ""), request.headers.get(SECRET_HEADER, ""))
+    return SignInProof(request.cookies.get(cookie_name(request), ""), request.headers.get(SECRET_HEADER, ""))
 
 
 def _authority(request: Request) -> re.Match[str]:

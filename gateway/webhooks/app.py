@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope, Send
 from gateway.api.problems import explain, problem
 from gateway.webhooks import bodies
 from gateway.webhooks.signatures import SCHEMES, Headers, Scheme, answer_challenge
-from host.errors import AndonError, Busy, Invalid
+from host.base.errors import AndonError, Busy, Invalid
 from host.routes import events
 from host.routes.route import Delivery
 from host.routes.service import Routes
@@ -64,8 +64,8 @@ class Webhooks:
         delivery_id = next(filter(None, map(headers.get, scheme.id_headers)), None)
         event = _event(route.settings, scheme, headers, payload)
         delivery = Delivery(payload, delivery_id, event=event, signature=scheme.signature_in(headers))
-        receipt = await self.routes.deliver(route, delivery)
-        return JSONResponse(vars(receipt), 202 if receipt.status == "accepted" else 200)
+        result = await self.routes.deliver(route, delivery)
+        return JSONResponse(vars(result), 202 if result.status == "accepted" else 200)
 
 
 async def _read(request: Request, headers: Headers) -> bytes | None:

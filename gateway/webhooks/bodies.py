@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from email.message import Message
 from urllib.parse import parse_qsl, unquote_to_bytes
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 MAX_FORM_FIELDS = 1000
 # Such a form is decoded before its sender is known, so it must be cheap.

@@ -1,1 +1,1 @@
-"""Workers over the broker. `switchboard` is the gateway's end of the line, and `uplink` the worker's."""
+"""A worker's process. `uplink` is its end of the connection; the gateway's end is in `gateway.mqtt.workers`."""

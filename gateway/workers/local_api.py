@@ -4,7 +4,6 @@ import asyncio
 import json
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
@@ -14,27 +13,22 @@ from starlette.routing import Match, Mount
 from starlette.types import Receive, Scope, Send
 
 from gateway.api import admin, asks, sessions
-from gateway.api.app import MAX_BODY_BYTES
-from gateway.api.common import Json, bearer_token
-from gateway.api.problems import create_app
-from gateway.api.waits import LimitWaits
-from gateway.witness import witness
-from gateway.workers.uplink import Call
-from host.errors import Unavailable
+from gateway.api.app import MAX_BODY_BYTES, serving
+from gateway.api.common import bearer_token
+from gateway.replies import Health
+from gateway.system.calling_process import inspect_caller
+from gateway.workers.services import WorkerServices
+from gateway.workers.uplink import RelayedRequest
+from host.auth.tokens import Role
+from host.base.errors import Unavailable
 from host.jobs.delegation import Delegator
-from host.tokens import Role
-
-if TYPE_CHECKING:
-    from gateway.workers.serve import WorkerServices
 
 HOP_BY_HOP = ("connection", "keep-alive", "transfer-encoding", "upgrade", "expect", "te")
 
 
-def create_door(services: "WorkerServices") -> FastAPI:
-    app = create_app("Andon", MAX_BODY_BYTES)
-    app.add_middleware(LimitWaits)
-    # These routes need no more of the gateway's services than a worker has.
-    app.state.services = services
+def create_local_api(services: WorkerServices) -> FastAPI:
+    # These endpoints need no more of the gateway's services than a worker has.
+    app = serving(services, MAX_BODY_BYTES)
     app.post("/v1/reports")(sessions.report)
     app.post("/v1/asks", status_code=201)(asks.open_ask)
     app.post("/v1/reload")(admin.reload)
@@ -42,15 +36,14 @@ def create_door(services: "WorkerServices") -> FastAPI:
     own_ask = app.routes.pop()
 
     @app.get("/health")
-    async def health() -> Json:
+    async def health() -> Health:
         problems = services.problems()
         return {"status": "degraded" if problems else "ok", "problems": problems}
 
     async def elsewhere(scope: Scope, receive: Receive, send: Send) -> None:
         match, found = own_ask.matches(scope)
-        if match is Match.FULL and services.store.one(
-            "SELECT 1 FROM asks WHERE id = ?", found["path_params"]["ask_id"]
-        ):
+        ask_id = found["path_params"]["ask_id"] if match is Match.FULL else None
+        if ask_id and services.store.one("SELECT 1 FROM asks WHERE id = ?", ask_id):
             await own_ask.handle({**scope, **found}, receive, send)
         else:
             with suppress(ClientDisconnect):
@@ -60,7 +53,7 @@ def create_door(services: "WorkerServices") -> FastAPI:
     return app
 
 
-async def _pass_on(services: "WorkerServices", request: Request, send: Send) -> None:
+async def _pass_on(services: WorkerServices, request: Request, send: Send) -> None:
     call = await _call_for(services, request)
     if (call.method, call.target, call.role) == ("GET", "/v1/broker", "owner"):
         # A node that is flashed here should find the broker where this machine does.
@@ -94,7 +87,7 @@ async def _pass_on(services: "WorkerServices", request: Request, send: Send) -> 
         await asyncio.gather(relaying, leaving, return_exceptions=True)
 
 
-async def _call_for(services: "WorkerServices", request: Request) -> Call:
+async def _call_for(services: WorkerServices, request: Request) -> RelayedRequest:
     """This home's tokens mean nothing to the gateway, so a role stands in for them. Any other is passed on."""
     caller = services.tokens.identify(bearer_token(request))
     role: Role | None = None if not caller else "owner" if caller.may("owner") else "hooks"
@@ -102,10 +95,10 @@ async def _call_for(services: "WorkerServices", request: Request) -> Call:
     query = request.scope["query_string"].decode("latin-1")
     target = request.scope["raw_path"].decode("latin-1") + (query and f"?{query}")
     headers = [(name, value) for name, value in request.headers.items() if name not in dropped]
-    call = Call(request.method, target, role, headers, await request.body())
+    call = RelayedRequest(request.method, target, role, headers, await request.body())
     if role and target.startswith("/v1/delegations"):
         with suppress(ValidationError):  # the gateway says what is wrong with it
             if pid := Delegator.model_validate_json(call.body, extra="ignore").pid:
-                seen = await asyncio.to_thread(witness, pid, request.scope["client"], request.scope["server"])
-                return replace(call, witness=asdict(seen))
+                process = await asyncio.to_thread(inspect_caller, pid, request.scope["client"], request.scope["server"])
+                return replace(call, witness=asdict(process))
     return call

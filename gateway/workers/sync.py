@@ -1,4 +1,4 @@
-"""What a worker does while a talk lasts. Each duty starts from what is on disk, so a new talk misses nothing."""
+"""What a worker does while a talk lasts. Each loop starts from what is on disk, so a new talk misses nothing."""
 
 import asyncio
 import json
@@ -8,32 +8,33 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from gateway.workers import wire
+from gateway.mqtt.workers import wire
 from gateway.workers.uplink import Uplink
-from host.asks.service import Asks
-from host.errors import NotFound
+from host.base.errors import NotFound
+from host.desk.ask_service import Asks
+from host.jobs import queries
 from host.jobs.executor import Executor
 from host.workers import snapshots
-from host.workers.errands import Errands
-from host.workers.messages import Delivery, Errand, Orders, Result
+from host.workers.messages import AttemptDetails, AttemptResult, Orders, ResultMessage
+from host.workers.worker_attempts import WorkerAttempts
 
 OUTPUT_POLL_S = 0.25
 OUTPUT_PIECE_BYTES = 256 * 1024
 log = logging.getLogger(__name__)
 
 
-class Duties:
-    def __init__(self, uplink: Uplink, errands: Errands, asks: Asks, executor: Executor) -> None:
-        self._uplink, self._errands, self._asks, self._executor = uplink, errands, asks, executor
-        self._store = errands.sessions.store
+class WorkerSync:
+    def __init__(self, uplink: Uplink, attempts: WorkerAttempts, asks: Asks, executor: Executor) -> None:
+        self._uplink, self._attempts, self._asks, self._executor = uplink, attempts, asks, executor
+        self._store = attempts.sessions.store
         self._has_reported = asyncio.Event()
         self._offsets: dict[str, int] = {}
 
     async def report(self) -> None:
-        teller, told_at = snapshots.Teller(self._store), 0.0
+        builder, told_at = snapshots.SnapshotBuilder(self._store), 0.0
         while not self._store.closing:
-            seen = self._store.last_event
-            if snapshot := teller.news(self._errands.offer()):
+            last_event = self._store.last_event
+            if snapshot := builder.news(self._attempts.offer()):
                 await self._uplink.call("PUT", "/worker/snapshot", snapshot.model_dump_json().encode())
                 told_at = time.monotonic()
                 self._has_reported.set()
@@ -41,49 +42,46 @@ class Duties:
             if time.monotonic() - told_at >= wire.BEAT_S:
                 await self._uplink.call("POST", "/worker/beat")
                 told_at = time.monotonic()
-            await self._store.wait_past(seen, told_at + wire.BEAT_S - time.monotonic())
+            await self._store.wait_past(last_event, told_at + wire.BEAT_S - time.monotonic())
 
-    async def obey(self) -> None:
+    async def follow_orders(self) -> None:
         await self._has_reported.wait()
         orders = Orders()
         while True:
-            orders = Orders.model_validate_json(
-                await self._uplink.call("POST", "/worker/orders", orders.model_dump_json().encode())
-            )
+            reply = await self._uplink.call("POST", "/worker/orders", orders.model_dump_json().encode())
+            orders = Orders.model_validate_json(reply)
             for ask_id, closure in orders.closures.items():
                 await snapshots.close(self._asks, ask_id, closure)
-            for assignment in orders.assignments:
-                if not self._errands.knows(self._store, assignment.job, assignment.number):
+            for wanted in orders.assignments:
+                if not queries.has_attempt(self._store, wanted.job, wanted.number):
                     with suppress(NotFound):  # it was given up meanwhile
-                        await self._take(assignment.job, assignment.number)
-            await self._store.write(partial(self._errands.heed, assignments=orders.assignments))
+                        reply = await self._uplink.call("GET", _address(wanted.job, wanted.number))
+                        details = AttemptDetails.model_validate_json(reply)
+                        await self._store.write(partial(self._attempts.take, details=details))
+            await self._store.write(partial(self._attempts.apply_assignments, assignments=orders.assignments))
 
     async def deliver(self) -> None:
         await self._has_reported.wait()
         while not self._store.closing:
-            seen, owed = self._store.last_event, self._errands.owed(self._store)
-            for (job_id, number), result in owed.items():
+            last_event, undelivered = self._store.last_event, self._attempts.undelivered(self._store)
+            for (job_id, number), result in undelivered.items():
                 await self._deliver(job_id, number, result)
-            await self._store.wait_past(seen, OUTPUT_POLL_S if owed else None)
+            await self._store.wait_past(last_event, OUTPUT_POLL_S if undelivered else None)
 
-    async def _take(self, job_id: str, number: int) -> None:
-        errand = Errand.model_validate_json(await self._uplink.call("GET", _address(job_id, number)))
-        await self._store.write(lambda tx: self._errands.take(tx, errand))
-
-    async def _deliver(self, job_id: str, number: int, result: Result | None) -> None:
+    async def _deliver(self, job_id: str, number: int, result: AttemptResult | None) -> None:
         """The output goes first, so that a reader who sees the end has all of it."""
         address, spool = _address(job_id, number), self._executor.spool(job_id, number)
         try:
             for file in (spool.stdout, spool.stderr):
                 await self._send_output(f"{address}/{file.name}", file)
             if result:
-                delivery = Delivery(sent_at=self._store.clock(), result=result)
+                delivery = ResultMessage(sent_at=self._store.clock(), result=result)
                 await self._uplink.call("PUT", f"{address}/result", delivery.model_dump_json().encode())
         except NotFound:
             if result:
                 log.info("the gateway does not wait for job %s (any more); its output is in %s", job_id, spool.folder)
         if result:
-            await self._store.write(lambda tx: self._errands.mark_delivered(tx, job_id, number))
+            await self._store.write(lambda tx: self._attempts.mark_delivered(tx, job_id, number))
             self._offsets = {key: offset for key, offset in self._offsets.items() if not key.startswith(f"{address}/")}
 
     async def _send_output(self, address: str, file: Path) -> None:

@@ -1,4 +1,4 @@
-"""The worker's end of its line: requests to the gateway's API, by way of the broker."""
+"""The worker's end of its connection: requests to the gateway's API, by way of the broker."""
 
 import asyncio
 import json
@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gateway.client.connection import ERRORS
-from gateway.stopping import cancel_all
-from gateway.workers import wire
-from gateway.workers.login import Login
-from gateway.workers.wire import Gap, Head, Talk
-from host.errors import AndonError, Busy, Forbidden, Unavailable
-from host.tokens import Role
+from gateway.mqtt.workers import wire
+from gateway.mqtt.workers.login import WorkerLogin
+from gateway.mqtt.workers.wire import Head, LostMessage, Talk
+from gateway.system.stopping import cancel_all
+from host.auth.tokens import Role
+from host.base.errors import AndonError, Busy, Forbidden, Unavailable
 
 RETRY_S = 1.0
 JOIN_PATIENCE_S = 20
@@ -26,25 +26,26 @@ Piece = tuple[Head, bytes]
 
 
 @dataclass(frozen=True)
-class Call:
+class RelayedRequest:
     method: str
     target: str
     # Without one, the request must bring a token of the gateway's.
     role: Role | None
     headers: Sequence[tuple[str, str]] = ()
     body: bytes = b""
+    # A `CallingProcess`, under its name on the wire.
     witness: Head | None = None
 
 
 @dataclass(frozen=True)
-class Reply:
+class RelayedReply:
     status: int
     headers: list[tuple[str, str]]
     body: AsyncIterator[bytes]
 
 
 @dataclass
-class _Line:
+class _Connection:
     talk: Talk
     heard_at: float = field(default_factory=time.monotonic)
     replies: dict[str, asyncio.Queue[Piece]] = field(default_factory=dict)
@@ -52,10 +53,10 @@ class _Line:
 
 
 class Uplink:
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: WorkerLogin) -> None:
         self.login, self.link = login, login.link()
         self._up = wire.topic(login.name, "up")
-        self._line: _Line | None = None
+        self._line: _Connection | None = None
         self._welcomes: dict[str, asyncio.Future[Head]] = {}
         self.link.subscribe(wire.topic(login.name, "down"), self._receive)
         self.link.on_disconnect.append(self._hang_up)
@@ -85,12 +86,12 @@ class Uplink:
         if "error" in welcome:
             raise Forbidden(welcome["error"])
 
-    async def converse(self, *duties: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """Begin a talk, and run the duties for as long as it lasts."""
+    async def run_talk(self, *loops: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Begin a talk, and run the loops for as long as it lasts."""
         welcome = await self._greet({"kind": "hello"})
-        line = self._line = _Line(Talk(welcome["talk"], self.link, self.login.key, self._up))
+        line = self._line = _Connection(Talk(welcome["talk"], self.link, self.login.key, self._up))
         log.info("talking to the gateway through %s", self.link.endpoint)
-        tasks = [asyncio.create_task(duty()) for duty in duties]
+        tasks = [asyncio.create_task(loop()) for loop in loops]
         watching = asyncio.create_task(self._watch(line))
         try:
             ended, _ = await asyncio.wait([*tasks, watching], return_when=asyncio.FIRST_COMPLETED)
@@ -105,14 +106,15 @@ class Uplink:
             await asyncio.gather(*tasks, watching, return_exceptions=True)
 
     async def call(self, method: str, target: str, body: bytes = b"", role: Role = "worker") -> bytes:
-        async with self.open(Call(method, target, role, [("content-type", "application/json")], body)) as reply:
+        request = RelayedRequest(method, target, role, [("content-type", "application/json")], body)
+        async with self.open(request) as reply:
             content = b"".join([piece async for piece in reply.body])
         if reply.status >= 300:
             raise ERRORS.get(reply.status, AndonError)(json.loads(content)["detail"])
         return content
 
     @asynccontextmanager
-    async def open(self, call: Call) -> AsyncIterator[Reply]:
+    async def open(self, call: RelayedRequest) -> AsyncIterator[RelayedReply]:
         """A request is never sent again: where its reply is lost, only its caller knows whether that is safe."""
         if not (line := self._line):
             raise Unavailable(f"this worker is cut off: {self.problem}")
@@ -148,7 +150,7 @@ class Uplink:
                 await line.talk.say(head | {"id": exchange, "more": more}, piece)
                 head = {"kind": "body"}
             opening, first = await following()
-            yield Reply(opening["status"], [(name, value) for name, value in opening["headers"]], pieces(first))
+            yield RelayedReply(opening["status"], [(name, value) for name, value in opening["headers"]], pieces(first))
         finally:
             del line.replies[exchange]
             if not is_complete and not line.is_over.is_set():
@@ -166,7 +168,7 @@ class Uplink:
         finally:
             del self._welcomes[greeting_id]
 
-    async def _watch(self, line: _Line) -> None:
+    async def _watch(self, line: _Connection) -> None:
         while not line.is_over.is_set():
             with suppress(TimeoutError):
                 await asyncio.wait_for(line.is_over.wait(), wire.BEAT_S)
@@ -188,9 +190,9 @@ class Uplink:
         elif (line := self._line) and line.talk.name == head["talk"]:
             try:
                 if head["kind"] == "lost":
-                    raise Gap
+                    raise LostMessage
                 line.talk.hear(head)
-            except Gap:
+            except LostMessage:
                 await self._hang_up()
                 return
             line.heard_at = time.monotonic()

@@ -10,13 +10,13 @@ from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPrevie
 from telegram.constants import MessageLimit
 from telegram.request import HTTPXRequest
 
-from gateway.chat.telegram.failures import Contested, quieten_libraries, translated
-from gateway.chat.telegram.joining import LOOK_AGAIN_S, Gathering
+from gateway.chat.telegram.failures import UpdatesConflict, quieten_libraries, translated
+from gateway.chat.telegram.joining import LOOK_AGAIN_S, PartCollector
 from gateway.chat.telegram.updates import read_update
 from gateway.chat.telegram.wire import KINDS, MAX_UPDATES, Update, reference
-from host.chat.channel import MAX_VOICE_BYTES, Abilities, Address, Batch, ChannelError, Outbound, Refused, SignedOut
+from host.base.errors import Invalid
+from host.chat.channel import MAX_VOICE_BYTES, Abilities, Batch, ChannelError, ChatAddress, Outbound, Refused, SignedOut
 from host.chat.settings import TelegramSettings
-from host.errors import Invalid
 
 TOKEN = re.compile(r"[0-9]+:[A-Za-z0-9_-]+")
 CALL_TIMEOUT_S = 15
@@ -36,7 +36,7 @@ class TelegramChannel:
     def __init__(self, settings: TelegramSettings) -> None:
         self._settings = settings
         self._poll_s = 0
-        self._gathering = Gathering()
+        self._collector = PartCollector()
         self.owner = str(settings.owner) if settings.owner else None
 
     async def __aenter__(self) -> Self:
@@ -71,7 +71,7 @@ class TelegramChannel:
         wait_s, self._poll_s = self._poll_s, 0
         try:
             batch = await self._gather(offset, wait_s)
-        except Contested:
+        except UpdatesConflict:
             self._poll_s = CONTESTED_POLL_S
             raise
         self._poll_s = LONG_POLL_S
@@ -85,10 +85,10 @@ class TelegramChannel:
         asked_at = time.monotonic()
         while updates := await self._updates(offset, wait_s):
             pieces = [read_update(update, self._bot.bot) for update in updates]
-            messages, used = self._gathering.finished(pieces, asked_at, is_full=len(updates) >= MAX_UPDATES)
+            messages, used = self._collector.finished(pieces, asked_at, is_full=len(updates) >= MAX_UPDATES)
             if used:
                 return Batch(messages, f"{self._bot.id}:{updates[used - 1].update_id + 1}")
-            if decisions := self._gathering.overtaking(pieces):
+            if decisions := self._collector.overtaking(pieces):
                 return Batch(decisions, None)
             await asyncio.sleep(LOOK_AGAIN_S)
             # Both mean the oldest that is kept. A server may throttle an offset that is repeated at once.
@@ -116,7 +116,7 @@ class TelegramChannel:
             )
             return reference(sent.chat.id, sent.message_id)
 
-    async def edit(self, address: Address, message_id: str, text: str) -> None:
+    async def edit(self, address: ChatAddress, message_id: str, text: str) -> None:
         with translated(self._bot.token):
             try:
                 number = int(message_id.rpartition(":")[2])
@@ -142,7 +142,7 @@ class TelegramChannel:
                 raise ChannelError("Telegram has lost the recording; send it again") from None
 
 
-def _thread(address: Address) -> int | None:
+def _thread(address: ChatAddress) -> int | None:
     """The General topic shows as number 1 in links, but the Bot API knows it only as no topic."""
     return int(address.topic) if address.topic not in ("", "1") else None
 

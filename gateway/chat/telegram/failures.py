@@ -15,7 +15,7 @@ MAX_REASON_CHARS = 200
 BAD_TOKEN = "Telegram does not know this token; get a new one from @BotFather with /token and set it in [chat.telegram]"
 
 
-class Contested(ChannelError):
+class UpdatesConflict(ChannelError):
     """Another program reads this bot's updates."""
 
 
@@ -54,7 +54,9 @@ def _translate(failure: error.TelegramError, reason: str, to_person: bool) -> Ch
                 "call the Bot API's deleteWebhook, or give Andon a bot of its own"
             )
         case error.Conflict():
-            return Contested("another program polls this bot (409 Conflict); stop it, or give Andon a bot of its own")
+            return UpdatesConflict(
+                "another program polls this bot (409 Conflict); stop it, or give Andon a bot of its own"
+            )
         case error.ChatMigrated(new_chat_id=group):
             return Refused(f"the group has a new id; set chat.telegram.group = {group}")
         case error.Forbidden() | error.BadRequest() if to_person and any(

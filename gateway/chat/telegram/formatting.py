@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gateway.chat.telegram.wire import Entity
-from host.escaping import quoted
+from host.base.escaping import quoted
 
 CODE = ("code", "pre")
 # A command's name, and its first word: a code, a job or an agent.

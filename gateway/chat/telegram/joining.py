@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from gateway.chat.telegram import pastes
 from gateway.chat.telegram.formatting import with_entities
-from gateway.chat.telegram.updates import Piece, without_bot_name
+from gateway.chat.telegram.updates import MessagePart, without_bot_name
 from gateway.chat.telegram.wire import MAX_UPDATES, Message
 from host.chat.channel import Inbound
 from host.chat.parsing import parse
@@ -23,17 +23,17 @@ TOO_MANY = f"one of over {MAX_UPDATES - 1} messages at once"
 
 
 @dataclass
-class Sending:
+class PartGroup:
     """One person's pieces that belong together, with their places among the updates."""
 
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[MessagePart] = field(default_factory=list)
     places: list[int] = field(default_factory=list)
 
     @property
-    def typed(self) -> list[Piece]:
+    def typed(self) -> list[MessagePart]:
         return [piece for piece in self.pieces if not _is_forward(piece)]
 
-    def takes(self, piece: Piece) -> bool:
+    def takes(self, piece: MessagePart) -> bool:
         last, new = self.pieces[-1], piece.source
         if not (last.source and new):
             return False
@@ -79,38 +79,40 @@ class Sending:
         )
 
 
-class Gathering:
+class PartCollector:
     """Knows since when each update that is still unconfirmed has been here."""
 
     def __init__(self) -> None:
-        self._seen_at: dict[str, float] = {}
+        self._arrived_at: dict[str, float] = {}
         self._overtook: set[str] = set()
 
-    def finished(self, pieces: Sequence[Piece | None], asked_at: float, *, is_full: bool) -> tuple[list[Inbound], int]:
+    def finished(
+        self, pieces: Sequence[MessagePart | None], asked_at: float, *, is_full: bool
+    ) -> tuple[list[Inbound], int]:
         """The messages to which no more will come, and how many of the updates, from the oldest, that uses up.
 
         A wait is over only once Telegram, asked after its end, had nothing more. So a slow network cuts nothing short.
         """
         now = time.monotonic()
-        self._seen_at = {each.inbound.id: self._seen_at.get(each.inbound.id, now) for each in pieces if each}
-        sendings, latest = _sendings(pieces)
+        self._arrived_at = {each.inbound.id: self._arrived_at.get(each.inbound.id, now) for each in pieces if each}
+        groups, latest = _groups(pieces)
         unfinished = [
-            sending.places[0]
-            for sending in latest
-            if (wait_s := sending.wait_s())
-            and (is_full or asked_at < self._seen_at[sending.pieces[-1].inbound.id] + wait_s)
+            group.places[0]
+            for group in latest
+            if (wait_s := group.wait_s())
+            and (is_full or asked_at < self._arrived_at[group.pieces[-1].inbound.id] + wait_s)
         ]
         used = min(unfinished, default=len(pieces))
-        for sending in reversed(sendings):
-            if sending.places[0] < used <= sending.places[-1]:
-                used = sending.places[0]
+        for group in reversed(groups):
+            if group.places[0] < used <= group.places[-1]:
+                used = group.places[0]
         if is_full and not used:
             return _make_room(pieces)
-        return [sending.whole() for sending in sendings if sending.places[0] < used], used
+        return [group.whole() for group in groups if group.places[0] < used], used
 
-    def overtaking(self, pieces: Sequence[Piece | None]) -> list[Inbound]:
+    def overtaking(self, pieces: Sequence[MessagePart | None]) -> list[Inbound]:
         """The new decisions, which wait for nobody's paste. They come again in their turn, under the same id."""
-        alone = [sending.pieces[0] for sending in _sendings(pieces)[0] if len(sending.pieces) == 1]
+        alone = [group.pieces[0] for group in _groups(pieces)[0] if len(group.pieces) == 1]
         decisions = [
             each.inbound
             for each in alone
@@ -120,58 +122,58 @@ class Gathering:
         return [each for each in decisions if each.id not in known]
 
 
-def _sendings(pieces: Sequence[Piece | None]) -> tuple[list[Sending], list[Sending]]:
+def _groups(pieces: Sequence[MessagePart | None]) -> tuple[list[PartGroup], list[PartGroup]]:
     """All of them in order, and each person's last in each chat."""
-    sendings: list[Sending] = []
-    latest: dict[object, Sending] = {}
+    groups: list[PartGroup] = []
+    latest: dict[object, PartGroup] = {}
     for place, piece in enumerate(pieces):
         if not piece:
             continue
         # A press may come from another device in the middle of a paste.
         who = (piece.inbound.address, piece.inbound.sender, bool(piece.source))
         if who not in latest or not latest[who].takes(piece):
-            latest[who] = Sending()
-            sendings.append(latest[who])
+            latest[who] = PartGroup()
+            groups.append(latest[who])
         latest[who].pieces.append(piece)
         latest[who].places.append(place)
-    return sendings, list(latest.values())
+    return groups, list(latest.values())
 
 
-def _make_room(pieces: Sequence[Piece | None]) -> tuple[list[Inbound], int]:
+def _make_room(pieces: Sequence[MessagePart | None]) -> tuple[list[Inbound], int]:
     """Telegram shows no later update until some of these are confirmed.
 
-    The oldest sending goes, with those that are woven into it. One that reaches the end may go on, so its first half is
+    The oldest group goes, with those that are woven into it. One that reaches the end may go on, so its first half is
     refused. What is left of it is too long for a message, or is forwards without a comment, and starts nothing.
     """
-    sendings, _ = _sendings(pieces)
+    groups, _ = _groups(pieces)
     used = 1
-    for sending in sendings:
-        if sending.places[0] < used:
-            used = max(used, sending.places[-1] + 1)
+    for group in groups:
+        if group.places[0] < used:
+            used = max(used, group.places[-1] + 1)
     if used < len(pieces):
-        return [sending.whole() for sending in sendings if sending.places[0] < used], used
+        return [group.whole() for group in groups if group.places[0] < used], used
     used = len(pieces) // 2
-    cut_short = {sending.pieces[0].inbound.id for sending in sendings if sending.places[-1] >= used}
-    messages = [sending.whole() for sending in _sendings(pieces[:used])[0]]
+    cut_short = {group.pieces[0].inbound.id for group in groups if group.places[-1] >= used}
+    messages = [group.whole() for group in _groups(pieces[:used])[0]]
     return [replace(each, unread=TOO_MANY) if each.id in cut_short else each for each in messages], used
 
 
-def _is_forward(piece: Piece) -> bool:
+def _is_forward(piece: MessagePart) -> bool:
     return bool(piece.source and piece.source.forward_origin)
 
 
-def _is_comment(piece: Piece) -> bool:
+def _is_comment(piece: MessagePart) -> bool:
     """A reply is none: it may answer an ask."""
     said = piece.inbound
     return bool(said.text) and not (said.reply_to or said.unread or said.voice) and parse(said)[0] in COMMENTING
 
 
-def _is_brief_command(piece: Piece) -> bool:
+def _is_brief_command(piece: MessagePart) -> bool:
     """Such as /status, or /allow and its code."""
     return parse(piece.inbound)[0] not in TAKING_TEXT and not pastes.is_long(piece.inbound.text)
 
 
-def _text(typed: Sequence[Piece]) -> str:
+def _text(typed: Sequence[MessagePart]) -> str:
     parts: list[Message] = [piece.source for piece in typed if piece.source and piece.source.text]
     if len(parts) > 1:
         return without_bot_name(with_entities(*pastes.put_together(parts)))

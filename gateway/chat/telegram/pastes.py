@@ -17,29 +17,28 @@ NEAR_THE_CUT = 300
 
 
 def is_long(text: str) -> bool:
-    return _units(text) >= HALF_UNITS
+    return units(text) >= HALF_UNITS
 
 
 def was_cut_between(first: str, second: str) -> bool:
     """No app cuts what would fit in one message, nor early if there is a later place for it."""
-    room = FULL_UNITS - _units(first)
-    return _units(second) > room and (is_long(first) or not {"\n", "."} & set(second[: room // 2]))
+    room = FULL_UNITS - units(first)
+    return units(second) > room and (is_long(first) or not {"\n", "."} & set(second[: room // 2]))
 
 
 def put_together(parts: Sequence[Message]) -> tuple[str, list[Entity]]:
     text = previous = ""
     entities: list[Entity] = []
     for part in parts:
-        ended_at = _units(text)
+        ended_at = units(text)
         text += _seam(previous, part.text) if previous else ""
-        start = _units(text)
+        start = units(text)
         for entity in part.entities:
             moved = entity.model_copy(update={"offset": entity.offset + start})
             last = entities[-1] if entities and entity.offset == 0 else None
             if last and (last.type, last.url, last.offset + last.length) == (entity.type, entity.url, ended_at):
-                last.length = (
-                    moved.offset + moved.length - last.offset
-                )  # such as a code block that the cut went through
+                # Such as a code block that the cut went through.
+                last.length = moved.offset + moved.length - last.offset
             else:
                 entities.append(moved)
         text, previous = text + part.text, part.text
@@ -49,15 +48,10 @@ def put_together(parts: Sequence[Message]) -> tuple[str, list[Entity]]:
 def _seam(first: str, second: str) -> str:
     """The likeliest white space to have been trimmed at the cut."""
     is_in_a_name = first.endswith(".") and (second[0].islower() or second[0].isdigit() or second[0] == "_")
-    if MAX_UNITS in (len(first), _units(first)) or is_in_a_name or second[0].isspace():
+    if MAX_UNITS in (len(first), units(first)) or is_in_a_name or second[0].isspace():
         return ""
     if "\n" in first or "\n" in second or not is_long(first):
         return "\n"
     if " " in first[-NEAR_THE_CUT:]:
         return " "
     return "\n" if first[-1].isalnum() else ""  # a text with no spaces is cut after a sign
-
-
-def _units(text: str) -> int:
-    """JSON can carry half a surrogate pair."""
-    return units(text.encode(errors="replace").decode())

@@ -10,8 +10,8 @@ from telegram import User as Bot
 
 from gateway.chat.telegram import rich
 from gateway.chat.telegram.formatting import with_entities
-from gateway.chat.telegram.wire import CallbackQuery, Envelope, Message, Update, User, reference
-from host.chat.channel import Address, Inbound, Press, Selection
+from gateway.chat.telegram.wire import CallbackQuery, Message, MessageHeader, Update, User, reference
+from host.chat.channel import ButtonPress, ChatAddress, Inbound, Selection
 
 ADDRESSED_COMMAND = re.compile(r"(/\w+)@(\w+)(.*)", re.DOTALL | re.ASCII)
 # By the name of a message's field, or the type of a block. An animation is a document too, and a venue a location.
@@ -47,19 +47,19 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Piece:
+class MessagePart:
     """One update, which may be only a part of what its sender sent. Without a `source` it stands alone."""
 
     inbound: Inbound
     source: Message | None = None
 
 
-def read_update(update: Update, bot: Bot) -> Piece | None:
+def read_update(update: Update, bot: Bot) -> MessagePart | None:
     """None for what no person addressed to this bot, such as someone joining the group."""
     key = f"{bot.id}:{update.update_id}"
     try:
         if update.callback_query:
-            return Piece(_read_press(key, CallbackQuery.model_validate(update.callback_query)))
+            return MessagePart(_read_press(key, CallbackQuery.model_validate(update.callback_query)))
         if update.message or update.edited_message:
             return _read_message(key, update.message or update.edited_message, bot, edited=not update.message)
     except MISSHAPEN:
@@ -80,31 +80,31 @@ def without_bot_name(text: str) -> str:
     return command[1] + command[3] if (command := ADDRESSED_COMMAND.fullmatch(text)) else text
 
 
-def _addressed(key: str, message: Envelope, sender: User, sent_at: float) -> Inbound:
+def _addressed(key: str, message: MessageHeader, sender: User, sent_at: float) -> Inbound:
     # Outside a forum, a chain of replies has a thread id too.
-    address = Address(str(message.chat.id), str((message.is_topic_message and message.message_thread_id) or ""))
+    address = ChatAddress(str(message.chat.id), str((message.is_topic_message and message.message_thread_id) or ""))
     return Inbound(key, address, str(sender.id), sent_at, sender.name, private=message.chat.type == "private")
 
 
 def _read_press(key: str, query: CallbackQuery) -> Inbound:
     inbound = _addressed(key, query.message, query.sender, time.time())
-    return replace(inbound, reply_to=query.message.reference, press=Press(query.id, query.data))
+    return replace(inbound, reply_to=query.message.reference, press=ButtonPress(query.id, query.data))
 
 
-def _read_message(key: str, body: Any, bot: Bot, *, edited: bool) -> Piece | None:
-    envelope = Envelope.model_validate(body)
+def _read_message(key: str, body: Any, bot: Bot, *, edited: bool) -> MessagePart | None:
+    header = MessageHeader.model_validate(body)
     # Anonymous admins and channels all share one sender id, which must never be paired.
-    if not envelope.sender or envelope.sender.is_bot or envelope.sender_chat:
+    if not header.sender or header.sender.is_bot or header.sender_chat:
         return None
-    inbound = replace(_addressed(key, envelope, envelope.sender, envelope.date), reference=envelope.reference)
+    inbound = replace(_addressed(key, header, header.sender, header.date), reference=header.reference)
     try:
         message = Message.model_validate(body)
         if edited:  # a live location is edited each time it moves
-            return Piece(replace(inbound, edited=True)) if _words(message) else None
+            return MessagePart(replace(inbound, edited=True)) if _words(message) else None
         read = _with_content(inbound, message, bot)
-        return Piece(read, message) if read else None
+        return MessagePart(read, message) if read else None
     except MISSHAPEN:
-        return Piece(replace(inbound, unread=UNKNOWN))
+        return MessagePart(replace(inbound, unread=UNKNOWN))
 
 
 def _with_content(inbound: Inbound, message: Message, bot: Bot) -> Inbound | None:

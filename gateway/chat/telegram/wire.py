@@ -46,7 +46,7 @@ class Entity(BaseModel):
     language: str = ""
 
 
-class Origin(BaseModel):
+class MessageOrigin(BaseModel):
     sender_user: User | None = None
     sender_user_name: str = ""
     sender_chat: Chat | None = None
@@ -59,7 +59,7 @@ class Origin(BaseModel):
 
 
 class ExternalReply(BaseModel):
-    origin: Origin
+    origin: MessageOrigin
     chat: Chat | None = None
     message_id: int | None = None
 
@@ -73,7 +73,7 @@ class File(BaseModel):
     file_id: str
 
 
-class Envelope(BaseModel):
+class MessageHeader(BaseModel):
     """Enough of a message to answer it."""
 
     message_id: int
@@ -89,7 +89,7 @@ class Envelope(BaseModel):
         return reference(self.chat.id, self.message_id)
 
 
-class Message(Envelope):
+class Message(MessageHeader):
     model_config = ConfigDict(extra="allow")  # the names of the others tell what kind of message it is
 
     text: str = ""
@@ -101,7 +101,7 @@ class Message(Envelope):
     voice: File | None = None
     audio: File | None = None
     media_group_id: str | None = None
-    forward_origin: Origin | None = None
+    forward_origin: MessageOrigin | None = None
     via_bot: User | None = None
     reply_to_message: "Message | None" = None
     external_reply: ExternalReply | None = None
@@ -115,5 +115,5 @@ class Message(Envelope):
 class CallbackQuery(BaseModel):
     id: str
     sender: User = Field(alias="from")
-    message: Envelope
+    message: MessageHeader
     data: str

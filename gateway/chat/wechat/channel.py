@@ -13,14 +13,14 @@ from pydantic import ValidationError
 from gateway.chat.wechat import wire
 from gateway.chat.wechat.credentials import LOG_IN, Credentials, read_credentials
 from gateway.chat.wechat.markup import literal
-from gateway.chat.wechat.messages import Sent, Updates, read_message, write_message
-from gateway.chat.wechat.spool import Spool, Spooled
+from gateway.chat.wechat.messages import PollReply, SendReply, read_message, write_message
+from gateway.chat.wechat.spool import PollSpool, SpooledPoll
 from gateway.home import Home
 from host.chat.channel import (
     Abilities,
-    Address,
     Batch,
     ChannelError,
+    ChatAddress,
     Outbound,
     Refused,
     RetryAfter,
@@ -56,7 +56,7 @@ class WeChatChannel:
 
     def __init__(self, credentials_file: Path) -> None:
         self._file = credentials_file
-        self._spool = Spool(Home(credentials_file.parent).wechat_poll)
+        self._spool = PollSpool(Home(credentials_file.parent).wechat_poll)
         self._has_polled = False  # the watchdog only sends, and must leave the gateway's spool alone
         self._gap: str | None = None
         self._break_told_at = -math.inf
@@ -64,7 +64,7 @@ class WeChatChannel:
         self._working = False
         self._poll_s: float = wire.LONG_POLL_S
         self._expired: dict[Credentials, float] = {}
-        self._refused_once: dict[Address, str] = {}
+        self._refused_once: dict[ChatAddress, str] = {}
         self.owner: str | None = None
 
     async def __aenter__(self) -> Self:
@@ -115,7 +115,7 @@ class WeChatChannel:
         if not had_polled and (left := self._spool.left_behind()):
             spooled, written_at = left
             try:
-                return _batch(Updates.model_validate_json(spooled.content), spooled.login, spooled.bot)
+                return _batch(PollReply.model_validate_json(spooled.content), spooled.login, spooled.bot)
             except ValidationError:
                 self._gap = f"The gateway was cut off shortly after {_clock_time(written_at)}. {SEND_AGAIN}"
         gap, self._gap = self._gap, None
@@ -128,12 +128,12 @@ class WeChatChannel:
         body = {"get_updates_buf": buffer if stored_for == login else ""}
         try:
             response = await self._post("getupdates", body, self._poll_s + POLL_GRACE_S)
-        except wire.Silent:
+        except wire.NoReply:
             await self._probe()
             return NOTHING
         if response.is_success:
-            self._spool.keep(Spooled(login, bot, response.content))
-        reply = _read(response, Updates)
+            self._spool.keep(SpooledPoll(login, bot, response.content))
+        reply = _read(response, PollReply)
         if reply.has(wire.EXPIRED):
             self._expired = {self._credentials: time.monotonic() + EXPIRED_PAUSE_S}
             raise SignedOut(SESSION_EXPIRED)
@@ -144,13 +144,13 @@ class WeChatChannel:
 
     async def _probe(self) -> None:
         """An open poll looks the same as a dead line. Any answer to a harmless call tells them apart."""
-        _read(await self._post("getconfig", {"ilink_user_id": self._credentials.owner}), wire.Reply)
+        _read(await self._post("getconfig", {"ilink_user_id": self._credentials.owner}), wire.ILinkReply)
 
     async def send(self, message: Outbound) -> str:
         client_id, text = f"andon-{message.key}", literal(message.text)
         for context in dict.fromkeys((message.context, None)):
             body = write_message(message.address.chat, client_id, text, context)
-            reply = _read(await self._post("sendmessage", body), Sent)
+            reply = _read(await self._post("sendmessage", body), SendReply)
             if not reply.has(wire.EXPIRED):
                 break
         else:  # The code is also that of a stale context, so it is for a poll to say that the session is over.
@@ -165,7 +165,7 @@ class WeChatChannel:
             raise RetryAfter("WeChat takes no more replies for now", SECOND_TRY_S)
         raise WaitingForUser("WeChat takes 10 replies within 24 hours of a person's message; send the bot any message")
 
-    async def edit(self, address: Address, message_id: str, text: str) -> None:
+    async def edit(self, address: ChatAddress, message_id: str, text: str) -> None:
         raise Refused("WeChat cannot edit a message")
 
     async def acknowledge(self, press_id: str, text: str) -> None:
@@ -200,7 +200,7 @@ def _read(response: httpx.Response, shape: type[wire.R]) -> wire.R:
     return wire.read(response, shape)
 
 
-def _batch(reply: Updates, login: str, bot: str) -> Batch:
+def _batch(reply: PollReply, login: str, bot: str) -> Batch:
     items = [item for raw in reply.msgs or () if (item := read_message(raw, bot))]
     return Batch(items, f"{login}:{reply.get_updates_buf}" if reply.get_updates_buf else None)
 

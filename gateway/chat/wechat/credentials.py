@@ -5,10 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gateway.home import write_private
+from host.base.files import write_private
+from host.base.inputs import Name, Url
 from host.chat.channel import SignedOut
-from host.chat.settings import Url
-from host.inputs import Name
 
 MAX_FILE_BYTES = 64 * 1024
 LOG_IN = "run `gateway wechat login`"

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from gateway.chat.wechat import wire
 from gateway.chat.wechat.credentials import Credentials
+from host.base.errors import Unavailable
 from host.chat.channel import ChannelError
-from host.errors import Unavailable
 
 MAX_CODES = 3
 CODE_LIFE_S = 480  # the service ends a code sooner; this is for one that does not
@@ -20,7 +20,7 @@ PAUSE_S = 1
 AGAIN = "run `gateway wechat login` again"
 
 
-class Screen(Protocol):
+class LoginPrompter(Protocol):
     def show_code(self, url: str) -> None: ...
 
     def tell(self, progress: str) -> None: ...
@@ -28,12 +28,12 @@ class Screen(Protocol):
     def ask_digits(self) -> str: ...
 
 
-class _Code(wire.Reply):
+class _Code(wire.ILinkReply):
     qrcode: str = ""
     qrcode_img_content: str = ""
 
 
-class _Status(wire.Reply):
+class _Status(wire.ILinkReply):
     status: str | None = None
     redirect_host: str | None = None
     bot_token: str | None = None
@@ -42,11 +42,11 @@ class _Status(wire.Reply):
     baseurl: str | None = None
 
 
-def log_in(api_url: str, earlier: Credentials | None, screen: Screen) -> Credentials:
+def log_in(api_url: str, earlier: Credentials | None, prompter: LoginPrompter) -> Credentials:
     """Returns `earlier` if WeChat says that it still holds."""
     with wire.reaching(), httpx.Client() as http:
         for _ in range(MAX_CODES):
-            if credentials := _Attempt(http, api_url, earlier, screen).run():
+            if credentials := _Attempt(http, api_url, earlier, prompter).run():
                 return credentials
     raise Unavailable(f"none of {MAX_CODES} QR codes was confirmed; {AGAIN}")
 
@@ -58,7 +58,7 @@ class _Attempt:
     http: httpx.Client
     api_url: str
     earlier: Credentials | None
-    screen: Screen
+    prompter: LoginPrompter
 
     def run(self) -> Credentials | None:
         query = {"qrcode": self._show_code()}
@@ -77,22 +77,22 @@ class _Attempt:
                 case "expired":
                     break
                 case "verify_code_blocked":
-                    self.screen.tell("Too many wrong digits.")
+                    self.prompter.tell("Too many wrong digits.")
                     return None
                 case "need_verifycode":
                     if "verify_code" in query:
-                        self.screen.tell("Those digits were wrong.")
-                    query["verify_code"] = self.screen.ask_digits()
+                        self.prompter.tell("Those digits were wrong.")
+                    query["verify_code"] = self.prompter.ask_digits()
                     continue
                 case "scaned_but_redirect" if reply.redirect_host:
                     self.api_url = f"{urlsplit(self.api_url).scheme}://{reply.redirect_host}"
                 case "scaned":
                     query.pop("verify_code", None)
                     if last != "scaned":
-                        self.screen.tell("Scanned. Confirm on the phone.")
+                        self.prompter.tell("Scanned. Confirm on the phone.")
             last = reply.status
             time.sleep(PAUSE_S)
-        self.screen.tell("That code has expired.")
+        self.prompter.tell("That code has expired.")
         return None
 
     def _show_code(self) -> str:
@@ -100,7 +100,7 @@ class _Attempt:
         code = self._call(wire.request(self.api_url, "get_bot_qrcode", body, query={"bot_type": "3"}), _Code)
         if not (code.qrcode and code.qrcode_img_content):
             raise Unavailable("WeChat sent no QR code; check chat.wechat.api_url")
-        self.screen.show_code(code.qrcode_img_content)
+        self.prompter.show_code(code.qrcode_img_content)
         return code.qrcode
 
     def _status(self, query: dict[str, str]) -> _Status:
@@ -110,7 +110,7 @@ class _Attempt:
             try:
                 request = wire.request(self.api_url, "get_qrcode_status", query=query, timeout_s=wire.LONG_POLL_S)
                 return self._call(request, _Status)
-            except wire.Silent:
+            except wire.NoReply:
                 return _Status(status="wait")
             except ChannelError:
                 if (failures := failures + 1) == MAX_FAILURES:

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, TypeAdapter, ValidationError
 
 from gateway.chat.wechat.markup import unfenced
-from gateway.chat.wechat.wire import Reply
-from host.chat.channel import Address, Inbound, Selection
-from host.inputs import describe
+from gateway.chat.wechat.wire import ILinkReply
+from host.base.inputs import describe
+from host.chat.channel import ChatAddress, Inbound, Selection
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +23,11 @@ UNNAMED = "?"
 Id = Annotated[int | str, AfterValidator(lambda given: str(given).strip())]
 
 
-class Sent(Reply):
+class SendReply(ILinkReply):
     message_id: Id | None = None
 
 
-class Updates(Reply):
+class PollReply(ILinkReply):
     msgs: list[Any] | None = None  # read one by one: a batch never comes again, so one must not spoil the rest
     get_updates_buf: str | None = None
     longpolling_timeout_ms: int | None = None
@@ -107,7 +107,7 @@ def read_message(raw: object, bot: str) -> Inbound | None:
     unread = [MEDIA.get(item.type or 0, UNKNOWN_KIND) for item in items if not (item.text or item.text_item)]
     return Inbound(
         id=f"{bot}:{message.message_id or hashlib.sha256(ascii(raw).encode()).hexdigest()}",
-        address=Address(message.from_user_id),
+        address=ChatAddress(message.from_user_id),
         sender=message.from_user_id,
         sent_at=message.create_time_ms / 1000 if message.create_time_ms else time.time(),
         text="\n".join(item.text for item in items if item.text),

@@ -12,23 +12,23 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Spooled:
+class SpooledPoll:
     login: str  # a digest of the token that it was fetched with
     bot: str
     content: bytes
 
 
 @dataclass(frozen=True)
-class Spool:
+class PollSpool:
     path: Path
 
-    def keep(self, reply: Spooled) -> None:
+    def keep(self, reply: SpooledPoll) -> None:
         self._write(f"{reply.login} {reply.bot}\n".encode() + reply.content)
 
     def clear(self) -> None:
         self._write(b"")
 
-    def left_behind(self) -> tuple[Spooled, float] | None:
+    def left_behind(self) -> tuple[SpooledPoll, float] | None:
         """What the last run left, and when it wrote that."""
         try:
             heading, _, content = self.path.read_bytes().partition(b"\n")
@@ -36,7 +36,7 @@ class Spool:
         except OSError:
             return None
         login, _, bot = heading.decode(errors="replace").partition(" ")
-        return Spooled(login, bot, content), written_at
+        return SpooledPoll(login, bot, content), written_at
 
     def close(self) -> None:
         with suppress(OSError):

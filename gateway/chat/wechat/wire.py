@@ -20,11 +20,11 @@ EXPIRED, NO_MORE_REPLIES = -14, -2
 MAX_REASON_CHARS = 200
 
 
-class Silent(ChannelError):
+class NoReply(ChannelError):
     """The request went out and no reply came in time, which is one way for a long poll to end."""
 
 
-class Reply(BaseModel):
+class ILinkReply(BaseModel):
     ret: int | None = None
     errcode: int | None = None
     errmsg: str | None = None
@@ -39,7 +39,7 @@ class Reply(BaseModel):
             raise ChannelError(f"WeChat answered with error {code} ({reason[:MAX_REASON_CHARS]})")
 
 
-R = TypeVar("R", bound=Reply)
+R = TypeVar("R", bound=ILinkReply)
 
 
 def request(
@@ -85,6 +85,6 @@ def reaching() -> Iterator[None]:
     try:
         yield
     except httpx.ReadTimeout:
-        raise Silent("WeChat did not answer in time; check the network") from None
+        raise NoReply("WeChat did not answer in time; check the network") from None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise ChannelError(f"cannot reach WeChat ({type(error).__name__}); check the network and any proxy") from None

@@ -1,4 +1,4 @@
-"""The gateway's end of each worker's line: who is on it, and which of its requests are under way."""
+"""The gateway's end of its workers' connections: who is connected, and which of their requests are under way."""
 
 import asyncio
 import logging
@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 
 from starlette.types import ASGIApp
 
-from gateway.mqtt.link import Dropped, Link
-from gateway.workers import wire
-from gateway.workers.exchange import Exchange
-from gateway.workers.wire import Gap, Head, Talk
-from host.errors import AndonError, Forbidden
-from host.tokens import Tokens
+from gateway.mqtt.link import BrokerConnection, Dropped
+from gateway.mqtt.workers import wire
+from gateway.mqtt.workers.forwarded import ForwardedRequest
+from gateway.mqtt.workers.wire import Head, LostMessage, Talk
+from gateway.system.stopping import cancel_all
+from host.auth.tokens import Tokens
+from host.base.errors import AndonError, Forbidden
 from host.workers.service import Workers
 
 MAX_OFFERED_TALKS = 8
@@ -23,22 +24,22 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Line:
+class WorkerConnection:
     talk: Talk
-    exchanges: dict[str, Exchange] = field(default_factory=dict)
+    requests: dict[str, ForwardedRequest] = field(default_factory=dict)
 
 
-class Switchboard:
+class WorkerConnections:
     api: ASGIApp
 
-    def __init__(self, workers: Workers, link: Link, tokens: Tokens) -> None:
+    def __init__(self, workers: Workers, link: BrokerConnection, tokens: Tokens) -> None:
         self._workers, self._link, self._tokens = workers, link, tokens
-        self._lines: dict[str, Line] = {}
+        self._connections: dict[str, WorkerConnection] = {}
         # A talk replaces the one before only when it is first used, so a replayed `hello` cuts nobody off.
         self._offered: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=MAX_OFFERED_TALKS))
         # Those that were online when the gateway stopped get the usual time to be heard.
         self._heard_at = {worker.name: time.monotonic() for worker in workers.all() if worker.state == "online"}
-        self._playing: set[asyncio.Task[None]] = set()
+        self._running: set[asyncio.Task[None]] = set()
         link.subscribe(wire.topic("+", "up"), self._receive)
         link.subscribe(wire.topic("+", "status"), self._note_status)
 
@@ -50,20 +51,18 @@ class Switchboard:
                     if time.monotonic() - self._heard_at.get(name, float("inf")) > wire.SILENCE_S:
                         await self._lose(name, f"no word from {name} for {wire.SILENCE_S} s")
         except asyncio.CancelledError:
-            for task in self._playing:
-                task.cancel()
-            await asyncio.gather(*self._playing, return_exceptions=True)
+            await cancel_all([*self._running])
             raise
 
-    def hang_up(self, name: str) -> None:
-        if line := self._lines.pop(name, None):
-            for exchange in line.exchanges.values():
-                exchange.abandon()
+    def disconnect(self, name: str) -> None:
+        if connection := self._connections.pop(name, None):
+            for request in connection.requests.values():
+                request.abandon()
 
     async def _lose(self, name: str, evidence: str) -> None:
-        self.hang_up(name)
+        self.disconnect(name)
         await self._workers.lose(name, evidence)
-        if name not in self._lines:
+        if name not in self._connections:
             self._heard_at.pop(name, None)
 
     async def _note_status(self, topic: str, payload: bytes) -> None:
@@ -104,43 +103,43 @@ class Switchboard:
         """Return whether the talk goes on."""
         if head["talk"] in self._offered[name]:
             self._offered[name].remove(head["talk"])
-            self.hang_up(name)
-            self._lines[name] = Line(Talk(head["talk"], self._link, key, wire.topic(name, "down")))
-        line = self._lines.get(name)
-        if not line or line.talk.name != head["talk"]:
+            self.disconnect(name)
+            self._connections[name] = WorkerConnection(Talk(head["talk"], self._link, key, wire.topic(name, "down")))
+        connection = self._connections.get(name)
+        if not connection or connection.talk.name != head["talk"]:
             return False
         try:
-            line.talk.hear(head)
-        except Gap:
-            self.hang_up(name)
+            connection.talk.hear(head)
+        except LostMessage:
+            self.disconnect(name)
             return False
         self._heard_at[name] = time.monotonic()
 
         if head["kind"] == "request":
-            if len(line.exchanges) > wire.MAX_EXCHANGES:  # the worker keeps below this
-                self.hang_up(name)
+            if len(connection.requests) > wire.MAX_EXCHANGES:  # the worker keeps below this
+                self.disconnect(name)
                 return False
-            self._begin(name, line, head)
-        if exchange := line.exchanges.get(head["id"]):
+            self._begin(name, connection, head)
+        if request := connection.requests.get(head["id"]):
             if head["kind"] in ("request", "body"):
-                exchange.feed(body, head["more"])
+                request.feed(body, head["more"])
             elif head["kind"] == "read":
-                exchange.credit(head["bytes"])
+                request.credit(head["bytes"])
             elif head["kind"] == "abandon":
-                line.exchanges.pop(head["id"]).abandon()
+                connection.requests.pop(head["id"]).abandon()
         return True
 
-    def _begin(self, name: str, line: Line, head: Head) -> None:
+    def _begin(self, name: str, connection: WorkerConnection, head: Head) -> None:
         token = self._tokens.for_relayed(head["role"], name) if head["role"] in ("owner", "hooks", "worker") else None
-        exchange = line.exchanges[head["id"]] = Exchange(head, token, line.talk.say)
+        request = connection.requests[head["id"]] = ForwardedRequest(head, token, connection.talk.say)
 
-        async def play() -> None:
+        async def run_request() -> None:
             try:
-                await exchange.play(self.api)
+                await request.run(self.api)
             except Exception:
                 log.exception("a request from %s failed", name)
             finally:
-                line.exchanges.pop(head["id"], None)
+                connection.requests.pop(head["id"], None)
 
-        self._playing.add(task := asyncio.create_task(play()))
-        task.add_done_callback(self._playing.discard)
+        self._running.add(task := asyncio.create_task(run_request()))
+        task.add_done_callback(self._running.discard)

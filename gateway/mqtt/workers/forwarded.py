@@ -6,13 +6,13 @@ from urllib.parse import unquote
 
 from starlette.types import ASGIApp, Message
 
-from gateway.workers.wire import WINDOW_BYTES, Head, chunks
-from host.jobs.delegation import Witness
+from gateway.mqtt.workers.wire import WINDOW_BYTES, Head, chunks
+from host.jobs.delegation import CallingProcess
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 
 
-class Exchange:
+class ForwardedRequest:
     def __init__(self, head: Head, token: str | None, say: Callable[[Head, bytes], Awaitable[None]]) -> None:
         self._head, self._token, self._say = head, token, say
         self._incoming: asyncio.Queue[Message] = asyncio.Queue()
@@ -38,7 +38,7 @@ class Exchange:
         self._incoming.put_nowait({"type": "http.disconnect"})
         self._has_room.set()
 
-    async def play(self, api: ASGIApp) -> None:
+    async def run(self, api: ASGIApp) -> None:
         head = self._head
         path, _, query = head["target"].partition("?")
         headers = [(name.lower(), value) for name, value in head["headers"]]
@@ -57,7 +57,7 @@ class Exchange:
             "client": None,
             "server": None,
             "is_abandoned": lambda: self._is_abandoned,
-            "witness": Witness(**head["witness"]) if self._token and head.get("witness") else None,
+            "calling_process": CallingProcess(**head["witness"]) if self._token and head.get("witness") else None,
         }
         try:
             await api(scope, self._receive, self._send)

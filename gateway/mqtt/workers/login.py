@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import ssl
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -12,16 +13,16 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from gateway.config import check_broker_url
 from gateway.mqtt.access import worker_login
-from gateway.mqtt.link import Endpoint, Link, Presence
-from gateway.workers import wire
-from host.errors import Invalid
+from gateway.mqtt.link import BrokerConnection, Endpoint, StatusTopic
+from gateway.mqtt.workers import wire
+from host.base.errors import Invalid
 from host.workers.service import WorkerName
 
 PREFIX = "andon-invitation:"
 MAX_INVITATION_CHARS = 65536
 
 
-class Login(BaseModel):
+class WorkerLogin(BaseModel):
     format: Literal[1] = 1
     name: WorkerName
     broker: str
@@ -43,11 +44,9 @@ class Login(BaseModel):
         """Whatever stands around it is passed over, and so is the way in which its lines were broken."""
         _, found, rest = "".join(text.split()).partition(PREFIX)
         encoded, is_whole, _ = rest.partition(".")
-        try:
+        with suppress(ValueError):
             if found and is_whole:
                 return cls.model_validate_json(base64.urlsafe_b64decode(encoded))
-        except ValueError:
-            pass
         raise Invalid(
             f"this is no whole invitation; copy all that `gateway worker invite` printed, from {PREFIX} to the dot"
         )
@@ -63,15 +62,15 @@ class Login(BaseModel):
         """The same each time, so that a join whose answer was lost can be repeated."""
         return self.model_copy(update={"key": hmac.new(own_secret.encode(), self.key.encode(), "sha256").hexdigest()})
 
-    def link(self) -> Link:
+    def link(self) -> BrokerConnection:
         url = urlsplit(self.broker)
         tls = self._tls() if url.scheme == "mqtts" else None
-        endpoint = Endpoint(
-            url.hostname or "", url.port or (8883 if tls else 1883), worker_login(self.name), self.password, tls
-        )
+        endpoint = Endpoint.at(url, worker_login(self.name), self.password, tls)
         # Another login could end this connection by using its identifier, if it could guess it.
         identifier = f"andon-worker-{hashlib.sha256(self.key.encode()).hexdigest()[:16]}"
-        return Link(endpoint, Presence(wire.topic(self.name, "status"), retain=False, identifier=identifier))
+        return BrokerConnection(
+            endpoint, StatusTopic(wire.topic(self.name, "status"), retain=False, identifier=identifier)
+        )
 
     def _tls(self) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -12,7 +12,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
-from gateway.mqtt.link import Dropped, Link
+from gateway.mqtt.link import BrokerConnection, Dropped
 
 VERSION = b"1"
 NONCE_BYTES = 12
@@ -56,14 +56,14 @@ def chunks(body: bytes) -> list[tuple[bytes, bool]]:
     return [(body[start : start + CHUNK_BYTES], start != starts[-1]) for start in starts]
 
 
-class Gap(Exception):
+class LostMessage(Exception):
     """A message of this talk was lost."""
 
 
 @dataclass
 class Talk:
     name: str
-    link: Link
+    link: BrokerConnection
     key: str
     topic: str
     sent: int = 0
@@ -79,5 +79,5 @@ class Talk:
         if head["n"] <= self.heard:
             raise Dropped("replayed")
         if head["n"] != self.heard + 1:
-            raise Gap
+            raise LostMessage
         self.heard += 1

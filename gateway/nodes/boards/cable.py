@@ -3,13 +3,12 @@
 import os
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from queue import Empty, SimpleQueue
 
-from host.errors import Invalid, Unavailable
+from host.base.errors import Invalid, Unavailable
 
 ATTEMPTS = 4
 # mpremote can wait for ever on a silent port. Its own limit, where it has one, is 10 s.
@@ -24,10 +23,10 @@ REFUSAL = "andon-refusal: "
 
 IMAGE_ADVICE = "write MicroPython to it with `--image FILE` (the ESP32_GENERIC_S3 .bin from micropython.org)"
 
+Progress = Callable[[str], object]
 
-def mpremote(
-    port: str, commands: Sequence[Sequence[str]], progress: Callable[[str], None], folder: Path | None = None
-) -> list[str]:
+
+def mpremote(port: str, commands: Sequence[Sequence[str]], progress: Progress, folder: Path | None = None) -> list[str]:
     """Run the commands over one connection, from `folder`, and return the lines printed.
 
     A failure starts them all again, so they must be safe to repeat. The running program is interrupted, but not reset.
@@ -57,10 +56,9 @@ def run_tool(
     module: str, argv: Sequence[str], on_line: Callable[[str], None], silence_limit_s: float, folder: Path | None = None
 ) -> tuple[bool, list[str]]:
     """Run a Python tool until it ends or falls silent. Return whether it succeeded, and the lines that it printed."""
-    arrivals: SimpleQueue[str | None] = SimpleQueue()
     lines: list[str] = []
     deadline = time.monotonic() + CALL_LIMIT_S
-    with subprocess.Popen(
+    process = subprocess.Popen(
         [sys.executable, "-P", "-u", "-m", module, *argv],
         cwd=folder,
         env=os.environ | {"PYTHONIOENCODING": "utf-8", "NO_COLOR": "1", "COLUMNS": "400"},
@@ -69,28 +67,21 @@ def run_tool(
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
-    ) as process:
-
-        def forward() -> None:
-            for line in process.stdout or ():
-                arrivals.put(line.rstrip())
-            arrivals.put(None)
-
-        reader = threading.Thread(target=forward, name=f"{module} output")
-        reader.start()
+    )
+    assert process.stdout
+    # In a thread, since on Windows a read from a pipe cannot time out.
+    with process, ThreadPoolExecutor(1) as reader:
         try:
             while time.monotonic() < deadline:
-                line = arrivals.get(timeout=silence_limit_s)
-                if line is None:
+                if not (line := reader.submit(process.stdout.readline).result(silence_limit_s)):
                     return process.wait(silence_limit_s) == 0, lines
-                if line:
+                if line := line.rstrip():
                     lines.append(line)
                     on_line(line)
-        except (Empty, subprocess.TimeoutExpired):
+        except (TimeoutError, subprocess.TimeoutExpired):
             pass
         finally:
             process.kill()
-            reader.join()
     return False, [*lines, "it stopped answering"] if lines else []
 
 

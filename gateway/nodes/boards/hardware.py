@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 Kind = Literal["node01", "node02"]
 
@@ -40,7 +40,7 @@ class Led(_Frozen):
     active_low: bool
 
 
-class Screen(_Frozen):
+class ScreenPins(_Frozen):
     sda: int
     scl: int
 
@@ -51,7 +51,7 @@ class Hardware(_Frozen):
     board: str
     pixels: Pixels | None
     led: Led | None
-    screen: Screen | None
+    screen: ScreenPins | None
     buttons: dict[str, int]
     presence: int | None
     buzzer: int | None
@@ -88,14 +88,15 @@ class Profile(_Frozen):
 
 
 @cache
-def profiles() -> tuple[Profile, ...]:
-    tables = tomllib.loads(files("gateway.boards").joinpath("profiles.toml").read_text())
-    return tuple(Profile(name=name, **table) for name, table in tables.items())
+def profiles() -> dict[str, Profile]:
+    tables = tomllib.loads(files("gateway.nodes.boards").joinpath("profiles.toml").read_text())
+    return {name: Profile(name=name, **table) for name, table in tables.items()}
 
 
 def resolve(kind: Kind, board: str = DEFAULT_BOARD, *, bare: bool = False, overrides: Sequence[str] = ()) -> Hardware:
     """Work out a node's wiring. Overrides read like `approve=7`, `pixel_count=12` or `buzzer=none`."""
-    profile = _profile(board)
+    if not (profile := profiles().get(board)):
+        raise Invalid(f"no board is called {board!r}; choose from {', '.join(profiles())}")
     pins = _default_pins(kind, profile, bare)
     count = CONSOLE_PIXELS if kind == "node01" and not bare else 1
     names = [*pins, *["screen"] * ("sda" in pins), *["pixel_count"] * ("pixels" in pins)]
@@ -122,18 +123,11 @@ def resolve(kind: Kind, board: str = DEFAULT_BOARD, *, bare: bool = False, overr
         board=board,
         pixels=Pixels(pin=pins["pixels"], count=count) if "pixels" in pins else None,
         led=None if "pixels" in pins else Led(pin=profile.light.pin, active_low=profile.light.active_low),
-        screen=Screen(sda=pins["sda"], scl=pins["scl"]) if "sda" in pins else None,
+        screen=ScreenPins(sda=pins["sda"], scl=pins["scl"]) if "sda" in pins else None,
         buttons={name: pins[name] for name in ("approve", "deny", "main") if name in pins},
         presence=pins.get("presence"),
         buzzer=pins.get("buzzer"),
     )
-
-
-def _profile(board: str) -> Profile:
-    for profile in profiles():
-        if profile.name == board:
-            return profile
-    raise Invalid(f"no board is called {board!r}; choose from {', '.join(known.name for known in profiles())}")
 
 
 def _default_pins(kind: Kind, profile: Profile, bare: bool) -> dict[str, int]:

@@ -1,15 +1,14 @@
 """Writes MicroPython itself to a board with esptool."""
 
 import struct
-from collections.abc import Callable
 from pathlib import Path
 
 from esptool.bin_image import LoadFirmwareImage  # type: ignore[import-untyped]
 from esptool.util import FatalError  # type: ignore[import-untyped]
 
-from gateway.boards import usb
-from gateway.boards.cable import run_tool
-from host.errors import Invalid, Unavailable
+from gateway.nodes.boards import usb
+from gateway.nodes.boards.cable import Progress, run_tool
+from host.base.errors import Invalid, Unavailable
 
 MAX_IMAGE_BYTES = 16 * 1024 * 1024
 # Erasing 16 MiB prints nothing for up to two minutes.
@@ -25,7 +24,7 @@ STEPS = ("Connected to", "Erasing flash", "Writing at", "Hash of data verified")
 IMAGE_SOURCE = "download the .bin for ESP32_GENERIC_S3 from micropython.org"
 
 
-def write_image(port: str, image: Path, progress: Callable[[str], None]) -> str:
+def write_image(port: str, image: Path, progress: Progress) -> str:
     """Erase the board, write the image, and return the port on which the board then appears."""
     check_image(image)
     socket = usb.socket_of(port)
@@ -80,7 +79,7 @@ def _is_intact(program: bytes) -> bool:
     return bool(digest_holds and parsed.checksum == parsed.calculate_checksum())
 
 
-def _esptool(port: str, image: Path, progress: Callable[[str], None]) -> tuple[bool, list[str]]:
+def _esptool(port: str, image: Path, progress: Progress) -> tuple[bool, list[str]]:
     def report(line: str) -> None:
         if line.startswith(STEPS):
             progress(line)

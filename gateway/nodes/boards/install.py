@@ -1,13 +1,13 @@
 """Copies a bundle to a board so that an interruption at any point leaves a board that can be flashed again."""
 
-import hashlib
 import json
-from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from gateway.boards.cable import CALL_LIMIT_S, REFUSAL, STEP, mpremote
-from host.errors import Invalid
+from gateway.nodes.boards.cable import CALL_LIMIT_S, REFUSAL, STEP, Progress, mpremote
+from host.base.errors import Invalid
 
 # The first with the `tls` module and TCP_NODELAY.
 OLDEST_MICROPYTHON = (1, 23)
@@ -83,20 +83,16 @@ if {SETTINGS!r} in os.listdir('/'):
 RESTART = [["reset"], ["disconnect"], ["sleep", "0.15"]]
 
 
-def install(port: str, bundle: Path, progress: Callable[[str], None]) -> None:
+def install(port: str, bundle: Path, progress: Progress) -> None:
     """Replace Andon's files on the board with the bundle's, verify them there, and restart it."""
-    sources = _files_in_copy_order(bundle)
-    targets = [STAGED_LAUNCHER if name == LAUNCHER else name for name in sources]
-    folders = sorted({parent.as_posix() for name in sources for parent in Path(name).parents} - {"."})
-    digests = [
-        (target, hashlib.sha256((bundle / source).read_bytes()).hexdigest())
-        for source, target in zip(sources, targets, strict=True)
-    ]
+    targets = {name: STAGED_LAUNCHER if name == LAUNCHER else name for name in _files_in_copy_order(bundle)}
+    folders = sorted({parent.as_posix() for name in targets for parent in Path(name).parents} - {"."})
+    digests = [(target, sha256((bundle / source).read_bytes()).hexdigest()) for source, target in targets.items()]
 
     # The soft reset frees the memory of whatever was running; the raw REPL then starts no main.py.
     commands = [["exec", TAKE_OVER], ["soft-reset"], ["exec", f"FOLDERS = {folders!r}{CLEAR}"]]
-    for number, (source, target) in enumerate(zip(sources, targets, strict=True), 1):
-        announcement = f"{STEP}Copying {source} ({number} of {len(sources)})"
+    for number, (source, target) in enumerate(targets.items(), 1):
+        announcement = f"{STEP}Copying {source} ({number} of {len(targets)})"
         commands += [["exec", f"print({announcement!r})"], ["fs", "--force", "cp", f"./{source}", f":/{target}"]]
     commands += [["exec", f"DIGESTS = {digests!r}{VERIFY_AND_ARM}"], *RESTART]
 
@@ -114,11 +110,9 @@ def read_settings(port: str) -> dict[str, Any] | None:
     commands = [["exec", TAKE_OVER], ["soft-reset"], ["exec", PRINT_SETTINGS], *RESTART]
     for line in mpremote(port, commands, lambda _: None):
         if line.startswith(SETTINGS_MARK):
-            try:
-                settings = json.loads(bytes.fromhex(line.removeprefix(SETTINGS_MARK)))
-            except ValueError:
-                return None
-            return settings if isinstance(settings, dict) else None
+            with suppress(ValueError):
+                if isinstance(settings := json.loads(bytes.fromhex(line.removeprefix(SETTINGS_MARK))), dict):
+                    return settings
     return None
 
 

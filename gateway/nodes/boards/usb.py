@@ -6,7 +6,7 @@ import time
 from serial.tools.list_ports import comports
 from serial.tools.list_ports_common import ListPortInfo
 
-from host.errors import Conflict, NotFound
+from host.base.errors import Conflict, NotFound
 
 BOOTLOADER = (0x303A, 0x1001)
 KNOWN_IDS = {
@@ -68,6 +68,5 @@ def _socket(board: ListPortInfo) -> str | None:
 
 def _describe(board: ListPortInfo) -> str:
     kind = KNOWN_IDS.get((board.vid or 0, board.pid or 0), "other firmware")
-    return (
-        f"{board.device} ({kind}, serial {board.serial_number})" if board.serial_number else f"{board.device} ({kind})"
-    )
+    serial = f", serial {board.serial_number}" if board.serial_number else ""
+    return f"{board.device} ({kind}{serial})"

@@ -1,50 +1,29 @@
-"""An emulated board, as a person at the bench meets it: a cable, a power switch, wires and lights."""
+"""An emulated board as seen from outside: its cable, power switch, wires and lights."""
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Self, TypeVar
 
-from gateway.boards.hardware import Hardware
-from gateway.emulator.parts import Colour
-from gateway.emulator.supervisor import ResetCause, Supervisor
-from gateway.emulator.wifi import PASSWORD, SSID
-from gateway.programs import MICROPYTHON, locate
-from host.errors import Conflict, Invalid
-
-__all__ = ["PASSWORD", "SSID", "EmulatedBoard"]
+from gateway.nodes.emulator.parts import Colour
+from gateway.nodes.emulator.supervisor import BoardOptions, ResetCause, Supervisor
+from gateway.nodes.emulator.wifi import PASSWORD
+from gateway.system.programs import MICROPYTHON, locate
+from host.base.errors import Conflict, Invalid
 
 T = TypeVar("T")
 
-MIN_HEAP_KIB = 64
+# As a finger does it, and long enough for the firmware to see even on a busy machine.
+TAP_MS = 150
+RELEASE_MS = 100
 
 
-class EmulatedBoard:
-    """A context manager: entering powers the board on. Any thread may call it.
+class EmulatedBoard(BoardOptions):
+    """A context manager: entering powers the board on. Any thread may call it."""
 
-    `on_change` (pixels, buzzer or screen) and `on_console` (printed text, in pieces as it comes) run on the board's
-    own thread, and hold the board up for as long as they take.
-    """
-
-    def __init__(
-        self,
-        flash: Path,
-        hardware: Hardware,
-        *,
-        heap_kib: int = 160,
-        ticks_start_ms: int = 0,
-        on_change: Callable[[], None] | None = None,
-        on_console: Callable[[str], None] | None = None,
-    ) -> None:
-        if heap_kib < MIN_HEAP_KIB:
-            raise Invalid(f"a heap of {heap_kib} KiB is too small to boot; give at least {MIN_HEAP_KIB}")
-        self.flash, self.hardware = flash.resolve(), hardware
-        self._heap_kib, self._ticks_start_ms = heap_kib, ticks_start_ms
-        self._on_change = on_change or (lambda: None)
-        self._on_console = on_console or (lambda _: None)
-        self._thread: threading.Thread | None = None
+    _thread: threading.Thread | None = None
 
     def __enter__(self) -> Self:
         program = locate(MICROPYTHON)
@@ -54,18 +33,7 @@ class EmulatedBoard:
         self._thread = threading.Thread(target=self._loop.run_forever, name="emulated board", daemon=True)
         self._thread.start()
         try:
-            self._supervisor = self._call(
-                lambda: Supervisor(
-                    self._resources,
-                    program,
-                    self.flash,
-                    self.hardware,
-                    heap_kib=self._heap_kib,
-                    ticks_start_ms=self._ticks_start_ms,
-                    on_change=self._on_change,
-                    on_console=self._on_console,
-                )
-            )
+            self._supervisor = self._call(lambda: Supervisor(self._resources, program, self))
             self.power_on()
         except BaseException:
             self.__exit__()
@@ -114,10 +82,6 @@ class EmulatedBoard:
     def flash_writes(self) -> int:
         return self._supervisor.flash.writes
 
-    @property
-    def access_point(self) -> tuple[str, str] | None:
-        return self._supervisor.wifi.access_point
-
     def power_on(self) -> None:
         self._call(self._supervisor.power_on)
 
@@ -143,6 +107,24 @@ class EmulatedBoard:
     def drive(self, pin: int, level: int | None) -> None:
         """Hold an input at 0 or 1 from outside, or let it go with None."""
         self._call(lambda: self._supervisor.signals.drive(pin, level))
+
+    def set_button(self, name: str, down: bool) -> None:
+        """A node with one button takes any name for it."""
+        buttons = self.hardware.buttons
+        if name not in buttons and len(buttons) > 1:
+            raise Invalid(f"there is no button {name[:20]!r}; use {' or '.join(buttons)}")
+        self.drive(buttons.get(name, next(iter(buttons.values()))), 0 if down else None)
+
+    def hold(self, name: str, duration_ms: int = TAP_MS) -> None:
+        self.set_button(name, True)
+        time.sleep(duration_ms / 1000)
+        self.set_button(name, False)
+        time.sleep(RELEASE_MS / 1000)
+
+    def set_presence(self, present: bool) -> None:
+        if self.hardware.presence is None:
+            raise Invalid("this node has no presence sensor; node02 has one")
+        self.drive(self.hardware.presence, int(present))
 
     def unplug_screen(self) -> None:
         self._call(lambda: self._supervisor.parts.set_screen_plugged(False))

@@ -11,6 +11,8 @@ import shutil
 import stat
 from pathlib import Path
 
+from host.base.files import write_whole
+
 BLOCK_BYTES = 4096
 # The file system of a 4 MiB board, the smallest that MicroPython supports.
 BLOCKS = 512
@@ -78,8 +80,8 @@ class Flash:
             if target.is_file():  # else it was removed while open
                 if _blocks(draft) > self._free_blocks():
                     raise OSError(errno.ENOSPC, name)
-                # Beside the target, so that someone who watches the folder never sees half a file either.
-                Path(shutil.copyfile(draft, target.with_name(f".{draft.name}"))).replace(target)
+                # Someone who watches the folder never sees half a file either.
+                write_whole(target, draft.read_bytes(), synced=False)
         finally:
             if closing:
                 del self._drafts[draft]

@@ -21,7 +21,7 @@ QUIET_MOMENT_WAIT_S = 0.05
 DEADLOCK_SILENCE_S = 3.0
 
 
-class Lifeline:
+class TiedProcessGroup:
     """A process group that is killed when this program ends in any way, even with its members stopped."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class Interpreter:
         *,
         heap_kib: int,
         signals_fd: int,
-        lifeline: Lifeline,
+        lifeline: TiedProcessGroup,
         on_request: Callable[[int, str, list[Any]], None],
         on_output: Callable[[bytes], None],
         on_exit: Callable[[], None],

@@ -4,8 +4,8 @@ import asyncio
 import errno
 from collections.abc import Callable
 
-from gateway.boards.hardware import Hardware
-from gateway.emulator import screen_text, ssd1306
+from gateway.nodes.boards.hardware import Hardware
+from gateway.nodes.emulator import screen_text, ssd1306
 
 Colour = tuple[int, int, int]
 
@@ -17,7 +17,7 @@ SCREEN_QUIET_S = 0.02
 SCREEN_PATIENCE_S = 0.5
 
 
-class Parts:
+class Outputs:
     """`pixels`, `buzzer_hz`, `screen` and `dots` are replaced whole, never changed, so any thread may read them."""
 
     def __init__(self, hardware: Hardware, on_change: Callable[[], object]) -> None:

@@ -17,7 +17,7 @@ FRIENDLY_BANNER = b"MicroPython on an emulated ESP32-S3\r\n>>> "
 
 
 @dataclass(frozen=True)
-class Program:
+class ReplProgram:
     name: str
     mode: Literal["file", "exec", "single"]
     source: bytes = b""
@@ -36,7 +36,7 @@ class Repl:
         self,
         *,
         send: Callable[[bytes], None],
-        start: Callable[[Program], None],
+        start: Callable[[ReplProgram], None],
         soft_reset: Callable[[], None],
         has_file: Callable[[str], bool],
     ) -> None:
@@ -44,7 +44,7 @@ class Repl:
         self._mode = Mode.FRIENDLY
         self._line = bytearray()
         self._startup: deque[str] = deque()
-        self._running: Program | None = None
+        self._running: ReplProgram | None = None
         self._failed = False
         self.listening = False
 
@@ -77,7 +77,7 @@ class Repl:
         self._running, self._failed = None, False
         while self._startup:
             if self._has_file(name := self._startup.popleft()):
-                self._run(Program(name, "file"))
+                self._run(ReplProgram(name, "file"))
                 return
         self.listening = True
         if program is None or program.mode == "file":
@@ -96,7 +96,7 @@ class Repl:
             handlers[self._mode](byte)
         return b""
 
-    def _run(self, program: Program) -> None:
+    def _run(self, program: ReplProgram) -> None:
         self._running, self.listening = program, False
         self._line.clear()
         self._start(program)
@@ -122,7 +122,7 @@ class Repl:
             self._soft_reset()
         elif byte == ENTER:
             self._send(b"\r\n")
-            self._run(Program("<stdin>", "single", bytes(self._line)))
+            self._run(ReplProgram("<stdin>", "single", bytes(self._line)))
         elif byte in (BACKSPACE, DELETE):
             if self._line:
                 self._line.pop()
@@ -142,7 +142,7 @@ class Repl:
             self._line.clear()
         elif byte == CTRL_D and self._line:
             self._send(b"OK")
-            self._run(Program("<stdin>", "exec", bytes(self._line)))
+            self._run(ReplProgram("<stdin>", "exec", bytes(self._line)))
         elif byte == CTRL_D:
             self._send(b"OK\r\n")
             self._soft_reset()
@@ -155,7 +155,7 @@ class Repl:
         elif byte == CTRL_D:
             self._mode = Mode.RAW
             self._send(b"\x04")
-            self._run(Program("<stdin>", "exec", bytes(self._line)))
+            self._run(ReplProgram("<stdin>", "exec", bytes(self._line)))
         else:
             self._append(byte)
             if len(self._line) % PASTE_WINDOW == 0:

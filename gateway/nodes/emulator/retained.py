@@ -51,7 +51,7 @@ class RtcMemory:
         self._hex = data_hex
 
 
-class Watchdog:
+class ChipWatchdog:
     """Firmware can change its timeout but not stop it; only a hard reset does."""
 
     def __init__(self, on_expiry: Callable[[], None]) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from gateway.programs import MICROPYTHON, locate
+from gateway.system.programs import MICROPYTHON, locate
 
 COLUMNS, ROWS = 16, 8
 UNREADABLE = "\ufffd"
@@ -87,7 +87,7 @@ def read_text(picture: list[int]) -> list[str]:
 
 
 def _tall_character(dots: bytes) -> str | None:
-    from gateway.glyphs import character_for  # a large font that most screens never need
+    from gateway.nodes.glyphs import character_for  # a large font that most screens never need
 
     width = len(dots) // 2
     mostly_lit = int.from_bytes(dots).bit_count() > len(dots) * 4

@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
-from gateway.boards.hardware import GPIOS
-from host.errors import Invalid
+from gateway.nodes.boards.hardware import GPIOS
+from host.base.errors import Invalid
 
 # One byte for each GPIO, then one for Wi-Fi. firmware/sim reads them by the same numbers.
 FLOATING = 2
 ASSOCIATION = 49
 
 
-class Signals:
+class PolledState:
     def __init__(self, path: Path) -> None:
         path.write_bytes(bytes([FLOATING]) * ASSOCIATION + b"\0")
         self.descriptor = os.open(path, os.O_RDWR)

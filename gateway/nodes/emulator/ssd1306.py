@@ -18,16 +18,12 @@ ARGUMENT_COUNTS = {
 }
 # Pairs of commands that turn one thing off and on.
 SWITCHES = {
-    command: (name, on)
-    for name, pair in {
-        "segments_remapped": (0xA0, 0xA1),
-        "all_lit": (0xA4, 0xA5),
-        "inverted": (0xA6, 0xA7),
-        "awake": (0xAE, 0xAF),
-        "rows_reversed": (0xC0, 0xC8),
-        "scrolling": (0x2E, 0x2F),
-    }.items()
-    for command, on in zip(pair, (False, True), strict=True)
+    "segments_remapped": (0xA0, 0xA1),
+    "all_lit": (0xA4, 0xA5),
+    "inverted": (0xA6, 0xA7),
+    "awake": (0xAE, 0xAF),
+    "rows_reversed": (0xC0, 0xC8),
+    "scrolling": (0x2E, 0x2F),
 }
 
 
@@ -36,7 +32,7 @@ class Ssd1306:
 
     def __init__(self) -> None:
         self._memory = bytearray(random.Random(0).randbytes(WIDTH * PAGES))
-        self._on = dict.fromkeys((name for name, _ in SWITCHES.values()), False)
+        self._on = dict.fromkeys(SWITCHES, False)
         self._registers = {ADDRESSING: PAGED, CHARGE_PUMP: 0x10, MULTIPLEX: HEIGHT - 1, OFFSET: 0, COM_PINS: 0x12}
         self._start_line = 0
         self._columns, self._pages = (0, WIDTH - 1), (0, PAGES - 1)
@@ -90,9 +86,8 @@ class Ssd1306:
 
     def _obey(self, command: int, arguments: list[int]) -> None:
         paged = self._registers[ADDRESSING] & 3 == PAGED
-        if command in SWITCHES:
-            name, on = SWITCHES[command]
-            self._on[name] = on
+        if switch := next((name for name, pair in SWITCHES.items() if command in pair), None):
+            self._on[switch] = command == SWITCHES[switch][1]
         elif command in self._registers:
             self._registers[command] = arguments[0]
         elif 0x40 <= command <= 0x7F:

@@ -5,21 +5,24 @@ import codecs
 import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import KW_ONLY, dataclass, field
 from enum import IntEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from gateway.boards.hardware import Hardware
-from gateway.emulator.flash import Flash, PowerCut
-from gateway.emulator.interpreter import Interpreter, Lifeline
-from gateway.emulator.parts import Parts
-from gateway.emulator.port import SerialPort
-from gateway.emulator.repl import CTRL_C, Program, Repl
-from gateway.emulator.retained import Clocks, RtcMemory, Watchdog
-from gateway.emulator.signals import Signals
-from gateway.emulator.wifi import Wifi
+from gateway.nodes.boards.hardware import Hardware
+from gateway.nodes.emulator.flash import Flash, PowerCut
+from gateway.nodes.emulator.interpreter import Interpreter, TiedProcessGroup
+from gateway.nodes.emulator.parts import Outputs
+from gateway.nodes.emulator.port import SerialPort
+from gateway.nodes.emulator.repl import CTRL_C, Repl, ReplProgram
+from gateway.nodes.emulator.retained import ChipWatchdog, Clocks, RtcMemory
+from gateway.nodes.emulator.signals import PolledState
+from gateway.nodes.emulator.wifi import Wifi
+from host.base.errors import Invalid
 
+MIN_HEAP_KIB = 64
 MAX_WAITING_INPUT_BYTES = 65536
 
 
@@ -30,45 +33,59 @@ class ResetCause(IntEnum):
     SOFT = 5
 
 
+@dataclass(eq=False)
+class BoardOptions:
+    """`watchers` are called on each change of the pixels, buzzer or screen, and `on_console` with printed text as it
+    comes. They run on the board's own thread, and hold the board up for as long as they take.
+    """
+
+    flash: Path
+    hardware: Hardware
+    _: KW_ONLY
+    heap_kib: int = 160
+    ticks_start_ms: int = 0
+    watchers: list[Callable[[], object]] = field(default_factory=list)
+    on_console: Callable[[str], object] = lambda _: None
+
+    def __post_init__(self) -> None:
+        if self.heap_kib < MIN_HEAP_KIB:
+            raise Invalid(f"a heap of {self.heap_kib} KiB is too small to boot; give at least {MIN_HEAP_KIB}")
+        self.flash = self.flash.resolve()
+
+
 class Supervisor:
     """Lives on one event loop, and is called only from there."""
 
-    def __init__(
-        self,
-        resources: ExitStack,
-        program: Path,
-        folder: Path,
-        hardware: Hardware,
-        *,
-        heap_kib: int,
-        ticks_start_ms: int,
-        on_change: Callable[[], None],
-        on_console: Callable[[str], None],
-    ) -> None:
-        self._program, self._heap_kib = program, heap_kib
+    def __init__(self, resources: ExitStack, program: Path, options: BoardOptions) -> None:
+        self._program, self._heap_kib = program, options.heap_kib
         loop = asyncio.get_running_loop()
-        # Deferred, so that a listener that fails, or resets the board, finds no step half done.
-        self._on_console: Callable[[str], object] = lambda text: loop.call_soon(on_console, text)
-        self.parts = Parts(hardware, lambda: loop.call_soon(on_change))
+
+        # Both are deferred, so that a listener that fails, or resets the board, finds no step half done.
+        def tell_watchers() -> None:
+            for watcher in options.watchers:
+                loop.call_soon(watcher)
+
+        self._on_console: Callable[[str], object] = lambda text: loop.call_soon(options.on_console, text)
+        self.parts = Outputs(options.hardware, tell_watchers)
 
         scratch = Path(resources.enter_context(TemporaryDirectory(prefix="andon-board-")))
-        self.flash = Flash(folder, scratch)
-        self.signals = Signals(scratch / "signals")
+        self.flash = Flash(options.flash, scratch)
+        self.signals = PolledState(scratch / "signals")
         resources.callback(self.signals.close)
         self.port = SerialPort(self._receive)
         resources.callback(self.port.close)
-        self._lifeline = Lifeline()
+        self._lifeline = TiedProcessGroup()
         resources.callback(self._lifeline.close)
 
         self.wifi = Wifi(self.signals.set_association)
-        self._clocks = Clocks(ticks_start_ms)
+        self._clocks = Clocks(options.ticks_start_ms)
         self._rtc_memory = RtcMemory()
-        self._watchdog = Watchdog(lambda: self.reset(ResetCause.WATCHDOG))
+        self._watchdog = ChipWatchdog(lambda: self.reset(ResetCause.WATCHDOG))
         self._repl = Repl(
             send=self.port.write,
             start=self._start_program,
             soft_reset=lambda: self.reset(ResetCause.SOFT),
-            has_file=lambda name: (folder / name).is_file(),
+            has_file=lambda name: (options.flash / name).is_file(),
         )
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._operations = self._list_operations()
@@ -166,7 +183,7 @@ class Supervisor:
             self._interpreter.interrupt()
         self._interpreter.write_input(rest)
 
-    def _start_program(self, program: Program) -> None:
+    def _start_program(self, program: ReplProgram) -> None:
         assert self._interpreter
         self._interpreter.reply(self._next_request, [program.name, program.mode], attachment=program.source)
 

@@ -5,7 +5,7 @@ import ipaddress
 import itertools
 from collections.abc import Callable
 
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 SSID = "emulated"
 PASSWORD = "emulated-wifi"

@@ -3,7 +3,7 @@
 import gzip
 import unicodedata
 from functools import cache, lru_cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 HEIGHT = 16
@@ -70,10 +70,7 @@ def _record(rows: bytes) -> bytes:
 def _table() -> bytearray:
     """One record for each code point: the width, or 0 if there is no glyph, then the rows."""
     table = bytearray(_CODE_POINTS * _RECORD_BYTES)
-    with (
-        files(__name__).joinpath("unifont.hex.gz").open("rb") as packed,
-        gzip.open(packed, "rt", encoding="ascii") as lines,
-    ):
+    with gzip.open(Path(__file__).with_name("unifont.hex.gz"), "rt", encoding="ascii") as lines:
         for line in lines:
             code, rows = line.split(":")
             start = int(code, 16) * _RECORD_BYTES

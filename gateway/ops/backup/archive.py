@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from pydantic import AwareDatetime, BaseModel
 
-from gateway.backup.contents import SCRATCH, SCRATCH_LOCK
 from gateway.home import Home
-from host.errors import Conflict
+from gateway.ops.backup.contents import SCRATCH, SCRATCH_LOCK
+from gateway.system.locks import lock_or_refuse
 
 FORMAT = 1
 MANIFEST = "andon-backup.json"
@@ -31,11 +30,8 @@ class Manifest(BaseModel):
 @contextmanager
 def scratch(home: Home) -> Iterator[Path]:
     """Inside the home, so that nothing unencrypted lies elsewhere. What a killed run left goes with the next."""
-    try:
-        lock = FileLock(home.root / SCRATCH_LOCK).acquire(blocking=False)
-    except Timeout:
-        raise Conflict(f"another backup or restore of {home.root} is under way; wait for its end") from None
-    with lock:
+    refusal = f"another backup or restore of {home.root} is under way; wait for its end"
+    with lock_or_refuse(home.root / SCRATCH_LOCK, refusal):
         folder = home.root / SCRATCH
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(mode=0o700)

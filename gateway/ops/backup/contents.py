@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.home import Home
-from gateway.stores import SIDECARS, migrations
-from gateway.watchdog import traces
-from host.repositories import WORK_FOLDER
+from gateway.server.stores import SIDECARS, migrations
+from host.base.repositories import WORK_FOLDER
 from host.watchdog.files import RESERVE
 
 SCRATCH = ".backup"
@@ -19,7 +18,7 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 @dataclass(frozen=True)
-class Item:
+class BackupItem:
     """`name` is its path within the home."""
 
     name: Path
@@ -27,34 +26,29 @@ class Item:
     is_database: bool
 
 
-def machinery(home: Home) -> set[Path]:
+def runtime_files(home: Home) -> set[Path]:
     """What a restore neither brings nor moves aside."""
-    locks = (home.lock, traces.watchdog_lock(home), home.root / SCRATCH_LOCK)
+    locks = (home.lock, home.watchdog_lock, home.root / SCRATCH_LOCK)
     return {*locks, home.restoring, home.root / SCRATCH, home.replaced}
 
 
-def schemas(home: Home) -> dict[Path, int]:
-    """The newest format of each database that this version knows."""
-    return {path: len(scripts) for path, scripts in migrations(home).items()}
-
-
-def survey(home: Home) -> list[Item]:
+def list_items(home: Home) -> list[BackupItem]:
     """Each folder comes before what it holds."""
     transient = {home.runtime, home.broker / "pid", home.root / "kernels", home.root / "emulated"}
-    transient |= {traces.fallen(home), traces.stacks(home), home.incidents / RESERVE, home.wechat_poll}
-    items = list(_walk(home, home.root, machinery(home) | transient))
+    transient |= {home.fallen, home.stacks, home.incidents / RESERVE, home.wechat_poll}
+    items = list(_walk(home, home.root, runtime_files(home) | transient))
     sidecars = {Path(f"{item.name}{ending}") for item in items if item.is_database for ending in SIDECARS}
     return [item for item in items if item.name not in sidecars]
 
 
-def _walk(home: Home, folder: Path, left_out: set[Path]) -> Iterator[Item]:
+def _walk(home: Home, folder: Path, left_out: set[Path]) -> Iterator[BackupItem]:
     for path in sorted(set(folder.iterdir()) - left_out):
         with suppress(FileNotFoundError):  # the gateway is at work meanwhile
             # A link at the top is the owner's way to keep a part elsewhere. One below may be any agent's.
             status = path.stat(follow_symlinks=folder == home.root)
             mode = status.st_mode
             if stat.S_ISREG(mode) or stat.S_ISDIR(mode) or stat.S_ISLNK(mode):
-                yield Item(path.relative_to(home.root), status, stat.S_ISREG(mode) and _is_database(home, path))
+                yield BackupItem(path.relative_to(home.root), status, stat.S_ISREG(mode) and _is_database(home, path))
             if stat.S_ISDIR(mode):
                 yield from _walk(home, path, left_out)
 
@@ -65,4 +59,4 @@ def _is_database(home: Home, path: Path) -> bool:
         return False
     with path.open("rb") as file:
         start = file.read(len(_SQLITE_HEADER))
-    return start == _SQLITE_HEADER or (bool(start) and path in schemas(home))
+    return start == _SQLITE_HEADER or (bool(start) and path in migrations(home))

@@ -8,7 +8,8 @@ from typing import IO, Any
 
 import pyrage  # type: ignore[import-untyped]
 
-from host.errors import Invalid, Unavailable
+from host.base.errors import Invalid, Unavailable
+from host.base.user_files import decode, read_bytes, read_start, read_text
 
 MAX_KEY_FILE_BYTES = 64 * 1024
 MIN_PASSPHRASE_CHARS = 8
@@ -24,7 +25,8 @@ class Passphrase:
 
     @classmethod
     def read(cls, file: Path) -> "Passphrase":
-        return cls(_read(file).partition("\n")[0].removesuffix("\r"))
+        text = decode(read_bytes(file, MAX_KEY_FILE_BYTES), file)  # a lone carriage return is part of a passphrase
+        return cls(text.partition("\n")[0].removesuffix("\r"))
 
     def checked(self) -> "Passphrase":
         if len(self.text) < MIN_PASSPHRASE_CHARS:
@@ -56,7 +58,7 @@ class Recipients:
         wanted = "public key (age1...); `age-keygen -y KEY_FILE` prints one"
         for item in given:
             if os.path.exists(item):
-                keys += _keys(_read(Path(item)), parse, item, wanted)
+                keys += _keys(read_text(Path(item), MAX_KEY_FILE_BYTES), parse, item, wanted)
             else:
                 keys += _keys(item, parse, "--recipient is no file, and", wanted)
         return cls(keys)
@@ -75,7 +77,7 @@ class Identities:
     @classmethod
     def read(cls, file: Path) -> "Identities":
         wanted = "secret key (AGE-SECRET-KEY-1...); give the file that `age-keygen` wrote"
-        return cls(_keys(_read(file), pyrage.x25519.Identity.from_str, str(file), wanted))
+        return cls(_keys(read_text(file, MAX_KEY_FILE_BYTES), pyrage.x25519.Identity.from_str, str(file), wanted))
 
     def decrypt(self, sealed: IO[bytes], plain: IO[bytes]) -> None:
         try:
@@ -87,11 +89,7 @@ class Identities:
 
 
 def takes_passphrase(backup: Path) -> bool:
-    try:
-        with backup.open("rb") as file:
-            start = file.read(len(AGE_HEADER + PASSPHRASE_STANZA))
-    except OSError as error:
-        raise Invalid(f"cannot read {backup} ({error.strerror}); name a file that `gateway backup` wrote") from None
+    start = read_start(backup, len(AGE_HEADER + PASSPHRASE_STANZA))
     if not start.startswith(AGE_HEADER):
         raise Invalid(f"{backup} is not encrypted with age; name a file that `gateway backup` wrote")
     return start.endswith(PASSPHRASE_STANZA)
@@ -106,19 +104,6 @@ def _keys(text: str, parse: Callable[[str], Any], source: str, wanted: str) -> l
     except (pyrage.RecipientError, pyrage.IdentityError, UnicodeError):
         raise Invalid(f"{source} holds something that is no {wanted}") from None
     raise Invalid(f"{source} holds no {wanted}")
-
-
-def _read(file: Path) -> str:
-    try:
-        with file.open("rb") as opened:
-            data = opened.read(MAX_KEY_FILE_BYTES + 1)
-        if len(data) > MAX_KEY_FILE_BYTES:
-            raise Invalid(f"{file} is over {MAX_KEY_FILE_BYTES // 1024} KiB; check that it is the right file")
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise Invalid(f"{file} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
-    except OSError as error:
-        raise Invalid(f"cannot read {file} ({error.strerror}); check its name and permissions") from None
 
 
 def _size(file: IO[bytes]) -> int:

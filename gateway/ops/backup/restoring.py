@@ -13,19 +13,20 @@ from pathlib import Path
 from time import time
 from typing import IO, Any
 
-from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from gateway.backup import contents
-from gateway.backup.archive import FOLDER, FORMAT, MANIFEST, Manifest, Progress, scratch
-from gateway.backup.keys import Identities, Passphrase
 from gateway.home import Home
-from gateway.stores import new_replaced_folder
-from host import switches
-from host.durable import sync
-from host.errors import Conflict, Invalid, Unavailable
-from host.jobs.records import RESTORED
+from gateway.ops.backup import contents
+from gateway.ops.backup.archive import FOLDER, FORMAT, MANIFEST, Manifest, Progress, scratch
+from gateway.ops.backup.keys import Identities, Passphrase
+from gateway.server.stores import migrations, new_replaced_folder
+from gateway.system.locks import lock_or_refuse
+from host.base.errors import Conflict, Invalid, Unavailable
+from host.base.files import sync
+from host.jobs import queries
+from host.jobs.records import mark_restored
 from host.jobs.spool import running_job
+from host.store import switches
 from host.store.sql import Tx
 from memory.database import connect
 from memory.faults import find_damage
@@ -58,18 +59,14 @@ def restore(
 
 @contextmanager
 def _at_rest(home: Home) -> Iterator[None]:
-    try:
-        lock = FileLock(home.lock).acquire(blocking=False)
-    except Timeout:
-        raise Conflict(f"a gateway is running in {home.root}; stop it first") from None
-    with lock:
+    with lock_or_refuse(home.lock, f"a gateway is running in {home.root}; stop it first"):
         if job := running_job(home.jobs):  # a runner outlives its gateway, and would write into the restored home
             raise Conflict(f"job {job} still runs; let it end, or start the gateway and cancel it")
         yield
 
 
 def _occupants(home: Home) -> list[Path]:
-    return sorted(set(home.root.iterdir()) - contents.machinery(home))
+    return sorted(set(home.root.iterdir()) - contents.runtime_files(home))
 
 
 def _unpack(file: Path, key: Passphrase | Identities, work: Path, progress: Progress) -> dict[str, Any]:
@@ -110,7 +107,9 @@ def _extract(member: tarfile.TarInfo, data: IO[bytes] | None, work: Path, folder
     path, home = work / member.name, Home(work / FOLDER)
     is_known = data or member.isdir() or (member.issym() and path.parent != home.root)
     is_new = path.parent in folders and not os.path.lexists(path)
-    is_at_home = member.isdir() if path == home.root else path.parent != work and path not in contents.machinery(home)
+    is_at_home = (
+        member.isdir() if path == home.root else path.parent != work and path not in contents.runtime_files(home)
+    )
     if not (is_known and is_new and is_at_home):
         raise Invalid(f"it holds {member.name[:200]!r}, which no backup would; do not trust it")
     if data:
@@ -129,8 +128,8 @@ def _extract(member: tarfile.TarInfo, data: IO[bytes] | None, work: Path, folder
 
 
 def _check_databases(staged: Home, progress: Progress) -> None:
-    newest = contents.schemas(staged)
-    for name in [item.name for item in contents.survey(staged) if item.is_database]:
+    newest = {path: len(scripts) for path, scripts in migrations(staged).items()}
+    for name in [item.name for item in contents.list_items(staged) if item.is_database]:
         progress(f"Checking {name}", 0)
         try:
             with closing(connect(staged.root / name)) as database:
@@ -154,9 +153,9 @@ def _pause_unfinished_jobs(staged: Home) -> bool:
         if not tx.value("SELECT 1 FROM sqlite_master WHERE name = 'schedules'"):
             return False
         tx.run("UPDATE schedules SET settled_at = ?", tx.now)  # the ticks since may have run too
-        if not tx.value("SELECT 1 FROM jobs WHERE state IN ('pending', 'running') LIMIT 1"):
+        if not queries.any_under_way(tx):
             return False
-        tx.run("UPDATE attempts SET reason = ? WHERE state = 'running'", RESTORED)
+        mark_restored(tx)
         switches.turn(tx, "dispatch_paused", True, "restore")
     return True
 

@@ -7,21 +7,20 @@ import sqlite3
 import stat
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
-from gateway import stores
-from gateway.backup import contents
-from gateway.backup.archive import FOLDER, FORMAT, MANIFEST, Manifest, Progress, scratch
-from gateway.backup.contents import Item
-from gateway.backup.keys import Passphrase, Recipients
 from gateway.home import Home
-from host.durable import sync
-from host.errors import Conflict, Invalid, Unavailable
+from gateway.ops.backup import contents
+from gateway.ops.backup.archive import FOLDER, FORMAT, MANIFEST, Manifest, Progress, scratch
+from gateway.ops.backup.contents import BackupItem
+from gateway.ops.backup.keys import Passphrase, Recipients
+from gateway.server import stores
+from host.base.errors import Conflict, Invalid, Unavailable
+from host.base.files import drafted, sync
 from memory import faults, presence
 from memory.database import BUSY_TIMEOUT_S
 
@@ -51,17 +50,18 @@ def destination(home: Home, given: Path) -> Path:
 def save(home: Home, file: Path, key: Passphrase | Recipients, progress: Progress) -> dict[str, Any]:
     manifest = Manifest(format=FORMAT, version=version("andon"), created_at=datetime.now(UTC).replace(microsecond=0))
     try:
-        with scratch(home) as work, _drafted(file) as sealed, tempfile.TemporaryFile(dir=work) as plain:
+        # The name appears only once all is on disk, so a file of that name is always a whole backup.
+        with scratch(home) as work, drafted(file) as draft, tempfile.TemporaryFile(dir=work) as plain:
             snapshots = _snapshot_databases(home, work, progress)
-            # Listed only now, so that no row names a file that the backup lacks.
-            items = _that_go_with(home, snapshots, contents.survey(home))
             with tarfile.open(fileobj=plain, mode="w:gz", compresslevel=GZIP_LEVEL) as archive:
                 _add_manifest(archive, manifest)
-                saved = _add_items(archive, home, items, snapshots, work, progress)
+                saved = _add_items(archive, home, snapshots, work, progress)
             progress("Encrypting", 0)
             plain.seek(0)
-            key.encrypt(plain, sealed)
+            with draft.open("wb") as sealed:
+                key.encrypt(plain, sealed)
             progress("Encrypting", 1)
+        sync(file.parent)
     except OSError as error:
         raise Unavailable(f"no backup was made ({error}); check permissions and free space") from error
     return manifest.model_dump(mode="json") | {
@@ -72,27 +72,12 @@ def save(home: Home, file: Path, key: Passphrase | Recipients, progress: Progres
     }
 
 
-@contextmanager
-def _drafted(file: Path) -> Iterator[IO[bytes]]:
-    """The name appears only once all is on disk, so a file of that name is always a whole backup."""
-    descriptor, draft = tempfile.mkstemp(prefix=".andon-", suffix=".part", dir=file.parent)
-    try:
-        with open(descriptor, "wb") as opened:
-            yield opened
-            opened.flush()
-            os.fsync(descriptor)
-        os.rename(draft, file)
-        sync(file.parent)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-
-
 def _snapshot_databases(home: Home, work: Path, progress: Progress) -> dict[Path, Path]:
     """Fixes a view of each before copying any, so that they are only moments apart.
 
     state.db is first: it holds the cursors into the others, and one that lags only repeats a delivery, which is keyed.
     """
-    names = [item.name for item in contents.survey(home) if item.is_database]
+    names = [item.name for item in contents.list_items(home) if item.is_database]
     for path in stores.migrations(home):
         if lost := presence.loss(path):
             raise Unavailable(f"no backup was made: {lost}")
@@ -114,10 +99,11 @@ def _snapshot_databases(home: Home, work: Path, progress: Progress) -> dict[Path
     return snapshots
 
 
-def _that_go_with(home: Home, snapshots: dict[Path, Path], items: list[Item]) -> list[Item]:
+def _that_go_with(home: Home, snapshots: dict[Path, Path]) -> list[BackupItem]:
     """A store that was first made meanwhile is left out. So are its traces, or a restored home would miss it."""
     absent = [path for path in stores.migrations(home) if path.relative_to(home.root) not in snapshots]
     traces = {trace.relative_to(home.root) for path in absent for trace in presence.traces(path)}
+    items = contents.list_items(home)
     return [item for item in items if item.name in snapshots or not (item.is_database or item.name in traces)]
 
 
@@ -140,8 +126,9 @@ def _add_manifest(archive: tarfile.TarFile, manifest: Manifest) -> None:
 
 
 def _add_items(
-    archive: tarfile.TarFile, home: Home, items: list[Item], snapshots: dict[Path, Path], work: Path, progress: Progress
+    archive: tarfile.TarFile, home: Home, snapshots: dict[Path, Path], work: Path, progress: Progress
 ) -> list[tarfile.TarInfo]:
+    items = _that_go_with(home, snapshots)  # listed only now, so that no row names a file that the backup lacks
     top = tarfile.TarInfo(str(FOLDER))
     top.type, top.mode = tarfile.DIRTYPE, 0o700
     archive.addfile(top)

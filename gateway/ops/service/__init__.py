@@ -2,18 +2,16 @@
 
 import sys
 
-from gateway.autostart.service import Service
 from gateway.home import Home
+from gateway.ops.service.launchd import Launchd
+from gateway.ops.service.service import Service
+from gateway.ops.service.systemd import Systemd
 
 __all__ = ["Service", "installed", "service_of"]
 
 
 def service_of(home: Home) -> Service:
     """Whether it is installed or not."""
-    # Every gateway imports this package, for `notify`, and needs neither of these.
-    from gateway.autostart.launchd import Launchd
-    from gateway.autostart.systemd import Systemd
-
     return Service(home, Launchd(home) if sys.platform == "darwin" else Systemd(home))
 
 

@@ -7,9 +7,9 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from gateway.autostart.manager import RESTART_PAUSE_S, STOP_TIMEOUT_S, Condition, Role, call, command, unit_name
 from gateway.home import Home
-from host.errors import Invalid, Unavailable
+from gateway.ops.service.manager import RESTART_PAUSE_S, STOP_TIMEOUT_S, Role, UnitState, call, command, unit_name
+from host.base.errors import Invalid, Unavailable
 
 NO_MANAGER = "a launch agent needs this account to be logged in at the Mac's own screen"
 # launchd's default of 256 is soon spent on connections and on jobs, which inherit it.
@@ -70,13 +70,13 @@ class Launchd:
                 raise Unavailable(f"launchd did not unload it; see `launchctl print {self._target(role)}`")
             time.sleep(0.1)
 
-    def condition(self, role: Role) -> Condition:
+    def condition(self, role: Role) -> UnitState:
         shown = call("launchctl", "print", self._target(role), advice=NO_MANAGER, may_fail=True)
         if shown.returncode:
-            return Condition("stopped")
+            return UnitState("stopped")
         facts = {name: int(value) for name, value in re.findall(r"(?m)^\t(pid|runs) = (\d+)$", shown.stdout)}
         restarts = max(0, facts.get("runs", 1) - 1)
-        return Condition("running" if "pid" in facts else "restarting", facts.get("pid"), restarts)
+        return UnitState("running" if "pid" in facts else "restarting", facts.get("pid"), restarts)
 
     def lingers(self) -> bool:
         return False

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from gateway.home import Home
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 # Each is the `gateway` command that a unit runs.
 Role = Literal["serve", "watchdog"]
@@ -22,7 +22,7 @@ START_TIMEOUT_S = 360
 
 
 @dataclass(frozen=True)
-class Condition:
+class UnitState:
     """Only `stopped` is the owner's doing; in any other state the manager means it to run."""
 
     state: Literal["running", "starting", "restarting", "stopped"]
@@ -36,7 +36,7 @@ class Manager(Protocol):
     def unit(self, role: Role) -> str: ...
     def file(self, role: Role) -> Path: ...
     def render(self, role: Role, environment: Mapping[str, str]) -> str: ...
-    def condition(self, role: Role) -> Condition: ...
+    def condition(self, role: Role) -> UnitState: ...
     def stop(self, role: Role) -> None: ...
 
     def check(self) -> None:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from gateway.autostart import variables
-from gateway.autostart.manager import ROLES, START_TIMEOUT_S, Manager, Role
-from gateway.home import Home, write_private
-from host.errors import AndonError, Conflict, Invalid, Unavailable
+from gateway.home import Home
+from gateway.ops.service import variables
+from gateway.ops.service.manager import ROLES, START_TIMEOUT_S, Manager, Role
+from gateway.system.locks import lock_or_refuse
+from host.base.errors import AndonError, Invalid, Unavailable
+from host.base.files import write_private
 
 # Where things are, which a manager's bare environment would not tell. None is secret, so they go in the unit.
 PLACES = ("PATH", "LANG", "GATEWAY_CACHE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
@@ -136,13 +136,10 @@ class Service:
         return False
 
     def _refuse_a_rival(self) -> None:
-        if self.is_wanted():
-            return
-        try:
-            with FileLock(self.home.lock).acquire(blocking=False):
-                return
-        except Timeout:
-            raise Conflict(f"a gateway that is no service is running in {self.home.root}; stop it first") from None
+        if not self.is_wanted():
+            refusal = f"a gateway that is no service is running in {self.home.root}; stop it first"
+            with lock_or_refuse(self.home.lock, refusal):
+                pass
 
     def _failure_file(self, role: Role) -> Path:
         return self.home.logs / f"{role}.failure"

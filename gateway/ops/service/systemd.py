@@ -4,17 +4,17 @@ import getpass
 from collections.abc import Mapping
 from pathlib import Path
 
-from gateway.autostart.manager import (
+from gateway.home import Home
+from gateway.ops.service.manager import (
     RESTART_PAUSE_S,
     START_TIMEOUT_S,
     STOP_TIMEOUT_S,
-    Condition,
     Role,
+    UnitState,
     call,
     command,
     unit_name,
 )
-from gateway.home import Home
 
 WATCHDOG_S = 60
 NO_MANAGER = (
@@ -96,21 +96,21 @@ class Systemd:
     def stop(self, role: Role) -> None:
         _systemctl("stop", self.unit(role))
 
-    def condition(self, role: Role) -> Condition:
+    def condition(self, role: Role) -> UnitState:
         shown = _systemctl("show", "--property=ActiveState,SubState,MainPID,NRestarts", self.unit(role))
         facts = dict(line.split("=", 1) for line in shown.splitlines())
         pid, restarts = int(facts["MainPID"]) or None, int(facts["NRestarts"])
         match facts["ActiveState"], facts["SubState"]:
             case "active", _:
-                return Condition("running", pid, restarts)
+                return UnitState("running", pid, restarts)
             case "activating", "start":
-                return Condition("starting", pid, restarts)
+                return UnitState("starting", pid, restarts)
             case "activating", _:
-                return Condition("restarting", pid, restarts)
+                return UnitState("restarting", pid, restarts)
         # The unit restarts without limit, so it rests, even as `failed`, only when it was told to.
         job = _systemctl("list-jobs", "--no-legend", "--full", self.unit(role)).split()
         goes_on = "stop" not in job if facts["ActiveState"] == "deactivating" else "start" in job or "restart" in job
-        return Condition("restarting" if goes_on else "stopped", pid, restarts)
+        return UnitState("restarting" if goes_on else "stopped", pid, restarts)
 
     def lingers(self) -> bool:
         return Path("/var/lib/systemd/linger", getpass.getuser()).exists()

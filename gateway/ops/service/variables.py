@@ -1,12 +1,14 @@
 """service.env: the variables that a service gets in place of a shell's. Unlike a unit, the file is private."""
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from gateway.home import Home, write_private
-from host.errors import Invalid
+from gateway.home import Home
+from host.base.errors import Invalid
+from host.base.user_files import read_text, save_edit
 
 MAX_BYTES = 1024 * 1024
 HEADING = "# Variables for Andon's service, one NAME=value a line. `gateway service restart` puts a change into force."
@@ -42,7 +44,7 @@ def save(home: Home, variables: Mapping[str, str]) -> None:
         added.append(line)
     lines = _lines(path(home)) or [HEADING]
     kept = [line for line in lines if not ((match := _ASSIGNMENT.fullmatch(line)) and match[1] in variables)]
-    write_private(path(home).resolve(), "\n".join([*kept, *added, ""]))
+    save_edit(path(home), "\n".join([*kept, *added, ""]), MAX_BYTES)
 
 
 def _value(text: str) -> str | None:
@@ -56,13 +58,4 @@ def _value(text: str) -> str | None:
 
 
 def _lines(file: Path) -> list[str]:
-    try:
-        if file.stat().st_size > MAX_BYTES:
-            raise Invalid(f"{file} is over 1 MiB; check that it is the right file")
-        return file.read_text(encoding="utf-8-sig").splitlines()
-    except FileNotFoundError:
-        return []
-    except UnicodeDecodeError as error:
-        raise Invalid(f"{file} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
-    except OSError as error:
-        raise Invalid(f"cannot read {file} ({error.strerror}); check its permissions") from None
+    return read_text(file, MAX_BYTES).splitlines() if os.path.lexists(file) else []

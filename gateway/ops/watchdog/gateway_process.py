@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from host.faults import is_passing
+from host.base.faults import is_passing
 
 
 def has_open(process: psutil.Process, path: Path) -> bool:
@@ -44,7 +44,7 @@ def cpu_s(process: psutil.Process) -> float:
     return 0
 
 
-def wants_a_core(process: psutil.Process) -> bool:
+def is_runnable(process: psutil.Process) -> bool:
     """Whether one of its threads could run now. Only Linux tells."""
     with suppress(psutil.Error):
         threads = process.threads() if sys.platform == "linux" else []

@@ -9,9 +9,9 @@ from urllib.parse import unquote, urlsplit
 from gateway.chat.wechat.credentials import read_credentials
 from gateway.config import Config
 from gateway.home import Home, read_secret
-from gateway.log_file import known_secrets
-from gateway.workers.login import Login
-from host.errors import AndonError
+from gateway.mqtt.workers.login import WorkerLogin
+from gateway.system.log_file import known_secrets
+from host.base.errors import AndonError
 from host.jobs.executor import owner_environment
 from memory.redaction import MARK, redact
 
@@ -20,7 +20,7 @@ MIN_CHARS = 6
 
 
 @dataclass(frozen=True)
-class Secrets:
+class SecretScrubber:
     home: Home
     config: Config
 
@@ -46,7 +46,7 @@ class Secrets:
         with suppress(AndonError):
             yield read_credentials(home.wechat_login).token
         with suppress(AndonError):
-            login = Login.read(home.worker_login)
+            login = WorkerLogin.read(home.worker_login)
             yield from (login.password, login.key)
         written = [config.chat.telegram.token, *(route.secret for route in config.routes.values())]
         yield from (secret.get_secret_value().strip() for secret in written if secret)

@@ -1,34 +1,32 @@
-"""`gateway watchdog`: one keeper for each check and one herald for each channel, kept in step with gateway.toml."""
+"""`gateway watchdog`: a monitor for each check and an alerter for each channel, kept in step with gateway.toml."""
 
 import asyncio
 import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
 
 import httpx
-from filelock import FileLock, Timeout
 
 from gateway.agents.command import LAUNCH
 from gateway.chat.channels import build_channels
 from gateway.config import Config, read
 from gateway.home import Home
-from gateway.stopping import cancel_all, stop_signal
-from gateway.watchdog import checks, traces
-from gateway.watchdog.herald import Herald
-from gateway.watchdog.patient import Patient
-from gateway.watchdog.secrets import Secrets
-from host.errors import Conflict, Invalid
-from host.faults import is_passing
-from host.inputs import DAY_S
+from gateway.ops.watchdog import checks
+from gateway.ops.watchdog.chat_alerts import ChatAlerter
+from gateway.ops.watchdog.gateway_check import WatchedGateway
+from gateway.ops.watchdog.secrets import SecretScrubber
+from gateway.system.locks import lock_or_refuse
+from gateway.system.stopping import cancel_all, stop_signal
+from host.base.errors import Invalid
+from host.base.faults import is_passing
+from host.base.inputs import DAY_S
+from host.watchdog.agent_diagnosis import IncidentAgent
 from host.watchdog.agents import check_agent
-from host.watchdog.book import Book
-from host.watchdog.consultant import Consultant
-from host.watchdog.keeper import Keeper, Means
-from host.watchdog.states import Reading
+from host.watchdog.incident_log import IncidentLog
+from host.watchdog.monitor import CheckMonitor, MonitorContext
+from host.watchdog.states import ProbeResult
 
 LOOK_S = 1.0
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024
@@ -37,27 +35,23 @@ log = logging.getLogger(__name__)
 
 async def watch(home: Home, config: Config) -> None:
     check_agent(config.watchdog, config.agents)
-    try:
-        lock = FileLock(traces.watchdog_lock(home)).acquire(blocking=False)
-    except Timeout:
-        raise Conflict(f"a watchdog already watches {home.root}; one is enough") from None
-    stop = stop_signal()
-    with lock:
+    with lock_or_refuse(home.watchdog_lock, f"a watchdog already watches {home.root}; one is enough"):
+        stop = stop_signal()
         async with _client() as http:
             while not stop.is_set():
-                config = await Watch(home, config, http).run(stop)
+                config = await Watchdog(home, config, http).run(stop)
     log.info("stopped")
 
 
-async def look_once(home: Home, config: Config) -> dict[str, Reading]:
+async def look_once(home: Home, config: Config) -> dict[str, ProbeResult]:
     """Each check's reading, with no incident and no repair."""
-    secrets = Secrets(home, config)
+    secrets = SecretScrubber(home, config)
     async with _client() as http:
-        built = checks.build(config, Patient(home, config.watchdog, http), http, secrets.environment())
+        built = checks.build(config, WatchedGateway(home, config.watchdog, http), http, secrets.environment())
         readings = await asyncio.gather(*(check.probe() for check in built))
     return {
-        check.name: Reading(reading.level, secrets.scrub(reading.summary))
-        for check, reading in zip(built, readings, strict=True)
+        check.name: ProbeResult(result.level, secrets.scrub(result.summary))
+        for check, result in zip(built, readings, strict=True)
     }
 
 
@@ -66,13 +60,13 @@ def _client() -> httpx.AsyncClient:
     return httpx.AsyncClient(trust_env=False, timeout=None, limits=httpx.Limits(max_keepalive_connections=0))
 
 
-class Watch:
+class Watchdog:
     def __init__(self, home: Home, config: Config, http: httpx.AsyncClient) -> None:
         self._home, self._config, self._http = home, config, http
-        self._book = Book(home.incidents, config.host, home.restoring.exists)
-        self._patient = Patient(home, config.watchdog, http)
+        self._incident_log = IncidentLog(home.incidents, config.host, home.restoring.exists)
+        self._watched = WatchedGateway(home, config.watchdog, http)
         self._agents_turn = asyncio.Lock()
-        self._keepers: dict[str, Keeper] = {}
+        self._monitors: dict[str, CheckMonitor] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._stamp: tuple[int, int] | None = None
 
@@ -80,18 +74,18 @@ class Watch:
         """Until the stop, or until a restore has changed the home. Returns the settings last in force."""
         try:
             await self._configure(self._config)
-            log.info("watching %s: %s", self._home.root, ", ".join(self._keepers))
+            log.info("watching %s: %s", self._home.root, ", ".join(self._monitors))
             while not stop.is_set():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), LOOK_S)
                 if self._home.restoring.exists():
                     continue
-                if self._book.is_outdated():
+                if self._incident_log.is_outdated():
                     break
                 try:
                     await self._follow_config()
                     self._tidy()
-                except Exception:  # the keepers must go on
+                except Exception:  # the monitors must go on
                     log.exception("following gateway.toml or tidying up failed; trying again")
         finally:
             await self._end(list(self._tasks))
@@ -114,57 +108,47 @@ class Watch:
                 return
             if config != self._config:
                 await self._configure(config)
-                log.info("gateway.toml is in force; watching %s", ", ".join(self._keepers))
+                log.info("gateway.toml is in force; watching %s", ", ".join(self._monitors))
 
     async def _configure(self, config: Config) -> None:
-        home, secrets, settings = self._home, Secrets(self._home, config), config.watchdog
-        self._config, self._patient.settings, environment = config, settings, secrets.environment()
+        home, secrets, settings = self._home, SecretScrubber(self._home, config), config.watchdog
+        self._config, self._watched.settings, environment = config, settings, secrets.environment()
         hook = [sys.executable, *LAUNCH]
-        consultant = Consultant(
-            settings, config.agents, self._book, home.root, hook, environment, secrets.scrub, self._agents_turn
+        incident_agent = IncidentAgent(
+            settings, config.agents, self._incident_log, home.root, hook, environment, secrets.scrub, self._agents_turn
         )
-        means = Means(settings, secrets.scrub, consultant.consult)
-        wanted = {check.name: check for check in checks.build(config, self._patient, self._http, environment)}
+        context = MonitorContext(settings, secrets.scrub, incident_agent.run_agent)
+        wanted = {check.name: check for check in checks.build(config, self._watched, self._http, environment)}
         await self._end([name for name in self._tasks if name not in wanted])
         for name, check in wanted.items():
-            if keeper := self._keepers.get(name):
-                keeper.check, keeper.means = check, means
+            if monitor := self._monitors.get(name):
+                monitor.check, monitor.context = check, context
             else:
-                keeper = self._keepers[name] = Keeper(check, means, self._book)
-                self._tasks[name] = asyncio.create_task(keeper.run())
-        for incident in self._book.incidents:
+                monitor = self._monitors[name] = CheckMonitor(check, context, self._incident_log)
+                self._tasks[name] = asyncio.create_task(monitor.run())
+        for incident in self._incident_log.incidents:
             if incident.state == "open" and incident.check not in wanted:
                 incident.resolve(time.time(), "gateway.toml no longer has this check")
-                self._book.save(incident)
+                self._incident_log.save(incident)
         if not home.worker_login.exists():
-            self._start_heralds(config)
+            self._start_alerters(config)
 
-    def _start_heralds(self, config: Config) -> None:
+    def _start_alerters(self, config: Config) -> None:
         if (variable := config.chat.telegram.token_env) and not os.environ.get(variable):
             log.warning("%s is not set here, so Telegram will not hear of a gateway that stays down", variable)
         for name, channel in build_channels(config.chat, self._home).items():
-            herald = Herald(self._home, self._book, name, channel)
-            self._tasks[f"herald of {name}"] = asyncio.create_task(_keep_running(herald.run))
+            alerter = ChatAlerter(self._home, self._incident_log, name, channel)
+            self._tasks[f"alerter of {name}"] = asyncio.create_task(alerter.run())
 
     def _tidy(self) -> None:
-        self._book.flush()
+        self._incident_log.flush()
         # The bounds on repairs and tokens are counted from the last day's incidents.
-        self._book.prune(time.time() - max(self._config.retention.days, 1) * DAY_S)
+        self._incident_log.prune(time.time() - max(self._config.retention.days, 1) * DAY_S)
         with suppress(OSError):
-            if traces.output(self._home).stat().st_size > MAX_OUTPUT_BYTES:
-                os.truncate(traces.output(self._home), 0)
+            if self._home.revived_output.stat().st_size > MAX_OUTPUT_BYTES:
+                os.truncate(self._home.revived_output, 0)
 
     async def _end(self, names: list[str]) -> None:
-        tasks = [self._tasks.pop(name) for name in names]
         for name in names:
-            self._keepers.pop(name, None)
-        await cancel_all(tasks)
-
-
-async def _keep_running(loop: Callable[[], Coroutine[Any, Any, None]]) -> None:
-    while True:
-        try:
-            await loop()
-        except Exception:
-            log.exception("writing to chat failed; trying again")
-        await asyncio.sleep(60)
+            self._monitors.pop(name, None)
+        await cancel_all([self._tasks.pop(name) for name in names])

@@ -12,9 +12,9 @@ from typing import Any
 
 from gateway.pipeline import coordinator
 from gateway.pipeline.bench.suite import Case, Suite
-from gateway.pipeline.bench.tokens import Counter
-from gateway.pipeline.coordinator import Hop, Outcome, RoleFailed
-from gateway.pipeline.settings import Settings
+from gateway.pipeline.bench.tokens import TokenCounter
+from gateway.pipeline.coordinator import Hop, PipelineResult, RoleFailed
+from gateway.pipeline.settings import PipelineSettings
 from gateway.pipeline.work import ROLES, Mode
 
 MODES: tuple[Mode, ...] = ("text", "structured")
@@ -25,9 +25,9 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Bench:
+class PipelineBench:
     suite: Suite
-    counter: Counter
+    counter: TokenCounter
     agents: dict[str, str]
     rounds: int
     timeout_s: float
@@ -36,7 +36,7 @@ class Bench:
     def run(self) -> dict[str, Any]:
         rows: list[Row] = []
         handshakes: dict[Mode, Row] = {}
-        settings = Settings(self.suite.folder, "", agents=self.agents, timeout_s=self.timeout_s)
+        settings = PipelineSettings(self.suite.folder, "", agents=self.agents, timeout_s=self.timeout_s)
         for number in range(1, self.rounds + 1):
             for mode in MODES if number % 2 else MODES[::-1]:  # so that neither always has the warmer caches
                 self.progress(f"Round {number} of {self.rounds}, in {mode} mode ...")
@@ -94,7 +94,7 @@ class Bench:
         }
 
 
-def _agent_tokens(outcome: Outcome) -> int | None:
+def _agent_tokens(outcome: PipelineResult) -> int | None:
     """As the agents reported them; unknown if one did not."""
     usages = [step.usage for step in outcome.steps if step.job]
     if not all(usages):

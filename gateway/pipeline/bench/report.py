@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 
 from gateway.pipeline.bench.measure import MODES, Row
 from gateway.pipeline.work import Mode
-from host.errors import Unavailable
-from host.escaping import readable, visible
+from host.base.errors import Unavailable
+from host.base.escaping import readable, visible
 
 # Each measure's label, and whether more of it is better.
 MEASURES = {

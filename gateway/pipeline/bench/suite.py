@@ -1,15 +1,15 @@
 """A file of tasks: a folder, and pairs of related questions with what their answers must hold."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import AfterValidator, Field, ValidationError
 
 from gateway.pipeline.coordinator import check_question
 from gateway.pipeline.language import one_line
-from host.errors import Invalid
-from host.inputs import FilePath, Input, Name, describe
+from host.base.errors import Invalid
+from host.base.inputs import FilePath, Input, Name, checked_by, describe
+from host.base.user_files import read_toml
 
 SAMPLE = Path(__file__).with_name("sample") / "tasks.toml"
 MAX_SUITE_BYTES = 1024 * 1024
@@ -17,16 +17,8 @@ MAX_PAIRS = 100
 
 
 class Case(Input):
-    question: str
+    question: Annotated[str, checked_by(check_question), AfterValidator(one_line)]
     expect: tuple[Annotated[Name, Field(pattern=r"\S")], ...] = Field(max_length=20)
-
-    @field_validator("question")
-    @classmethod
-    def _can_be_asked(cls, question: str) -> str:
-        try:
-            return check_question(question)
-        except Invalid as error:
-            raise ValueError(str(error)) from None
 
     def accepts(self, answer: str | None) -> bool:
         """An answer must hold one of the expected texts. With none expected, there must be no answer."""
@@ -49,17 +41,7 @@ class Suite(Input):
 def load_suite(path: Path) -> Suite:
     """Its folder is taken from where the file is."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_SUITE_BYTES + 1)
-        if len(data) > MAX_SUITE_BYTES:
-            raise Invalid(f"{path} is over 1 MiB; split it")
-        suite = Suite.model_validate(tomllib.loads(data.decode("utf-8-sig")))
-    except OSError as error:
-        raise Invalid(f"cannot read {path} ({error.strerror}); name a file of tasks") from None
-    except UnicodeDecodeError:
-        raise Invalid(f"{path} is not UTF-8; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise Invalid(f"{path} is not valid TOML: {error}") from None
+        suite = Suite.model_validate(read_toml(path, MAX_SUITE_BYTES, "split it"))
     except ValidationError as error:
         raise Invalid(f"{path}: {describe(error.errors())}") from None
     return suite.model_copy(update={"folder": str((path.parent / Path(suite.folder).expanduser()).resolve())})

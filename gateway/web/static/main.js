@@ -1,38 +1,38 @@
-// Draws the page: the gate while there is no link, else the rail and the view that the address names.
+// Draws the page: sign-in or the cause while there is no link, else the navigation and the view that the address names.
 
 import { patch } from "./lib/dom.js";
 import { isShortcut } from "./lib/forms.js";
 import { hasAllArrived, link, redraw, start } from "./lib/live.js";
 import { watchTexts } from "./lib/seen.js";
-import { guardControls, unsettle, watchControls } from "./lib/steady.js";
-import { enter, gate } from "./panels/gate.js";
-import { rail } from "./panels/rail.js";
-import { showInTab, survey } from "./panels/summary.js";
+import { guardControls, unsettle, watchControls } from "./lib/press_guard.js";
+import { enter, noLink } from "./panels/no_link.js";
+import { nav } from "./panels/nav.js";
+import { showInTab, readDesk } from "./panels/summary.js";
 import { VIEWS } from "./views.js";
 
-const [railPlace, gatePlace, viewPlace] = ["rail", "gate", "view"].map((id) => document.getElementById(id));
+const [navPlace, noLinkPlace, viewPlace] = ["nav", "no-link", "view"].map((id) => document.getElementById(id));
 
-function route() {
+function viewInAddress() {
   const [, name, subject] = location.hash.split("/");
   return Object.hasOwn(VIEWS, name) ? { name, subject } : { name: "board" };
 }
 
 function draw() {
-  const desk = link.state === "live" ? survey() : null;
+  const desk = link.state === "live" ? readDesk() : null;
   showInTab(desk);
-  patch(gatePlace, gate());
-  if (link.state === "signed out") [railPlace, viewPlace].forEach((place) => patch(place, []));
-  if (link.state !== "connecting") railPlace.hidden = viewPlace.hidden = !desk;
+  patch(noLinkPlace, noLink());
+  if (link.state === "signed out") for (const place of [navPlace, viewPlace]) patch(place, []);
+  if (link.state !== "connecting") navPlace.hidden = viewPlace.hidden = !desk;
   // Under the veil the old view keeps its scroll position and focus, until all of the new one has arrived.
   if (!desk || document.hidden) {
     document.body.classList.add("veiled");
     return watchControls();
   }
-  const { name, subject } = route();
+  const { name, subject } = viewInAddress();
   const view = VIEWS[name].draw(desk, subject);
   if (document.body.classList.contains("veiled") && !hasAllArrived()) return;
   document.body.classList.remove("veiled");
-  patch(railPlace, rail(desk, name));
+  patch(navPlace, nav(desk, name));
   patch(viewPlace, view);
   watchTexts();
   watchControls();

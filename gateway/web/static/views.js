@@ -1,6 +1,6 @@
-// The pages, in the order of the rail and of the keys 1 to 6.
+// The pages, in the order of the navigation and of the keys 1 to 6.
 
-import { h } from "./lib/dom.js";
+import { columns } from "./lib/widgets.js";
 import { asks } from "./panels/asks.js";
 import { charts } from "./panels/charts.js";
 import { decisions } from "./panels/decisions.js";
@@ -15,8 +15,6 @@ import { sessions } from "./panels/sessions.js";
 import { heading, summary } from "./panels/summary.js";
 import { team } from "./panels/team.js";
 import { timeline } from "./panels/timeline.js";
-
-const columns = (wide, narrow) => h(".columns", h(".wide", wide), h(".narrow", narrow));
 
 export const VIEWS = {
   board: {

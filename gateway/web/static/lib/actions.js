@@ -1,9 +1,9 @@
 // Requests that change something. Each is done once, however often it is pressed for.
 
 import { Refusal, call } from "./api.js";
-import { h } from "./dom.js";
 import { redraw } from "./live.js";
 import { toast } from "./toast.js";
+import { button } from "./widgets.js";
 
 const underWay = new Set();
 // A request keeps its key until it is known to be done, so sending it again after a lost answer does nothing twice.
@@ -43,7 +43,6 @@ export async function act(path, body, options) {
 }
 
 export function action(label, path, subject) {
-  const onclick = () => act(path, undefined, { subject });
-  const props = { key: label, type: "button", "data-subject": subject, "aria-busy": isUnderWay(path) && "true" };
-  return h("button", { ...props, onclick }, label);
+  const props = { "data-subject": subject, "aria-busy": isUnderWay(path) && "true" };
+  return button("button", label, () => act(path, undefined, { subject }), props);
 }

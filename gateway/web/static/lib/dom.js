@@ -26,7 +26,7 @@ export function patch(parent, children) {
     else node.remove();
   }
   const nodes = wanted.map((child, index) => spare.get(identities[index]).pop() ?? create(parent, child));
-  for (const left of spare.values()) left.forEach((node) => node.remove());
+  for (const node of [...spare.values()].flat()) node.remove();
   let place = parent.firstChild;
   nodes.forEach((node, index) => {
     if (node === place) place = node.nextSibling;

@@ -1,8 +1,8 @@
-// Makes untrusted text honest to show, by the rules of host/escaping.py and host/spelling.py.
+// Makes untrusted text honest to show, by the rules of host/base/escaping.py and host/base/spelling.py.
 
 // What leaves no ink, moves the cursor or reorders its neighbours.
 const INKLESS = /(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{16fe4}\u{1d159}]/u;
-export const UNSEEN = new RegExp(`(${INKLESS.source})`, "gu");
+export const INVISIBLE = new RegExp(`(${INKLESS.source})`, "gu");
 const NAMES = { "\n": "<LF>", "\r": "<CR>", "\t": "<TAB>", "\x1b": "<ESC>" };
 
 export function nameOf(character) {
@@ -10,7 +10,7 @@ export function nameOf(character) {
 }
 
 /** For folders and for what a person decides on, where every character counts. */
-export const visible = (text) => text.replace(UNSEEN, nameOf);
+export const visible = (text) => text.replace(INVISIBLE, nameOf);
 
 const { raw } = String;
 const letterOf = (scripts) => raw`[[${scripts.replace(/\w+ ?/g, (name) => raw`\p{sc=${name.trim()}}`)}]&&[\p{L}\p{M}]]`;
@@ -35,12 +35,12 @@ const SPELT = [
   raw`[\ufe00-\ufe02\u{e0100}-\u{e011f}](?<=\p{Ideographic}.)`,
   raw`[\u180b-\u180f](?<=${letterOf("Mong")}.)`,
 ];
-const SPELT_OR_UNSEEN = new RegExp(`(${SPELT.join("|")})|${INKLESS.source}`, "gv");
+const SPELT_OR_INVISIBLE = new RegExp(`(${SPELT.join("|")})|${INKLESS.source}`, "gv");
 // A byte order mark, a soft hyphen and the first half of a Windows line ending say nothing to a reader.
 const SILENT = /^\ufeff|\u00ad(?<=\p{L}.)(?=\p{L})|\r(?=\n)/gu;
 
 /** For all other text: emoji, tabs, spaces of any width and the joiners of scripts that need them stay. */
 export function spelt(text) {
   if (!/[^\n -~]/.test(text)) return text;
-  return text.replace(SILENT, "").replace(SPELT_OR_UNSEEN, (found, kept) => kept ?? nameOf(found));
+  return text.replace(SILENT, "").replace(SPELT_OR_INVISIBLE, (found, kept) => kept ?? nameOf(found));
 }

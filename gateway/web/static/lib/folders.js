@@ -40,7 +40,7 @@ export const onBranch = (branch) => branch && [" ", h("span.on", "on ", h("span.
 /** Where an ask acts. */
 export function place(ask, others, isBrief = false) {
   return h(
-    "p.place",
+    "p.place.quiet",
     ask.folder && folder(ask.folder, others, isBrief),
     onBranch(ask.branch),
     ask.began_in && [" ", h("span.began", "the session began in ", folder(ask.began_in, others, isBrief))],

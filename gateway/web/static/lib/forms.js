@@ -5,15 +5,20 @@ import { redraw } from "./live.js";
 
 export const drafts = new Map();
 
+function keepDraft(name, value) {
+  drafts.set(name, value);
+  redraw();
+}
+
 export function field(selector, name, props, ...children) {
-  const oninput = ({ target }) => (drafts.set(name, target.value), redraw());
+  const oninput = ({ target }) => keepDraft(name, target.value);
   return h(selector, { key: name, name, value: drafts.get(name) ?? "", oninput, ...props }, children);
 }
 
 export function tick(name, label, props) {
-  const onchange = ({ target }) => (drafts.set(name, target.checked), redraw());
+  const onchange = ({ target }) => keepDraft(name, target.checked);
   const box = h("input", { type: "checkbox", name, checked: drafts.get(name) === true, onchange, ...props });
-  return h("label.check", { key: name }, box, label);
+  return h("label.check.beside", { key: name }, box, label);
 }
 
 /** Such a field must stay on the page, even when what it was for is over. */
@@ -28,7 +33,10 @@ export function clear(name) {
 }
 
 export function form(selector, submit, ...children) {
-  const onsubmit = (event) => (event.preventDefault(), submit(event.currentTarget));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    submit(event.currentTarget);
+  };
   const onkeydown = (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !event.target.matches(FIELDS)) return;
     event.preventDefault();
@@ -44,7 +52,11 @@ let isTyping = false;
 export const isShortcut = (event) =>
   !isTyping && !event.target.matches(FIELDS) && !(event.ctrlKey || event.metaKey || event.altKey);
 
-addEventListener("focusin", ({ target }) => void (isTyping = target.matches(FIELDS)));
-addEventListener("input", ({ target }) => void (isTyping = target.matches(FIELDS)));
-addEventListener("pointerdown", ({ target }) => void (isTyping = target.matches(FIELDS)));
-addEventListener("keydown", ({ key }) => void (key === "Escape" && (isTyping = false)));
+for (const type of ["focusin", "input", "pointerdown"]) {
+  addEventListener(type, ({ target }) => {
+    isTyping = target.matches(FIELDS);
+  });
+}
+addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") isTyping = false;
+});

@@ -7,6 +7,8 @@ const HEARTBEAT_MS = 5000;
 // The gateway sends a comment every 15 s.
 const SILENT_STREAM_MS = 40_000;
 const RETRY_MS = [200, 1000, 2000, 5000];
+// How to `read` what its events keep current.
+export const FOLLOWING = { everyMs: 30_000, gapMs: 400 };
 
 /** `state` is connecting, live, lost or signed out. `caller` is what /v1/whoami said. */
 export const link = { state: "connecting", caller: null, heardAt: null, problem: "" };
@@ -33,7 +35,7 @@ export const now = () => link.caller.now + (performance.now() - link.heardAt) / 
 export const mayAct = () => link.caller.scope === "owner";
 export const hasAllArrived = () => [...feeds.values()].every((feed) => feed.value !== undefined || feed.error);
 
-function pause(ms, signal, wakeable = {}) {
+export function pause(ms, signal, wakeable = {}) {
   return new Promise((resolve) => {
     const timer = setTimeout(wake, ms);
     function wake() {
@@ -69,7 +71,7 @@ async function keep(feed, step, rest) {
   }
 }
 
-/** A route's answer, read again after each event whose type matches `on`, and every `everyMs` besides.
+/** An endpoint's answer, read again after each event whose type matches `on`, and every `everyMs` besides.
  *  That may be a function of the last answer. */
 export function read(path, on = null, { everyMs = HEARTBEAT_MS, gapMs = 150 } = {}) {
   function step(feed) {
@@ -82,8 +84,6 @@ export function read(path, on = null, { everyMs = HEARTBEAT_MS, gapMs = 150 } = 
   }
   return Object.assign(follow(path, step, rest), { on });
 }
-
-export const idle = (ms) => (feed) => pause(ms, feed.signal);
 
 function forget(key) {
   feeds.get(key).stop.abort();
@@ -123,7 +123,8 @@ async function listen(attempt, onOpen) {
     const response = await send("GET", "v1/events", { signal: attempt.signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     onOpen();
-    for (let piece, unfinished = ""; !(piece = await reader.read()).done;) {
+    let unfinished = "";
+    for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
       clearTimeout(silence);
       silence = setTimeout(() => attempt.abort(), SILENT_STREAM_MS);
       const lines = (unfinished + piece.value).split("\n");
@@ -138,7 +139,8 @@ async function listen(attempt, onOpen) {
 /** Ends whatever link there is, and keeps a new one up until the gateway no longer knows this browser. */
 export async function connect() {
   connection.abort();
-  const mine = (connection = new AbortController());
+  connection = new AbortController();
+  const mine = connection;
   become("connecting");
   for (let failures = 0; !mine.signal.aborted; failures++) {
     const attempt = new AbortController();

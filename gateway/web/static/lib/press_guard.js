@@ -66,12 +66,12 @@ export function isSteady(control, at = performance.now()) {
 export function watchControls() {
   clearTimeout(timer);
   const controls = [...document.querySelectorAll(CONTROLS)];
-  controls.forEach((control) => isSteady(control));
+  for (const control of controls) isSteady(control);
   if (controls.some((control) => control.ariaDisabled === "true")) timer = setTimeout(watchControls, 50);
 }
 
 export function unsettle(controls = document.querySelectorAll(CONTROLS)) {
-  controls.forEach((control) => records.delete(control));
+  for (const control of controls) records.delete(control);
   watchControls();
 }
 
@@ -101,7 +101,10 @@ function judge(event) {
 
 function noteKey(event) {
   if (!["Enter", " "].includes(event.key)) return;
-  if (!event.repeat) return void (press.keyAt = timeOf(event));
+  if (!event.repeat) {
+    press.keyAt = timeOf(event);
+    return;
+  }
   const isInField = event.target.matches("input") || event.ctrlKey || event.metaKey;
   if (event.target.matches(CONTROLS) || (event.key === "Enter" && isInField)) {
     event.preventDefault();
@@ -116,7 +119,9 @@ function noteFocus({ target, relatedTarget }) {
 
 export function guardControls() {
   const listeners = {
-    pointerdown: (event) => void (press.pointerAt = timeOf(event)),
+    pointerdown: (event) => {
+      press.pointerAt = timeOf(event);
+    },
     keydown: noteKey,
     // The space bar clicks after it has come up.
     keyup: () => setTimeout(() => (press.keyAt = null)),

@@ -2,7 +2,7 @@
 // in it is a part's number plus a share of that part's height, so it means the same however the lines wrap.
 
 import { redraw } from "./live.js";
-import { unsettle } from "./steady.js";
+import { unsettle } from "./press_guard.js";
 
 // Of a part's height, and less than a pixel even of one that holds half a megabyte.
 const SLACK = 1e-7;
@@ -57,7 +57,11 @@ export function watchTexts() {
     if (box.bottom < top || box.top > bottom) continue;
     const parts = partsOf(element);
     const [from, to] = [positionAt(parts, top), positionAt(parts, bottom)];
-    if (add(tracked.get(element), from, to)) timer ??= setTimeout(() => ((timer = null), redraw()), 50);
+    if (!add(tracked.get(element), from, to) || timer) continue;
+    timer = setTimeout(() => {
+      timer = null;
+      redraw();
+    }, 50);
   }
 }
 

@@ -1,4 +1,4 @@
-// Reads what a program wrote for a terminal into the text that it meant to leave there, as host/terminal_lines.py does.
+// Reads what a program wrote for a terminal into the text that it meant to leave there, as host/base/terminal_lines.py does.
 // Only the line that is being written can change. A sequence that is not understood stays in the text, and is named.
 
 const MAX_COLUMN = 200;

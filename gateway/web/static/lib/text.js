@@ -1,15 +1,15 @@
 // Turns values into words.
 
-export function duration(seconds) {
-  for (const [unit, size] of [
-    ["d", 86400],
-    ["h", 3600],
-    ["min", 60],
-  ]) {
-    if (seconds >= 2 * size) return `${Math.floor(seconds / size)} ${unit}`;
-  }
-  return `${Math.max(0, Math.floor(seconds))} s`;
+const UNITS_S = { d: 86400, h: 3600, min: 60, s: 1 };
+
+/** In the largest unit whose size `fits`. */
+function inUnit(seconds, fits) {
+  const unit = Object.keys(UNITS_S).find((name) => fits(UNITS_S[name])) ?? "s";
+  return `${Math.max(0, Math.floor(seconds / UNITS_S[unit]))} ${unit}`;
 }
+
+export const duration = (seconds) => inUnit(seconds, (size) => seconds >= 2 * size);
+export const exactDuration = (seconds) => inUnit(seconds, (size) => seconds % size === 0);
 
 /** For a sum, in which "3 h" would hide too much. */
 export function hoursAndMinutes(seconds) {

@@ -18,7 +18,7 @@ function float(id, ms, props, text) {
 }
 
 export function toast(text, tone = "done") {
-  float("toast", tone === "error" ? 12_000 : 4000, { "data-tone": tone }, text);
+  float("toast", tone === "error" ? 12_000 : 4000, { class: "capitalized", "data-tone": tone }, text);
 }
 
 /** A word about one control, just above it. */

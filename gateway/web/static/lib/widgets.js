@@ -19,17 +19,26 @@ const TONES = new Map(
 );
 export const toneOf = (state) => TONES.get(state) ?? "idle";
 
-export const lamp = (light) => h("span.lamp", { "data-light": light, "aria-hidden": "true" });
+export const lamp = (light) => h("span.lamp", { "data-tone": light, "aria-hidden": "true" });
 export const badge = (state, label = words(state)) => h("span.badge", { "data-tone": toneOf(state) }, label);
+export const dot = (tone) => h("span.dot", { "data-tone": tone });
+const swatch = (state) => h("li.beside", dot(toneOf(state)), words(state));
+export const tally = (items) => h("ul.tally.flow.quiet", items);
+export const legend = (states) => tally(states.map(swatch));
 export const age = (epoch, suffix = " ago") => h("time", { title: dated(epoch) }, duration(now() - epoch) + suffix);
 export const elsewhere = (host) => (host === link.caller.host ? "" : host);
 
 /** Text in which `this` is a command. Only for our own sentences. */
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
 export const empty = (text) => h("p.empty", prose(text));
+export const note = (text) => text && h("p.quiet", text);
+
+export function columns(wide, narrow, props = {}) {
+  return h(".columns", props, h(".stack", wide), h(".narrow.stack", narrow));
+}
 
 export function panel(title, tools, ...content) {
-  const head = h("header", h("h2", title), tools && h(".tools", tools));
+  const head = h("header.flow.split", h("h2", title), tools && h(".flow", tools));
   return h("section.panel", { key: title, "aria-label": title }, head, content);
 }
 
@@ -38,27 +47,48 @@ export function arrived(feed, show) {
   return feed.value === undefined ? h("p.empty", "Loading…") : show(feed.value);
 }
 
-export function rows(feed, whenEmpty, row) {
-  return arrived(feed, ({ items }) => (items.length ? h("ul.rows", items.map(row)) : empty(whenEmpty)));
+/** `itemsOf` finds the list in the feed's answer. */
+export function listed(feed, whenEmpty, show, itemsOf = (answer) => answer.items) {
+  const items = feed.value && itemsOf(feed.value);
+  return arrived(feed, () => (items.length ? show(items) : empty(whenEmpty)));
+}
+
+export function rows(feed, whenEmpty, show, itemsOf) {
+  return listed(feed, whenEmpty, (items) => h("ul.rows", items.map(show)), itemsOf);
+}
+
+/** A badge or an avatar, then what is said, then its time. */
+export const row = (key, mark, lines, time) => h("li", { key }, mark, h(".grow", lines), time);
+
+export function button(selector, label, onclick, props) {
+  return h(selector, { key: label, type: "button", onclick, ...props }, label);
+}
+
+export function toggle(label, isOn, onclick, props) {
+  const state = { key: label, role: "switch", "aria-checked": String(isOn), ...props };
+  return button("button.switch.beside", [h("i"), label], onclick, state);
 }
 
 /** A button that only changes what is shown, and so takes any press at once. */
 export function viewButton(selector, label, change, props) {
-  const onclick = () => (change(), redraw());
-  return h(selector, { key: label, type: "button", "data-harmless": true, onclick, ...props }, label);
+  const onclick = () => {
+    change();
+    redraw();
+  };
+  return button(selector, label, onclick, { "data-harmless": true, ...props });
 }
 
 /** `options` are pairs of a value and its label. */
 export function choice(label, options, chosen, choose) {
-  const button = ([value, text]) =>
+  const option = ([value, text]) =>
     viewButton("button", text, () => choose(value), { "aria-pressed": String(value === chosen) });
-  return h(".choice", { role: "group", "aria-label": label }, options.map(button));
+  return h(".choice", { role: "group", "aria-label": label }, options.map(option));
 }
 
 /** Beside a field whose purpose ended while it was in use. The text is the person's, so only they throw it away. */
 export function discard(name, what) {
-  const button = h("button", { type: "button", onclick: () => clear(name) }, "Discard");
-  return h(".kept", h("p", { role: "alert" }, `${what} Your text is kept here.`), button);
+  const drop = button("button", "Discard", () => clear(name));
+  return h(".kept.beside.split", h("p", { role: "alert" }, `${what} Your text is kept here.`), drop);
 }
 
 /** A field for answering an agent. `send(text)` returns whether that was taken; without it, nobody waits any more. */

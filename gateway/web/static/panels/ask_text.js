@@ -1,7 +1,7 @@
 // An ask's text and its detail, whole and exact.
 
 import { h } from "../lib/dom.js";
-import { UNSEEN, nameOf } from "../lib/escaping.js";
+import { INVISIBLE, nameOf } from "../lib/escaping.js";
 
 const SHORT = { lines: 40, characters: 3000 };
 // The browser lays out only the blocks that are near the screen, which keeps half a megabyte fast.
@@ -9,9 +9,9 @@ const BLOCK = { lines: 200, characters: 16_000 };
 const MAX_MARKS = 1000;
 const CHANGES = { "+": "added", "-": "removed" };
 
-/** Each unseen character by name, and set off, so that a text which spells such a name does not pass for it. */
+/** Each invisible character by name, and set off, so that a text which spells such a name does not pass for it. */
 function exactly(text, keptAs = () => null) {
-  const parts = text.split(UNSEEN);
+  const parts = text.split(INVISIBLE);
   const isCrowded = parts.filter((part, index) => index % 2 && !keptAs(part, parts[index + 1])).length > MAX_MARKS;
   const shown = [""];
   parts.forEach((part, index) => {

@@ -10,7 +10,7 @@ import { mayAct, now, read, redraw } from "../lib/live.js";
 import { SLIVER, firstUnseen, hasReached, scrollToEnd, scrollToPosition, tracking } from "../lib/seen.js";
 import { count, duration, joined } from "../lib/text.js";
 import { toast } from "../lib/toast.js";
-import { age, discard, elsewhere, viewButton } from "../lib/widgets.js";
+import { age, button, discard, elsewhere, viewButton } from "../lib/widgets.js";
 import { askDetail, askText } from "./ask_text.js";
 import { howItClosed, openingOf } from "./decisions.js";
 import { MAX_ASKS } from "./summary.js";
@@ -47,37 +47,39 @@ export function asks(desk, only = () => true) {
   const more = value?.next && h("p.empty", `These are the oldest ${MAX_ASKS}. More wait behind them.`);
   return [
     error && h("p.fault", `The asks are not known: ${error}`),
-    items.length > 0 && h("section.asks", { "aria-label": "Open asks" }, items, more),
+    items.length > 0 && h("section.asks.stack", { "aria-label": "Open asks" }, items, more),
   ];
 }
 
 function article(card, desk) {
   const { ask, isOpen } = card;
   const lines = ask.text.split("\n").length;
+  const reason = joined(lines > 3 && `${lines} lines`, ask.risk_reason);
   const mayAddReason = isOpen && ask.kind === "permission" && !card.hasReason;
-  const props = { key: ask.id, id: `ask-${ask.id}`, class: !isOpen && "over", "data-risk": ask.risk };
+  const tone = ask.risk === "L4" ? "error" : "waiting";
+  const props = { key: ask.id, id: `ask-${ask.id}`, class: !isOpen && "over", "data-tone": tone };
   return h(
-    "article.ask",
+    "article.ask.stack",
     { ...props, "aria-label": `${ask.agent} asks: ${ask.tool}`, ...tracking(card.seen) },
     h(
-      ".head",
+      ".head.stack",
       { "data-part": true },
       h(
-        "header",
+        "header.flow",
         h("span.risk", ask.risk ?? "Question"),
         h("h3", visible(ask.project ?? ask.session)),
         slotLabel(ask.slot),
-        h("span.where", visible(joined(ask.agent, elsewhere(ask.host), ask.tool))),
-        h("span.when", age(ask.created_at), isOpen && ` · expires in ${duration(ask.expires_at - now())}`),
+        h("span.quiet", visible(joined(ask.agent, elsewhere(ask.host), ask.tool))),
+        h("span.when.quiet", age(ask.created_at), isOpen && ` · expires in ${duration(ask.expires_at - now())}`),
       ),
       place(ask, desk.folders),
     ),
     card.text,
     ask.detail && detail(card),
     h(
-      "footer",
+      "footer.flow",
       // By the buttons, since the start of a long text may be out of sight.
-      h("p.reason", joined(lines > 3 && `${lines} lines`, ask.risk_reason)),
+      reason && h("p.reason.quiet", reason),
       mayAct() && [
         mayAddReason && viewButton("button.plain.why", "Add a reason", () => addReason(card)),
         answers(card, desk),
@@ -92,12 +94,15 @@ function detail(card) {
   const { ask, isUnfolded } = card;
   const { lines, isShort, content } = card.detail;
   if (isShort && ask.detail_kind === "note") return content();
-  const ontoggle = ({ target }) => ((card.isUnfolded = target.open), redraw());
+  const ontoggle = ({ target }) => {
+    card.isUnfolded = target.open;
+    redraw();
+  };
   const toEnd = () => scrollToEnd(elementOf(card));
   return h(
     "details",
     { open: isUnfolded, ontoggle },
-    h("summary", `${DETAILS[ask.detail_kind]}, ${count(lines, "line")}`),
+    h("summary.quiet", `${DETAILS[ask.detail_kind]}, ${count(lines, "line")}`),
     isUnfolded && [!isShort && viewButton("button.plain.skip", "Skip to the end", toEnd), content()],
   );
 }
@@ -147,8 +152,9 @@ function answers(card, desk) {
   const hasText = text.trim() !== "";
   const deny = () => send(card, desk, "answer", { decision: "deny", ...(hasText && { text }) });
   const reply = () => send(card, desk, "answer", { text });
-  const button = (selector, label, onclick, isReady = true) =>
-    h(selector, { key: label, type: "button", disabled: !isReady || card.isSending, onclick }, label);
+  const step = (selector, label, onclick, isReady = true) =>
+    button(selector, label, onclick, { disabled: !isReady || card.isSending });
+  const denial = step("button", "Deny", deny);
 
   function decide() {
     const obstacle = notYetShown(card);
@@ -160,20 +166,19 @@ function answers(card, desk) {
       hasText && h("p.quiet", "Only Deny sends your words. Clear them to allow it or hand it back."),
       needsCare && tick(tickName(ask), "I have read all of it", { disabled: Boolean(obstacle) }),
       h(
-        ".buttons",
-        button("button.plain", "Hand back", () => send(card, desk, "release"), !hasText),
-        button("button", "Deny", deny),
-        button(needsCare ? "button.danger" : "button.primary", "Allow", allow, !obstacle && isConfirmed && !hasText),
+        ".buttons.beside",
+        step("button.plain", "Hand back", () => send(card, desk, "release"), !hasText),
+        denial,
+        step(needsCare ? "button.danger" : "button.primary", "Allow", allow, !obstacle && isConfirmed && !hasText),
       ),
     ];
   }
 
   const label = isQuestion ? "Your answer" : "Why you deny it";
   const hasField = isQuestion || card.hasReason;
-  const respond = () =>
-    h(".buttons", button("button", "Deny", deny), button("button.primary", "Answer", reply, hasText));
+  const respond = () => h(".buttons.beside", denial, step("button.primary", "Answer", reply, hasText));
   return form(
-    hasField ? "form.answers.typed" : "form.answers",
+    hasField ? "form.answers.flow.typed" : "form.answers.flow",
     () => isOpen && hasText && (isQuestion ? reply() : deny()),
     hasField &&
       field("textarea", ask.id, { rows: 1, maxlength: MAX_ANSWER_CHARS, "aria-label": label, placeholder: label }),

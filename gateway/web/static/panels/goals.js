@@ -2,9 +2,9 @@ import { act, action } from "../lib/actions.js";
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { isInUse } from "../lib/forms.js";
-import { mayAct, read } from "../lib/live.js";
+import { FOLLOWING, mayAct, read } from "../lib/live.js";
 import { compact, dollars, duration, firstLine } from "../lib/text.js";
-import { badge, panel, replyBox, rows } from "../lib/widgets.js";
+import { badge, note, panel, replyBox, rows } from "../lib/widgets.js";
 import { message } from "../lib/written.js";
 
 const BUDGETS = {
@@ -16,12 +16,9 @@ const BUDGETS = {
 const STEPS = { active: ["Pause", "Stop"], paused: ["Resume", "Stop"], error: ["Resume"] };
 
 export function goals() {
-  const feed = read("v1/goals?limit=20", /^(goal|job)\./, { everyMs: 30_000, gapMs: 400 });
-  return panel(
-    "Goals",
-    null,
-    rows(feed, "No goal yet. `gateway goal start` keeps an agent at one within a budget.", goal),
-  );
+  const feed = read("v1/goals?limit=20", /^(goal|job)\./, FOLLOWING);
+  const none = "No goal yet. `gateway goal start` keeps an agent at one within a budget.";
+  return panel("Goals", null, rows(feed, none, goal));
 }
 
 function goal(each) {
@@ -30,26 +27,21 @@ function goal(each) {
   const steps = mayAct() ? (question ? ["Stop"] : (STEPS[each.state] ?? [])) : [];
   const name = `goal ${each.id}`;
   const answer = (text) => act(url`v1/goals/${each.id}/resume`, { answer: text, question: question.id });
+  const step = (label) => action(label, url`v1/goals/${each.id}/${label.toLowerCase()}`);
+  const budgetPart = ([part, limit]) => meter(part, each.used[part], limit);
   return h(
     "li.goal",
     { key: each.id },
     h(
-      "header",
+      "header.split",
       h("a", { href: url`#/jobs/${each.job}`, title: "Its latest turn" }, firstLine(each.objective)),
       badge(each.state),
     ),
-    (question ?? each).detail && h("p.quiet", (question ?? each).detail),
+    note((question ?? each).detail),
     question?.text && h("blockquote.asked", message(question)),
     mayAct() && (question || isInUse(name)) && replyBox(name, question && answer, question?.id),
-    h(
-      "ul.bars",
-      Object.entries(each.budget).map(([name, limit]) => meter(name, each.used[name], limit)),
-    ),
-    steps.length > 0 &&
-      h(
-        ".tools",
-        steps.map((label) => action(label, url`v1/goals/${each.id}/${label.toLowerCase()}`)),
-      ),
+    h("ul.bars", Object.entries(each.budget).map(budgetPart)),
+    steps.length > 0 && h(".flow", steps.map(step)),
   );
 }
 

@@ -4,26 +4,25 @@ import { action } from "../lib/actions.js";
 import { h } from "../lib/dom.js";
 import { mayAct, now, read } from "../lib/live.js";
 import { count, dated, duration, joined } from "../lib/text.js";
-import { age, arrived, badge, panel, rows } from "../lib/widgets.js";
+import { age, arrived, badge, note, panel, row, rows } from "../lib/widgets.js";
 
-function row(key, state, title, note, when) {
-  return h("li", { key }, badge(state), h(".grow", h("p", title), note && h("p.quiet", note)), when && age(when, ""));
+function standing(key, state, title, detail, since) {
+  return row(key, badge(state), [h("p", title), note(detail)], since && age(since, ""));
 }
 
+/** An agent, a channel or a machine. */
+const part = ({ name, state, since }, ...facts) => standing(name, state, h("b", name), joined(...facts), since);
+
 export function problems(desk) {
-  const show = ({ problems: found, broker, config }) =>
-    h(
+  function show({ problems: found, broker, config }) {
+    const restart = config.needs_restart.length > 0 && `Waiting for a restart: ${config.needs_restart.join(", ")}`;
+    return h(
       "ul.rows",
-      found.map((problem) => row(problem, "failing", problem)),
-      !broker.problem && row("broker", "ok", "The broker is connected", broker.address),
-      !config.problem &&
-        row(
-          "config",
-          "ok",
-          "gateway.toml is in force",
-          config.needs_restart.length > 0 && `Waiting for a restart: ${config.needs_restart.join(", ")}`,
-        ),
+      found.map((problem) => standing(problem, "failing", problem)),
+      !broker.problem && standing("broker", "ok", "The broker is connected", broker.address),
+      !config.problem && standing("config", "ok", "gateway.toml is in force", restart),
     );
+  }
   return panel("Gateway", null, arrived(desk.diagnostics, show));
 }
 
@@ -48,24 +47,14 @@ export function incidents(desk) {
       age(each.opened_at),
     );
   }
-  const show = (open) =>
-    rows(
-      { ...past, value: past.value && { items: [...open.items, ...past.value.items] } },
-      "No incident so far.",
-      incident,
-    );
+  const show = (open) => rows(past, "No incident so far.", incident, ({ items }) => [...open.items, ...items]);
   return panel("Incidents", null, arrived(desk.incidents, show));
 }
 
 export function agents() {
   function agent(each) {
     const load = joined(`${each.running} of ${each.concurrency} running`, each.pending > 0 && `${each.pending} queued`);
-    return row(
-      each.name,
-      each.state,
-      h("b", each.name),
-      joined(each.driver, load, each.detail, each.until && `for ${duration(each.until - now())} more`),
-    );
+    return part(each, each.driver, load, each.detail, each.until && `for ${duration(each.until - now())} more`);
   }
   const feed = read("v1/agents", /^(agent|job|config|worker)\./, { everyMs: 30_000, gapMs: 1000 });
   return panel("Agents", null, rows(feed, "No agent takes jobs. `gateway setup` adds those that it finds.", agent));
@@ -74,41 +63,20 @@ export function agents() {
 export function channels() {
   function channel(each) {
     const backlog = ["queued", "waiting", "failed"].map((name) => each[name] > 0 && `${each[name]} ${name}`);
-    return row(
-      each.name,
-      each.state,
-      h("b", each.name),
-      joined(each.problem, !each.owner && "no owner is paired", ...backlog),
-      each.since,
-    );
+    return part(each, each.problem, !each.owner && "no owner is paired", ...backlog);
   }
   const feed = read("v1/chat", /^(chat\.|owner\.|node\.presence)/, { gapMs: 1000 });
-  const where = feed.value?.whereabouts;
-  return panel(
-    "Channels",
-    null,
-    rows(
-      { ...feed, value: feed.value && { items: feed.value.channels } },
-      "No chat channel is set up, so asks stay on the desk.",
-      channel,
-    ),
-    where &&
-      h(
-        "footer.quiet",
-        `${where.state === "unknown" ? "Where you are is not known" : `You are ${where.state}`}: ${where.evidence}.`,
-      ),
-  );
+  const none = "No chat channel is set up, so asks stay on the desk.";
+  const list = rows(feed, none, channel, (chat) => chat.channels);
+  return panel("Channels", null, list, feed.value && whereabouts(feed.value.whereabouts));
+}
+
+function whereabouts({ state, evidence }) {
+  return h("footer.quiet", `${state === "unknown" ? "Where you are is not known" : `You are ${state}`}: ${evidence}.`);
 }
 
 export function machines() {
-  const worker = (each) =>
-    row(
-      each.name,
-      each.state,
-      h("b", each.name),
-      joined(each.agents.join(", "), count(each.folders.length, "folder")),
-      each.since,
-    );
+  const worker = (each) => part(each, each.agents.join(", "), count(each.folders.length, "folder"));
   const feed = read("v1/workers", /^worker\./, { everyMs: 30_000 });
   return panel("Other machines", null, rows(feed, "None has joined. `gateway worker invite` adds one.", worker));
 }

@@ -4,9 +4,9 @@ import { act, action } from "../lib/actions.js";
 import { call, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { isInUse } from "../lib/forms.js";
-import { follow, idle, mayAct, now, read } from "../lib/live.js";
+import { FOLLOWING, follow, mayAct, now, pause, read } from "../lib/live.js";
 import { compact, dollars, duration, joined, words } from "../lib/text.js";
-import { age, arrived, badge, empty, panel, replyBox } from "../lib/widgets.js";
+import { age, arrived, badge, columns, empty, note, panel, replyBox, row } from "../lib/widgets.js";
 import { message, written } from "../lib/written.js";
 import { asks } from "./asks.js";
 
@@ -15,34 +15,25 @@ const MAX_OUTPUT_CHARS = 200_000;
 const isUnderWay = (job) => ["pending", "running"].includes(job.state);
 
 export function job(id, desk) {
-  const own = desk.sessions.value?.items.filter((session) => session.job === id).map((session) => session.id) ?? [];
-  const show = (found) =>
-    h(
-      ".columns.job",
-      { key: id },
-      h(
-        ".wide",
-        asks(desk, (ask) => own.includes(ask.session_id)),
-        panel("Prompt", null, h("p.long", found.prompt)),
-        panel("Output", null, output(found)),
-        found.result &&
-          panel("Result", null, message(found, "result"), found.result_truncated && empty("Only its end was kept.")),
-        mayAct() && reply(found),
-      ),
-      h(".narrow", facts(found), attempts(found)),
-    );
-  return arrived(read(url`v1/jobs/${id}`, /^job\./, { everyMs: 30_000, gapMs: 400 }), show);
+  const own = desk.slotted.filter((session) => session.job === id).map((session) => session.id);
+  const main = (found) => [
+    asks(desk, (ask) => own.includes(ask.session_id)),
+    panel("Prompt", null, h("p.long", found.prompt)),
+    panel("Output", null, output(found)),
+    found.result &&
+      panel("Result", null, message(found, "result"), found.result_truncated && empty("Only its end was kept.")),
+    mayAct() && reply(found),
+  ];
+  const show = (found) => columns(main(found), [facts(found), attempts(found)], { key: id, class: "job" });
+  return arrived(read(url`v1/jobs/${id}`, /^job\./, FOLLOWING), show);
 }
 
 const isAtEnd = new WeakMap();
 
 function output(found) {
   async function more({ value = { text: "", next: 0, attempt: null }, signal }) {
-    const piece = await call(
-      "GET",
-      url`v1/jobs/${found.id}/output?cursor=${value.next}&wait=${value.asked ? WAIT_S : 0}`,
-      { signal, waitS: WAIT_S },
-    );
+    const path = url`v1/jobs/${found.id}/output?cursor=${value.next}&wait=${value.asked ? WAIT_S : 0}`;
+    const piece = await call("GET", path, { signal, waitS: WAIT_S });
     const isNextAttempt = piece.attempt && value.attempt && piece.attempt !== value.attempt;
     const text = value.text + (isNextAttempt ? `\n── attempt ${piece.attempt} ──\n` : "") + piece.text;
     const isCut = value.isCut || text.length > MAX_OUTPUT_CHARS;
@@ -58,7 +49,7 @@ function output(found) {
     };
   }
   // An ended job is still looked at now and then, since a retry goes on from the same cursor.
-  const feed = follow(`output ${found.id}`, more, (each) => idle(each.value.isOver ? 2000 : 50)(each));
+  const feed = follow(`output ${found.id}`, more, (each) => pause(each.value.isOver ? 2000 : 50, each.signal));
   const props = {
     tabindex: 0,
     role: "log",
@@ -91,15 +82,8 @@ function facts(found) {
     (isUnderWay(found) || found.state === "needs_input") && step("Cancel", "cancel"),
     !isUnderWay(found) && step("Run again", "retry"),
   ];
-  const pairs = Object.entries(listed).filter(([, value]) => value);
-  return panel(
-    "Facts",
-    mayAct() && tools,
-    h(
-      "dl",
-      pairs.map(([name, value]) => [h("dt", { key: name }, name), h("dd", { key: name }, value)]),
-    ),
-  );
+  const pair = ([name, value]) => value && [h("dt", { key: name }, name), h("dd", { key: name }, value)];
+  return panel("Facts", mayAct() && tools, h("dl", Object.entries(listed).map(pair)));
 }
 
 /** A single attempt with no checks would only repeat the facts. */
@@ -108,19 +92,9 @@ function attempts({ attempts: all }) {
 }
 
 function attempt(each) {
-  const check = ({ subject, passed }) => h("p.quiet", `${passed ? "passed" : "failed"}: `, h("code", subject));
-  return h(
-    "li",
-    { key: each.number },
-    badge(each.state),
-    h(
-      ".grow",
-      h("p", joined(each.agent, each.cause)),
-      each.detail && h("p.quiet", each.detail),
-      each.checks.map(check),
-    ),
-    h("time", duration((each.ended_at ?? now()) - each.started_at)),
-  );
+  const check = ({ subject, passed }) => note([`${passed ? "passed" : "failed"}: `, h("code", subject)]);
+  const lines = [h("p", joined(each.agent, each.cause)), note(each.detail), each.checks.map(check)];
+  return row(each.number, badge(each.state), lines, h("time", duration((each.ended_at ?? now()) - each.started_at)));
 }
 
 function reply(found) {

@@ -1,9 +1,8 @@
 import { url } from "../lib/api.js";
-import { h } from "../lib/dom.js";
 import { drafts, field, form } from "../lib/forms.js";
 import { read, redraw } from "../lib/live.js";
 import { joined } from "../lib/text.js";
-import { age, choice, empty, panel, rows } from "../lib/widgets.js";
+import { age, badge, choice, empty, note, panel, row, rows } from "../lib/widgets.js";
 import { message } from "../lib/written.js";
 
 const KINDS = [
@@ -13,6 +12,7 @@ const KINDS = [
   ["event", "Events"],
   ["note", "Notes"],
 ];
+const NOTHING_YET = "Nothing is remembered yet. Jobs add to it, and so does `gateway memory add`.";
 const TYPING_MS = 250;
 let [query, kind, typing] = ["", "", 0];
 
@@ -43,24 +43,13 @@ export function memory() {
       query ? "Best matches" : "Latest entries",
       choice("Kind", KINDS, kind, (chosen) => (kind = chosen)),
       feed.value?.notice && empty(feed.value.notice),
-      rows(
-        feed,
-        query || kind
-          ? "Nothing matches."
-          : "Nothing is remembered yet. Jobs add to it, and so does `gateway memory add`.",
-        entry,
-      ),
+      rows(feed, query || kind ? "Nothing matches." : NOTHING_YET, entry),
     ),
   ];
 }
 
 function entry(each) {
   const facts = joined(each.author, each.project, each.tags.map((tag) => `#${tag}`).join(" "), each.ref);
-  return h(
-    "li",
-    { key: each.id },
-    h("span.badge", { "data-tone": { lesson: "working", fact: "limited" }[each.kind] ?? "idle" }, each.kind),
-    h(".grow", message(each), h("p.quiet", facts)),
-    age(Date.parse(each.created_at) / 1000),
-  );
+  const mark = badge({ lesson: "working", fact: "limited" }[each.kind], each.kind);
+  return row(each.id, mark, [message(each), note(facts)], age(Date.parse(each.created_at) / 1000));
 }

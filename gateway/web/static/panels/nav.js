@@ -1,9 +1,10 @@
 import { entry } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon, logo } from "../lib/icons.js";
-import { link, redraw } from "../lib/live.js";
+import { link } from "../lib/live.js";
+import { button, dot, viewButton } from "../lib/widgets.js";
 import { VIEWS } from "../views.js";
-import { signOut } from "./gate.js";
+import { signOut } from "./no_link.js";
 
 const THEMES = ["auto", "light", "dark"];
 const root = document.documentElement.dataset;
@@ -12,38 +13,29 @@ root.theme = localStorage.getItem("andon-theme") ?? "auto";
 function nextTheme() {
   root.theme = THEMES[(THEMES.indexOf(root.theme) + 1) % THEMES.length];
   localStorage.setItem("andon-theme", root.theme);
-  redraw();
 }
 
-export function rail(desk, current) {
+const labelled = (name, text) => [icon(name), h("span.label", text)];
+
+export function nav(desk, current) {
   const counts = { board: [desk.waiting, "waiting"], health: [desk.troubles.length, "error"] };
   const page = ([name, { title }], index) => {
     const [number, tone] = counts[name] ?? [];
     return h(
       "a",
       { key: name, href: `#/${name}`, "aria-current": name === current && "page", "aria-keyshortcuts": index + 1 },
-      icon(name),
-      h("span.label", title),
+      labelled(name, title),
       number > 0 && h("span.count", { "data-tone": tone }, number),
     );
   };
   return [
-    h(".brand", logo(), h("strong", "Andon")),
+    h(".brand.beside", logo(), h("strong", "Andon")),
     h(".pages", Object.entries(VIEWS).map(page)),
     h(
       ".foot",
-      h(
-        "p.link",
-        h("span.dot", { "data-tone": "done" }),
-        entry.wall ? "Live, read only" : `Live on ${link.caller.host}`,
-      ),
-      h(
-        "button",
-        { type: "button", "data-harmless": true, onclick: nextTheme },
-        icon("theme"),
-        h("span.label", `Theme: ${root.theme}`),
-      ),
-      h("button", { type: "button", onclick: signOut }, icon("leave"), h("span.label", "Sign out")),
+      h("p.link", dot("done"), entry.wall ? "Live, read only" : `Live on ${link.caller.host}`),
+      viewButton("button", labelled("theme", `Theme: ${root.theme}`), nextTheme, { key: "theme" }),
+      button("button", labelled("leave", "Sign out"), signOut, { key: "leave" }),
     ),
   ];
 }

@@ -46,7 +46,7 @@ export async function signOut() {
   }
 }
 
-export function gate() {
+export function noLink() {
   if (link.state === "live") refusal = "";
   if (link.state === "lost") return lost();
   if (link.state !== "signed out") return null;

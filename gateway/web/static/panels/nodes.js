@@ -4,8 +4,8 @@ import { act } from "../lib/actions.js";
 import { call, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { follow, mayAct } from "../lib/live.js";
-import { isSteady } from "../lib/steady.js";
-import { age, arrived, empty, lamp, panel } from "../lib/widgets.js";
+import { isSteady } from "../lib/press_guard.js";
+import { age, button, lamp, listed, panel, toggle } from "../lib/widgets.js";
 
 const WAIT_S = 25;
 const [WIDTH, HEIGHT] = [128, 64];
@@ -24,21 +24,20 @@ export function nodes() {
     call("GET", url`v1/faces?wait=${WAIT_S}&seen=${value?.version ?? ""}`, { signal, waitS: WAIT_S }),
   );
   const none = "No node is paired. `gateway node emulate node01` runs one with no hardware.";
-  return panel(
-    "Nodes",
-    null,
-    arrived(faces, ({ items }) => (items.length ? h(".nodes", items.map(node)) : empty(none))),
-  );
+  const cases = (items) => h(".nodes", items.map(node));
+  return panel("Nodes", null, listed(faces, none, cases));
 }
 
 function node(face) {
   const lights = Array.from({ length: face.pixel_count }, (_, index) => face.lights[index] ?? "offline");
+  const spoken = `Lights: ${face.lights.join(", ") || "not known"}`;
   const kind = face.emulated ? "emulated" : "as last sent";
+  const status = face.state === "online" ? kind : ["offline for ", age(face.since, "")];
   return h(
     "figure.node",
     { key: face.id, "aria-label": face.id, "data-state": face.state, class: !face.has_screen && "small" },
-    h("figcaption", h("b", face.id), h("span", face.state === "online" ? kind : ["offline for ", age(face.since, "")])),
-    h(".pixels", { role: "img", "aria-label": `Lights: ${face.lights.join(", ") || "not known"}` }, lights.map(lamp)),
+    h("figcaption.split.quiet", h("b", face.id), h("span", status)),
+    h(".pixels.flow", { role: "img", "aria-label": spoken }, lights.map(lamp)),
     face.has_screen && screen(face),
     mayAct() && face.controls.length > 0 && h(".keys", controls(face)),
   );
@@ -47,7 +46,7 @@ function node(face) {
 function screen(face) {
   const line = (text, index) => h("p", { class: face.inverse.includes(index) && "inverse" }, text || " ");
   const canvas = h("canvas", { width: WIDTH, height: HEIGHT, drawn: (element) => paint(element, face.dots) });
-  return h(".screen", face.dots && canvas, h(".lines", { class: face.dots && "unseen" }, face.lines.map(line)));
+  return h(".screen", face.dots && canvas, h(".lines", { class: face.dots && "visually-hidden" }, face.lines.map(line)));
 }
 
 const painted = new WeakMap();
@@ -64,7 +63,9 @@ function paint(canvas, dots) {
 
 function controls(face) {
   const keys = Object.keys(LABELS).filter((name) => face.controls.includes(name));
-  return [keys.map((name) => key(face, name)), face.controls.includes("presence") && sensor(face, "presence")];
+  const move = () => touch(face, { control: "presence", present: !face.presence });
+  const sensor = face.controls.includes("presence") && toggle("At the desk", face.presence === true, move);
+  return [keys.map((name) => key(face, name)), sensor];
 }
 
 const touch = (face, body) => act(url`v1/faces/${face.id}/touch`, { shown: face.shown, ...body });
@@ -72,14 +73,14 @@ const fingers = new WeakMap();
 
 /** A press is sent whole when it ends, so a link that breaks in the middle can never leave a button down. */
 function key(face, control) {
-  function down({ currentTarget: button, timeStamp }) {
-    const steady = isSteady(button);
-    fingers.set(button, steady ? { face, timeStamp } : null);
-    button.toggleAttribute("data-down", steady);
+  function down({ currentTarget, timeStamp }) {
+    const steady = isSteady(currentTarget);
+    fingers.set(currentTarget, steady ? { face, timeStamp } : null);
+    currentTarget.toggleAttribute("data-down", steady);
   }
-  function cancel({ currentTarget: button }) {
-    fingers.delete(button);
-    button.removeAttribute("data-down");
+  function cancel({ currentTarget }) {
+    fingers.delete(currentTarget);
+    currentTarget.removeAttribute("data-down");
   }
   function up(event) {
     const finger = fingers.get(event.currentTarget);
@@ -102,24 +103,9 @@ function key(face, control) {
     onkeydown: byKey(down),
     onkeyup: byKey(up),
     oncontextmenu: (event) => event.preventDefault(),
-    // A screen reader clicks with neither a pointer nor a key.
-    onclick: (event) => void (event.detail === 0 && isSteady(event.currentTarget) && touch(face, { control })),
   };
-  return h(
-    "button.key",
-    { key: control, type: "button", "data-control": control, "data-subject": face.shown, ...handlers },
-    LABELS[control],
-  );
-}
-
-function sensor(face, control) {
-  const onclick = () => touch(face, { control, present: !face.presence });
-  const props = {
-    key: control,
-    type: "button",
-    role: "switch",
-    "aria-checked": String(face.presence === true),
-    onclick,
-  };
-  return h("button.switch", props, h("i"), "At the desk");
+  // A screen reader clicks with neither a pointer nor a key.
+  const click = (event) => void (event.detail === 0 && isSteady(event.currentTarget) && touch(face, { control }));
+  const props = { "data-control": control, "data-subject": face.shown, ...handlers };
+  return button("button.key", LABELS[control], click, props);
 }

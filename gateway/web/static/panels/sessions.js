@@ -5,25 +5,18 @@ import { visible } from "../lib/escaping.js";
 import { folder, isWithin, onBranch, slotLabel } from "../lib/folders.js";
 import { mayAct, now } from "../lib/live.js";
 import { duration, joined } from "../lib/text.js";
-import { age, arrived, elsewhere, empty, lamp, panel } from "../lib/widgets.js";
+import { age, button, elsewhere, lamp, listed, panel } from "../lib/widgets.js";
 import { written } from "../lib/written.js";
 import { isUnseenOutcome } from "./summary.js";
 
 export function sessions(desk) {
-  const unseen = desk.sessions.value?.items.filter(isUnseenOutcome).map(({ id, light }) => `${id} ${light}`) ?? [];
-  const props = { type: "button", "data-subject": unseen.join(), onclick: () => act("v1/sessions/ack", {}) };
-  const tools = mayAct() && unseen.length > 0 && h("button.plain", props, "Mark as seen");
-  const tiles = (items) =>
-    h(
-      "ul.tiles",
-      items.map((session) => tile(session, desk.folders)),
-    );
+  const unseen = desk.slotted.filter(isUnseenOutcome).map(({ id, light }) => `${id} ${light}`);
+  const acknowledge = () => act("v1/sessions/ack", {});
+  const mark = button("button.plain", "Mark as seen", acknowledge, { "data-subject": unseen.join() });
+  const tiles = desk.slotted.map((session) => tile(session, desk.folders));
   const none = "Each running agent shows here, once `gateway setup` has connected it.";
-  return panel(
-    "Sessions",
-    tools,
-    arrived(desk.sessions, ({ items }) => (items.length ? tiles(items) : empty(none))),
-  );
+  const list = listed(desk.sessions, none, () => h("ul.tiles", tiles));
+  return panel("Sessions", mayAct() && unseen.length > 0 && mark, list);
 }
 
 function tile(session, folders) {
@@ -37,13 +30,13 @@ function tile(session, folders) {
     "li.tile",
     { key: session.id, "data-tone": session.light, class: (session.acked || session.state === "offline") && "past" },
     h(
-      ".state",
+      ".state.beside",
       lamp(session.light),
-      h("b", hasEnded ? `${session.light}, ended` : session.state),
+      h("b.capitalized", hasEnded ? `${session.light}, ended` : session.state),
       age(session.since, ""),
     ),
     h(
-      ".name",
+      ".name.split",
       h(
         "h3.brief",
         { title: session.session },
@@ -52,13 +45,13 @@ function tile(session, folders) {
       slotLabel(session.slot),
     ),
     h(
-      "p.place",
+      "p.place.quiet",
       root && folder(root, folders, true),
       onBranch(session.branch),
       root && cwd && !isWithin(cwd, root) && [" ", h("span.began", "now in ", folder(cwd, folders, true))],
     ),
-    h("p.where.brief", joined(session.agent, elsewhere(session.host), session.terminal)),
+    h("p.quiet.brief", joined(session.agent, elsewhere(session.host), session.terminal)),
     h("p.detail.brief", { title: session.detail }, resets, resets && session.detail && " · ", detail),
-    h("p.evidence", h("span", { title: session.evidence }, session.evidence), age(session.seen_at)),
+    h("p.evidence.split.quiet", h("span", { title: session.evidence }, session.evidence), age(session.seen_at)),
   );
 }

@@ -4,7 +4,7 @@ import { act } from "../lib/actions.js";
 import { h, patch } from "../lib/dom.js";
 import { link, mayAct, read } from "../lib/live.js";
 import { count } from "../lib/text.js";
-import { lamp } from "../lib/widgets.js";
+import { dot, lamp, tally, toggle } from "../lib/widgets.js";
 
 export const MAX_ASKS = 20;
 const URGENCY = ["waiting", "error", "done", "working", "limited", "stale", "idle"];
@@ -26,7 +26,7 @@ const urgentLight = (session) => (session.acked && ["done", "error"].includes(se
 const asksEveryMs = ({ items }) => (items.some((ask) => ask.detail.length > 20_000) ? 60_000 : 5000);
 
 /** What every page needs. */
-export function survey() {
+export function readDesk() {
   const desk = {
     sessions: read("v1/sessions?limit=1000", /^(session|ask)\./),
     asks: read(`v1/asks?state=open&limit=${MAX_ASKS}`, /^ask\./, { everyMs: asksEveryMs }),
@@ -35,60 +35,56 @@ export function survey() {
   };
   const open = desk.incidents.value?.items ?? [];
   const troubles = [...open.map((incident) => incident.summary), ...(desk.diagnostics.value?.problems ?? [])];
-  const seated = desk.sessions.value?.items ?? [];
-  const waiting = seated.filter((session) => session.state === "waiting").length;
+  const slotted = desk.sessions.value?.items ?? [];
+  const waiting = slotted.filter((session) => session.state === "waiting").length;
   const asked = desk.asks.value?.items.flatMap((ask) => [ask.folder, ask.began_in]) ?? [];
   const folders = new Set(
-    [...seated.flatMap((session) => [session.project_root, session.cwd]), ...asked].filter(Boolean),
+    [...slotted.flatMap((session) => [session.project_root, session.cwd]), ...asked].filter(Boolean),
   );
-  return { ...desk, folders, troubles, waiting, ...verdict(desk.sessions, seated) };
+  return { ...desk, slotted, folders, troubles, waiting, ...headline(desk.sessions, slotted) };
 }
 
-function verdict(feed, seated) {
+function headline(feed, slotted) {
   if (!feed.value) return { light: "no link", sentence: feed.error ? "The sessions are not known" : "Loading…" };
   for (const light of URGENCY) {
-    const number = seated.filter((session) => urgentLight(session) === light).length;
+    const number = slotted.filter((session) => urgentLight(session) === light).length;
     if (number) return { light, sentence: `${count(number, "session")} ${SAYINGS[light][Number(number > 1)]}` };
   }
   return { light: "idle", sentence: "No sessions right now" };
 }
 
 export function summary(desk) {
-  const seated = desk.sessions.value?.items ?? [];
-  const tally = (state) => {
-    const number = seated.filter((session) => session.state === state).length;
-    return number > 0 && h("li", { key: state }, h("span.dot", { "data-tone": state }), h("b", number), state);
+  const counted = (state) => {
+    const number = desk.slotted.filter((session) => session.state === state).length;
+    return number > 0 && h("li.beside", { key: state }, dot(state), h("b", number), state);
   };
   return [
     h(
-      "header.top",
-      h(".verdict", lamp(desk.light), h("div", h("h1", desk.sentence), h("ul.tally", URGENCY.map(tally)))),
+      "header.top.flow.split",
+      h(".headline.beside", lamp(desk.light), h("div", h("h1", desk.sentence), tally(URGENCY.map(counted)))),
       switches(),
     ),
-    trouble(desk),
+    desk.troubles.length > 0 && trouble(desk),
   ];
 }
 
 export function heading(title, desk) {
-  const status = h("a.status", { href: "#/board", "data-tone": desk.light }, lamp(desk.light), desk.sentence);
-  return h("header.top", h("h1", title), status);
+  const status = h("a.status.beside", { href: "#/board", "data-tone": desk.light }, lamp(desk.light), desk.sentence);
+  return h("header.top.flow.split", h("h1", title), status);
 }
 
 function trouble({ troubles }) {
   const more = troubles.length > 1 && ` (and ${troubles.length - 1} more)`;
-  return (
-    troubles.length > 0 && h("a.trouble", { href: "#/health" }, h("b", "Needs attention"), h("span", troubles[0], more))
-  );
+  return h("a.trouble.flow", { href: "#/health" }, h("b", "Needs attention"), h("span", troubles[0], more));
 }
 
 function switches() {
   const positions = read("v1/switches", /^switch\./, { everyMs: 60_000 }).value;
-  const toggle = ([name, label]) => {
-    const onclick = () => act(`v1/switches/${name}`, { active: !positions[name] }, { method: "PUT" });
-    const props = { key: name, type: "button", role: "switch", "aria-checked": String(positions[name]), onclick };
-    return (mayAct() || positions[name]) && h("button.switch", { ...props, disabled: !mayAct() }, h("i"), label);
+  const control = ([name, label]) => {
+    const turn = () => act(`v1/switches/${name}`, { active: !positions[name] }, { method: "PUT" });
+    return (mayAct() || positions[name]) && toggle(label, positions[name], turn, { disabled: !mayAct() });
   };
-  return positions && h(".tools", Object.entries(SWITCHES).map(toggle));
+  return positions && h(".flow", Object.entries(SWITCHES).map(control));
 }
 
 const TAB_COLOURS = {

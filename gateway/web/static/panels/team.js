@@ -1,13 +1,12 @@
 import { action } from "../lib/actions.js";
 import { url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { mayAct, read } from "../lib/live.js";
+import { FOLLOWING, mayAct, read } from "../lib/live.js";
 import { joined } from "../lib/text.js";
-import { age, arrived, badge, choice, empty, panel, rows } from "../lib/widgets.js";
+import { age, arrived, badge, choice, empty, note, panel, row, rows } from "../lib/widgets.js";
 import { message } from "../lib/written.js";
 
 const EVENTS = /^(team|role|messages?|chain)\./;
-const FOLLOWING = { everyMs: 30_000, gapMs: 400 };
 let chosen = null;
 
 /** The messages, and the members. Reading here marks nothing as read. */
@@ -16,27 +15,16 @@ export function team() {
   const teams = [...new Set(members.value?.items.map((each) => each.team))];
   const current = teams.includes(chosen) ? chosen : teams[0];
   if (!current) {
-    return [
-      panel(
-        "Messages",
-        null,
-        arrived(members, () => empty("No team yet. `gateway team join TEAM NAME` starts one.")),
-      ),
-      null,
-    ];
+    const none = () => empty("No team yet. `gateway team join TEAM NAME` starts one.");
+    return [panel("Messages", null, arrived(members, none))];
   }
   const feed = read(url`v1/teams/${current}/messages?limit=50`, EVENTS, FOLLOWING);
-  const newestFirst = { ...feed, value: feed.value && { items: feed.value.items.toReversed() } };
+  const options = teams.map((name) => [name, name]);
   return [
     panel(
       "Messages",
-      choice(
-        "Team",
-        teams.map((name) => [name, name]),
-        current,
-        (name) => (chosen = name),
-      ),
-      rows(newestFirst, "Nobody has written yet.", row),
+      choice("Team", options, current, (name) => (chosen = name)),
+      rows(feed, "Nobody has written yet.", sent, ({ items }) => items.toReversed()),
     ),
     panel("Members", null, h("ul.rows", members.value.items.filter((each) => each.team === current).map(member))),
   ];
@@ -47,7 +35,7 @@ function avatar(name) {
   return h("span.avatar", { vars: { hue }, "aria-hidden": "true" }, [...name][0]);
 }
 
-function row(each) {
+function sent(each) {
   const release =
     each.state === "held" && mayAct() && action("Let this chain go on", url`v1/chains/${each.chain}/release`);
   const head = h(
@@ -56,7 +44,7 @@ function row(each) {
     h("span.quiet", ` to ${each.to} `),
     each.state !== "read" && badge(each.state),
   );
-  return h("li", { key: each.id }, avatar(each.from), h(".grow", head, message(each), release), age(each.created_at));
+  return row(each.id, avatar(each.from), [head, message(each), release], age(each.created_at));
 }
 
 function member(each) {
@@ -64,5 +52,5 @@ function member(each) {
     each.holder ? `held by ${each.holder.agent ?? "a session"}` : "no live session",
     each.unread > 0 && `${each.unread} unread`,
   );
-  return h("li", { key: each.name }, avatar(each.name), h(".grow", h("b", each.name), h("p.quiet", facts)));
+  return row(each.name, avatar(each.name), [h("b", each.name), note(facts)]);
 }

@@ -1,7 +1,7 @@
 import { h } from "../lib/dom.js";
 import { read } from "../lib/live.js";
-import { count, duration, hoursAndMinutes, joined } from "../lib/text.js";
-import { arrived, choice, elsewhere, empty, panel } from "../lib/widgets.js";
+import { count, duration, exactDuration, hoursAndMinutes, joined } from "../lib/text.js";
+import { arrived, choice, elsewhere, empty, legend, note, panel } from "../lib/widgets.js";
 
 const RANGES = [
   [1, "1 h"],
@@ -18,24 +18,25 @@ let hours = 1;
 export function timeline(desk) {
   const feed = read(`v1/timeline?hours=${hours}`, /^session\./, { everyMs: 10_000, gapMs: hours > 1 ? 10_000 : 1500 });
   const tools = choice("Range", RANGES, hours, (chosen) => (hours = chosen));
-  return panel(
-    "Timeline",
-    tools,
-    arrived(feed, (past) =>
-      past.lanes.length ? chart(past, desk.sessions.value?.items ?? []) : empty("No session ran in this time."),
-    ),
-  );
+  const show = (past) => (past.lanes.length ? chart(past, desk.slotted) : empty("No session ran in this time."));
+  return panel("Timeline", tools, arrived(feed, show));
 }
 
-function chart(past, seated) {
+function chart(past, slotted) {
   // It begins where there is something to see.
   const reach = Math.max(60, past.end - Math.min(...past.lanes.map((lane) => lane.spans[0].start)));
   const step = STEPS_S.find((seconds) => reach / seconds < 5);
   const x = (time) => WIDTH * (1 - (past.end - time) / reach);
   const ticks = Array.from({ length: Math.floor((reach * 0.95) / step) + 1 }, (_, index) => index * step);
-  const tick = (ago) => h("span", { vars: { at: 1 - ago / reach } }, ago ? `−${span(ago)}` : "now");
+  const tick = (ago) => h("span", { vars: { at: 1 - ago / reach } }, ago ? `−${exactDuration(ago)}` : "now");
   const isCut = past.end - past.start < hours * 3600 - 1;
   const states = LAYERS.filter((state) => past.lanes.some((each) => each.spans.some((part) => part.state === state)));
+  const lanes = past.lanes.map((each) => lane(each, x, slotted));
+  const totals = joined(
+    `${hoursAndMinutes(past.working_s)} of work, ${hoursAndMinutes(past.waiting_s)} waiting for you`,
+    past.left_out > 0 && `${count(past.left_out, "earlier lane")} not drawn`,
+    isCut && `only the last ${duration(past.end - past.start)} fit`,
+  );
   return h(
     ".timeline",
     h(
@@ -46,39 +47,12 @@ function chart(past, seated) {
       h("span.total", "worked"),
       h("span.total", "waited"),
     ),
-    h(
-      ".lanes",
-      past.lanes.map((each) => lane(each, x, seated)),
-    ),
-    h(
-      "footer",
-      h(
-        "ul.tally",
-        states.toReversed().map((state) => h("li", h("span.dot", { "data-tone": state }), state)),
-      ),
-      h(
-        "p.quiet",
-        joined(
-          `${hoursAndMinutes(past.working_s)} of work, ${hoursAndMinutes(past.waiting_s)} waiting for you`,
-          past.left_out > 0 && `${count(past.left_out, "earlier lane")} not drawn`,
-          isCut && `only the last ${duration(past.end - past.start)} fit`,
-        ),
-      ),
-    ),
+    h(".lanes", lanes),
+    h("footer.flow.split", legend(states.toReversed()), note(totals)),
   );
 }
 
-function span(seconds) {
-  const [unit, size] = [
-    ["d", 86400],
-    ["h", 3600],
-    ["min", 60],
-    ["s", 1],
-  ].find(([, each]) => seconds % each === 0);
-  return `${seconds / size} ${unit}`;
-}
-
-function lane(each, x, seated) {
+function lane(each, x, slotted) {
   function layer(state) {
     const box = ({ start, end }) => {
       const width = Math.max(x(end) - x(start), 3);
@@ -91,13 +65,13 @@ function lane(each, x, seated) {
     return d && h("path", { key: state, d, "data-tone": state });
   }
   const name = each.jobs ? each.agent : (each.project ?? each.session);
-  const own = seated.find((session) => ["host", "agent", "session"].every((part) => session[part] === each[part]));
+  const own = slotted.find((session) => ["host", "agent", "session"].every((part) => session[part] === each[part]));
   const about = joined(
     own && `slot ${own.slot}`,
     each.jobs ? count(each.jobs, "job") : each.agent,
     elsewhere(each.host),
   );
-  const total = (seconds, what) => h("span.total", seconds ? duration(seconds) : "–", h("span.unseen", what));
+  const total = (seconds, what) => h("span.total", seconds ? duration(seconds) : "–", h("span.visually-hidden", what));
   return h(
     ".lane",
     h("span.line", { title: joined(name, about) }, h("b", name), " ", h("span.quiet", about)),

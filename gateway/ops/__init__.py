@@ -1,0 +1,1 @@
+"""Running an installation: doctor, backup, the service and the watchdog."""

@@ -1,0 +1,1 @@
+"""The parts of a running gateway, wired together, started and reloaded."""

@@ -1,0 +1,79 @@
+"""The parts that run on every machine of a desk, be it the gateway or a worker."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from gateway.agents.command import LAUNCH
+from gateway.agents.for_desk import SessionFiles, agent_paths
+from gateway.agents.process_probe import ProcessProbe
+from gateway.config import Config
+from gateway.home import Home
+from gateway.server.hook_spool import HookSpool
+from gateway.server.reloading import Reloader
+from gateway.server.running import Loop
+from gateway.server.stores import StoreChecks
+from host.auth.tokens import Caller, Tokens
+from host.desk.ask_service import Asks
+from host.desk.risk import RiskRules
+from host.desk.sessions.service import Sessions
+from host.desk.watch import ProcessWatcher
+from host.housekeeping import Deadlines, prune_forever
+from host.jobs.attempts import AttemptContext
+from host.jobs.dispatch import Conclude, Dispatcher
+from host.jobs.executor import Executor
+from host.jobs.lifecycle import Lifecycle
+from host.jobs.prompts import Context
+from host.jobs.queries import is_running
+from host.jobs.records import Job
+from host.store.clock import SteadyClock
+from host.store.database import Store
+
+
+class MachineServices(ABC):
+    def __init__(self, home: Home, config: Config, store: Store, host: str, port_flags: Mapping[str, int]) -> None:
+        self.home, self.store = home, store
+        SteadyClock(store)
+        self.reloader = Reloader(home.config, config, store, self._prepare, port_flags)
+        callers = {home.agent_token: Caller("hooks", "agent"), home.owner_token: Caller("owner", "owner")}
+        self.tokens = Tokens(store, {home.secret(file): caller for file, caller in callers.items()})
+        probe = ProcessProbe()
+        self.sessions = Sessions(store, host, config.sessions, probe.find, is_running, HookSpool(home.spool, store))
+        self.asks = Asks(self.sessions, config.asks, self._risk_rules(config), probe.birth_of, SessionFiles())
+        self.store_checks = StoreChecks(home, store)
+        # Each runs for as long as the process, and is started again if it fails.
+        self.loops: dict[str, Loop] = {
+            "deadlines": Deadlines(self.sessions, self.asks).run,
+            "process watch": ProcessWatcher(self.sessions, self.asks, probe).run,
+            "store checks": self.store_checks.run,
+            "gateway.toml": self.reloader.run,
+        }
+
+    @property
+    def config(self) -> Config:
+        return self.reloader.config
+
+    @abstractmethod
+    def _prepare(self, config: Config) -> Callable[[], None]:
+        """Check what the file alone cannot tell, and return the step that hands each part its new settings."""
+
+    @abstractmethod
+    async def _context(self, prompt: str, cwd: str) -> Context: ...
+
+    @abstractmethod
+    async def _is_worktree_needed(self, job: Job) -> bool: ...
+
+    def _run_jobs(self, lifecycle: Lifecycle, conclude: Conclude, executor: Executor) -> None:
+        hook, guarded = [sys.executable, *LAUNCH], sorted(self.asks.rules.agents.settings)
+        context = AttemptContext(self.home.root, hook, guarded, self._context, self._is_worktree_needed)
+        self._dispatcher = Dispatcher(lifecycle, conclude, executor, context)
+        self.loops["jobs"] = self._dispatcher.run
+        self.loops["retention"] = partial(self.reloader.follow, "retention", self._prune)
+
+    async def _prune(self) -> None:
+        await prune_forever(self.store, self.config.retention, self._dispatcher.sweep)
+
+    def _risk_rules(self, config: Config) -> RiskRules:
+        return RiskRules(self.home.root, Path.home(), agent_paths(Path.home()), config.risk)

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from hil.bench import settings
-from hil.bench.bench import Bench
-from host.errors import AndonError
+from hil.bench.bench import Bench, emulated_bench
+from host.base.errors import AndonError
+from tests.support.gateways import GatewayProcess
 
 BENCH = pytest.StashKey()
 
@@ -19,10 +20,10 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     path = config.getoption("--bench", None)
     try:
-        bench = config.stash[BENCH] = Bench(settings.load(path) if path else None)
+        bench = config.stash[BENCH] = Bench(settings.load(path)) if path else emulated_bench()
     except AndonError as error:
         raise pytest.UsageError(str(error)) from None
-    boards = bench.settings.nodes.values() if bench.settings else ()
+    boards = bench.settings.nodes.values()
     if config.getoption("numprocesses") and any(board.port != settings.EMULATOR for board in boards):
         raise pytest.UsageError("a board runs one scenario at a time; leave out --numprocesses")
     if config.getoption("capture") != "no" and any(board.control == "person" for board in boards):
@@ -31,7 +32,7 @@ def pytest_configure(config):
 
 def pytest_report_header(config):
     bench = config.stash[BENCH]
-    kinds = bench.settings.nodes if bench.settings else ("node01", "node02")
+    kinds = bench.settings.nodes
     return f"bench: {bench.back_end} back end; " + ", ".join(f"{kind} is {bench.nature(kind)}" for kind in kinds)
 
 
@@ -51,11 +52,12 @@ def set_up(request, tmp_path):
         file.write(f"{kind}, {bench.nature(kind)}, through the {bench.back_end} back end\n")
         folder = tmp_path / kind if beside else tmp_path
         folder.mkdir(exist_ok=True)
-        options = {"bare": bare, "config": config, "tls": tls, "ticks_start_ms": ticks_start_ms, "beside": beside}
-        desk = stack.enter_context(bench.desk(folder, file.write, kind, **options))
+        gateway = beside.gateway if beside else stack.enter_context(GatewayProcess(folder / "home", config))
+        options = {"bare": bare, "tls": tls, "ticks_start_ms": ticks_start_ms}
+        desk = stack.enter_context(bench.desk(gateway, folder, file.write, kind, **options))
         desks.append(desk)
         if flash:
-            desk.install()
+            desk.load()
             desk.expect_state("online", timeout_s=60)
             request.node.user_properties.append(("firmware", desk.telemetry()["firmware"]))
         return desk

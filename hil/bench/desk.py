@@ -1,4 +1,4 @@
-"""One scenario's desk: a real gateway and broker, a network that can fail, and a freshly flashed node."""
+"""One scenario's desk: a real gateway and broker, a network that can fail, and a node with fresh firmware."""
 
 import json
 import shutil
@@ -6,22 +6,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gateway.boards.install import install
 from gateway.client import Client, Json
+from gateway.demo.scratch import ScratchGateway
 from gateway.nodes import release
-from gateway.nodes.bundle import Plan, pair_and_write
-from gateway.scratch import ScratchGateway
-from hil.bench.node import Log, Node
+from gateway.nodes.boards.install import install
+from gateway.nodes.bundle import NodePlan, pair_and_write
+from hil.bench.emulated import EmulatedNode
+from hil.bench.node import BenchNode, Log
 from hil.bench.proxy import Proxy
 from hil.bench.waiting import PATIENCE_S, until
+from host.replies import desk as replies
+from host.replies.desk import Telemetry
+from host.store.catalogue import NODE_LOG, NODE_ONLINE
+from host.store.event_types import EventType, P
 
 
 @dataclass
-class Desk:
+class BenchDesk:
     gateway: ScratchGateway
     network: Proxy
-    node: Node
-    plan: Plan
+    node: BenchNode
+    plan: NodePlan
     folder: Path
     log: Log
 
@@ -47,35 +52,45 @@ class Desk:
         pair_and_write(self.api, replace(self.plan, **changes), self.bundle)
 
     def install(self) -> None:
-        with self.node.cable() as port:
-            install(port, self.bundle, lambda step: self.log(f"[flash] {step}\n"))
+        install(self.node.cable(), self.bundle, lambda step: self.log(f"[flash] {step}\n"))
 
-    def status(self) -> Json:
-        return self.api.request("GET", f"/v1/nodes/{self.id}")
+    def load(self) -> None:
+        """Get the bundle running on a new node, by the cable only if there is no quicker way."""
+        if isinstance(self.node, EmulatedNode):
+            self.node.load(self.bundle)
+        else:
+            self.install()
+
+    def status(self) -> replies.Node:
+        return self.api.get_node(self.id)
 
     def telemetry(self) -> Json:
-        return self.status()["telemetry"] or {}
+        return dict(self.status()["telemetry"] or {})
 
-    def events(self, kind: str) -> list[Json]:
+    def events(self, event_type: EventType[P]) -> list[P]:
         """The node's own, oldest first."""
-        logged = reversed(list(self.api.items(f"/v1/nodes/{self.id}/logs")))
-        return [event["data"] for event in logged if event["type"] == f"node.{kind}"]
+        logged = reversed(self.api.node_logs(self.id))
+        return [event["data"] for event in logged if event["type"] == event_type]
 
     def expect_state(self, state: str, timeout_s: float = PATIENCE_S) -> None:
         until(lambda: self.status()["state"] == state, f"{self.id} to be {state}", timeout_s)
 
-    def expect_new_connection(self, earlier: int, timeout_s: float = PATIENCE_S) -> Json:
+    def expect_new_connection(self, earlier: int, timeout_s: float = PATIENCE_S) -> Telemetry:
         """Given how many it had made, return the telemetry with which it came back."""
-        return until(lambda: self.events("online")[earlier:], f"{self.id} to connect again", timeout_s)[-1]
+        return until(lambda: self.events(NODE_ONLINE)[earlier:], f"{self.id} to connect again", timeout_s)[-1]
 
     def expect_log(self, text: str) -> None:
-        until(lambda: any(text in note["text"] for note in self.events("log")), text, seen=lambda: self.events("log"))
+        until(
+            lambda: any(text in note["text"] for note in self.events(NODE_LOG)),
+            text,
+            seen=lambda: self.events(NODE_LOG),
+        )
 
     def ask(self, text: str, tool: str = "Bash", session: str = "one", **fields: Any) -> str:
-        return str(self.api.ask("agent", session, tool, text, **fields)["id"])
+        return self.api.ask("agent", session, tool, text, **fields)["id"]
 
     def state_of(self, ask_id: str, wait_s: float = 0) -> str:
-        return str(self.api.get_ask(ask_id, wait_s)["state"])
+        return self.api.get_ask(ask_id, wait_s)["state"]
 
     def outcome(self, ask_id: str) -> str:
         return self.state_of(ask_id, PATIENCE_S)

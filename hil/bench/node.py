@@ -1,9 +1,8 @@
-"""A node as a scenario knows it: by what can be done to it, never by what it is."""
+"""The interface of a node in a scenario, which is the same for an emulated and a real one."""
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Literal, NoReturn
 
 from firmware.lib import wire
@@ -31,18 +30,20 @@ TAP_MS = 200
 READING_S = wire.READING_MS / 1000 + 0.2
 
 
-class Node(ABC):
+class BenchNode(ABC):
     """A back end overrides what it lists in `capabilities`."""
 
     capabilities: frozenset[Capability]
 
-    @contextmanager
     @abstractmethod
-    def cable(self) -> Iterator[str]:
+    def cable(self) -> str:
         """The serial port, free for another program."""
 
     @abstractmethod
     def reset(self) -> None: ...
+
+    @abstractmethod
+    def set_presence(self, present: bool) -> None: ...
 
     def look(self) -> tuple[Sequence[Sequence[int]], list[str]]:
         """The pixels and the screen's lines."""
@@ -50,9 +51,6 @@ class Node(ABC):
 
     def set_button(self, name: str, down: bool) -> None:
         _lacks("timing")
-
-    def set_presence(self, present: bool) -> None:
-        _lacks("presence")
 
     def soft_reset(self) -> None:
         _lacks("soft_reset")
@@ -99,7 +97,7 @@ class Node(ABC):
         until(flashes, f"a flash that refuses {name}")
 
 
-Log = Callable[[str], None]
+Log = Callable[[str], object]
 
 
 def _lacks(capability: Capability) -> NoReturn:

@@ -1,9 +1,8 @@
-"""A board whose buttons and lights are a person's to work and watch. Only this proves the wiring."""
+"""A board whose buttons a person presses and whose lights they report. Only this proves the wiring."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from hil.bench.node import TAP_MS, Log, Node
+from hil.bench.node import TAP_MS, BenchNode, Log
 
 LOOKS = {
     "working": "blue",
@@ -17,15 +16,14 @@ LOOKS = {
 }
 
 
-class PersonNode(Node):
+class PersonNode(BenchNode):
     capabilities = frozenset(("lights", "screen", "press", "presence", "reset"))
 
     def __init__(self, port: str, log: Log, prompt: Callable[[str], str] = input) -> None:
         self._port, self._log, self._prompt = port, log, prompt
 
-    @contextmanager
-    def cable(self) -> Iterator[str]:
-        yield self._port
+    def cable(self) -> str:
+        return self._port
 
     def reset(self) -> None:
         self._ask("Press RESET, then Enter.")

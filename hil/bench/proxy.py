@@ -6,7 +6,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Self
 
 from firmware.lib.packets import PUBLISH, Parser
 
@@ -14,7 +13,7 @@ MAX_PACKET_BYTES = 1 << 20
 
 
 @dataclass(eq=False)
-class Wire:
+class ProxiedConnection:
     """One connection, and all that went over it."""
 
     node: socket.socket
@@ -38,22 +37,16 @@ def _after_topics(stream: bytearray) -> list[bytes]:
 
 class Proxy:
     def __init__(self, address: str, broker_port: int, port: int = 0) -> None:
-        self.wires: list[Wire] = []
+        self.wires: list[ProxiedConnection] = []
         self.attempts: list[float] = []
         self._listener = socket.create_server((address, port))
         self.port: int = self._listener.getsockname()[1]
         self._broker_port = broker_port
         self._silent = False
-        self._open: dict[socket.socket, Wire] = {}
+        self._open: dict[socket.socket, ProxiedConnection] = {}
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
-
-    def __enter__(self) -> Self:
         self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self._closing.set()
@@ -87,12 +80,12 @@ class Proxy:
         except OSError:
             node.close()
             return
-        self.wires.append(wire := Wire(node, broker, self._silent))
+        self.wires.append(wire := ProxiedConnection(node, broker, self._silent))
         for end in (node, broker):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._open[end] = wire
 
-    def _forward(self, end: socket.socket, wire: Wire) -> None:
+    def _forward(self, end: socket.socket, wire: ProxiedConnection) -> None:
         other, record = (wire.broker, wire.up) if end is wire.node else (wire.node, wire.down)
         data = b""
         with suppress(OSError):

@@ -2,20 +2,19 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import serial
 
-from hil.bench.node import Log, Node
+from hil.bench.node import BenchNode, Log
 from hil.bench.waiting import until
 
 MARK = "@bench "
 REPLY_TIMEOUT_S = 3
 
 
-class SerialNode(Node):
+class SerialNode(BenchNode):
     capabilities = frozenset(("lights", "screen", "press", "presence", "reset", "soft_reset", "timing"))
 
     def __init__(self, port: str, log: Log) -> None:
@@ -28,10 +27,9 @@ class SerialNode(Node):
             self._serial.close()
             self._serial = None
 
-    @contextmanager
-    def cable(self) -> Iterator[str]:
+    def cable(self) -> str:
         self.close()
-        yield self._port
+        return self._port
 
     def reset(self) -> None:
         self._restart("reset")

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 from hil.bench.emulated import EmulatedNode
 from hil.bench.node import READING_S, TAP_MS
-from hil.chaos.records import Ask, Hold, Records
+from hil.chaos.records import AskRecord, HeldAskRecord, Records
 
 BUTTON_FOR = {"allowed": "approve", "denied": "deny"}
 # Longer than a tap, and well short of the time for which an ask must be shown before a press counts.
 SLIP_S = 0.3
 
 
-class Finger:
+class ButtonPresser:
     def __init__(self, records: Records, console: EmulatedNode, to_press: Mapping[str, str]) -> None:
         self._records, self._console, self._to_press = records, console, to_press
         self._shown_since: dict[str, float] = {}
@@ -35,7 +35,7 @@ class Finger:
             if time.monotonic() - since > SLIP_S:
                 self._ask(other).decisions_sent.add(decision)
 
-    def _ask(self, text: str) -> Ask | Hold:
+    def _ask(self, text: str) -> AskRecord | HeldAskRecord:
         return self._records.asks.get(text) or self._records.holds[text]
 
     def _look(self) -> str | None:

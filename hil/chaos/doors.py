@@ -4,8 +4,8 @@ import hmac
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import httpx
 from paho.mqtt.client import Client as MqttClient
@@ -13,13 +13,13 @@ from paho.mqtt.client import MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from gateway.client import Client, Json
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 from hil.bench.waiting import PATIENCE_S, until
-from hil.chaos.records import Receipt, Records
+from hil.chaos.records import AckRecord, Records
 from hil.chat.telegram import TelegramStandIn
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
-AGENT = "witness"
+AGENT = "recorder"
 TEAM = "web"
 SECRET = "only for this run"
 RESEND_S = 0.5
@@ -34,36 +34,27 @@ ROUTES = {
 }
 
 
-class Door(Protocol):
+class Door(NamedTuple):
     name: str
     actions: tuple[str, ...]
-
-    def offer(self, text: str) -> None:
-        """Raises Unavailable if no receipt came."""
-
-
-@dataclass
-class Api:
-    records: Records
-    client: Client
-    name: str = "api"
-    actions: tuple[str, ...] = ("job",)
-
-    def offer(self, text: str) -> None:
-        job = self.client.request(
-            "POST", "/v1/jobs", {"prompt": text, "agent": AGENT}, headers={"Idempotency-Key": text}
-        )
-        self.records.inputs[text].receipts.append(Receipt(job=job["id"]))
+    # Raises Unavailable if no receipt came.
+    offer: Callable[[str], None]
 
 
 @dataclass
-class Webhook:
+class Sender:
     records: Records
+    api: Client
     http: httpx.Client
-    name: str = "webhook"
-    actions: tuple[str, ...] = tuple(ACTIONS)
+    mqtt: MqttClient
+    telegram: TelegramStandIn
+    _said: set[str] = field(default_factory=set)
 
-    def offer(self, text: str) -> None:
+    def by_api(self, text: str) -> None:
+        job = self.api.submit(text, agent=AGENT, idempotency_key=text)
+        self.records.inputs[text].receipts.append(AckRecord(job=job["id"]))
+
+    def by_webhook(self, text: str) -> None:
         sent, body = self.records.inputs[text], json.dumps({"id": text}).encode()
         signature = hmac.digest(SECRET.encode(), body, "sha256").hex()
         headers = {"X-Hub-Signature-256": f"sha256={signature}", "X-GitHub-Delivery": text}
@@ -75,38 +66,20 @@ class Webhook:
             raise Unavailable(response.json()["detail"])
         _file(self.records, text, response.raise_for_status().json())
 
-
-@dataclass
-class Mqtt:
-    records: Records
-    client: MqttClient
-    name: str = "mqtt"
-    actions: tuple[str, ...] = tuple(ACTIONS)
-
-    def offer(self, text: str) -> None:
+    def by_mqtt(self, text: str) -> None:
         sent = self.records.inputs[text]
         earlier = len(sent.receipts)
-        self.client.publish(f"andon/clients/owner/routes/mqtt-{sent.action}", json.dumps({"id": text}))
+        self.mqtt.publish(f"andon/clients/owner/routes/mqtt-{sent.action}", json.dumps({"id": text}))
         _await_receipt(lambda: sent.receipts[earlier:])
 
-
-class Telegram:
-    """The service sends again by itself, until a poll's offset acknowledges a message and makes it forget."""
-
-    name = "telegram"
-    actions: tuple[str, ...] = ("job", "remember")
-
-    def __init__(self, records: Records, service: TelegramStandIn) -> None:
-        self._records, self._service = records, service
-        self._said: set[str] = set()
-
-    def offer(self, text: str) -> None:
-        sent = self._records.inputs[text]
+    def by_telegram(self, text: str) -> None:
+        """The service sends again by itself, until a poll's offset acknowledges a message and makes it forget."""
+        sent = self.records.inputs[text]
         if text not in self._said:
             self._said.add(text)
-            self._service.owner.say(text if sent.action == "job" else f"/remember {text}")
-        _await_receipt(lambda: not self._service.unconfirmed)
-        sent.receipts[:] = [Receipt()]
+            self.telegram.owner.say(text if sent.action == "job" else f"/remember {text}")
+        _await_receipt(lambda: not self.telegram.unconfirmed)
+        sent.receipts[:] = [AckRecord()]
 
 
 def _await_receipt(has_come: Callable[[], object]) -> None:
@@ -118,7 +91,7 @@ def _await_receipt(has_come: Callable[[], object]) -> None:
 
 def _file(records: Records, text: str, receipt: Json) -> None:
     if receipt["status"] in ("accepted", "repeat"):
-        records.inputs[text].receipts.append(Receipt(receipt["status"] == "accepted", receipt.get("job")))
+        records.inputs[text].receipts.append(AckRecord(receipt["status"] == "accepted", receipt.get("job")))
     else:
         records.mishaps.append(f"{text} got the receipt {receipt}")
 
@@ -141,7 +114,13 @@ def open_doors(
     url = f"http://127.0.0.1:{gateway.runtime['webhook_port']}"
     try:
         with httpx.Client(base_url=url, trust_env=False, verify=False, timeout=PATIENCE_S) as http:
-            yield [Api(records, api), Webhook(records, http), Mqtt(records, mqtt), Telegram(records, telegram)]
+            sender = Sender(records, api, http, mqtt, telegram)
+            yield [
+                Door("api", ("job",), sender.by_api),
+                Door("webhook", tuple(ACTIONS), sender.by_webhook),
+                Door("mqtt", tuple(ACTIONS), sender.by_mqtt),
+                Door("telegram", ("job", "remember"), sender.by_telegram),
+            ]
     finally:
         mqtt.disconnect()
         mqtt.loop_stop()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 
 
 @contextmanager

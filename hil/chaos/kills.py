@@ -4,20 +4,17 @@ import random
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 import psutil
 
-from gateway.scratch import ScratchGateway
-from hil.bench.emulated import EmulatedNode
+from gateway.demo.scratch import ScratchGateway
 from hil.bench.waiting import until
-from hil.chaos.caller import STALL_S
+from hil.chaos.deployment import Deployment
 from hil.chaos.records import Records
-from hil.chaos.witness import Witness
+from hil.chaos.retrying_client import STALL_S
 
 ROUND = ("gateway",) * 3 + ("starting gateway", "broker", "worker", "node01", "node02", "runner", "program")
 RUNNER = "host.jobs.runner"
@@ -34,23 +31,18 @@ class Kill:
 
 def schedule(seed: int, kills: int) -> list[Kill]:
     chance = random.Random(seed)
-
-    def endless() -> Iterator[Kill]:
-        while True:
-            for victim in chance.sample(ROUND, len(ROUND)):
-                delay_s = chance.uniform(0, chance.choice((0.005, 0.02, 0.1)))
-                yield Kill(victim, chance.uniform(0, 0.5), delay_s, chance.choice((0, chance.uniform(0, 1))))
-
-    return list(islice(endless(), kills))
+    planned: list[Kill] = []
+    while len(planned) < kills:
+        for victim in chance.sample(ROUND, len(ROUND)):
+            delay_s = chance.uniform(0, chance.choice((0.005, 0.02, 0.1)))
+            planned.append(Kill(victim, chance.uniform(0, 0.5), delay_s, chance.choice((0, chance.uniform(0, 1)))))
+    return planned[:kills]
 
 
 @dataclass
 class Killer:
     records: Records
-    gateway: ScratchGateway
-    worker: ScratchGateway
-    nodes: Mapping[str, EmulatedNode]
-    witness: Witness
+    target: Deployment
     writing: threading.Event
 
     def strike(self, kill: Kill) -> None:
@@ -59,7 +51,7 @@ class Killer:
         self.writing.wait(1)
         time.sleep(kill.delay_s)
         if kill.victim in ("gateway", "starting gateway", "worker"):
-            machine = self.worker if kill.victim == "worker" else self.gateway
+            machine = self.target.worker if kill.victim == "worker" else self.target.gateway
             self.kill(machine)
             time.sleep(kill.down_s)
             if kill.victim == "starting gateway":
@@ -67,10 +59,10 @@ class Killer:
             machine.start()
         elif kill.victim == "broker":
             self.kill_broker()
-        elif kill.victim in self.nodes:
-            self.nodes[kill.victim].power_off()
+        elif kill.victim in self.target.nodes:
+            self.target.nodes[kill.victim].power_off()
             time.sleep(kill.down_s)
-            self.nodes[kill.victim].power_on()
+            self.target.nodes[kill.victim].power_on()
         else:
             until(lambda: self._kill_job(kill.victim), "a running job", STALL_S)
         self.records.kills[kill.victim] += 1
@@ -80,46 +72,43 @@ class Killer:
             self.records.mishaps.append(f"{machine.home.root} had ended by itself, with status {status}")
 
     def kill_broker(self) -> None:
-        broker = self.await_broker()
+        broker = until(self._live_broker, "the gateway to start its broker again", STALL_S)
         broker.kill()
         until(lambda: self._live_broker() != broker, "the broker to die", STALL_S)
 
-    def await_broker(self) -> psutil.Process:
-        return until(self._live_broker, "the gateway to start its broker again", STALL_S)
-
     def _cut_start_short(self, delay_s: float) -> None:
         """Most of a start is imports, so the kill is timed from the moment that it has launched its broker."""
-        killed = self.gateway.process
+        killed = self.target.gateway.process
 
         def has_broker() -> bool:
             with suppress(psutil.NoSuchProcess):
-                return self.gateway.process is not killed and bool(self._gateway_process().children())
+                return self.target.gateway.process is not killed and bool(self._gateway_process().children())
             return False
 
         with ThreadPoolExecutor(1) as pool:
-            start = pool.submit(self.gateway.start)
+            start = pool.submit(self.target.gateway.start)
             while not (has_broker() or start.done()):
                 time.sleep(0.002)
             time.sleep(delay_s)
-            assert self.gateway.process
-            self.gateway.process.kill()
-        if (status := self.gateway.stop(signal.SIGKILL)) != -signal.SIGKILL:
+            assert self.target.gateway.process
+            self.target.gateway.process.kill()
+        if (status := self.target.gateway.stop(signal.SIGKILL)) != -signal.SIGKILL:
             self.records.mishaps.append(f"the gateway's start had failed by itself, with status {status}")
 
     def _gateway_process(self) -> psutil.Process:
-        assert self.gateway.process
-        return psutil.Process(self.gateway.process.pid)
+        assert self.target.gateway.process
+        return psutil.Process(self.target.gateway.process.pid)
 
     def _live_broker(self) -> psutil.Process | None:
         with suppress(psutil.NoSuchProcess, FileNotFoundError, ValueError):  # its pid file is being replaced
-            broker = self.gateway.broker_process()
+            broker = self.target.gateway.broker_process()
             if broker.parent() == self._gateway_process() and broker.status() != psutil.STATUS_ZOMBIE:
                 return broker
         return None
 
     def _kill_job(self, victim: str) -> bool:
         """Whether a job was killed for certain before its end. Only one that would have been `done` is struck."""
-        for prompt, program in reversed(self.witness.running().items()):
+        for prompt, program in reversed(self.target.recorder.running().items()):
             if not prompt.startswith("done_"):
                 continue
             with suppress(psutil.NoSuchProcess):
@@ -127,7 +116,7 @@ class Killer:
                 if prompt in self.records.killed or not runner or RUNNER not in runner.cmdline():
                     continue
                 (runner if victim == "runner" else program).kill()
-                in_time = prompt not in self.witness.noted("end")
+                in_time = prompt not in self.target.recorder.noted("end")
                 (self.records.killed if in_time else self.records.grazed)[prompt] = victim
                 return in_time
         return False

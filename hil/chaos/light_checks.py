@@ -1,16 +1,16 @@
 """Watches one session's light, in the API and on the console, at a moment when the truth is known."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from gateway.nodes.colours import light_of
 from hil.bench.emulated import EmulatedNode
 from hil.bench.waiting import until
-from hil.chaos.caller import Caller
 from hil.chaos.judge.lights import is_true
-from hil.chaos.records import Records, Sighting
+from hil.chaos.records import LightCheck, Records
+from hil.chaos.retrying_client import RetryingClient
+from host.store.catalogue import SESSION_CHANGED
 
 # Many times what any of these changes takes, and far short of what a light that is stuck would.
 SOON_S = 20.0
@@ -19,20 +19,28 @@ SETTLE_S = 90.0
 
 
 @dataclass
-class Sightings:
+class LightChecker:
     records: Records
-    caller: Caller
+    caller: RetryingClient
     console: EmulatedNode
 
     def expect(self, what: str, session: str, *true: str, within_s: float = SOON_S, pixel: bool = True) -> None:
-        def look() -> Sighting:
+        def look() -> LightCheck:
             if not (seen := self.caller.session(session)):
-                return Sighting(what, true, "gone")
+                return LightCheck(what, true, "gone")
             pixels = self.console.look()[0]
-            colour = light_of(pixels[min(seen["slot"], len(pixels) - 1)]) if pixels else "dark"
-            return Sighting(what, true, seen["light"], colour if pixel else None)
+            colour = light_of(pixels[min(seen["slot"] or 0, len(pixels) - 1)]) if pixels else "dark"
+            return LightCheck(what, true, seen["light"], colour if pixel else None)
 
-        self._note(look, within_s)
+        def has_come_true() -> bool:
+            looks.append(look())
+            return is_true(looks[-1]) or self.caller.abandoned.is_set()
+
+        looks: list[LightCheck] = []
+        with suppress(TimeoutError):  # the verdict says what it showed instead
+            until(has_come_true, timeout_s=within_s)
+        if not self.caller.abandoned.is_set():
+            self.records.light_checks.append(looks[-1])
 
     def next_event(self) -> int:
         """Under load there always is one."""
@@ -42,20 +50,8 @@ class Sightings:
         """For a light that lasts too short a time to be caught: the event stream has each one that a session had."""
         shown, deadline = "gone", time.monotonic() + SOON_S
         for event in self.caller.api.events(after_event):
-            is_its = event["type"] == "session.changed" and event["data"]["session"] == session
+            is_its = event["type"] == SESSION_CHANGED and event["data"]["session"] == session
             shown = event["data"]["light"] if is_its else shown
             if shown == light or time.monotonic() > deadline:
                 break
-        self.records.sightings.append(Sighting(what, (light,), shown))
-
-    def _note(self, look: Callable[[], Sighting], within_s: float) -> None:
-        looks: list[Sighting] = []
-
-        def has_come_true() -> bool:
-            looks.append(look())
-            return is_true(looks[-1]) or self.caller.abandoned.is_set()
-
-        with suppress(TimeoutError):  # the verdict says what it showed instead
-            until(has_come_true, timeout_s=within_s)
-        if not self.caller.abandoned.is_set():
-            self.records.sightings.append(looks[-1])
+        self.records.light_checks.append(LightCheck(what, (light,), shown))

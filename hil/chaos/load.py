@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import cycle
+from typing import Literal
 
-from gateway.client import Json
-from hil.chaos.caller import RETRY_S, Caller
 from hil.chaos.doors import AGENT, Door
-from hil.chaos.records import Ask, Input, Records, Report
-from host.errors import Conflict, NotFound
+from hil.chaos.records import AskRecord, InputRecord, Records, ReportRecord
+from hil.chaos.retrying_client import RETRY_S, RetryingClient
+from host.base.errors import Conflict, NotFound
+from host.replies.desk import Session
 
 # Runs until the load winds down.
 LoadClient = Callable[[random.Random], None]
@@ -24,11 +25,11 @@ TURNS = {
     "by-api": (("api", "allowed"), ("nobody", "expired"), ("api", "denied")),
 }
 ASK_TIMEOUT_S = {"button": 20, "api": 20, "nobody": 1.5}
-WORD_FOR = {"allowed": "allow", "denied": "deny"}
+WORD_FOR: dict[str, Literal["allow", "deny"]] = {"allowed": "allow", "denied": "deny"}
 
 
 class Load:
-    def __init__(self, records: Records, caller: Caller, seed: int) -> None:
+    def __init__(self, records: Records, caller: RetryingClient, seed: int) -> None:
         self._records, self._caller, self._seed = records, caller, seed
         self._ending, self._abandoned = caller.ending, caller.abandoned
         self._threads: list[threading.Thread] = []
@@ -101,7 +102,7 @@ class Load:
                 continue
             kind = chance.choice(("done", "done", "failed")) if action == "job" else action
             sent.append(f"{kind}_{door.name}_{len(sent)}_{chance.choice((0, 0.3, 1.5))}")
-            self._records.inputs[sent[-1]] = Input(door.name, action, kind=kind)
+            self._records.inputs[sent[-1]] = InputRecord(door.name, action, kind=kind)
             self._caller.insist(partial(door.offer, sent[-1]))
             if len(sent) % 2:  # as a sender does whose receipt was lost
                 self._caller.insist(partial(door.offer, chance.choice(sent[-5:])))
@@ -113,10 +114,8 @@ class Load:
             self._read_report(session)
             self._report(session, chance.choice(REPORTED), f"report {number}")
 
-    def _report(self, session: str, state: str, detail: str) -> Json:
-        reply = self._caller.post(
-            "/v1/reports", {"agent": "script", "session": session, "state": state, "detail": detail}
-        )
+    def _report(self, session: str, state: str, detail: str) -> Session:
+        reply = self._caller.write(lambda api: api.report("script", session, state, detail=detail))
         self._records.states[session] = state
         self._last_reports[session] = f"{state}, {detail}"
         return reply
@@ -124,26 +123,23 @@ class Load:
     def _read_report(self, session: str) -> None:
         held = self._caller.session(session)
         read_back = f"{held['state']}, {held['detail']}" if held else None
-        self._records.reports.append(Report(session, self._last_reports[session], read_back))
+        self._records.reports.append(ReportRecord(session, self._last_reports[session], read_back))
 
     def _keep_asking(self, session: str, chance: random.Random) -> None:
         for number, (answered_by, decision) in enumerate(cycle(TURNS[session])):
             if self._ending.wait(chance.uniform(0, 0.5)):
                 return
             text = f"ls {answered_by}-{number}"
-            ask = self._records.asks[text] = Ask(answered_by)
-            body = {"agent": "script", "session": session, "tool": "Bash", "text": text}
-            for _ in range(2):
-                ask.ids.append(
-                    self._caller.post("/v1/asks", body | {"timeout_s": ASK_TIMEOUT_S[answered_by]}, text)["id"]
-                )
+            ask = self._records.asks[text] = AskRecord(answered_by)
+            send = partial(self._caller.api.ask, "script", session, "Bash", text, timeout_s=ASK_TIMEOUT_S[answered_by])
+            ask.ids += [self._caller.insist(partial(send, idempotency_key=text))["id"] for _ in range(2)]
             if answered_by == "button":
                 self.to_press[text] = decision
             elif answered_by == "api":
                 time.sleep(chance.uniform(0, 1))
                 ask.decisions_sent.add(decision)
                 with suppress(Conflict, NotFound):  # a resend of an answer that counted, or one that came too late
-                    self._caller.post(f"/v1/asks/{ask.ids[0]}/answer", {"decision": WORD_FOR[decision]})
+                    self._caller.insist(partial(self._caller.api.answer, ask.ids[0], WORD_FOR[decision]))
                     ask.states_seen.append(decision)
             while self._read_ask(ask, wait_s=2) == "open" and not self._abandoned.is_set():
                 pass
@@ -151,9 +147,9 @@ class Load:
             # After an expiry an agent shows its own prompt, and so goes on waiting.
             self._records.states[session] = "working" if ask.states_seen[-1] in WORD_FOR else "waiting"
 
-    def _read_ask(self, ask: Ask, wait_s: float = 0) -> str:
+    def _read_ask(self, ask: AskRecord, wait_s: float = 0) -> str:
         try:
-            ask.states_seen.append(self._caller.get(f"/v1/asks/{ask.ids[0]}", wait=wait_s)["state"])
+            ask.states_seen.append(self._caller.read(lambda api: api.get_ask(ask.ids[0], wait_s))["state"])
         except NotFound:
             ask.states_seen.append("missing")
         return ask.states_seen[-1]

@@ -12,19 +12,20 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from gateway.client import Client, Json
+from gateway.client import Client
 from hil.bench.waiting import until
-from hil.chaos.caller import STALL_S, Caller, is_for_room
+from hil.chaos.deployment import FILE_LIMIT, Deployment
 from hil.chaos.flood import flood
-from hil.chaos.holds import Holds
+from hil.chaos.held_asks import HeldAsks
 from hil.chaos.judge.coverage import LONG_FAULTS
 from hil.chaos.kills import Killer
+from hil.chaos.light_checks import SETTLE_S, SOON_S, LightChecker
 from hil.chaos.records import Observation, Records
-from hil.chaos.sightings import SETTLE_S, SOON_S, Sightings
-from hil.chaos.site import FILE_LIMIT, Site
-from hil.chaos.work import Work
+from hil.chaos.retrying_client import STALL_S, RetryingClient, is_for_room
+from hil.chaos.work import JobLoad
 from hil.faults.disk import SmallDisk
-from host.errors import AndonError, Conflict, Unavailable
+from host.base.errors import AndonError, Conflict, Unavailable
+from host.replies.desk import Session
 
 KILLS_FOR_EACH_SET = 100
 STEP_S = 3600
@@ -48,12 +49,12 @@ def schedule(seed: int, kills: int) -> dict[int, str]:
 @dataclass
 class LongFaults:
     records: Records
-    site: Site
-    caller: Caller
+    target: Deployment
+    caller: RetryingClient
     killer: Killer
-    work: Work
-    holds: Holds
-    sightings: Sightings
+    work: JobLoad
+    holds: HeldAsks
+    light_checks: LightChecker
 
     def make(self, name: str) -> None:
         # Each returns whether the fault did reach the gateway.
@@ -70,10 +71,10 @@ class LongFaults:
 
     def _expect_verdicts(self, fault: str) -> None:
         """Of the load's jobs too: any whose program has ended by now must get one, with no restart to help."""
-        ended = set(self.site.witness.noted("end"))
+        ended = set(self.target.recorder.noted("end"))
 
         def unjudged() -> str:
-            running = self.caller.get("/v1/jobs", state="running", limit=1000)["items"]
+            running = self.caller.read(lambda api: api.jobs("running"))
             # All of a goal's turns have one prompt, so an end that was noted may be an earlier turn's.
             return ", ".join(job["prompt"] for job in running if job["prompt"] in ended and not job["goal"]) or "none"
 
@@ -82,19 +83,21 @@ class LongFaults:
         self._observe(f"jobs that are still running after `{fault}`, though they have ended", "none", unjudged())
 
     def _fill_disk(self) -> bool:
-        assert self.site.disk
+        assert self.target.disk
         with self.holds.across_a_fault(), self.holds.terminal("dying") as dying:
             self._await_light(dying.session, "working")
             ending, new = self.work.start_held(), self.work.new_job("done", "gateway", 0)
-            with _kept_full(self.site.disk):
+            with _kept_full(self.target.disk):
                 # SQLite writes over its log for a while yet, so this may be acknowledged, and find no room to start.
                 with suppress(Unavailable):
                     self.work.offer(new)
                 self._use_up_room()
-                self.site.disk.fill(names_too=True)
+                self.target.disk.fill(names_too=True)
                 self.work.finish(ending)
                 dying.kill()
-                self.sightings.expect("a process that died on a full disk", dying.session, "stale", "offline", "gone")
+                self.light_checks.expect(
+                    "a process that died on a full disk", dying.session, "stale", "offline", "gone"
+                )
                 self.killer.kill_broker()
                 time.sleep(DWELL_S)
             self._report("writer", "offline")
@@ -121,10 +124,10 @@ class LongFaults:
             unwanted = self.work.start_held("cancelled")
             # Several, since a file that some other client has just closed may see one of them through.
             ending = [self.work.start_held() for _ in range(3)]
-            with flood(self.site.gateway, STREAMS, SOON_S) as statuses:
+            with flood(self.target.gateway, STREAMS, SOON_S) as statuses:
                 unclear = sum(number for status, number in statuses.items() if status not in ("200", "503"))
                 self._observe(f"streams of {STREAMS} that were neither served nor refused", "0", str(unclear))
-                cancelled = self._as_newcomer("POST", f"{self.work.path_of(unwanted)}/cancel")
+                cancelled = self._cancel_as_newcomer(self.work.job_of(unwanted))
                 self._observe("a cancel among the streams", "cancelled", cancelled)
                 for prompt in ending:
                     self.work.finish(prompt)
@@ -135,11 +138,11 @@ class LongFaults:
             self._expect_job("a job that was cancelled at the file limit", unwanted, "cancelled")
         return 0 < statuses["200"] < STREAMS
 
-    def _as_newcomer(self, method: str, path: str) -> str:
+    def _cancel_as_newcomer(self, job_id: str) -> str:
         """The `state` of the reply over a new connection, as a command or a hook has to make one."""
         try:
-            with Client(home=self.site.gateway.home, timeout_s=SOON_S) as newcomer:
-                return str(newcomer.request(method, path)["state"])
+            with Client(home=self.target.gateway.home, timeout_s=SOON_S) as newcomer:
+                return newcomer.cancel_job(job_id)["state"]
         except AndonError as error:
             return str(error)
 
@@ -150,21 +153,20 @@ class LongFaults:
             self._report("lasting", "working", ttl_s=STEP_S / 2)
             self._await_light("lasting", "working")
             self._report("brief", "working", ttl_s=SHORT_S)
-            request = {"agent": "script", "session": "hasty", "tool": "Bash", "text": "ls hasty", "timeout_s": SHORT_S}
-            ask = f"/v1/asks/{self.caller.post('/v1/asks', request)['id']}"
-            self.site.clock.step(step_s)
+            ask = self.caller.write(lambda api: api.ask("script", "hasty", "Bash", "ls hasty", timeout_s=SHORT_S))["id"]
+            self.target.clock.step(step_s)
 
-            self.sightings.expect(f"a TTL of {SHORT_S} s {after}", "brief", "stale")
-            self._observe(f"an ask of {SHORT_S} s {after}", "expired", self.caller.get(ask, wait=SOON_S)["state"])
+            self.light_checks.expect(f"a TTL of {SHORT_S} s {after}", "brief", "stale")
+            self._observe(f"an ask of {SHORT_S} s {after}", "expired", self._ask_state(ask, SOON_S))
             with suppress(Conflict):
-                self.caller.post(f"{ask}/answer", {"decision": "allow"})
-            self._observe(f"an ask that was allowed too late {after}", "expired", self.caller.get(ask)["state"])
-            self.sightings.expect(f"a TTL of {STEP_S / 2:g} s {after}", "lasting", "working")
-            self.sightings.expect(f"a held ask {after}", holding.session, "waiting")
+                self.caller.write(lambda api: api.answer(ask, "allow"))
+            self._observe(f"an ask that was allowed too late {after}", "expired", self._ask_state(ask))
+            self.light_checks.expect(f"a TTL of {STEP_S / 2:g} s {after}", "lasting", "working")
+            self.light_checks.expect(f"a held ask {after}", holding.session, "waiting")
             self.work.finish(running)
             self._expect_job(f"a job that ran on {after}", running, "done")
         ended = [self._report(session, "offline") for session in ("lasting", "brief", "hasty")]
-        return bool(abs(ended[-1]["seen_at"] - self.site.clock.now()) < STEP_S / 2)
+        return bool(abs(ended[-1]["seen_at"] - self.target.clock.now()) < STEP_S / 2)
 
     def _stop_gateway(self) -> bool:
         with (
@@ -176,9 +178,9 @@ class LongFaults:
             asking.fire("PermissionRequest", **QUESTION)
             self._await_light(asking.session, "waiting")
             self._await_light(leaving.session, "working")
-            running, before = self.work.start_held(), self.sightings.next_event()
+            running, before = self.work.start_held(), self.light_checks.next_event()
 
-            self.killer.kill(self.site.gateway)
+            self.killer.kill(self.target.gateway)
             asking.fire("PostToolUse", **QUESTION)
             asking.fire("PreToolUse", tool_name="Read")
             for terminal in (failing, leaving):
@@ -186,13 +188,13 @@ class LongFaults:
             leaving.fire("SessionEnd")
             leaving.kill()
             self.work.finish(running)
-            self.site.gateway.start()
+            self.target.gateway.start()
 
-            self.sightings.expect("a failure in an outage", failing.session, "error", within_s=SETTLE_S)
-            self.sightings.expect("a question that was answered in an outage", asking.session, "working")
+            self.light_checks.expect("a failure in an outage", failing.session, "error", within_s=SETTLE_S)
+            self.light_checks.expect("a question that was answered in an outage", asking.session, "working")
             # If its hook has given up meanwhile, the agent waits at its own prompt.
-            self.sightings.expect("a held ask after an outage", holding.session, "waiting")
-            self.sightings.expect_shown("a failure and an exit in an outage", leaving.session, "error", before)
+            self.light_checks.expect("a held ask after an outage", holding.session, "waiting")
+            self.light_checks.expect_shown("a failure and an exit in an outage", leaving.session, "error", before)
             self._expect_job("a job that ended in an outage", running, "done")
         return True
 
@@ -200,24 +202,29 @@ class LongFaults:
         with self.holds.across_a_fault("worker") as holding:
             self._await_light(holding.session, "waiting")
             running = self.work.start_held(machine="worker")
-            self.killer.kill(self.site.worker)
+            self.killer.kill(self.target.worker)
             # Without the broker's word, the gateway waits 15 s for the worker's.
-            self.sightings.expect("an ask on a worker that is down", holding.session, "stale", within_s=15 + SOON_S)
+            self.light_checks.expect("an ask on a worker that is down", holding.session, "stale", within_s=15 + SOON_S)
             self.work.finish(running)
-            self.site.worker.start()
-            self.sightings.expect("an ask on a worker that is back", holding.session, "waiting", within_s=SETTLE_S)
+            self.target.worker.start()
+            self.light_checks.expect("an ask on a worker that is back", holding.session, "waiting", within_s=SETTLE_S)
             self._expect_job("a job that ended while its worker was down", running, "done")
         return True
 
     def _await_light(self, session: str, light: str) -> None:
         """The console may still be finding its way back from a kill."""
-        self.sightings.expect(f"{session} before its fault", session, light, within_s=SETTLE_S)
+        self.light_checks.expect(f"{session} before its fault", session, light, within_s=SETTLE_S)
 
-    def _report(self, session: str, state: str, **fields: float) -> Json:
-        return self.caller.post("/v1/reports", {"agent": "script", "session": session, "state": state} | fields)
+    def _report(self, session: str, state: str, **fields: float) -> Session:
+        return self.caller.write(lambda api: api.report("script", session, state, **fields))
+
+    def _ask_state(self, ask_id: str, wait_s: float = 0) -> str:
+        return self.caller.read(lambda api: api.get_ask(ask_id, wait_s))["state"]
 
     def _expect_job(self, what: str, prompt: str, right: str) -> None:
-        self._observe(what, right, self.caller.get(self.work.path_of(prompt), wait=2 * SOON_S)["state"])
+        self._observe(
+            what, right, self.caller.read(lambda api: api.get_job(self.work.job_of(prompt), 2 * SOON_S))["state"]
+        )
 
     def _observe(self, what: str, right: str, seen: str) -> None:
         self.records.observations.append(Observation(what, right, seen))

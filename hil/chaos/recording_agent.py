@@ -28,7 +28,7 @@ case $prompt in failed_*) exit 3 ;; esac
 """
 
 
-class Witness:
+class RecordingAgent:
     def __init__(self, folder: Path) -> None:
         folder.mkdir()
         self._notes = folder / "notes"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Receipt:
+class AckRecord:
     """`is_new` is None where a door does not tell a first delivery from a repeat."""
 
     is_new: bool | None = None
@@ -13,17 +13,17 @@ class Receipt:
 
 
 @dataclass
-class Input:
+class InputRecord:
     """Its text, the key that it is kept under, is also its id. A job's `kind` settles how it must end."""
 
     door: str
     action: str
-    receipts: list[Receipt] = field(default_factory=list)
+    receipts: list[AckRecord] = field(default_factory=list)
     kind: str = "done"
 
 
 @dataclass(frozen=True)
-class Job:
+class JobRecord:
     """As the API listed it at the end. `made` is the file that was then in its worktree."""
 
     id: str
@@ -36,7 +36,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Goal:
+class GoalRecord:
     """As the API listed it at the end."""
 
     objective: str
@@ -46,7 +46,7 @@ class Goal:
 
 
 @dataclass
-class Ask:
+class AskRecord:
     """Decisions are named by the state that they lead to."""
 
     answered_by: str
@@ -56,7 +56,7 @@ class Ask:
 
 
 @dataclass
-class Hold:
+class HeldAskRecord:
     """An ask that a real hook held. It was `meant` to be allowed, denied or released, or to have its hook killed."""
 
     machine: str
@@ -73,7 +73,7 @@ class Hold:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LightCheck:
     """A session's light, once it was one of the `true` ones or the wait for that was over.
 
     `api` is "gone" for a session that holds no slot. `pixel` is None where none was looked at.
@@ -95,7 +95,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Report:
+class ReportRecord:
     """`read_back` is what the gateway held for the session just before its next report, or at the end."""
 
     session: str
@@ -105,16 +105,16 @@ class Report:
 
 @dataclass
 class Records:
-    inputs: dict[str, Input] = field(default_factory=dict)
-    asks: dict[str, Ask] = field(default_factory=dict)
-    holds: dict[str, Hold] = field(default_factory=dict)
+    inputs: dict[str, InputRecord] = field(default_factory=dict)
+    asks: dict[str, AskRecord] = field(default_factory=dict)
+    holds: dict[str, HeldAskRecord] = field(default_factory=dict)
     # The kind of each goal, by its objective.
     objectives: dict[str, str] = field(default_factory=dict)
-    reports: list[Report] = field(default_factory=list)
-    sightings: list[Sighting] = field(default_factory=list)
+    reports: list[ReportRecord] = field(default_factory=list)
+    light_checks: list[LightCheck] = field(default_factory=list)
     observations: list[Observation] = field(default_factory=list)
     # By session: the slot that it was first given, and the state that its client last put it in.
-    slots: dict[str, int] = field(default_factory=dict)
+    slots: dict[str, int | None] = field(default_factory=dict)
     states: dict[str, str] = field(default_factory=dict)
 
     kills: Counter[str] = field(default_factory=Counter)
@@ -132,8 +132,8 @@ class Records:
     starts: list[str] = field(default_factory=list)
     ends: list[str] = field(default_factory=list)
     still_running: list[str] = field(default_factory=list)
-    jobs: list[Job] = field(default_factory=list)
-    goals: list[Goal] = field(default_factory=list)
+    jobs: list[JobRecord] = field(default_factory=list)
+    goals: list[GoalRecord] = field(default_factory=list)
     messages_and_entries: list[str] = field(default_factory=list)
     lights: dict[str, list[str]] = field(default_factory=dict)
     # What a client waited for in vain, or was told and could not have expected.

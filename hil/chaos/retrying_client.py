@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from gateway.client import Client, Json
+from gateway.client import Client
 from hil.chaos.records import Records
-from host.errors import Unavailable
+from host.base.errors import Unavailable
+from host.replies.desk import Session
 
 T = TypeVar("T")
 # Only a gateway that has stopped serving takes this long, however busy the machine is.
@@ -16,7 +17,7 @@ RETRY_S = 0.1
 MAX_PENDING_JOBS = 4
 
 
-class Caller:
+class RetryingClient:
     def __init__(self, records: Records, api: Client) -> None:
         self._records, self.api = records, api
         # Set whenever a write sets out, so that a kill can be aimed at one.
@@ -40,19 +41,18 @@ class Caller:
                     raise
                 is_first_try = False
 
-    def get(self, path: str, **query: object) -> Json:
-        return self.insist(lambda: self.api.request("GET", path, None, headers=None, **query), writes=False)
+    def read(self, request: Callable[[Client], T]) -> T:
+        return self.insist(lambda: request(self.api), writes=False)
 
-    def post(self, path: str, body: Json | None = None, key: str | None = None) -> Json:
-        headers = {"Idempotency-Key": key} if key else None
-        return self.insist(lambda: self.api.request("POST", path, body, headers=headers))
+    def write(self, request: Callable[[Client], T]) -> T:
+        return self.insist(lambda: request(self.api))
 
-    def session(self, name: str) -> Json | None:
+    def session(self, name: str) -> Session | None:
         """None unless it holds a slot."""
-        return next((each for each in self.get("/v1/sessions", limit=1000)["items"] if each["session"] == name), None)
+        return next((each for each in self.read(Client.sessions) if each["session"] == name), None)
 
     def is_queue_long(self, agent: str) -> bool:
-        return bool(self.get("/v1/jobs", state="pending", agent=agent, limit=MAX_PENDING_JOBS)["next"])
+        return bool(self.read(lambda api: api.jobs("pending", agent, limit=MAX_PENDING_JOBS)).next)
 
 
 def is_for_room(refusal: Unavailable) -> bool:

@@ -1,4 +1,4 @@
-"""One run: set up the desk, strike it under load, let it settle, and read what became of everything."""
+"""One run: set up the desk, inject faults under load, let it settle, and read what became of everything."""
 
 import time
 from collections import Counter
@@ -11,24 +11,24 @@ from gateway.client import Client
 from hil.bench.waiting import until
 from hil.chaos import kills as kill_plan
 from hil.chaos import long_faults
-from hil.chaos.caller import STALL_S, Caller
+from hil.chaos.button_presser import ButtonPresser
+from hil.chaos.deployment import Deployment
 from hil.chaos.doors import open_doors
-from hil.chaos.finger import Finger
-from hil.chaos.holds import Holds
+from hil.chaos.held_asks import HeldAsks
 from hil.chaos.judge import judge
 from hil.chaos.judge.coverage import DOORS
 from hil.chaos.judge.verdicts import MACHINES
 from hil.chaos.kills import ROUND, Killer
+from hil.chaos.light_checks import LightChecker
 from hil.chaos.load import Load, LoadClient
 from hil.chaos.long_faults import LongFaults
 from hil.chaos.outcome import read_lights, read_work
+from hil.chaos.recording_agent import RecordingAgent
 from hil.chaos.records import Records
-from hil.chaos.sightings import Sightings
-from hil.chaos.site import Site
-from hil.chaos.witness import Witness
-from hil.chaos.work import Work
+from hil.chaos.retrying_client import STALL_S, RetryingClient
+from hil.chaos.work import JobLoad
 from hil.faults.disk import SmallDisk
-from host.errors import AndonError, Unavailable
+from host.base.errors import AndonError, Unavailable
 
 Progress = Callable[[str], None]
 
@@ -37,18 +37,16 @@ def run(folder: Path, kills: int, seed: int, progress: Progress) -> Records:
     records = Records()
     with ExitStack() as stack:
         progress("Starting a gateway and a worker, and flashing two emulated nodes")
-        site = Site(stack, folder, _mount(stack, records, folder / "disk", kills))
-        api = stack.enter_context(Client(home=site.gateway.home))
-        caller = Caller(records, api)
-        doors = stack.enter_context(open_doors(records, site.gateway, api, site.telegram))
-        sightings = Sightings(records, caller, site.nodes["node01"])
-        load, work, holds = (
-            Load(records, caller, seed),
-            Work(records, caller, site),
-            Holds(records, caller, site, sightings),
-        )
-        killer = Killer(records, site.gateway, site.worker, site.nodes, site.witness, caller.writing)
-        faults = LongFaults(records, site, caller, killer, work, holds, sightings)
+        target = Deployment(stack, folder, _mount(stack, records, folder / "disk", kills))
+        api = stack.enter_context(Client(home=target.gateway.home))
+        caller = RetryingClient(records, api)
+        doors = stack.enter_context(open_doors(records, target.gateway, api, target.telegram))
+        light_checks = LightChecker(records, caller, target.nodes["node01"])
+        load = Load(records, caller, seed)
+        work = JobLoad(records, caller, target)
+        holds = HeldAsks(records, caller, target, light_checks)
+        killer = Killer(records, target, caller.writing)
+        faults = LongFaults(records, target, caller, killer, work, holds, light_checks)
 
         load.seat_sessions()
         clients: dict[str, LoadClient] = {"goals": work.keep_pursuing}
@@ -56,20 +54,20 @@ def run(folder: Path, kills: int, seed: int, progress: Progress) -> Records:
             holds.seat(terminal := stack.enter_context(holds.terminal(machine, machine)))
             clients[f"hooks on the {machine}"] = partial(holds.keep_holding, terminal)
             clients[f"jobs on the {machine}"] = partial(work.keep_submitting, machine)
-        finger = Finger(records, site.nodes["node01"], load.to_press)
-        with load.running(doors, clients, {"finger": finger.answer_what_is_shown}):
+        presser = ButtonPresser(records, target.nodes["node01"], load.to_press)
+        with load.running(doors, clients, {"presser": presser.answer_what_is_shown}):
             try:
                 _strike(faults, load, kills, seed, progress)
                 progress("Waiting for the desk to settle")
                 until(load.has_finished, "the clients to finish", STALL_S)
-                read_work(records, site, api)
+                read_work(records, target, api)
                 load.read_back()
-                read_lights(records, site)
+                read_lights(records, target)
             except (TimeoutError, AndonError) as error:
                 records.mishaps.append(f"the run was cut short: {error}")
                 records.cut_short = True
         if any(judge(records).values()):
-            site.keep_home()
+            target.keep_home()
     return records
 
 
@@ -90,7 +88,7 @@ def _strike(faults: LongFaults, load: Load, kills: int, seed: int, progress: Pro
 
     for number, kill in enumerate(kill_plan.schedule(seed, kills), 1):
         if number % len(ROUND) == 1:
-            _await_recovery(records, faults.site.witness)
+            _await_recovery(records, faults.target.recorder)
         if (name := long_fault_before.get(number)) and name not in records.left_out:
             faults.make(name)
             tell(number - 1, f"and {name}")
@@ -102,12 +100,12 @@ def _strike(faults: LongFaults, load: Load, kills: int, seed: int, progress: Pro
     load.wind_down()
 
 
-def _await_recovery(records: Records, witness: Witness) -> None:
+def _await_recovery(records: Records, recorder: RecordingAgent) -> None:
     """Before each round every path must work again, or a slow machine would spend the whole run recovering."""
 
     def tally() -> dict[str, int]:
         asks = [(ask.answered_by, ask.states_seen[-1:]) for ask in list(records.asks.values())]
-        ends = Counter(sent.door for prompt in witness.noted("end") if (sent := records.inputs.get(prompt)))
+        ends = Counter(sent.door for prompt in recorder.noted("end") if (sent := records.inputs.get(prompt)))
         return {f"a job by {door}": ends[door] for door in (*DOORS, "worker")} | {
             "an ask allowed by a button": asks.count(("button", ["allowed"])),
             "an ask allowed by the API": asks.count(("api", ["allowed"])),

@@ -7,18 +7,17 @@ import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 import psutil
 
-from gateway.scratch import GATEWAY, ScratchGateway
+from gateway.demo.scratch import GATEWAY, ScratchGateway
 from hil.bench.waiting import until
-from hil.chaos.caller import STALL_S
+from hil.chaos.retrying_client import STALL_S
 
 HOOK = shlex.join([*GATEWAY, "hook", "claude"])
 
 
-class Terminal:
+class AgentTerminal:
     """It runs one hook at a time."""
 
     def __init__(self, machine: ScratchGateway, folder: Path, session: str) -> None:
@@ -35,12 +34,6 @@ class Terminal:
             start_new_session=True,
         )
         self.pid = self._agent.pid
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
 
     def kill(self) -> None:
         """The agent, and any hook with it."""

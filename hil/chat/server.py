@@ -18,7 +18,7 @@ from hil.bench.waiting import POLL_S
 
 
 @dataclass(frozen=True)
-class Call:
+class ReceivedCall:
     verb: str
     path: str
     query: dict[str, str]
@@ -38,7 +38,7 @@ class Call:
             return bool(selector.select(0))
 
 
-class Reply(Exception):
+class EarlyReply(Exception):
     """Raised to answer early. A body that is not bytes is sent as JSON."""
 
     def __init__(self, body: Any, status: int = 200) -> None:
@@ -47,15 +47,18 @@ class Reply(Exception):
 
 @dataclass
 class Fault:
-    effect: Callable[[Call], Reply | None]  # None closes the connection without a reply
+    effect: Callable[[ReceivedCall], EarlyReply | None]  # None closes the connection without a reply
     times: int | None
 
 
 class StandIn(ABC):
     """Listens while it is entered. One lock guards all of its state."""
 
+    reason_key: str  # where the body of a refusal says why
+
     def __init__(self) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[ReceivedCall] = []
+        self.refused: list[str] = []  # each call that broke a rule, as opposed to an injected fault
         self._changed = threading.Condition()
         self._faults: dict[str, Fault] = {}
         self._ahead_s = 0.0
@@ -87,7 +90,7 @@ class StandIn(ABC):
         """How many calls of this method have arrived, failed ones too."""
         return sum(call.method == method for call in self.calls)
 
-    def fail(self, method: str, reply: Reply, times: int | None = None) -> None:
+    def fail(self, method: str, reply: EarlyReply, times: int | None = None) -> None:
         """Answer so, and do nothing: that many times, or until `heal`. A poll that is waiting fails too."""
         self._inject(method, Fault(lambda _: reply, times))
 
@@ -96,14 +99,14 @@ class StandIn(ABC):
         fault = Fault(lambda call: self._wait(call, lambda: self._faults.get(method) is not fault, 3600), None)
         self._inject(method, fault)
 
-    def lose_reply(self, method: str, times: int | None = 1) -> None:
-        """Act, then close the connection without a reply."""
+    def lose_reply(self, method: str) -> None:
+        """Act on the next call, then close its connection without a reply."""
 
-        def act_silently(call: Call) -> None:
-            with suppress(Reply):
+        def act_silently(call: ReceivedCall) -> None:
+            with suppress(EarlyReply):
                 self._handle(call)
 
-        self._inject(method, Fault(act_silently, times))
+        self._inject(method, Fault(act_silently, times=1))
 
     def heal(self) -> None:
         with self._changed:
@@ -111,14 +114,22 @@ class StandIn(ABC):
             self._changed.notify_all()
 
     @abstractmethod
-    def _handle(self, call: Call) -> Reply: ...
+    def _route(self, call: ReceivedCall) -> Any:
+        """Return the body of the reply, or raise a refusal."""
+
+    def _handle(self, call: ReceivedCall) -> EarlyReply:
+        try:
+            return EarlyReply(self._route(call))
+        except EarlyReply as reply:
+            self.refused.append(reply.body[self.reason_key])
+            raise
 
     def _inject(self, method: str, fault: Fault) -> None:
         with self._changed:
             self._faults[method] = fault
             self._changed.notify_all()
 
-    def _wait(self, call: Call, ready: Callable[[], object], timeout_s: float) -> None:
+    def _wait(self, call: ReceivedCall, ready: Callable[[], object], timeout_s: float) -> None:
         """Hold a call, without the lock. A fault that is injected meanwhile takes the call over."""
         known = self._faults.get(call.method)
         deadline = time.monotonic() + timeout_s
@@ -129,13 +140,13 @@ class StandIn(ABC):
                 return
             self._changed.wait(min(0.25, deadline - time.monotonic()))
 
-    def _answer(self, call: Call) -> Reply | None:
+    def _answer(self, call: ReceivedCall) -> EarlyReply | None:
         with self._changed:
             self.calls.append(call)
             while not self._closed:
                 try:
                     return self._take_effect(call.method)(call)
-                except Reply as reply:
+                except EarlyReply as reply:
                     return reply
                 except _Interrupted:
                     continue
@@ -143,7 +154,7 @@ class StandIn(ABC):
                     self._changed.notify_all()
         return None
 
-    def _take_effect(self, method: str) -> Callable[[Call], Reply | None]:
+    def _take_effect(self, method: str) -> Callable[[ReceivedCall], EarlyReply | None]:
         if not (fault := self._faults.get(method)):
             return self._handle
         if fault.times is not None:
@@ -158,7 +169,7 @@ class _Interrupted(Exception):
 
 
 class _Server(ThreadingHTTPServer):
-    def __init__(self, answer: Callable[[Call], Reply | None]) -> None:
+    def __init__(self, answer: Callable[[ReceivedCall], EarlyReply | None]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
 
@@ -175,7 +186,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         url, length = urlsplit(self.path), int(self.headers.get("Content-Length", 0))
         body = self.rfile.read(length)
-        call = Call(self.command, unquote(url.path), dict(parse_qsl(url.query)), self.headers, body, self.connection)
+        call = ReceivedCall(
+            self.command, unquote(url.path), dict(parse_qsl(url.query)), self.headers, body, self.connection
+        )
         if len(body) < length or not (reply := self.server.answer(call)):
             self.close_connection = True
             return

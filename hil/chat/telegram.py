@@ -15,9 +15,9 @@ from urllib.parse import parse_qsl
 
 import tomlkit
 
-from hil.chat.server import Call, Reply, StandIn, utf16_units
+from hil.chat.server import EarlyReply, ReceivedCall, StandIn, utf16_units
 from hil.chat.telegram_apps import MAX_TEXT_UNITS
-from hil.chat.telegram_people import Chat, Json, Message, Person, Press
+from hil.chat.telegram_people import Json, TelegramChat, TelegramMessage, TelegramPerson, TelegramPress
 
 MAX_ANSWER_CHARS = 200
 MAX_DATA_BYTES = 64
@@ -28,46 +28,47 @@ PRESS_LIFE_S = 15
 PRIVATE_RATE, GROUP_RATE, OVERALL_RATE = (4, 3.0), (20, 60.0), (30, 1.0)
 
 
-def refusal(status: int, description: str, **parameters: int) -> Reply:
+def refusal(status: int, description: str, **parameters: int) -> EarlyReply:
     body = {"ok": False, "error_code": status, "description": description}
-    return Reply(body | {"parameters": parameters} if parameters else body, status)
+    return EarlyReply(body | {"parameters": parameters} if parameters else body, status)
 
 
-def too_many_requests(seconds: int) -> Reply:
+def too_many_requests(seconds: int) -> EarlyReply:
     return refusal(429, f"Too Many Requests: retry after {seconds}", retry_after=seconds)
 
 
-def conflict() -> Reply:
+def conflict() -> EarlyReply:
     return refusal(
         409, "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running"
     )
 
 
-def bad_gateway() -> Reply:
-    return Reply(b"<html><h1>502 Bad Gateway</h1></html>", 502)
+def bad_gateway() -> EarlyReply:
+    return EarlyReply(b"<html><h1>502 Bad Gateway</h1></html>", 502)
 
 
-def _bad(reason: str) -> Reply:
+def _bad(reason: str) -> EarlyReply:
     return refusal(400, f"Bad Request: {reason}")
 
 
 class TelegramStandIn(StandIn):
     """One bot, its owner (who has started it), and one forum group of which it is an admin."""
 
+    reason_key = "description"
+
     def __init__(self, bot_id: int = 7000000001) -> None:
         super().__init__()
         self.token = f"{bot_id}:{secrets.token_urlsafe(26)}"
         self.bot: Json = {"id": bot_id, "is_bot": True, "first_name": "Andon", "username": "andon_bot"}
-        self.group = Chat(-1001234567890)
+        self.group = TelegramChat(-1001234567890)
         self.next_update_id = 500
         self.webhook = False
-        self.privacy_mode = False
-        self.presses: dict[str, Press] = {}
-        self.refused: list[str] = []  # each call that broke a rule, as opposed to an injected fault
+        self.limits_rates = True
+        self.presses: dict[str, TelegramPress] = {}
         self._chats = {self.group.id: self.group}
         self._updates: list[tuple[float, Json]] = []
         self._allowed: list[str] = []
-        self._poller: Call | None = None
+        self._poller: ReceivedCall | None = None
         self._files: dict[str, bytes] = {}
         self.owner = self.person("Ada")
         self.owner.chat.refusal = None
@@ -77,12 +78,12 @@ class TelegramStandIn(StandIn):
         table = {"token": self.token, "api_url": self.url, "owner": self.owner.id} | settings
         return tomlkit.dumps({"chat": {"telegram": {key: value for key, value in table.items() if value is not None}}})
 
-    def person(self, name: str) -> Person:
+    def person(self, name: str) -> TelegramPerson:
         """Someone new, who has not started the bot."""
         with self._changed:
-            chat = Chat(5000000000 + len(self._chats), refusal="bot can't initiate conversation with a user")
+            chat = TelegramChat(5000000000 + len(self._chats), refusal="bot can't initiate conversation with a user")
             self._chats[chat.id] = chat
-        return Person(self, chat.id, name, chat)
+        return TelegramPerson(self, chat.id, name, chat)
 
     @property
     def unconfirmed(self) -> int:
@@ -97,7 +98,9 @@ class TelegramStandIn(StandIn):
                 self.next_update_id += 1
                 self._changed.notify_all()
 
-    def post(self, person: Person, text: str, content: Json, reply_to: Message | None = None) -> Message:
+    def post(
+        self, person: TelegramPerson, text: str, content: Json, reply_to: TelegramMessage | None = None
+    ) -> TelegramMessage:
         if utf16_units(text) > MAX_TEXT_UNITS:
             raise ValueError(f"no Telegram client sends more than {MAX_TEXT_UNITS} characters in one message")
         with self._changed:
@@ -106,15 +109,13 @@ class TelegramStandIn(StandIn):
             if reply_to and (reply_to.chat, reply_to.topic) == (person.chat, person.topic):
                 body["reply_to_message"] = reply_to.wire()
             elif person.topic:
-                opening = Message(person.topic, person.chat, person.topic, person.wire(), message.date).wire()
+                opening = TelegramMessage(person.topic, person.chat, person.topic, person.wire(), message.date).wire()
                 body["reply_to_message"] = opening | {"forum_topic_created": {"name": "Topic", "icon_color": 7322096}}
             if reply_to and (reply_to.chat, reply_to.topic) != (person.chat, person.topic):
                 body = reply_to.from_elsewhere() | body
-            for_bot = text.startswith("/") or (reply_to and reply_to.sender["is_bot"])
             if person.chat is not self.group:
                 person.chat.refusal = None
-            if person.chat is not self.group or for_bot or not self.privacy_mode:
-                self.push({"message": body})
+            self.push({"message": body})
         return message
 
     def store(self, content: bytes) -> Json:
@@ -125,16 +126,9 @@ class TelegramStandIn(StandIn):
     def _describe(self, file_id: str) -> Json:
         return {"file_id": file_id, "file_unique_id": file_id[:12], "file_size": len(self._files[file_id])}
 
-    def _handle(self, call: Call) -> Reply:
-        try:
-            return self._route(call)
-        except Reply as reply:
-            self.refused.append(reply.body["description"])
-            raise
-
-    def _route(self, call: Call) -> Reply:
+    def _route(self, call: ReceivedCall) -> Json | bytes:
         if call.path == f"/file/bot{self.token}/voice/{call.method}" and call.method in self._files:
-            return Reply(self._files[call.method])
+            return self._files[call.method]
         methods = {
             "getMe": lambda _: self.bot,
             "getUpdates": lambda form: self._get_updates(call, form),
@@ -147,9 +141,9 @@ class TelegramStandIn(StandIn):
             raise refusal(404, "Not Found")
         if call.path != f"/bot{self.token}/{call.method}":
             raise refusal(401, "Unauthorized")
-        return Reply({"ok": True, "result": methods[call.method](call.query | dict(parse_qsl(call.body.decode())))})
+        return {"ok": True, "result": methods[call.method](call.query | dict(parse_qsl(call.body.decode())))}
 
-    def _get_updates(self, call: Call, form: Json) -> list[Json]:
+    def _get_updates(self, call: ReceivedCall, form: Json) -> list[Json]:
         if self.webhook:
             raise refusal(409, "Conflict: can't use getUpdates method while webhook is active; use deleteWebhook")
         if "allowed_updates" in form:
@@ -202,7 +196,7 @@ class TelegramStandIn(StandIn):
             raise _bad("file is too big")
         return self._describe(file_id) | {"file_path": f"voice/{file_id}"}
 
-    def _chat(self, form: Json) -> Chat:
+    def _chat(self, form: Json) -> TelegramChat:
         chat = next((chat for chat in self._chats.values() if str(chat.id) == form.get("chat_id")), None)
         if not chat:
             raise _bad("chat not found")
@@ -213,7 +207,9 @@ class TelegramStandIn(StandIn):
             raise refusal(403, f"Forbidden: {chat.refusal}")
         return chat
 
-    def _spend(self, chat: Chat) -> None:
+    def _spend(self, chat: TelegramChat) -> None:
+        if not self.limits_rates:
+            return
         everywhere = sorted(at for other in self._chats.values() for at in other.sent_at[-OVERALL_RATE[0] :])
         own_rate = GROUP_RATE if chat is self.group else PRIVATE_RATE
         for times, (count, window_s) in ((chat.sent_at, own_rate), (everywhere, OVERALL_RATE)):

@@ -21,11 +21,11 @@ def entity(text: str, piece: str, kind: str, **fields: str) -> Json:
 
 
 @dataclass
-class Message:
+class TelegramMessage:
     """As it stands in the chat now, so an edit changes it."""
 
     id: int
-    chat: "Chat" = field(repr=False)
+    chat: "TelegramChat" = field(repr=False)
     topic: int | None
     sender: Json = field(repr=False)
     date: int = field(repr=False)
@@ -53,10 +53,10 @@ class Message:
 
 
 @dataclass
-class Chat:
+class TelegramChat:
     id: int
     topics: set[int] = field(default_factory=set)
-    messages: list[Message] = field(default_factory=list)
+    messages: list[TelegramMessage] = field(default_factory=list)
     refusal: str | None = None  # why the bot may not write here
     migrated_to: int | None = None
     sent_at: list[float] = field(default_factory=list)
@@ -66,14 +66,16 @@ class Chat:
             return {"id": self.id, "type": "private"}
         return {"id": self.id, "type": "supergroup", "title": "Workshop", "is_forum": True}
 
-    def add(self, sender: Json, topic: int | None, now: float, text: str, content: Json | None = None) -> Message:
-        message = Message(len(self.messages) + 1000, self, topic, sender, int(now), text, content=content or {})
+    def add(
+        self, sender: Json, topic: int | None, now: float, text: str, content: Json | None = None
+    ) -> TelegramMessage:
+        message = TelegramMessage(len(self.messages) + 1000, self, topic, sender, int(now), text, content=content or {})
         self.messages.append(message)
         return message
 
 
 @dataclass
-class Press:
+class TelegramPress:
     id: str
     at: float
     answer: str | None = None
@@ -84,23 +86,23 @@ class Press:
 
 
 @dataclass(frozen=True)
-class Person:
+class TelegramPerson:
     """Someone in one chat: their own with the bot, or by `in_group` a topic of the group."""
 
     service: "TelegramStandIn" = field(repr=False)
     id: int
     name: str
-    chat: Chat = field(repr=False)
+    chat: TelegramChat = field(repr=False)
     topic: int | None = None
 
-    def in_group(self, topic: int | None = None) -> "Person":
+    def in_group(self, topic: int | None = None) -> "TelegramPerson":
         """The topic is created if it is new."""
         if topic:
             self.service.group.topics.add(topic)
         return replace(self, chat=self.service.group, topic=topic)
 
     @property
-    def received(self) -> list[Message]:
+    def received(self) -> list[TelegramMessage]:
         """What the bot has sent here."""
         return [message for message in self.chat.messages if message.sender["is_bot"] and message.topic == self.topic]
 
@@ -108,7 +110,7 @@ class Person:
     def texts(self) -> list[str]:
         return [message.text for message in self.received]
 
-    def wait_for(self, text: str, *, after: Message | None = None) -> Message:
+    def wait_for(self, text: str, *, after: TelegramMessage | None = None) -> TelegramMessage:
         """The bot's first message here that holds the text."""
         first = after.id + 1 if after else 0
         return until(
@@ -117,45 +119,47 @@ class Person:
             seen=lambda: self.texts,
         )
 
-    def say(self, text: str = "", *, reply_to: Message | None = None, **content: Any) -> Message:
+    def say(self, text: str = "", *, reply_to: TelegramMessage | None = None, **content: Any) -> TelegramMessage:
         """`content` is fields of the Bot API's Message, such as `entities`, or `rich_message` in place of a text."""
         return self.service.post(self, text, content, reply_to)
 
-    def paste(self, text: str, app: str = "desktop", *, reply_to: Message | None = None) -> list[Message]:
+    def paste(
+        self, text: str, app: str = "desktop", *, reply_to: TelegramMessage | None = None
+    ) -> list[TelegramMessage]:
         return [self.say(part, reply_to=reply_to) for part in cut(text, app)]
 
-    def quote(self, message: Message, piece: str, text: str) -> Message:
+    def quote(self, message: TelegramMessage, piece: str, text: str) -> TelegramMessage:
         """Reply to a selected piece of a message."""
         position = utf16_units(message.text[: message.text.index(piece)])
         return self.say(text, reply_to=message, quote={"text": piece, "position": position, "is_manual": True})
 
-    def speak(self, recording: bytes, *, reply_to: Message | None = None, **content: Any) -> Message:
+    def speak(self, recording: bytes, *, reply_to: TelegramMessage | None = None, **content: Any) -> TelegramMessage:
         voice = self.service.store(recording) | {"duration": 2, "mime_type": "audio/ogg"}
         return self.say(reply_to=reply_to, voice=voice, **content)
 
-    def send_photo(self, **content: Any) -> Message:
+    def send_photo(self, **content: Any) -> TelegramMessage:
         return self.say(photo=[self.service.store(b"photo") | {"width": 90, "height": 90}], **content)
 
-    def forward(self, *messages: Message, comment: str = "") -> Message:
+    def forward(self, *messages: TelegramMessage, comment: str = "") -> TelegramMessage:
         """A comment is a message of its own, which goes first. Return the last message."""
         if comment:
             self.say(comment)
         copies = [(each.text, {"forward_origin": each.origin()} | each.content) for each in messages]
         return [self.service.post(self, text, content) for text, content in copies][-1]
 
-    def draft(self, text: str = "", **content: Any) -> Message:
+    def draft(self, text: str = "", **content: Any) -> TelegramMessage:
         """A message of theirs in some chat that the bot is not in, for someone to forward or reply to."""
-        return Chat(self.id).add(self.wire(), None, self.service.now(), text, content)
+        return TelegramChat(self.id).add(self.wire(), None, self.service.now(), text, content)
 
-    def edit(self, message: Message, text: str) -> None:
+    def edit(self, message: TelegramMessage, text: str) -> None:
         message.text, message.edited = text, True
         self.service.push({"edited_message": message.wire() | {"edit_date": int(self.service.now())}})
 
-    def press(self, message: Message, label: str = "", *, data: str = "") -> Press:
+    def press(self, message: TelegramMessage, label: str = "", *, data: str = "") -> TelegramPress:
         """Press the button whose label holds `label`. `data` is for a phone that still shows a button since removed."""
         if not data:
             [data] = [value for shown, value in message.buttons.items() if label.lower() in shown.lower()]
-        press = Press(str(secrets.randbits(62)), self.service.now())
+        press = TelegramPress(str(secrets.randbits(62)), self.service.now())
         self.service.presses[press.id] = press
         query = {"id": press.id, "from": self.wire(), "message": message.wire(), "chat_instance": "1", "data": data}
         self.service.push({"callback_query": query})

@@ -20,8 +20,8 @@ import tomlkit
 from gateway.chat.wechat.credentials import Credentials
 from gateway.home import Home
 from hil.bench.waiting import until
-from hil.chat.server import Call, Reply, StandIn, utf16_units
-from hil.chat.wechat_people import TEXT, Json, Message, Person, QrCode
+from hil.chat.server import EarlyReply, ReceivedCall, StandIn, utf16_units
+from hil.chat.wechat_people import TEXT, Json, QrCode, WeChatMessage, WeChatPerson
 
 MAX_TEXT_UNITS = 4000
 REPLIES_PER_MESSAGE = 10
@@ -29,16 +29,18 @@ REPLY_WINDOW_S = 24 * 3600
 MAX_WRONG_DIGITS = 3
 
 
-def failure(code: int, reason: str) -> Reply:
-    return Reply({"ret": code, "errmsg": reason})
+def failure(code: int, reason: str) -> EarlyReply:
+    return EarlyReply({"ret": code, "errmsg": reason})
 
 
-def session_expired() -> Reply:
-    return Reply({"errcode": -14, "errmsg": "session timeout"})
+def session_expired() -> EarlyReply:
+    return EarlyReply({"errcode": -14, "errmsg": "session timeout"})
 
 
 class WeChatStandIn(StandIn):
     """One bot and its owner. A batch is handed out once, and a send that is repeated is shown twice."""
+
+    reason_key = "errmsg"
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,9 +50,8 @@ class WeChatStandIn(StandIn):
         self.poll_s = 35.0
         self.replies_per_message = REPLIES_PER_MESSAGE
         self.codes: list[QrCode] = []
-        self.refused: list[str] = []  # each call that broke a rule, as opposed to an injected fault
         self.handed_out = 0  # messages that were written into a poll's reply, whether or not it was read
-        self._people: dict[str, Person] = {}
+        self._people: dict[str, WeChatPerson] = {}
         self._waiting: list[Json] = []
         self._buffers = {"": 0}  # each cursor, with the size of its batch until a poll brings it back
         self._message_ids = count(2**63 + 1)  # a uint64 on the wire, which fits neither a float nor SQLite's integer
@@ -74,8 +75,8 @@ class WeChatStandIn(StandIn):
     def wait_for_code(self, number: int = 1) -> QrCode:
         return until(lambda: self.codes[number - 1 :], f"QR code {number} to be fetched")[0]
 
-    def person(self, name: str) -> Person:
-        return self._people.setdefault(f"{name}@im.wechat", Person(self, f"{name}@im.wechat"))
+    def person(self, name: str) -> WeChatPerson:
+        return self._people.setdefault(f"{name}@im.wechat", WeChatPerson(self, f"{name}@im.wechat"))
 
     @property
     def unconfirmed(self) -> int:
@@ -89,7 +90,7 @@ class WeChatStandIn(StandIn):
             self._waiting.append(message)
             self._changed.notify_all()
 
-    def post(self, person: Person, *items: Json) -> Json:
+    def post(self, person: WeChatPerson, *items: Json) -> Json:
         with self._changed:
             person.context, person.wrote_at = secrets.token_urlsafe(), self.now()
             person.replies_left = self.replies_per_message
@@ -115,14 +116,7 @@ class WeChatStandIn(StandIn):
         self.token, self._buffers = f"{self.bot}:{secrets.token_hex(16)}", {"": 0}
         return self.token
 
-    def _handle(self, call: Call) -> Reply:
-        try:
-            return Reply(self._route(call))
-        except Reply as reply:
-            self.refused.append(reply.body["errmsg"])
-            raise
-
-    def _route(self, call: Call) -> Json:
+    def _route(self, call: ReceivedCall) -> Json:
         _check_headers(call)
         body = json.loads(call.body or "{}")
         match call.verb, call.path.removeprefix("/ilink/bot/"):
@@ -139,15 +133,15 @@ class WeChatStandIn(StandIn):
             case "POST", "getconfig":
                 self._check_session(call, body)
                 return {"ret": 0, "typing_ticket": secrets.token_urlsafe()}
-        raise Reply({"errmsg": "not found"}, 404)
+        raise EarlyReply({"errmsg": "not found"}, 404)
 
-    def _check_session(self, call: Call, body: Json) -> None:
+    def _check_session(self, call: ReceivedCall, body: Json) -> None:
         if not self.token or call.headers["Authorization"] != f"Bearer {self.token}":
             raise session_expired()
         if not body.get("base_info", {}).get("channel_version"):
             raise failure(-1, "no base_info")
 
-    def _code_status(self, call: Call) -> Json:
+    def _code_status(self, call: ReceivedCall) -> Json:
         code = next((code for code in self.codes if code.key == call.query.get("qrcode")), None)
         if not code:
             return {"status": "expired"}
@@ -169,7 +163,7 @@ class WeChatStandIn(StandIn):
         login = {"bot_token": self._new_session(), "ilink_bot_id": self.bot, "ilink_user_id": self.owner.id}
         return {"status": "confirmed", "baseurl": self.base_url} | login
 
-    def _get_updates(self, call: Call, body: Json) -> Json:
+    def _get_updates(self, call: ReceivedCall, body: Json) -> Json:
         self._check_session(call, body)
         if body.get("get_updates_buf") not in self._buffers:
             raise failure(-1, "unknown get_updates_buf")
@@ -206,11 +200,11 @@ class WeChatStandIn(StandIn):
         if not person.replies_left:
             raise failure(-2, "unknown error")
         person.replies_left -= 1
-        person.received.append(sent := Message(next(self._message_ids), text, client_id))
+        person.received.append(sent := WeChatMessage(next(self._message_ids), text, client_id))
         return {"message_id": sent.id}
 
 
-def _check_headers(call: Call) -> None:
+def _check_headers(call: ReceivedCall) -> None:
     headers = call.headers
     sound = headers["iLink-App-Id"] == "bot" and headers.get("iLink-App-ClientVersion", "").isdigit()
     if call.verb == "POST":

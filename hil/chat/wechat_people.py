@@ -17,7 +17,7 @@ Quoting = Literal["svr_id", "msg_id", "text", "nothing"]
 
 
 @dataclass(frozen=True)
-class Message:
+class WeChatMessage:
     """One in a chat, which can be quoted."""
 
     id: int
@@ -48,10 +48,10 @@ class QrCode:
 
 
 @dataclass
-class Person:
+class WeChatPerson:
     service: "WeChatStandIn" = field(repr=False)
     id: str
-    received: list[Message] = field(default_factory=list)
+    received: list[WeChatMessage] = field(default_factory=list)
     context: str | None = None
     wrote_at: float = 0
     replies_left: int = 0
@@ -61,7 +61,7 @@ class Person:
     def texts(self) -> list[str]:
         return [message.text for message in self.received]
 
-    def wait_for(self, text: str, *, skip: int = 0) -> Message:
+    def wait_for(self, text: str, *, skip: int = 0) -> WeChatMessage:
         """The first message that holds the text, after the first `skip` received."""
         return until(
             lambda: next((message for message in self.received[skip:] if text in message.text), None),
@@ -69,11 +69,11 @@ class Person:
             seen=lambda: self.texts,
         )
 
-    def say(self, text: str, *, quote: Message | None = None, selecting: str | None = None) -> Json:
+    def say(self, text: str, *, quote: WeChatMessage | None = None, selecting: str | None = None) -> Json:
         """Returns the message as it is on the wire, for `redeliver`. `selecting` quotes a piece of the message."""
         return self._post({"type": TEXT, "text_item": {"text": text}}, quote, selecting)
 
-    def speak(self, transcript: str | None, *, quote: Message | None = None) -> Json:
+    def speak(self, transcript: str | None, *, quote: WeChatMessage | None = None) -> Json:
         voice: Json = {"media": _media(), "encode_type": SILK, "playtime": 2000}
         return self._post({"type": VOICE, "voice_item": voice | ({"text": transcript} if transcript else {})}, quote)
 
@@ -84,7 +84,7 @@ class Person:
     def send_file(self, name: str) -> Json:
         return self.service.post(self, {"type": FILE, "file_item": {"media": _media(), "file_name": name, "len": "9"}})
 
-    def _post(self, item: Json, quote: Message | None, selecting: str | None = None) -> Json:
+    def _post(self, item: Json, quote: WeChatMessage | None, selecting: str | None = None) -> Json:
         if quote:
             references: dict[Quoting, Json] = {
                 "svr_id": {"svr_id": quote.id},

@@ -1,1 +1,1 @@
-"""Bad minutes that tests and the chaos run give a scratch desk."""
+"""Faults that tests and the chaos run inject: a stepped clock, a damaged database and a full disk."""

@@ -18,7 +18,8 @@ class SteppedClock:
     def __init__(self, file: Path) -> None:
         self._file = file
         self.stepped_s = self.slept_s = 0.0
-        file.write_bytes(self._packed())
+        file.touch()
+        self._publish()
 
     def environment(self, base: Mapping[str, str]) -> dict[str, str]:
         path = os.pathsep.join(filter(None, (str(SITE), base.get("PYTHONPATH"))))
@@ -38,9 +39,6 @@ class SteppedClock:
         """What `time.time()` gives in those processes."""
         return time.time() + self.stepped_s + self.slept_s
 
-    def _packed(self) -> bytes:
-        return struct.pack("dd", self.stepped_s, self.slept_s)
-
     def _publish(self) -> None:
         with self._file.open("r+b") as file:  # in place, since the readers have it mapped
-            file.write(self._packed())
+            file.write(struct.pack("dd", self.stepped_s, self.slept_s))

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 MAX_FILES = 50_000
 
@@ -44,16 +44,13 @@ class SmallDisk:
                 for number in count():
                     (self._ballast / str(number)).touch()
 
-    def free(self) -> None:
-        shutil.rmtree(self._ballast)
-
     @contextmanager
     def full(self, *, names_too: bool = False) -> Iterator[None]:
         self.fill(names_too=names_too)
         try:
             yield
         finally:
-            self.free()
+            shutil.rmtree(self._ballast)
 
 
 @contextmanager

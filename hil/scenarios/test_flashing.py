@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.boards.install import install
+from gateway.nodes.boards.install import install
 
 
 class CablePulled(Exception):
@@ -15,8 +15,8 @@ def test_a_booting_node_can_be_flashed_again_and_so_can_one_whose_copy_was_inter
             raise CablePulled
 
     # The firmware is running, so its watchdog is armed.
-    with desk.node.cable() as port, pytest.raises(CablePulled):
-        install(port, desk.bundle, pull_the_cable)
+    with pytest.raises(CablePulled):
+        install(desk.node.cable(), desk.bundle, pull_the_cable)
     desk.install()
     desk.expect_new_connection(1)
 

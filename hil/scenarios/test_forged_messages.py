@@ -3,6 +3,7 @@ from paho.mqtt.publish import single
 
 from firmware.lib import wire
 from hil.bench.waiting import until
+from host.store.catalogue import NODE_ONLINE
 
 
 def publish(desk, login, topic, payload, retain=False):
@@ -20,7 +21,7 @@ def as_gateway(desk):
 
 
 def dropped(desk):
-    return desk.api.request("GET", "/v1/diagnostics")["dropped_messages"]
+    return desk.api.diagnostics()["dropped_messages"]
 
 
 def test_no_retained_repeated_queued_or_foreign_press_approves_anything(set_up):
@@ -41,7 +42,7 @@ def test_no_retained_repeated_queued_or_foreign_press_approves_anything(set_up):
     beat = desk.network.wires[-1].published()[-1][1]
     _, node_nonce, gateway_nonce, *_ = beat.split()
     forged = wire.Key("00" * 32).seal(up, node_nonce, gateway_nonce, 999, lost.split(b" ", 5)[5])
-    stranger = ("stranger", desk.api.request("POST", "/v1/tokens", {"name": "stranger"})["token"])
+    stranger = ("stranger", desk.api.create_token("stranger")["token"])
     publish(desk, stranger, up, forged)
     for payload in (beat, forged, b"\xff\xfe", b"1 " * 50_000):
         publish(desk, as_node(desk), up, payload)
@@ -68,7 +69,7 @@ def test_a_node_drops_and_counts_what_is_not_the_gateways_fresh_word(set_up):
         publish(desk, as_gateway(desk), down, payload)
     until(lambda: desk.telemetry()["dropped"] == before + 5, "five dropped messages", seen=desk.telemetry)
     desk.node.expect_light(0, "done")
-    assert len(desk.events("online")) == 1
+    assert len(desk.events(NODE_ONLINE)) == 1
 
     publish(desk, as_gateway(desk), down, old_frame, retain=True)
     desk.node.reset()
@@ -80,7 +81,7 @@ def test_a_node_drops_and_counts_what_is_not_the_gateways_fresh_word(set_up):
 def test_a_removed_node_loses_its_login_and_its_key(desk):
     login, said = as_node(desk), desk.network.wires[-1].published()[-1][1]
 
-    desk.api.request("DELETE", f"/v1/nodes/{desk.id}")
+    desk.api.remove_node(desk.id)
 
     desk.node.expect_text("login refused")
     with pytest.raises(Exception, match=r"(?i)not authori"):

@@ -1,9 +1,13 @@
 import signal
+from contextlib import closing
 from itertools import pairwise, permutations
 
-from gateway.nodes.bundle import Wifi
+import pytest
+
+from gateway.nodes.bundle import WifiLogin
 from hil.bench.proxy import Proxy
 from hil.bench.waiting import until
+from host.store.catalogue import NODE_OFFLINE, NODE_ONLINE
 
 TLS = "[mqtt]\ntls_port = 0"
 
@@ -12,10 +16,11 @@ def test_a_node_returns_after_each_broker_restart_and_still_takes_commands(desk)
     for connections in range(1, 4):
         desk.gateway.broker_process().kill()
         desk.expect_new_connection(connections)
-        desk.api.request("POST", f"/v1/nodes/{desk.id}/identify")
+        desk.api.command_node(desk.id, "identify")
     desk.prove_alive()
 
 
+@pytest.mark.lasts(20)
 def test_a_silently_dead_socket_is_noticed_at_both_ends_while_lights_and_buttons_stay_live(desk):
     ask = desk.ask("ls unheard")
     desk.node.read("ls unheard")
@@ -33,19 +38,21 @@ def test_a_silently_dead_socket_is_noticed_at_both_ends_while_lights_and_buttons
     assert desk.outcome(ask) == "denied"
 
 
+@pytest.mark.lasts(35)
 def test_an_idle_node_stays_online_for_three_keepalives_and_its_packet_ids_wrap_to_one(set_up):
     desk = set_up()
 
     until(lambda: desk.telemetry()["uptime_s"] > 32, "three keepalives to pass", 90)
 
-    assert (len(desk.events("online")), desk.events("offline")) == (1, [])
+    assert (len(desk.events(NODE_ONLINE)), desk.events(NODE_OFFLINE)) == (1, [])
     packet_ids = [packet_id for packet_id, _ in desk.network.wires[-1].published()]
     assert packet_ids[:4] == [65534, 65535, 1, 2]
 
 
+@pytest.mark.lasts(25)
 def test_a_refused_login_is_reported_and_backed_off(set_up):
     desk = set_up("screen", flash=False)
-    desk.api.request("DELETE", f"/v1/nodes/{desk.id}")
+    desk.api.remove_node(desk.id)
     desk.install()
 
     desk.node.expect_text("login refused")
@@ -55,6 +62,7 @@ def test_a_refused_login_is_reported_and_backed_off(set_up):
     assert max(pauses_s) > 4
 
 
+@pytest.mark.lasts(15)
 def test_a_node_rejoins_after_a_wifi_outage(set_up):
     desk = set_up("lights", "screen", "press", "access_point")
 
@@ -70,7 +78,7 @@ def test_a_node_rejoins_after_a_wifi_outage(set_up):
 
 def test_a_node_joins_once_its_wrong_password_has_become_right(set_up):
     desk = set_up("screen", "access_point", flash=False)
-    desk.pair(wifi=Wifi(desk.plan.wifi.ssid, "the next password"))
+    desk.pair(wifi=WifiLogin(desk.plan.wifi.ssid, "the next password"))
     desk.install()
     desk.node.expect_text("wrong Wi-Fi")
 
@@ -85,7 +93,7 @@ def test_a_node_comes_back_after_a_soft_reset_and_a_commanded_reboot(set_up):
 
     desk.node.soft_reset()
     assert desk.expect_new_connection(1)["reset_cause"] == "soft reset"
-    desk.api.request("POST", f"/v1/nodes/{desk.id}/reboot")
+    desk.api.command_node(desk.id, "reboot")
     assert desk.expect_new_connection(2)["reset_cause"] == "hard reset"
     desk.prove_alive()
 
@@ -102,7 +110,7 @@ def test_a_node_follows_its_gateways_local_name_to_a_new_address(set_up):
     desk.node.expect_light(0, "no link")
     desk.node.expect_refusal("approve")
 
-    with Proxy("127.0.0.2", desk.gateway.runtime["mqtt_port"], desk.network.port):
+    with closing(Proxy("127.0.0.2", desk.gateway.runtime["mqtt_port"], desk.network.port)):
         desk.node.set_host("desk.local", "127.0.0.2")
         desk.expect_new_connection(1)
         desk.prove_alive()
@@ -114,7 +122,7 @@ def test_tls_hides_the_link_and_refuses_another_authority(set_up):
     seen = b"".join(wire.up + wire.down for wire in desk.network.wires)
     assert seen.startswith(b"\x16\x03") and b"still-here" not in seen and desk.id.encode() not in seen
 
-    port = desk.api.request("GET", "/v1/broker")["tls_port"]
+    port = desk.api.broker()["tls_port"]
     desk.gateway.stop()
     desk.gateway.hold_port(port)
     (desk.gateway.home.broker / "ca.pem").unlink()
@@ -125,6 +133,7 @@ def test_tls_hides_the_link_and_refuses_another_authority(set_up):
     desk.expect_state("offline")
 
 
+@pytest.mark.lasts(20)
 def test_a_node_that_dies_without_a_word_is_offline_within_20_s_and_returns(set_up):
     desk = set_up("power")
     desk.network.fall_silent()
@@ -137,6 +146,7 @@ def test_a_node_that_dies_without_a_word_is_offline_within_20_s_and_returns(set_
     assert desk.expect_new_connection(1)["reset_cause"] == "power on"
 
 
+@pytest.mark.lasts(35)
 def test_a_killed_gateway_shows_as_no_link_within_35_s_and_the_picture_returns(desk):
     desk.api.report("agent", "one", "done")
     desk.node.expect_light(0, "done")
@@ -150,6 +160,7 @@ def test_a_killed_gateway_shows_as_no_link_within_35_s_and_the_picture_returns(d
     desk.prove_alive()
 
 
+@pytest.mark.lasts(25)
 def test_the_same_picture_returns_after_restarts_in_every_order(set_up):
     desk = set_up("lights", "screen", "press", "reset")
     desk.api.report("agent", "other", "error")
@@ -167,7 +178,7 @@ def test_the_same_picture_returns_after_restarts_in_every_order(set_up):
 
     for order in permutations((restart_broker, restart_gateway, desk.node.reset)):
         for restart in order:
-            connections = len(desk.events("online"))
+            connections = len(desk.events(NODE_ONLINE))
             restart()
         desk.expect_new_connection(connections)
         desk.node.expect_light(0, "error")

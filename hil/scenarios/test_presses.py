@@ -1,6 +1,7 @@
 import time
 
 from hil.bench.waiting import until
+from host.store.catalogue import NODE_REFUSED
 
 
 def test_a_press_answers_the_ask_on_the_screen(desk, tmp_path):
@@ -71,7 +72,7 @@ def test_a_hold_that_began_on_one_ask_does_not_allow_another(set_up):
     desk.node.read("sudo first")
 
     desk.node.set_button("approve", True)
-    desk.api.request("POST", f"/v1/asks/{first}/release")
+    desk.api.release_ask(first)
     desk.node.expect_text("sudo second")
     desk.node.press("approve", 2300)
 
@@ -123,7 +124,7 @@ def test_a_bare_board_only_denies_until_its_owner_lets_it_allow_blind(set_up):
     assert desk.outcome(ask) == "denied"
     desk.node.expect_light(0, "working")
 
-    desk.api.request("PATCH", f"/v1/nodes/{desk.id}", {"blind_allow": True})
+    desk.api.configure_node(desk.id, blind_allow=True)
     ask, other = desk.ask("make build"), desk.ask("make test", session="two")
     desk.node.read()
     desk.node.expect_refusal("main", 1300)
@@ -147,7 +148,7 @@ def test_a_node_whose_screen_has_failed_allows_nothing_until_it_is_back(set_up):
     desk.node.read()
 
     desk.node.expect_refusal("approve")
-    assert until(lambda: desk.events("refused"))[-1]["reason"] == "cannot be seen"
+    assert until(lambda: desk.events(NODE_REFUSED))[-1]["reason"] == "cannot be seen"
 
     desk.node.plug_screen()
     desk.node.read("ls unseen")

@@ -5,7 +5,7 @@ import tomlkit
 from paho.mqtt import publish
 
 from hil.bench.waiting import until
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 
 SOURCES = {
     "webhook": {"signature": "gitlab", "secret": "hush"},
@@ -37,15 +37,17 @@ def test_every_source_works_with_every_action(set_up):
     login = {"username": "owner", "password": gateway.home.owner_token.read_text().strip()}
     messages = [(f"andon/clients/owner/routes/mqtt-{action}", "go", 1, False) for action in ACTIONS]
     publish.multiple(messages, "127.0.0.1", gateway.runtime["mqtt_port"], auth=login)
-    with httpx.Client(base_url=f"http://127.0.0.1:{gateway.runtime['webhook_port']}", trust_env=False) as http:
+    with httpx.Client(
+        base_url=f"http://127.0.0.1:{gateway.runtime['webhook_port']}", trust_env=False, verify=False
+    ) as http:
         for action in ACTIONS:
             http.post(f"/webhooks/webhook-{action}", json={}, headers={"X-Gitlab-Token": "hush"}, timeout=60)
 
     def missing():
-        with Mailroom(gateway.home.team_db) as room:
-            seen = {message.text for message in room.history("web", limit=1000)}
+        with LocalMail(gateway.home.team_db) as mail:
+            seen = {message.text for message in mail.history("web", limit=1000)}
         seen |= {job["result"] for job in api.jobs()}
-        seen |= {entry["text"] for entry in api.items("/v1/memory")}
+        seen |= {entry["text"] for entry in api.export_memory()}
         seen |= {session["detail"] for session in api.sessions()}
         return {f"{action} by {source}" for source, action in product(SOURCES, ACTIONS.keys() - {"notify"})} - seen
 

@@ -24,7 +24,7 @@ performance.now = () => stopwatch.stoppedAt ?? running();
 COUNT_CLICKS = "window.clicks = 0; addEventListener('click', () => clicks++, true);"
 
 
-class Visitor:
+class BrowserUser:
     def __init__(self, context):
         self.context, self.faults, self.posts = context, [], []
         context.set_default_timeout(PATIENCE_S * 1000)
@@ -127,7 +127,7 @@ def decide(card, label):
     expect(card).to_have_count(0)
 
 
-def posts(visitor, page):
+def posts(user, page):
     """All that the page has sent so far."""
     page.evaluate("fetch('dashboard/entry').then(() => null)")  # the browser tells of requests in order
-    return visitor.posts
+    return user.posts

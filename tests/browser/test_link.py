@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 from gateway.web.links import new_link
 from hil.bench.waiting import until
-from host.errors import AndonError
-from tests.browser.visitor import PATIENCE_S, button, decide, go, press, region
-from tests.gateway.workers.conftest import site_in
+from host.base.errors import AndonError
+from tests.browser.browser_user import PATIENCE_S, button, decide, go, press, region
+from tests.gateway.workers.conftest import cluster_in
 
 
 def headline(page):
@@ -23,6 +23,7 @@ def expect_no_link(page):
     expect(page.get_by_role("main")).to_be_hidden()
 
 
+@pytest.mark.gateway_process
 def test_a_killed_gateway_shows_no_old_state_and_the_page_comes_back_by_itself(page, gateway):
     gateway.client.report("claude", "shop", "done")
     expect(page).to_have_title("1 session is done · Andon")
@@ -36,10 +37,11 @@ def test_a_killed_gateway_shows_no_old_state_and_the_page_comes_back_by_itself(p
     expect(page.get_by_label("Prompt")).to_have_value("half a thought")
 
 
-def test_a_hung_gateway_is_noticed_and_ages_ignore_the_browsers_clock(visitor, gateway):
-    visitor.context.clock.install(time="2001-01-01")
+@pytest.mark.gateway_process
+def test_a_hung_gateway_is_noticed_and_ages_ignore_the_browsers_clock(user, gateway):
+    user.context.clock.install(time="2001-01-01")
     gateway.client.report("claude", "shop", "done", at=gateway.client.request("GET", "/v1/whoami")["now"] - 3 * 3600)
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     expect(region(page, "Sessions")).to_contain_text("3 h ago")
     gateway.process.send_signal(signal.SIGSTOP)
     until(lambda: page.clock.run_for(5000) or page.title().startswith("No link"), "the page to give up", PATIENCE_S)
@@ -67,12 +69,12 @@ def test_a_tab_in_the_background_holds_no_stream_and_keeps_its_title_true(page, 
     expect(page.get_by_role("main")).to_have_css("opacity", "1")
 
 
-def test_a_link_signs_in_one_browser_and_two_gateways_keep_their_own_sign_ins(new_visitor, start_gateway):
+def test_a_link_signs_in_one_browser_and_two_gateways_keep_their_own_sign_ins(new_user, start_gateway):
     one, other = start_gateway('host = "one"'), start_gateway('host = "other"')
-    owner, link = new_visitor(), new_link(one.client).url
+    owner, link = new_user(), new_link(one.client).url
     first = owner.open(link)
     expect(first.get_by_text("Live on one")).to_be_visible()
-    late = new_visitor().open(link)
+    late = new_user().open(link)
     expect(late.get_by_role("alert")).to_contain_text("this link was used already")
 
     second = owner.sign_in(other)
@@ -91,10 +93,10 @@ def test_a_link_signs_in_one_browser_and_two_gateways_keep_their_own_sign_ins(ne
     assert late.goto(one.client.url.replace("127.0.0.1", "rebound.test")).status == 421
 
 
-def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(visitor, start_gateway, tmp_path):
+def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(user, start_gateway, tmp_path):
     gateway = start_gateway("[dashboard]\nwall = true\nwall_port = 0")
     token = gateway.client.request("POST", "/v1/tokens", {"name": "wall", "scope": "read"})["token"]
-    page = visitor.open(f"http://127.0.0.1:{gateway.runtime['wall_port']}")
+    page = user.open(f"http://127.0.0.1:{gateway.runtime['wall_port']}")
     for wrong, complaint in (
         ("nonsense 字", "no token of this gateway"),
         (gateway.home.owner_token.read_text(), "only a read"),
@@ -121,10 +123,10 @@ def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(vis
     expect(headline(page)).to_have_text("Wall display")
 
 
-def test_a_laptop_opens_the_servers_dashboard_through_its_worker(visitor, tmp_path):
-    with site_in(tmp_path.resolve()) as site:
-        laptop = site.add("laptop", "--owner")
-        page = visitor.sign_in(laptop)
+def test_a_laptop_opens_the_servers_dashboard_through_its_worker(user, tmp_path):
+    with cluster_in(tmp_path.resolve()) as cluster:
+        laptop = cluster.add("laptop", "--owner")
+        page = user.sign_in(laptop)
         expect(page.get_by_text("Live on server")).to_be_visible()
         ask = laptop.client.ask("claude", "shop", "Bash", "make deploy")
         decide(page.get_by_role("article").filter(has_text="claude · laptop"), "Allow")
@@ -139,15 +141,15 @@ def test_a_laptop_opens_the_servers_dashboard_through_its_worker(visitor, tmp_pa
         expect(region(page, "Result")).to_contain_text("from afar")
 
         # The sign-in is the worker's: it ends with it, and a new worker of that name does not bring it back.
-        (cookie,) = visitor.context.cookies()
+        (cookie,) = user.context.cookies()
         proof = {
             "Host": laptop.client.url.removeprefix("http://"),
             "Cookie": f"{cookie['name']}={cookie['value']}",
             "Andon-CSRF": page.evaluate("localStorage['andon-secret']"),
         }
         page.close()
-        assert site.client.request("GET", "/v1/whoami", headers=proof)["name"] == "owner@laptop"
-        site.client.request("DELETE", "/v1/workers/laptop")
-        site.invite("laptop", "--owner")
+        assert cluster.client.request("GET", "/v1/whoami", headers=proof)["name"] == "owner@laptop"
+        cluster.client.request("DELETE", "/v1/workers/laptop")
+        cluster.invite("laptop", "--owner")
         with pytest.raises(AndonError, match="not signed in"):
-            site.client.request("GET", "/v1/whoami", headers=proof)
+            cluster.client.request("GET", "/v1/whoami", headers=proof)

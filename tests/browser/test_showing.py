@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visitor import button, card_of, decide, drawn, go, on_both_screens, press, region
+from tests.browser.browser_user import button, card_of, decide, drawn, go, on_both_screens, press, region
 
 pytestmark = on_both_screens
 
@@ -128,11 +128,12 @@ def test_cards_tiles_toasts_and_the_log_tell_two_clones_apart(page, gateway, tmp
     expect(region(page, "Latest decisions")).to_contain_text(f"{clones[1]} on mainslot 1")
 
 
-def test_a_folder_is_shown_from_the_home_folder(visitor, start_gateway, tmp_path, monkeypatch):
+@pytest.mark.gateway_process
+def test_a_folder_is_shown_from_the_home_folder(user, start_gateway, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("HOME", str(tmp_path / "me"))
         gateway = start_gateway()
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     for name in ("me", "meg"):
         gateway.client.ask("claude", name, "Bash", "make", cwd=str(tmp_path / name / "shop"))
     expect(page.get_by_role("article").locator(".folder")).to_have_text(["~/shop", str(tmp_path / "meg/shop")])

@@ -7,14 +7,14 @@ from playwright.sync_api import expect
 
 from hil.bench.waiting import until
 from tests.browser.agents import agents, command, scripted
-from tests.browser.visitor import PATIENCE_S, button, card_of, decide, go, on_both_screens, press, region
+from tests.browser.browser_user import PATIENCE_S, button, card_of, decide, go, on_both_screens, press, region
 
 pytestmark = on_both_screens
 
 
-def test_every_field_of_a_new_job_outlasts_a_change_of_page(visitor, start_gateway, tmp_path):
+def test_every_field_of_a_new_job_outlasts_a_change_of_page(user, start_gateway, tmp_path):
     gateway = start_gateway(agents(tmp_path, one=command("cat"), two=command("cat")))
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     go(page, "Jobs")
     page.get_by_label("Prompt").fill("Tidy up")
     page.get_by_label("Agent").select_option("two")
@@ -93,11 +93,11 @@ def test_keys_that_were_meant_for_a_field_are_no_shortcuts_when_the_link_goes(pa
     assert page.evaluate("location.hash") == "#/jobs"
 
 
-def test_a_reply_to_a_job_that_was_answered_elsewhere_is_kept(visitor, start_gateway, tmp_path):
+def test_a_reply_to_a_job_that_was_answered_elsewhere_is_kept(user, start_gateway, tmp_path):
     turns = [{"say": "Which database should I use?"}, {"say": "It uses SQLite now."}]
     gateway = start_gateway(agents(tmp_path, builder=scripted(tmp_path, turns)))
     job = gateway.client.run("Add a database")
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     page.evaluate("id => location.hash = `#/jobs/${id}`", job["id"])
     page.get_by_label("Your reply").press_sequentially("Postgres ")
     gateway.client.request("POST", f"/v1/jobs/{job['id']}/reply", {"text": "SQLite"})
@@ -108,11 +108,11 @@ def test_a_reply_to_a_job_that_was_answered_elsewhere_is_kept(visitor, start_gat
     expect(button(page, "Send")).to_have_count(0)
 
 
-def test_a_goal_shows_its_agents_question_and_goes_on_with_the_answer(visitor, start_gateway, tmp_path):
+def test_a_goal_shows_its_agents_question_and_goes_on_with_the_answer(user, start_gateway, tmp_path):
     turns = [{"say": "Which database should I use?"}, {"say": "Which port should it use?"}]
     gateway = start_gateway(agents(tmp_path, builder=scripted(tmp_path, turns)))
     gateway.client.get_goal(gateway.client.start_goal("Add a database")["id"], PATIENCE_S)
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     go(page, "Jobs")
     goals = region(page, "Goals")
     expect(goals).to_contain_text("paused")

@@ -4,18 +4,18 @@ import re
 
 from playwright.sync_api import expect
 
-from host.watchdog.book import Book
+from host.watchdog.incident_log import IncidentLog
 from tests.browser.agents import agents, command, scripted
-from tests.browser.visitor import PATIENCE_S, button, go, press, region
+from tests.browser.browser_user import PATIENCE_S, button, go, press, region
 
 MARKUP = "<img src=x onerror=alert(1)><b id=injected>"
 HOSTILE, AS_SHOWN = f"{MARKUP}\x1b[2J\u202e", f"{MARKUP}<ESC>[2J<U+202E>"
 
 
-def test_a_job_from_the_form_shows_its_output_as_it_comes_and_can_be_cancelled(visitor, start_gateway, tmp_path):
+def test_a_job_from_the_form_shows_its_output_as_it_comes_and_can_be_cancelled(user, start_gateway, tmp_path):
     script = "cat; echo; until [ -e go ]; do sleep 0.05; done; echo second; exec sleep 300"
     gateway = start_gateway(agents(tmp_path, slow=command("sh", "-c", script)) + "[jobs]\ntimeout_s = 280")
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     go(page, "Jobs")
     page.get_by_label("Prompt").fill("first")
     page.get_by_label("Folder").fill(str(tmp_path / "missing"))
@@ -36,10 +36,10 @@ def test_a_job_from_the_form_shows_its_output_as_it_comes_and_can_be_cancelled(v
             gateway.client.wait_for_job(gateway.client.cancel_job(job["id"])["id"])
 
 
-def test_charts_budgets_and_the_timeline_show_what_the_jobs_did(visitor, start_gateway, tmp_path):
+def test_charts_budgets_and_the_timeline_show_what_the_jobs_did(user, start_gateway, tmp_path):
     turns = [{"cost": 0.5}, {"error": "no"}, {"cost": 1.25, "tokens": 3000}]
     gateway = start_gateway(agents(tmp_path, paid=scripted(tmp_path, turns), echo=command("cat")))
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     go(page, "Activity")
     for agent in ("paid", "paid", "echo"):
         gateway.client.run("work", agent=agent)
@@ -58,11 +58,11 @@ def test_charts_budgets_and_the_timeline_show_what_the_jobs_did(visitor, start_g
     expect(region(page, "Jobs").get_by_role("listitem")).to_have_count(1)
 
 
-def test_the_pages_controls_reach_the_gateway(visitor, start_gateway, tmp_path, telegram):
+def test_the_pages_controls_reach_the_gateway(user, start_gateway, tmp_path, telegram):
     turns = [{"say": "Which database should I use?"}, {"say": "It uses SQLite now."}]
     gateway = start_gateway(agents(tmp_path, builder=scripted(tmp_path, turns)) + telegram.config())
     gateway.client.run("Add a database")
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     region(page, "Latest jobs").get_by_role("link", name="Add a database").click()
     page.get_by_label("Your reply").fill("SQLite")
     press(button(page, "Send"))
@@ -88,9 +88,9 @@ def test_the_pages_controls_reach_the_gateway(visitor, start_gateway, tmp_path, 
     expect(page.locator("body")).not_to_have_css("background-color", light)
 
 
-def test_text_from_outside_stays_text_on_every_page(visitor, start_gateway, tmp_path):
+def test_text_from_outside_stays_text_on_every_page(user, start_gateway, tmp_path):
     gateway = start_gateway(agents(tmp_path, echo=command("cat")))
-    client, page = gateway.client, visitor.sign_in(gateway)
+    client, page = gateway.client, user.sign_in(gateway)
 
     def expect_as_text(*names):
         for name in names:
@@ -118,15 +118,15 @@ def test_text_from_outside_stays_text_on_every_page(visitor, start_gateway, tmp_
     client.send_message("a #team?", MARKUP, "bob", HOSTILE)
     expect_as_text("Messages")
 
-    book = Book(gateway.home.incidents, "desk")
-    incident = book.begin("disk", "DOWN", HOSTILE, 1)
+    incident_log = IncidentLog(gateway.home.incidents, "desk")
+    incident = incident_log.begin("disk", "DOWN", HOSTILE, 1)
     incident.note(1, "opened", HOSTILE)
-    book.save(incident)
+    incident_log.save(incident)
     go(page, "Board")
     page.get_by_role("link", name="Needs attention").click()
     expect_as_text("Incidents")
     press(button(page, "Mark as seen"))
     expect(button(page, "Mark as seen")).to_have_count(0)
     incident.resolve(61, "there is room")
-    book.save(incident)
+    incident_log.save(incident)
     expect(region(page, "Incidents")).to_contain_text("down for 60 s")

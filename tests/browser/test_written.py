@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.agents import agents, command
-from tests.browser.visitor import button, go, on_both_screens, press, region
+from tests.browser.browser_user import button, go, on_both_screens, press, region
 
 
 def in_tags(text):
@@ -45,10 +45,10 @@ CONTRASTS = """within => {
 
 
 @on_both_screens
-def test_emoji_spaces_colours_and_progress_bars_read_as_meant_everywhere(visitor, start_gateway, tmp_path):
+def test_emoji_spaces_colours_and_progress_bars_read_as_meant_everywhere(user, start_gateway, tmp_path):
     (tmp_path / "said").write_text(WRITTEN, newline="")
     gateway = start_gateway(agents(tmp_path, talker=command("cat", "said")))
-    client, page = gateway.client, visitor.sign_in(gateway)
+    client, page = gateway.client, user.sign_in(gateway)
     page.evaluate("id => location.hash = `#/jobs/${id}`", client.run("talk")["id"])
     assert page.get_by_role("log").text_content().rstrip("\n") == MEANT
     assert region(page, "Result").locator(".long").text_content() == MEANT
@@ -68,18 +68,18 @@ def test_emoji_spaces_colours_and_progress_bars_read_as_meant_everywhere(visitor
 
 
 def test_the_terminal_reads_them_the_same_way():
-    from host.escaping import readable
+    from host.base.escaping import readable
 
     assert readable(WRITTEN) == MEANT
 
 
 @on_both_screens
-def test_colours_are_drawn_and_none_can_hide_text_in_either_theme(visitor, start_gateway, tmp_path):
+def test_colours_are_drawn_and_none_can_hide_text_in_either_theme(user, start_gateway, tmp_path):
     pairs = (f"38;5;{ink};48;5;{paper}" for ink in range(0, 256, 15) for paper in (ink, 16, 231))
     codes = ["31", "32", "38:2::0:0:255", *pairs, "30;40", "97;107", "2;8", "7;37", "38;2;255;255;255;48;2;255;255;255"]
     (tmp_path / "said").write_text("".join(f"\x1b[{code}mword\x1b[0m " for code in codes))
     gateway = start_gateway(agents(tmp_path, talker=command("cat", "said")))
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     page.evaluate("id => location.hash = `#/jobs/${id}`", gateway.client.run("talk")["id"])
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)

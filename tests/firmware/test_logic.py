@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from firmware.lib import wire
-from gateway.programs import MICROPYTHON, locate
+from gateway.system.programs import MICROPYTHON, locate
 
 ROOT = Path(__file__).parents[2]
 MODULES = [f"tests.firmware.logic.{path.stem}" for path in sorted(Path(__file__).parent.glob("logic/*_checks.py"))]

@@ -4,10 +4,11 @@ import subprocess
 from itertools import pairwise
 from pathlib import Path
 
+import pytest
 from hypothesis import strategies as st
 
 from firmware.lib import packets
-from gateway.programs import MICROPYTHON, locate
+from gateway.system.programs import MICROPYTHON, locate
 from tests.properties import for_all
 
 MAX_BYTES = 200
@@ -40,11 +41,13 @@ def expected(sent):
     return [(first, body if len(body) <= MAX_BYTES else None) for first, body in sent]
 
 
+@pytest.mark.slow
 @for_all(200, sent=PACKETS, cuts=CUTS)
 def test_packets_come_out_whole_and_oversized_ones_are_passed_over(sent, cuts):
     assert parse(pieces(b"".join(encode(*packet) for packet in sent), cuts)) == expected(sent)
 
 
+@pytest.mark.slow
 @for_all(40, sent=PACKETS, cuts=CUTS)
 def test_micropython_parses_them_too(sent, cuts):
     code = (

@@ -1,7 +1,6 @@
 import re
-import subprocess
-import sys
 
+import mpy_cross
 import pytest
 
 from gateway.nodes.release import SOURCE
@@ -15,7 +14,7 @@ EMULATOR = re.compile(r"emulat|simulat|\bsim\b|\bunix\b|linux|sys\.platform|sys\
 @pytest.mark.parametrize("name", FILES)
 def test_file_compiles_for_a_board(name, tmp_path):
     compiled = tmp_path / "out.mpy"
-    subprocess.run([sys.executable, "-m", "mpy_cross", "-o", compiled, SOURCE / name], check=True, timeout=60)
+    assert mpy_cross.run("-o", compiled, SOURCE / name).wait(60) == 0
     assert compiled.read_bytes().startswith(b"M")
 
 

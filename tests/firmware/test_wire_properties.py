@@ -26,6 +26,7 @@ def test_a_sealed_message_comes_out_as_it_went_in(body, key, topic, counter):
     assert json.dumps(opened.message).encode() == body
 
 
+@pytest.mark.slow
 @for_all(200, body=MESSAGES, at=st.integers(0, 200), cut=st.integers(0, 70), put=st.binary(max_size=3))
 def test_any_change_to_a_message_is_rejected(body, at, cut, put):
     sealed = channel().seal(body)

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from gateway.scratch import ScratchGateway
 from hil.faults.disk import SmallDisk
+from tests.support.gateways import GatewayProcess
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def start_gateway(disk, tmp_path):
     with ExitStack() as stack:
 
         def start(config=""):
-            gateway = ScratchGateway(disk.folder / "home", config)
+            gateway = GatewayProcess(disk.folder / "home", config)
             gateway.log = tmp_path / "serve.log"
             return stack.enter_context(gateway)
 

@@ -9,11 +9,11 @@ import httpx
 import pytest
 
 from gateway.client import Unavailable
-from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
 from tests import repositories
 from tests.gateway.webhooks.test_webhooks import route, sign
 from tests.repositories import git
+from tests.support.gateways import GatewayProcess
 
 SHELL = 'agents.sh = {driver = "command", command = ["sh"]}\n'
 
@@ -28,7 +28,9 @@ def test_acknowledged_webhook_jobs_wait_for_room_and_run_once(start_gateway, dis
     def send(number):
         body = json.dumps({"number": number}).encode()
         url = f"http://127.0.0.1:{gateway.runtime['webhook_port']}/webhooks/ci"
-        return httpx.post(url, content=body, headers=sign("github", body), trust_env=False, timeout=60).json()["job"]
+        return httpx.post(
+            url, content=body, headers=sign("github", body), trust_env=False, verify=False, timeout=60
+        ).json()["job"]
 
     gateway.run("pause", "on")
     jobs = [send(number) for number in range(20)]
@@ -74,7 +76,7 @@ def test_a_checkout_waits_for_room_in_its_repository_and_can_be_cancelled_meanwh
     git(repository, "add", ".")
     git(repository, "commit", "-m", "Large")
     (spare := disk.folder / "spare").write_bytes(bytes(4 * 1024 * 1024))
-    with ScratchGateway(tmp_path / "home", SHELL) as gateway:
+    with GatewayProcess(tmp_path / "home", SHELL) as gateway:
         with disk.full():
             spare.unlink()  # room to begin a checkout, and not to finish it
             jobs = [gateway.client.submit("wc -c < large", cwd=str(repository), worktree=True) for _ in range(2)]

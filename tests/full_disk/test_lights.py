@@ -10,17 +10,17 @@ from contextlib import ExitStack, contextmanager, suppress
 import httpx
 import pytest
 
-from gateway.boards.hardware import resolve
 from gateway.client import AndonError, Client, Unavailable
-from gateway.emulator.board import EmulatedBoard
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
+from gateway.nodes.boards.hardware import resolve
+from gateway.nodes.emulator.board import EmulatedBoard
 from hil.bench.waiting import PATIENCE_S, until
 from hil.chat.telegram import TelegramStandIn
 from hil.faults.clock import SteppedClock
-from tests.gateway.hooks.payloads import run_hook
-from tests.gateway.mqtt.test_home_assistant import ENABLED, listening
+from tests.gateway.hook.payloads import run_hook
 from tests.gateway.nodes.running import node_of, online_board, until_online
-from tests.gateway.workers.conftest import site_in
+from tests.gateway.nodes.test_home_assistant import ENABLED, listening
+from tests.gateway.workers.conftest import cluster_in
 
 QUESTION = {"tool_name": "AskUserQuestion", "tool_input": {}}
 
@@ -210,11 +210,11 @@ def test_a_node_that_connects_on_a_full_disk_gets_its_frames_and_is_recorded_lat
 def test_a_workers_session_is_stale_whichever_disk_is_full(disk, tmp_path, process, whose):
     (disk.folder / whose).mkdir()
     (tmp_path / whose).symlink_to(disk.folder / whose)
-    with site_in(tmp_path) as site:
-        laptop = site.add("laptop", "--owner")
+    with cluster_in(tmp_path) as cluster:
+        laptop = cluster.add("laptop", "--owner")
         laptop.client.report("claude", "s", "working", pid=process.pid)
-        shows(site.gateway, s="working")
-        with full(disk, site.gateway) if whose == "server" else disk.full():
+        shows(cluster.gateway, s="working")
+        with full(disk, cluster.gateway) if whose == "server" else disk.full():
             end(process)
-            shows(site.gateway, s="stale")
-        shows(site.gateway, s="offline")
+            shows(cluster.gateway, s="stale")
+        shows(cluster.gateway, s="offline")

@@ -3,19 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
-from gateway.tui.app import Andon
+from gateway.tui.app import AndonApp
+from tests.browser.browser_user import BrowserUser, region
 from tests.browser.chromium import chromium
-from tests.browser.visitor import Visitor, region
 from tests.full_disk.test_lights import end, full, process  # noqa: F401 - a fixture
-from tests.gateway.tui.conftest import PATIENCE_S, Owner
+from tests.gateway.tui.conftest import PATIENCE_S, TuiUser
 
 
 @pytest.fixture
-def visitor():
+def user():
     """A browser for one test, since Playwright holds the event loop that the TUI's test needs."""
     expect.set_options(timeout=PATIENCE_S * 1000)
     with chromium() as browser, browser.new_context() as context:
-        yield Visitor(context)
+        yield BrowserUser(context)
 
 
 def begin(gateway, pid):
@@ -26,18 +26,18 @@ def begin(gateway, pid):
 async def test_the_tui_drops_the_ask_of_a_dead_session_and_shows_it_stale(disk, start_gateway, process):  # noqa: F811
     gateway = start_gateway()
     begin(gateway, process.pid)
-    async with Andon(gateway.home, PATIENCE_S).run_test(size=(160, 30)) as pilot:
-        owner = Owner(pilot)
+    async with AndonApp(gateway.home, PATIENCE_S).run_test(size=(160, 30)) as pilot:
+        owner = TuiUser(pilot)
         await owner.sees("make deploy")
         with full(disk, gateway):
             end(process)
             await owner.until(lambda: "stale" in owner.screen and "make deploy" not in owner.screen)
 
 
-def test_the_dashboard_does_the_same_and_recovers(disk, start_gateway, process, visitor):  # noqa: F811
+def test_the_dashboard_does_the_same_and_recovers(disk, start_gateway, process, user):  # noqa: F811
     gateway = start_gateway()
     begin(gateway, process.pid)
-    page = visitor.sign_in(gateway)
+    page = user.sign_in(gateway)
     tile, allow = region(page, "Sessions").get_by_role("listitem"), page.get_by_role("button", name="Allow")
     expect(allow).to_be_visible()
     with full(disk, gateway):

@@ -1,7 +1,7 @@
 import pytest
 
 from hil.bench.waiting import until
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 
 def health(gateway):

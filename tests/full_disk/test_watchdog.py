@@ -4,30 +4,30 @@ import psutil
 import pytest
 
 from hil.bench.waiting import until
-from tests.gateway.watchdog.ward import Ward
+from tests.gateway.ops.watchdog.watched_home import WatchedHome
 
 
 @pytest.mark.parametrize("restarted", [False, True], ids=["one watchdog", "a second watchdog"])
 def test_a_gateway_that_dies_during_a_long_full_disk_comes_back_with_the_room(disk, tmp_path, restarted):
-    with Ward(disk.folder / "home", "", {"repairs": 1}, tmp_path / "watchdog.log") as ward:
-        ward.gateway.start()
-        ward.start_watchdog()
-        until((reserve := ward.home.incidents / ".reserve").exists)
-        ward.watchdog.suspend()
-        ward.gateway.stop(signal.SIGKILL)
+    with WatchedHome(disk.folder / "home", "", {"repairs": 1}, tmp_path / "watchdog.log") as watched_home:
+        watched_home.gateway.start()
+        watched_home.start_watchdog()
+        until((reserve := watched_home.home.incidents / ".reserve").exists)
+        watched_home.watchdog.suspend()
+        watched_home.gateway.stop(signal.SIGKILL)
         # A start must make SQLite's index anew, and gets no room for that from what it or the watchdog deletes.
-        for index in ward.home.root.rglob("*.db-shm"):
+        for index in watched_home.home.root.rglob("*.db-shm"):
             index.unlink()
-        for number, file in enumerate([reserve, ward.home.runtime, *ward.home.root.rglob("*.db-wal")]):
+        for number, file in enumerate([reserve, watched_home.home.runtime, *watched_home.home.root.rglob("*.db-wal")]):
             (disk.folder / str(number)).hardlink_to(file)
         with disk.full():
-            ward.watchdog.resume()
-            ward.until(lambda: disk.fill() or ward.said("the repair failed"), "its one repair to fail")
+            watched_home.watchdog.resume()
+            watched_home.until(lambda: disk.fill() or watched_home.said("the repair failed"), "its one repair to fail")
             if restarted:
-                ward.stop_watchdog()
-                ward.start_watchdog()
-        ward.until(lambda: ward.said("it is healthy again: the gateway"), "the gateway to come back")
-        assert ward.get("/v1/sessions")["items"] == []
+                watched_home.stop_watchdog()
+                watched_home.start_watchdog()
+        watched_home.until(lambda: watched_home.said("it is healthy again: the gateway"), "the gateway to come back")
+        assert watched_home.get("/v1/sessions")["items"] == []
 
 
 def test_a_broker_that_dies_is_replaced_while_the_disk_is_still_full(disk, start_gateway):

@@ -12,10 +12,11 @@ import httpx
 import pyrage
 import pytest
 
-from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
 from tests.released.storing import unpack
 from tests.released.test_released import RELEASES
+from tests.support.gateways import GatewayProcess
+from tests.support.home_files import files_holding
 
 SECRET = "a1B2" * 10
 COMMAND = f'curl -H "Authorization: Bearer sk-ant-api03-{SECRET}" https://example.com'
@@ -30,7 +31,9 @@ def token_of(gateway, scope, name=None):
 def call(gateway, token, target, body=None, **headers):
     url = f"http://127.0.0.1:{gateway.runtime['api_port']}{target}"
     headers["Authorization"] = f"Bearer {token}"
-    return httpx.request("POST" if body else "GET", url, json=body, headers=headers, trust_env=False, timeout=60)
+    return httpx.request(
+        "POST" if body else "GET", url, json=body, headers=headers, trust_env=False, verify=False, timeout=60
+    )
 
 
 def hold(gateway, text=COMMAND, **fields):
@@ -38,8 +41,7 @@ def hold(gateway, text=COMMAND, **fields):
 
 
 def files_with(gateway, secret=SECRET):
-    files = [path for path in gateway.home.root.rglob("*") if path.is_file()]
-    return [path.name for path in files if secret[:12].encode() in path.read_bytes()]
+    return files_holding(gateway.home, secret[:12])
 
 
 def events_until(gateway, last_type):
@@ -91,6 +93,7 @@ async def test_no_listener_hears_the_key(gateway):
         assert events[-1]["data"]["answer"] == "use password=[redacted] instead"
 
 
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("ending", ["allowed", "expired", "withdrawn"])
 def test_the_key_leaves_the_disk_when_the_ask_closes(gateway, ending):
     # So long that it spills from its row into pages of its own.
@@ -105,6 +108,7 @@ def test_the_key_leaves_the_disk_when_the_ask_closes(gateway, ending):
     until(lambda: not files_with(gateway), seen=lambda: files_with(gateway))
 
 
+@pytest.mark.gateway_process
 def test_the_key_leaves_the_disk_once_a_long_read_is_over(gateway):
     ask = hold(gateway)
     with closing(sqlite3.connect(gateway.home.state_db)) as reader:
@@ -114,6 +118,7 @@ def test_the_key_leaves_the_disk_once_a_long_read_is_over(gateway):
     until(lambda: not files_with(gateway), seen=lambda: files_with(gateway))
 
 
+@pytest.mark.gateway_process
 def test_an_open_ask_is_whole_after_a_kill(gateway):
     ask = hold(gateway)
     gateway.stop(signal.SIGKILL)
@@ -127,7 +132,7 @@ def test_a_backup_has_no_key_and_its_ask_cannot_be_allowed_unread(gateway, tmp_p
     (tmp_path / "key").write_text(str(identity))
     assert gateway.run("backup", str(tmp_path / "saved"), "-r", str(identity.to_public())).returncode == 0
 
-    restored = ScratchGateway(tmp_path / "home")
+    restored = GatewayProcess(tmp_path / "home")
     assert restored.run("restore", str(tmp_path / "saved"), "-i", str(tmp_path / "key"), "--replace").returncode == 0
     assert files_with(restored) == []
     with restored:
@@ -166,7 +171,7 @@ def test_a_secret_in_an_answer_goes_to_the_asker_alone(gateway, answer, masked):
 
 
 def test_what_the_first_release_stored_is_masked_at_the_upgrade(tmp_path):
-    gateway = ScratchGateway(tmp_path / "home")
+    gateway = GatewayProcess(tmp_path / "home")
     unpack(next(release for release in RELEASES if release.name == "0.1.0") / "home", gateway.home.root)
     with closing(sqlite3.connect(gateway.home.state_db)) as database, database:
         database.execute("PRAGMA secure_delete = OFF")

@@ -6,7 +6,7 @@ import pytest
 
 from gateway.config import Config, load, save_setting
 from gateway.home import read_secret
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 SETTINGS = '# 我的\nhost = "café"\n\n[api]\nport = 9600\n'
 TOKEN = "0123456789abcdef0123"
@@ -42,6 +42,15 @@ def test_default_file_shows_the_real_defaults(path):
     config = load(path)
     assert config.model_dump() == Config().model_dump()
     assert config.sessions.model_fields_set == set(type(config.sessions).model_fields)
+
+
+@pytest.mark.parametrize("form", ["BOM", "CRLF"])
+def test_saving_a_setting_changes_no_other_byte_and_keeps_a_link(path, form):
+    kept = path.with_name("dotfile.toml")
+    kept.write_bytes(before := SAVED_FORMS[form](SETTINGS).encode())
+    path.symlink_to(kept)
+    save_setting(path, "api.port", 9700)
+    assert kept.read_bytes() == before.replace(b"9600", b"9700") != before
 
 
 @pytest.mark.parametrize("form", SAVED_FORMS)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from gateway.scratch import GATEWAY
+from gateway.demo.scratch import GATEWAY
 from hil.bench.waiting import until
 from tests.gateway.nodes.running import OnTerminal, still_running, succeeded
 

@@ -12,9 +12,11 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 
+from gateway.demo.scratch import ScratchGateway
 from gateway.home import Home
-from gateway.scratch import GATEWAY, ScratchGateway
+from gateway.system.programs import MOSQUITTO, locate
 from hil.bench.waiting import until
+from tests.support.commands import run_command
 
 FREE_PORTS = ["--api-port=0", "--webhook-port=0", "--mqtt-port=0"]
 
@@ -29,12 +31,13 @@ def is_healthy(gateway):
     return gateway.client.request("GET", "/health") == {"status": "ok"}
 
 
-def refusal(home, *flags, command=GATEWAY, **env):
+def refusal(home, *flags):
+    locate(MOSQUITTO)  # or its download would be announced first
+    return only_line(run_command("serve", *FREE_PORTS, *flags, env=os.environ | {"GATEWAY_HOME": str(home)}))
+
+
+def only_line(ended):
     """The one line with which serve gives up."""
-    env = os.environ | {"GATEWAY_HOME": str(home)} | env
-    ended = subprocess.run(
-        [*command, "serve", *FREE_PORTS, *flags], env=env, capture_output=True, text=True, timeout=90
-    )
     assert (ended.returncode, ended.stdout) == (1, "")
     [line] = ended.stderr.splitlines()
     return line
@@ -46,6 +49,7 @@ def begin_get(gateway, path):
     return connection
 
 
+@pytest.mark.slow
 def test_first_start_creates_a_private_home_and_a_commented_config(tmp_path):
     home = Home(tmp_path / "new" / "my 家")
     # The default config would watch this machine's agents, so a taken port stops it just short of that.
@@ -61,6 +65,7 @@ def test_first_start_creates_a_private_home_and_a_commented_config(tmp_path):
     assert token.strip() not in gateway.log.read_text()
 
 
+@pytest.mark.gateway_process
 def test_sigterm_ends_streams_and_long_polls_and_leaves_no_broker(gateway):
     broker, ask = gateway.broker_process(), gateway.client.ask("claude", "s", "Bash", "ls")
     poll, stream = begin_get(gateway, f"/v1/asks/{ask['id']}?wait=3600"), begin_get(gateway, "/v1/events")
@@ -75,6 +80,7 @@ def test_sigterm_ends_streams_and_long_polls_and_leaves_no_broker(gateway):
     assert "start one with `gateway serve`" in gateway.run("status").stderr
 
 
+@pytest.mark.gateway_process
 def test_an_edit_during_the_shutdown_does_no_harm(gateway):
     address = ("127.0.0.1", gateway.runtime["api_port"])
     token = gateway.home.owner_token.read_text().strip()
@@ -94,6 +100,7 @@ def test_an_edit_during_the_shutdown_does_no_harm(gateway):
     assert not gateway.home.runtime.exists()
 
 
+@pytest.mark.gateway_process
 def test_start_after_a_kill_leaves_one_broker(gateway):
     orphan = gateway.broker_process()
     gateway.stop(signal.SIGKILL)
@@ -103,6 +110,7 @@ def test_start_after_a_kill_leaves_one_broker(gateway):
     assert (is_alive(orphan), is_alive(gateway.broker_process())) == (False, True)
 
 
+@pytest.mark.gateway_process
 def test_killed_broker_is_started_again(gateway):
     first = gateway.broker_process()
     first.kill()
@@ -111,6 +119,7 @@ def test_killed_broker_is_started_again(gateway):
     assert gateway.broker_process().ppid() == gateway.process.pid
 
 
+@pytest.mark.gateway_process
 def test_acknowledged_reports_asks_and_answers_survive_a_kill(gateway):
     for number in range(20):
         gateway.client.report("script", str(number), "done")
@@ -143,9 +152,13 @@ def test_wrong_key_is_named_with_the_likely_one(tmp_path):
     assert refusal(tmp_path).endswith("gateway.toml: sessions.discovr: unknown key; did you mean discover?")
 
 
+@pytest.mark.slow
 def test_without_any_mosquitto_it_names_the_command_that_installs_one(tmp_path):
     (tmp_path / "a file").touch()
-    no_sbin = "from gateway import __main__, programs; programs.SBIN_FOLDERS = (); __main__.main()"
-    nowhere = {"PATH": str(tmp_path), "GATEWAY_CACHE": str(tmp_path / "a file")}
-    line = refusal(tmp_path, command=[sys.executable, "-c", no_sbin], **nowhere)
+    no_sbin = (
+        "from gateway import __main__; from gateway.system import programs; programs.SBIN_FOLDERS = (); __main__.main()"
+    )
+    nowhere = {"PATH": str(tmp_path), "GATEWAY_HOME": str(tmp_path), "GATEWAY_CACHE": str(tmp_path / "a file")}
+    command, env = [sys.executable, "-c", no_sbin, "serve", *FREE_PORTS], os.environ | nowhere
+    line = only_line(subprocess.run(command, env=env, capture_output=True, text=True, timeout=90))
     assert re.search("could not be fetched .*; install it with `sudo apt install mosquitto`", line)

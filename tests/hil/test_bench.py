@@ -8,7 +8,7 @@ import pytest
 from hil.bench import settings
 from hil.bench.bench import Bench
 from hil.bench.person import PersonNode
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 ROOT = Path(__file__).parents[2]
 BOARDS = """
@@ -57,13 +57,14 @@ def test_a_persons_no_fails_the_scenario():
     assert "pixel 1 amber" in log[1]
 
 
+@pytest.mark.slow
 def test_a_report_says_emulated_and_names_what_was_skipped(tmp_path):
     report = tmp_path / "junit.xml"
     options = ["--bench", "hil/serial-emulator.toml", "--junitxml", report, "--basetemp", tmp_path / "run"]
     chosen = ["-k", "button_route or frozen_node", "-p", "no:cacheprovider"]
     subprocess.run([sys.executable, "-m", "pytest", "hil", *options, *chosen], cwd=ROOT, check=True)
 
-    ran, skipped = ElementTree.parse(report).iter("testcase")
+    ran, skipped = sorted(ElementTree.parse(report).iter("testcase"), key=lambda case: case.get("name"))
     properties = {item.get("name"): item.get("value") for item in ran.iter("property")}
     assert (properties["bench"], properties["back_end"]) == ("emulated", "serial")
     assert "frozen_node needs freeze" in skipped.find("skipped").get("message")

@@ -9,9 +9,20 @@ import pytest
 from hil.chaos import kills, long_faults
 from hil.chaos.judge import JUDGEMENTS, judge
 from hil.chaos.judge.coverage import DOORS, LONG_FAULTS, VICTIMS
-from hil.chaos.records import Ask, Goal, Hold, Input, Job, Observation, Receipt, Records, Report, Sighting
+from hil.chaos.recording_agent import RecordingAgent
+from hil.chaos.records import (
+    AckRecord,
+    AskRecord,
+    GoalRecord,
+    HeldAskRecord,
+    InputRecord,
+    JobRecord,
+    LightCheck,
+    Observation,
+    Records,
+    ReportRecord,
+)
 from hil.chaos.summary import summary
-from hil.chaos.witness import Witness
 
 # By kind: the state, the reason, and whether it is verified.
 JOBS = {
@@ -24,36 +35,38 @@ JOBS = {
     "cancelled": ("cancelled", "cancelled", False),
 }
 GOALS = [
-    Goal("goal-verified", "complete", "verified", 2),
-    Goal("goal-claimed", "complete", "claimed", 2),
-    Goal("goal-budget", "budget_limited", "turns", 2),
-    Goal("goal-stuck", "error", "no_progress", 2),
+    GoalRecord("goal-verified", "complete", "verified", 2),
+    GoalRecord("goal-claimed", "complete", "claimed", 2),
+    GoalRecord("goal-budget", "budget_limited", "turns", 2),
+    GoalRecord("goal-stuck", "error", "no_progress", 2),
 ]
 
 
 @pytest.fixture
 def records():
     records = Records(
-        inputs={action: Input("mqtt", action, [Receipt(True)]) for action in ("message", "remember")},
+        inputs={action: InputRecord("mqtt", action, [AckRecord(True)]) for action in ("message", "remember")},
         messages_and_entries=["message", "remember"],
         objectives={goal.objective: goal.objective.removeprefix("goal-") for goal in GOALS},
         goals=[*GOALS],
         starts=[goal.objective for goal in GOALS] * 2,
         asks={
-            "api": Ask("api", ["a", "a"], {"allowed"}, ["allowed", "allowed"]),
-            "button": Ask("button", ["b", "b"], {"allowed"}, ["open", "allowed"]),
-            "nobody": Ask("nobody", ["c", "c"], set(), ["open", "expired"]),
-            "denied": Ask("api", ["d", "d"], {"denied"}, ["denied"]),
+            "api": AskRecord("api", ["a", "a"], {"allowed"}, ["allowed", "allowed"]),
+            "button": AskRecord("button", ["b", "b"], {"allowed"}, ["open", "allowed"]),
+            "nobody": AskRecord("nobody", ["c", "c"], set(), ["open", "expired"]),
+            "denied": AskRecord("api", ["d", "d"], {"denied"}, ["denied"]),
         },
         holds={
-            f"{answer} {machine}": Hold(machine, answer, True, {answer}, 1, [answer], 0, met_fault=machine == "worker")
+            f"{answer} {machine}": HeldAskRecord(
+                machine, answer, True, {answer}, 1, [answer], 0, met_fault=machine == "worker"
+            )
             for answer in ("allowed", "denied")
             for machine in ("gateway", "worker")
         }
-        | {"killed": Hold("gateway", "killed", True, exit_status=137)}
-        | {"released": Hold("gateway", "released", True, exit_status=0)},
-        reports=[Report("one", "error, report 1", "error, report 1")],
-        sightings=[Sighting("a dead process", ("stale", "offline", "gone"), "stale", "white")],
+        | {"killed": HeldAskRecord("gateway", "killed", True, exit_status=137)}
+        | {"released": HeldAskRecord("gateway", "released", True, exit_status=0)},
+        reports=[ReportRecord("one", "error, report 1", "error, report 1")],
+        light_checks=[LightCheck("a dead process", ("stale", "offline", "gone"), "stale", "white")],
         observations=[Observation("a short ask", "expired", "expired")],
         slots={"one": 0, "two": 1},
         states={"one": "idle", "two": "error"},
@@ -66,9 +79,11 @@ def records():
     )
 
     def add_job(prompt, door, kind, state, reason, verified):
-        records.inputs[prompt] = Input(door, "job", [Receipt(True, f"j-{prompt}"), Receipt(False, f"j-{prompt}")], kind)
+        records.inputs[prompt] = InputRecord(
+            door, "job", [AckRecord(True, f"j-{prompt}"), AckRecord(False, f"j-{prompt}")], kind
+        )
         made = f"{prompt}\n" if kind == "worktree" else None
-        records.jobs.append(Job(f"j-{prompt}", prompt, state, f"{prompt}\n", reason, verified, made))
+        records.jobs.append(JobRecord(f"j-{prompt}", prompt, state, f"{prompt}\n", reason, verified, made))
         records.starts.append(prompt)
         records.ends += [] if state in ("timeout", "cancelled", "stale") else [prompt]
 
@@ -103,8 +118,8 @@ def hold(text, **changes):
     return lambda records: vars(records.holds[text]).update(changes)
 
 
-def sighting(*seen):
-    return lambda records: records.sightings.append(Sighting("it", *seen))
+def light_check(*seen):
+    return lambda records: records.light_checks.append(LightCheck("it", *seen))
 
 
 def end_struck_job_as_done(records):
@@ -117,12 +132,12 @@ DOCTORINGS = [
     (LOST, "struck was acknowledged, and is gone", lambda r: r.jobs.pop()),
     (LOST, "remember was acknowledged, and is gone", lambda r: r.messages_and_entries.pop()),
     (LOST, "goal-stuck was acknowledged, and is gone", lambda r: r.goals.pop()),
-    (LOST, "taken for new", lambda r: r.inputs["message"].receipts.append(Receipt(True))),
+    (LOST, "taken for new", lambda r: r.inputs["message"].receipts.append(AckRecord(True))),
     (LOST, "is now another", job("api", id="another")),
     (LOST, "forgotten", lambda r: r.asks["api"].ids.append("another")),
     (LOST, "forgotten", lambda r: r.asks["api"].states_seen.append("missing")),
     (LOST, "changed after it had ended", lambda r: r.asks["api"].states_seen.append("open")),
-    (LOST, "read back as None", lambda r: r.reports.append(Report("two", "done, report 2", None))),
+    (LOST, "read back as None", lambda r: r.reports.append(ReportRecord("two", "done, report 2", None))),
     (TWICE, "started 2 times", lambda r: r.starts.append("struck")),
     (TWICE, "took effect 2 times", lambda r: r.jobs.append(r.jobs[0])),
     (TWICE, "took effect 2 times", lambda r: r.goals.append(r.goals[0])),
@@ -163,11 +178,11 @@ DOCTORINGS = [
     (HOOKS, "exited with 2", hold("released", exit_status=2)),
     (HOOKS, "exited with 137", hold("released", exit_status=137)),
     (HOOKS, "went without its answer", hold("denied gateway", printed=[])),
-    (TRUE_LIGHTS, "the API shows working", sighting(("stale", "gone"), "working", "white")),
-    (TRUE_LIGHTS, "the pixel working", sighting(("stale", "gone"), "stale", "working")),
-    (TRUE_LIGHTS, "the API shows idle", sighting(("stale",), "idle", "white")),
-    (TRUE_LIGHTS, "the API shows gone", sighting(("error",), "gone")),
-    (TRUE_LIGHTS, "the API shows waiting", sighting(("working", "stale"), "waiting")),
+    (TRUE_LIGHTS, "the API shows working", light_check(("stale", "gone"), "working", "white")),
+    (TRUE_LIGHTS, "the pixel working", light_check(("stale", "gone"), "stale", "working")),
+    (TRUE_LIGHTS, "the API shows idle", light_check(("stale",), "idle", "white")),
+    (TRUE_LIGHTS, "the API shows gone", light_check(("error",), "gone")),
+    (TRUE_LIGHTS, "the API shows waiting", light_check(("working", "stale"), "waiting")),
     (LAST_LIGHTS, "node01 shows", lambda r: r.lights["node01"].reverse()),
     (LAST_LIGHTS, "node01 shows", lambda r: r.lights.update(node01=["white", "error", "working", *["dark"] * 29])),
     (LAST_LIGHTS, "node02 shows ['no link']", lambda r: r.lights.update(node02=["no link"])),
@@ -182,7 +197,7 @@ DOCTORINGS = [
     (THIN, "hook that was denied on the worker", lambda r: r.holds.pop("denied worker")),
     (THIN, "answered after a fault", lambda r: [r.holds.pop(f"{end} worker") for end in ("allowed", "denied")]),
     (THIN, "hook that was killed", hold("killed", was_held=False)),
-    (THIN, "look at a pixel", lambda r: r.sightings.clear()),
+    (THIN, "look at a pixel", lambda r: r.light_checks.clear()),
     (THIN, "write refused by the full disk", lambda r: setattr(r, "refused_for_room", 0)),
 ]
 
@@ -211,7 +226,7 @@ def test_a_job_that_was_struck_too_near_its_end_to_tell_may_end_either_way_and_i
 
 
 def test_an_outage_excuses_a_hooks_silence_but_no_other_answer(records):
-    records.holds["late"] = Hold("gateway", "denied", True, {"denied"}, 1, [], 0, met_outage=True)
+    records.holds["late"] = HeldAskRecord("gateway", "denied", True, {"denied"}, 1, [], 0, met_outage=True)
     assert failures(records) == {}
     hold("late", printed=["allowed"])(records)
     assert list(failures(records)) == [HOOKS]
@@ -254,14 +269,14 @@ def test_every_long_fault_comes_in_every_run_and_before_its_last_kill(count, set
         assert [name for name in planned.values() if "clock" in name] == ["clock back", "clock forward"] * sets
 
 
-def test_the_witness_notes_no_end_for_a_program_that_was_killed(tmp_path):
-    witness = Witness(tmp_path / "witness")
-    with subprocess.Popen(witness.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
+def test_the_recording_agent_notes_no_end_for_a_program_that_was_killed(tmp_path):
+    recorder = RecordingAgent(tmp_path / "recorder")
+    with subprocess.Popen(recorder.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as program:
         print("done_api_1_held", file=program.stdin, flush=True)
         assert program.stdout.readline() == "done_api_1_held\n"
-        witness.running()["done_api_1_held"].kill()
-    failed = subprocess.run(witness.command, input="failed_api_2_0", capture_output=True, text=True)
+        recorder.running()["done_api_1_held"].kill()
+    failed = subprocess.run(recorder.command, input="failed_api_2_0", capture_output=True, text=True)
     assert failed.returncode == 3
-    assert witness.noted("start") == ["done_api_1_held", "failed_api_2_0"]
-    assert witness.noted("end") == ["failed_api_2_0"]
-    assert witness.running() == {}
+    assert recorder.noted("start") == ["done_api_1_held", "failed_api_2_0"]
+    assert recorder.noted("end") == ["failed_api_2_0"]
+    assert recorder.running() == {}

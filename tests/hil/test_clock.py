@@ -7,7 +7,7 @@ import pytest
 
 from hil.faults.clock import SteppedClock
 
-TELLER = """
+PRINT_CLOCKS = """
 import json, logging, sys, time, datetime, psutil
 for _ in sys.stdin:
     logging.Formatter("%(asctime)s").format(logging.makeLogRecord({}))
@@ -29,11 +29,11 @@ WALL = {"time", "datetime", "localtime"}
 def test_a_running_process_sees_the_clocks_move_that_linux_would_move(tmp_path, change, seconds, moved):
     clock = SteppedClock(tmp_path / "clock")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", TELLER], env=clock.environment(os.environ), **pipes) as teller:
+    with subprocess.Popen([sys.executable, "-c", PRINT_CLOCKS], env=clock.environment(os.environ), **pipes) as child:
 
         def read():
-            print(file=teller.stdin, flush=True)
-            return json.loads(teller.stdout.readline())
+            print(file=child.stdin, flush=True)
+            return json.loads(child.stdout.readline())
 
         before = read()
         getattr(clock, change)(seconds)

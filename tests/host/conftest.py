@@ -10,18 +10,20 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from gateway.hooks.claude_files import ClaudeFiles
-from gateway.processes import ProcessProbe
+from gateway.agents.for_desk import SessionFiles, agent_paths
+from gateway.agents.process_probe import ProcessProbe
 from hil.bench.waiting import until
-from host.asks.service import AskRequest, Asks, AskSettings
+from host.desk.ask_service import AskRequest, Asks, AskSettings
+from host.desk.risk import RiskRules
+from host.desk.sessions import records
+from host.desk.sessions.reports import Report
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import SessionSettings
+from host.desk.watch import ProcessWatcher
 from host.housekeeping import Deadlines
-from host.risk import Rules
-from host.sessions import records
-from host.sessions.reports import Report
-from host.sessions.service import Sessions
-from host.sessions.states import SessionSettings
-from host.sessions.watch import Watch
+from host.jobs.queries import is_running
 from host.store.database import Store
+from tests.support.databases import with_schema
 
 STEP_S = 10
 
@@ -75,11 +77,20 @@ class Desk:
     def restart(self, **settings):
         """Forget all that is not in the database."""
         probe = ProcessProbe(lambda: [pid for shell in self.shells for pid in shell.family()], self.clock)
-        self.sessions = Sessions(self.store, "desk", SessionSettings(**{"discover": False} | settings), probe.find)
-        self.asks = Asks(
-            self.sessions, AskSettings(), Rules(self.folder / "home", self.folder, {}), probe.birth_of, ClaudeFiles()
+        self.sessions = Sessions(
+            self.store, "desk", SessionSettings(**{"discover": False} | settings), probe.find, is_running
         )
-        self.watch, self.deadlines = Watch(self.sessions, self.asks, probe), Deadlines(self.sessions, self.asks)
+        self.asks = Asks(
+            self.sessions,
+            AskSettings(),
+            RiskRules(self.folder / "home", self.folder, agent_paths(self.folder), {}),
+            probe.birth_of,
+            SessionFiles(),
+        )
+        self.watch, self.deadlines = (
+            ProcessWatcher(self.sessions, self.asks, probe),
+            Deadlines(self.sessions, self.asks),
+        )
 
     def launch(self, name="claude"):
         self.shells.append(AgentShell(name, self.folder))
@@ -114,12 +125,12 @@ class Desk:
         return records.by_name(self.store, "desk", "claude", name)
 
     def lights(self):
-        return {session.slot: session.light for session in records.seated(self.store)}
+        return {session.slot: session.light for session in records.slotted(self.store)}
 
 
 @pytest.fixture
 async def desk(tmp_path):
-    async with Store(tmp_path / "state.db", Clock()) as store:
+    async with Store(with_schema(tmp_path / "state.db"), Clock()) as store:
         desk = Desk(store, tmp_path)
         yield desk
         for shell in desk.shells:

@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from gateway.scratch import GATEWAY
+from gateway.demo.scratch import GATEWAY
 from hil.bench.waiting import until
 
 AGENTS = """

@@ -1,7 +1,7 @@
 import pytest
 
-from gateway.scratch import ScratchGateway
 from memory import EmbeddingModel, Memory
+from tests.support.gateways import InProcessGateway
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def memory(tmp_path):
 @pytest.fixture
 def stopped(tmp_path):
     """A home whose commands run with no gateway."""
-    return ScratchGateway(tmp_path / "home")
+    return InProcessGateway(tmp_path / "home")
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from host import projects
-from host.context import CLOSING, compose, relevant_entries, without_context
-from host.memory_settings import MemorySettings
+from host.base import projects
+from host.knowledge.context import CLOSING, compose, relevant_entries, without_context
+from host.knowledge.settings import MemorySettings
 from memory import Memory, NewEntry
 
 LESSON = "The staging deploy needs the VPN, or kubectl hangs"

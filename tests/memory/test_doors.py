@@ -5,14 +5,10 @@ import json
 import pytest
 
 from gateway.client import AndonError, Client, Invalid, Unavailable
-from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
 
-pytestmark = pytest.mark.slow
 
-
-def test_commands_need_no_gateway(tmp_path):
-    stopped = ScratchGateway(tmp_path)
+def test_commands_need_no_gateway(stopped):
     added = stopped.run("memory", "add", "-", "--kind", "lesson", "--tag", "ci", stdin="\ufeff先备份\x1b[2J\r\nthen go")
     [item] = json.loads(stopped.run("memory", "search", "备", "--json").stdout)["items"]
     assert (item["id"], item["text"], item["kind"]) == (added.stdout.strip(), "先备份\x1b[2J\nthen go", "lesson")

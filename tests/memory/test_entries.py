@@ -31,6 +31,7 @@ def test_a_key_adds_once(memory):
     assert found(memory, "outcome") == ["one outcome"]
 
 
+@pytest.mark.slow
 def test_eight_processes_may_create_and_write_it_at_once(memory):
     script = (
         "import os, sys; from memory import Memory, NewEntry; print(flush=True); input()\n"

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from gateway.client import Invalid
+from host.knowledge.vault import LIST_NAME, export_vault
 from memory import NewEntry, read_lines
 from memory.lines import MAX_LINE_CHARS
-from memory.vault import LIST_NAME, export_vault
 
 CLEAN = '{"text": "先备份", "ref": 7, "tags": ["a"]}\n{"text": "b", "created_at": "2026-01-02T03:04:05"}\n'
 MIXED = b'{"text": "good"}\n\n{"text": "cut\n{"txt": "x"}\n'

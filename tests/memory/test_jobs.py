@@ -5,10 +5,8 @@ import shlex
 
 import pytest
 
-from gateway.scratch import GATEWAY
+from gateway.demo.scratch import GATEWAY
 from hil.bench.waiting import until
-
-pytestmark = pytest.mark.slow
 
 LESSON = "The staging deploy needs the VPN, or kubectl hangs"
 TASK = "Deploy the new build to staging with kubectl"
@@ -23,6 +21,7 @@ def outcomes(gateway, count):
     return gateway.client.list_memory(tag="job")[::-1]
 
 
+@pytest.mark.slow
 def test_one_agents_lesson_reaches_anothers_related_job_only(start_gateway, model, tmp_path):
     config = agent("first", "sh") + agent("second", "cat") + f'memory.model = "{model.name}"'
     gateway, shop = start_gateway(config), tmp_path / "shop"

@@ -7,7 +7,8 @@ import shutil
 import psutil
 import pytest
 
-from gateway.programs import MOSQUITTO, locate
+from gateway.demo.scratch import ScratchGateway
+from gateway.system.programs import MOSQUITTO, locate
 from hil.bench.waiting import until
 from memory import EmbeddingModel, Memory, NewEntry
 from memory.model import GRAPHS, TOKENIZER
@@ -26,6 +27,12 @@ def hub(model, tmp_path, monkeypatch):
     files = {name: model.folder / name for name in (TOKENIZER, GRAPHS[0])}
     with serve_hub("tests/encoder", files, tmp_path, monkeypatch) as flowing:
         yield flowing
+
+
+@pytest.fixture
+def stopped(hub, tmp_path):
+    """Each command is a new interpreter, since the hub's library reads its address as it is imported."""
+    return ScratchGateway(tmp_path / "home")
 
 
 def libraries(gateway):
@@ -69,6 +76,7 @@ def test_a_broken_model_leaves_keywords_and_says_so(memory, tmp_path):
     assert len(hits) == 1 and f"keywords only: the model in {tmp_path} cannot be loaded" in hits.notice
 
 
+@pytest.mark.slow
 def test_an_import_fetches_the_model_and_leaves_all_searchable(hub, stopped):
     hub.set()
     stopped.configure(ON_HUB)
@@ -77,6 +85,7 @@ def test_an_import_fetches_the_model_and_leaves_all_searchable(hub, stopped):
     assert Memory(stopped.home.memory_db, EmbeddingModel("tests/encoder")).unembedded() == 0
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_fetched_is_tried_once_and_named(hub, stopped):
     hub.set()
     stopped.configure('memory.model = "tests/absent"')
@@ -87,6 +96,7 @@ def test_a_model_that_cannot_be_fetched_is_tried_once_and_named(hub, stopped):
     assert "Fetching" in first.stderr and "Fetching" not in second.stderr
 
 
+@pytest.mark.slow
 def test_a_gateway_goes_on_while_it_fetches_the_model(hub, start_gateway):
     gateway = start_gateway(ON_HUB)
     gateway.client.remember(INVOICES)
@@ -96,6 +106,8 @@ def test_a_gateway_goes_on_while_it_fetches_the_model(hub, start_gateway):
     until(lambda: gateway.client.search_memory(QUERY), "a hit by meaning", 120)
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_a_gateway_loads_nothing_before_it_is_needed(model, start_gateway):
     gateway = start_gateway(f'memory.model = "{model.name}"\nagents.echo = {{driver = "command", command = ["cat"]}}')
     for _ in range(2):
@@ -108,6 +120,7 @@ def test_a_gateway_loads_nothing_before_it_is_needed(model, start_gateway):
     assert libraries(gateway) == {"numpy", "onnxruntime"}
 
 
+@pytest.mark.slow
 def test_a_changed_model_is_indexed_in_the_background(model, start_gateway, tmp_path):
     shutil.copy(model.folder / TOKENIZER, tmp_path)
     # Field 6 of an ONNX model is its description, so this is another file with the same graph.

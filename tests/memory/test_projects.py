@@ -6,13 +6,13 @@ import shutil
 import pytest
 
 from gateway.client import AndonError
-from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
 from memory import Memory, NewEntry, Project, Scope
 from tests.memory.calls import AGENTS, LESSON, TASK, command, memory, outcome, told
 from tests.repositories import git, repository, worktree
+from tests.support.gateways import InProcessGateway
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture
@@ -62,12 +62,14 @@ def test_an_outcome_reaches_the_repository_though_its_worktree_is_gone(gateway, 
     assert told(gateway, acme) == [entry["id"]]
 
 
+@pytest.mark.slow
 def test_a_job_in_a_worktree_of_its_own_writes_for_the_repository(gateway, acme):
     script = command("memory", "add", LESSON, "--kind", "lesson", "--project", ".")
     lesson = gateway.client.run(script, agent="sh", cwd=str(acme), worktree=True)["result"].strip()
     assert lesson in told(gateway, acme)
 
 
+@pytest.mark.slow
 def test_a_search_in_a_job_keeps_to_its_project(gateway, acme, globex):
     everywhere = gateway.client.remember(f"{LESSON}!")["id"]
     own = memory(gateway, "add", LESSON, "--project", ".", cwd=acme)["id"]
@@ -173,7 +175,7 @@ def test_the_library_goes_on_taking_a_name(tmp_path, acme):
 def test_a_job_from_outside_is_in_no_project_of_the_owners_though_the_home_lies_in_one(tmp_path):
     dotfiles = repository(tmp_path / "ada")
     route = '[routes.ci]\nsource = "mqtt"\naction = "job"\nagent = "echo"\ntemplate = "{{ payload.text }}"\n'
-    with ScratchGateway(dotfiles / "andon", AGENTS + route) as gateway:
+    with InProcessGateway(dotfiles / "andon", AGENTS + route) as gateway:
         memory(gateway, "add", LESSON, "--project", ".", cwd=dotfiles)
         job = gateway.client.request("POST", "/v1/routes/ci/test", {"payload": {"text": TASK}, "run": True})["job"]
         ended = gateway.client.get_job(job, 60)

@@ -47,6 +47,7 @@ def test_best_match_comes_first(filled, query, index):
     assert found(filled, query)[0] == TEXTS[index]
 
 
+@pytest.mark.slow
 def test_short_and_mixed_queries_find_all_that_a_substring_scan_finds(memory):
     texts = [*TEXTS[:2], "我的Redis和你的re模块", "在K8s上跑v2版API，是C++写的", "サーバーのURLを변경했다", "是的"]
     memory.add_all(NewEntry(text=text) for text in texts)

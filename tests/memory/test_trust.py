@@ -8,7 +8,7 @@ from hil.bench.waiting import until
 from tests.memory.calls import AGENTS, LESSON, TASK, command, memory, outcome
 from tests.released.calls import deliver
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.heavy
 
 PERMISSIVE = AGENTS + "memory.context_untrusted = true\n"
 REMEMBER = """
@@ -22,6 +22,7 @@ template = "{{ payload.text }}"
 """
 
 
+@pytest.mark.slow
 def test_what_a_webhook_had_remembered_reaches_no_job(start_gateway, tmp_path):
     gateway = start_gateway(AGENTS + REMEMBER)
     headers = {"X-Gitlab-Token": "0123456789abcdef0123"}
@@ -46,6 +47,7 @@ def test_a_job_that_was_told_of_one_is_untrusted_and_so_is_its_reply(start_gatew
     assert gateway.client.get_job(job["id"], 60)["untrusted"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reading", [["show", "ID"], ["list"], ["export"], ["search", "VPN"], ["context", TASK]])
 def test_a_job_that_fetches_one_is_untrusted_and_so_is_what_it_writes(start_gateway, tmp_path, reading):
     gateway = start_gateway(PERMISSIVE)
@@ -62,6 +64,7 @@ def test_a_job_that_fetches_one_is_untrusted_and_so_is_what_it_writes(start_gate
     assert written == {LESSON: True, "Before": False, "After": True, "Imported": True}
 
 
+@pytest.mark.slow
 def test_while_the_gateway_is_down_a_job_writes_as_trusted_and_reads_nothing_untrusted(start_gateway, tmp_path):
     gateway = start_gateway(AGENTS)
     entry = gateway.client.remember(LESSON, untrusted=True)["id"]
@@ -79,6 +82,7 @@ def test_while_the_gateway_is_down_a_job_writes_as_trusted_and_reads_nothing_unt
     assert [each["untrusted"] for each in gateway.client.list_memory() if each["text"] == "Meanwhile"] == [False]
 
 
+@pytest.mark.slow
 def test_a_goals_later_turns_stay_untrusted(start_gateway, tmp_path):
     gateway = start_gateway(AGENTS)
     entry = gateway.client.remember(LESSON, untrusted=True)["id"]

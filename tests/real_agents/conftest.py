@@ -3,10 +3,16 @@ from contextlib import ExitStack
 import pytest
 import tomlkit
 
-from gateway.scratch import ScratchGateway
 from tests.real_agents.install import is_installed
 from tests.real_agents.model_server import ModelServer
 from tests.real_agents.workstation import Workstation
+from tests.support.gateways import GatewayProcess
+
+
+@pytest.fixture(autouse=True)
+def gateway_in_a_process(request):
+    """As on an owner's machine, the gateway is no ancestor of the CLIs whose processes it watches."""
+    request.applymarker(pytest.mark.gateway_process)
 
 
 @pytest.fixture
@@ -33,7 +39,7 @@ def offline_desk(tmp_path, tmp_path_factory):
 
         def set_up(cli, gateway=None):
             if not gateway:
-                gateway = ScratchGateway(tmp_path_factory.mktemp("home"))
+                gateway = GatewayProcess(tmp_path_factory.mktemp("home"))
                 stack.push(gateway)
             return stack.enter_context(Workstation(cli, tmp_path, gateway, stack.enter_context(ModelServer()), False))
 
@@ -47,7 +53,7 @@ def job_desk(tmp_path, tmp_path_factory):
     with ExitStack() as stack:
 
         def set_up(cli, hooks=False, **settings):
-            gateway = ScratchGateway(tmp_path_factory.mktemp("home"))
+            gateway = GatewayProcess(tmp_path_factory.mktemp("home"))
             desk = stack.enter_context(Workstation(cli, tmp_path, gateway, stack.enter_context(ModelServer()), hooks))
             agent = {"driver": cli, "cwd": str(desk.project), **desk.profile.agent, **settings}
             gateway.configure(tomlkit.dumps({"agents": {"worker": agent}}))

@@ -144,11 +144,13 @@ def opencode(url, project):
         "permission": {"edit": "ask", "bash": "ask"},
     }
     switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    # Half of a short run would go into reading its catalogue of providers, none of which is used here.
+    catalogue = {"OPENCODE_MODELS_PATH": str(project.with_name("no-models.json"))}
     return Profile(
         ["opencode", "run", PROMPT],
         ["opencode", "--prompt", PROMPT],
-        {".config/opencode/opencode.json": json.dumps(config)},
-        {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"},
+        {".config/opencode/opencode.json": json.dumps(config), "no-models.json": "{}"},
+        {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"} | catalogue,
         lambda command: ("bash", {"command": command, "description": "Run it"}),
         lambda path: ("write", {"filePath": path, "content": "hello\n"}),
         NO_QUOTA,

@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gateway.agents import identify
-from gateway.processes import INSPECTIONS, ProcessProbe
+from gateway.agents.process_probe import INSPECTIONS, ProcessProbe
+from gateway.agents.processes import identify
 from tests.real_agents.profiles import PROFILES, PROMPT
 from tests.real_agents.workstation import PATIENCE_S
 

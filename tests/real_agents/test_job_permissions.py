@@ -60,6 +60,14 @@ def test_edit_permits_a_file_in_the_project_and_no_risky_command(job_desk, cli):
     assert closed_asks(desk) == (["expired"] if cli in ASKING else [])
 
 
+@pytest.mark.parametrize("cli", ["pi", "opencode"])
+def test_edit_does_not_permit_the_settings_that_a_later_run_would_obey(job_desk, cli):
+    desk = job_desk(cli, permissions="edit", hold_s=1)
+    job = start(desk, desk.profile.write_call(str(desk.project / "opencode.json")))
+    assert ended(desk, job) == ("needs_input", "permission")
+    assert not (desk.project / "opencode.json").exists()
+
+
 @pytest.mark.parametrize("cli", ALL)
 def test_all_asks_nobody(job_desk, cli):
     # Claude Code refuses this mode to root, as in a container, unless it is told that it is in one.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 from host.team.records import Seat
 from tests.real_agents.conftest import trust_hooks
 from tests.real_agents.model_server import ModelServer
@@ -38,13 +38,13 @@ def add_mcp(desk):
 
 
 def join(desk, name):
-    with Mailroom(desk.gateway.home.team_db) as room:
-        room.join("shop", name, Seat(str(desk.project), desk.cli))
+    with LocalMail(desk.gateway.home.team_db) as mail:
+        mail.join("shop", name, Seat(str(desk.project), desk.cli))
 
 
 def history(desk):
-    with Mailroom(desk.gateway.home.team_db) as room:
-        return [(message.sender, message.text, message.state) for message in room.history("shop")]
+    with LocalMail(desk.gateway.home.team_db) as mail:
+        return [(message.sender, message.text, message.state) for message in mail.history("shop")]
 
 
 def use_tool(desk, tool, **arguments):

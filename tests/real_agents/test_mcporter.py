@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from gateway.programs import fetch
-from gateway.scratch import GATEWAY
+from gateway.demo.scratch import GATEWAY
+from gateway.system.programs import fetch
 from tests.real_agents.install import MCPORTER, MCPORTER_FOLDER, NODE, is_installed
 
 HEXSWARM_TOOLS = {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.gateway.agents import spellings
-from tests.gateway.agents.spellings import CLAUDE, CLI_OF, CODEX_HOOKS, GEMINI, OPENCODE
+from tests.gateway.agents.setup import spellings
+from tests.gateway.agents.setup.spellings import CLAUDE, CLI_OF, CODEX_HOOKS, GEMINI, OPENCODE
 from tests.real_agents.test_command_lines import output
 from tests.real_agents.test_mcp import add_mcp, use_tool
 from tests.real_agents.workstation import PATIENCE_S

@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from gateway.agents import identify
+from gateway.agents.processes import identify
 from tests.real_agents.model_server import API_KEY
 from tests.real_agents.profiles import PROFILES
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gateway.scratch import GATEWAY
-from host.team.mailroom import Mailroom
+from gateway.demo.scratch import GATEWAY
+from host.team.local_mail import LocalMail
 from host.team.records import Seat
 from tests.real_agents.profiles import PROFILES, PROMPT
 
@@ -30,19 +30,19 @@ PEER_ARGUMENTS = {
 
 
 def join(desk, delivery):
-    with Mailroom(desk.gateway.home.team_db) as room:
-        room.join("shop", "bob", Seat(str(desk.project), desk.cli), delivery)
+    with LocalMail(desk.gateway.home.team_db) as mail:
+        mail.join("shop", "bob", Seat(str(desk.project), desk.cli), delivery)
 
 
 def send(desk):
-    with Mailroom(desk.gateway.home.team_db) as room:
-        room.send("shop", "ada", "bob", TEXT, force=True)
+    with LocalMail(desk.gateway.home.team_db) as mail:
+        mail.send("shop", "ada", "bob", TEXT, force=True)
 
 
 def await_handover(desk):
     desk.until(lambda: any(TEXT in request for request in desk.model.requests), "the model to get the message")
-    with Mailroom(desk.gateway.home.team_db) as room:
-        desk.until(lambda: not room.member("shop", "bob").unread, "the message to be marked read")
+    with LocalMail(desk.gateway.home.team_db) as mail:
+        desk.until(lambda: not mail.member("shop", "bob").unread, "the message to be marked read")
     desk.session(state="done")
     # Claude shows a hook's text to the model twice. A second handover would raise the count in a later request.
     assert len({request.count(TEXT) for request in desk.model.requests} - {0}) == 1
@@ -91,11 +91,11 @@ def test_a_message_wakes_a_resting_session_that_monitors(workstation, cli):
 def test_of_a_backlog_all_that_is_marked_read_has_reached_the_model_whole(workstation, cli):
     desk = workstation(cli)
     join(desk, "turn")
-    with Mailroom(desk.gateway.home.team_db) as room:
+    with LocalMail(desk.gateway.home.team_db) as mail:
         for number in range(20):
-            room.send("shop", "ada", "bob", f"part {number} " * 400, force=True)
+            mail.send("shop", "ada", "bob", f"part {number} " * 400, force=True)
         assert desk.start().wait(250) == 0
-        read = [message.text.strip() for message in room.history("shop") if message.state == "read"]
+        read = [message.text.strip() for message in mail.history("shop") if message.state == "read"]
     seen = "".join(desk.model.requests)
     assert len(read) >= 16 and [text[:10] for text in read if text not in seen] == []
 
@@ -106,10 +106,10 @@ def test_a_role_taken_inside_codex_s_sandbox_ends_with_codex(workstation):
     desk.model.call = "exec_command", {"cmd": f"{PROGRAM} team actas bob --team shop"}
     desk.open_terminal(["codex", "--add-dir", str(desk.gateway.home.commons), *PEER_ARGUMENTS["codex"], PROMPT])
     desk.session(state="done")
-    with Mailroom(desk.gateway.home.team_db) as room:
-        assert room.member("shop", "bob").holder.process, desk.model.tool_results
+    with LocalMail(desk.gateway.home.team_db) as mail:
+        assert mail.member("shop", "bob").holder.process, desk.model.tool_results
         desk.kill()
-        assert room.member("shop", "bob").holder is None
+        assert mail.member("shop", "bob").holder is None
 
 
 def test_a_boot_prompt_of_a_megabyte_is_passed_as_a_file(workstation):

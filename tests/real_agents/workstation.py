@@ -9,11 +9,11 @@ from pathlib import Path
 
 import psutil
 
-from gateway.programs import fetch
-from gateway.scratch import GATEWAY
+from gateway.system.programs import fetch
 from hil.bench.waiting import until
-from tests.real_agents.install import BIN, NODE
+from tests.real_agents.install import BIN, NODE, SHARED_CACHES
 from tests.real_agents.profiles import PROFILES
+from tests.support.commands import run_command
 
 PATIENCE_S = 150
 
@@ -30,7 +30,9 @@ class Workstation:
             (home / name).write_text(text)
         # Sockets go here, and their paths must be short.
         self.scratch = tempfile.TemporaryDirectory()
-        self.env = self.profile.env | {
+        self.env = {
+            **self.profile.env,
+            **SHARED_CACHES,
             "HOME": str(home),
             "TMPDIR": self.scratch.name,
             "PATH": os.pathsep.join([str(BIN), str(fetch(NODE).parent), os.defpath, "/usr/local/bin"]),
@@ -40,16 +42,18 @@ class Workstation:
         self.processes = []
 
     def __enter__(self):
-        setup = [*GATEWAY, "setup", "--yes", "--only", self.cli, "--no-mcp"]
-        env = self.env | {"GATEWAY_HOME": str(self.gateway.home.root)}
         if self.hooks:
-            subprocess.run(setup, env=env, check=True, stdout=subprocess.DEVNULL)
+            self._set_up("--no-mcp")
         return self
 
     def add_mcp(self):
         """Only the tests that need the server pay for its start."""
+        self._set_up()
+
+    def _set_up(self, *options):
         env = self.env | {"GATEWAY_HOME": str(self.gateway.home.root)}
-        subprocess.run([*GATEWAY, "setup", "--yes", "--only", self.cli], env=env, check=True, stdout=subprocess.DEVNULL)
+        ended = run_command("setup", "--yes", "--only", self.cli, *options, env=env)
+        assert ended.returncode == 0, ended.stdout + ended.stderr
 
     def __exit__(self, *_):
         self.kill()

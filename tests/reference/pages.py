@@ -3,12 +3,15 @@
 import importlib
 import json
 import re
+from itertools import groupby
 from pathlib import Path
 
 from gateway.api.openapi.document import build
-from gateway.cli.app import app
+from gateway.cli.app import build_app
 from gateway.cli.examples import every_command, examples_by_command, with_examples
 from gateway.config import Config
+from host.store.event_types import family
+from tests.support.logged_events import CATALOGUE, adapter
 
 FOLDER = Path(__file__).parents[2] / "docs/reference"
 NOTICE = "`make docs` writes this page from the code."
@@ -37,7 +40,7 @@ def figure(number):
 
 
 def commands():
-    root, parts = with_examples(app), []
+    root, parts = with_examples(build_app()), []
     examples = examples_by_command(root)
     for path, command in every_command(root):
         if not examples[path]:
@@ -79,7 +82,8 @@ def described(schema, document):
         bounds = [text.format(figure(shape[key])) for key, text in BOUNDS.items() if key in shape]
         return ", ".join([kind, *bounds])
 
-    return " or ".join(map(one, alternatives(schema, document)))
+    # Python caches a union in the order of whichever module spelt it first.
+    return " or ".join(sorted(map(one, alternatives(schema, document))))
 
 
 def fields(schema, document, prefix=""):
@@ -118,7 +122,7 @@ def configuration():
     return page("Configuration", f"{opening}\n{NOTICE}", *parts)
 
 
-def routes():
+def endpoints():
     document = build()
     parts = []
     for tag in (each["name"] for each in document["tags"]):
@@ -127,8 +131,8 @@ def routes():
             for method, operation in ((name, each) for name, each in methods.items() if each["tags"] == [tag]):
                 scope = "".join(f" Scope `{each['token'][0]}`." for each in operation.get("security", ()))
                 parts += [f"**`{method.upper()} {path}`**: {operation['summary']}.{scope}", inputs(operation, document)]
-    opening = "What each route takes. [The API](../api.md) has the rules that all share, and `/docs` the answers."
-    return page("Routes", f"{opening}\n{NOTICE}", *parts)
+    opening = "What each endpoint takes. [The API](../api.md) has the rules that all share, and `/docs` the answers."
+    return page("Endpoints", f"{opening}\n{NOTICE}", *parts)
 
 
 def inputs(operation, document):
@@ -144,6 +148,32 @@ def inputs(operation, document):
     return rows and table(["Field", "Takes", "Default"], rows)
 
 
+def events():
+    parts, first_with = [], {}
+    for heading, entries in groupby(CATALOGUE, family):
+        parts.append(f"## {heading}")
+        for entry in entries:
+            document = adapter(CATALOGUE[entry]).json_schema()
+            rows = [
+                (f"`{name}`", described(schema, document) + _or_null(schema) + ", or absent" * (not is_required))
+                for name, schema, is_required in fields(document, document)
+            ]
+            first = first_with.setdefault(CATALOGUE[entry], entry)
+            data = " It has no data." if not rows else "" if first == entry else f" Its data is as in `{first}`."
+            parts.append(f"**`{entry}`**: {entry.meaning} Its subject is {entry.subject}.{data}")
+            parts.append(rows and first == entry and table(["Field", "Holds"], rows))
+    opening = (
+        "Each type of event, and the fields of its `data`. A subject is an id or a name, and times are seconds since"
+        " 1970. An event that an older version logged lacks the fields that came later.\n"
+        "[The API](../api.md#events) and [MQTT](../mqtt.md) say how to follow them."
+    )
+    return page("Events", f"{opening}\n{NOTICE}", *parts)
+
+
+def _or_null(schema):
+    return ", or null" * ({"type": "null"} in schema.get("anyOf", ()))
+
+
 def limits():
     def constant(match):
         module, _, name = match[1].rpartition(".")
@@ -157,7 +187,13 @@ def limits():
     return re.sub(r"{([\w.]+)}", constant, template).replace("NOTICE", NOTICE)
 
 
-PAGES = {"commands.md": commands, "configuration.md": configuration, "routes.md": routes, "limits.md": limits}
+PAGES = {
+    "commands.md": commands,
+    "configuration.md": configuration,
+    "endpoints.md": endpoints,
+    "events.md": events,
+    "limits.md": limits,
+}
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)

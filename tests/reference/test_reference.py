@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 from typer.core import TyperGroup
 
-from gateway.cli.app import app
+from gateway.cli.app import build_app
 from gateway.cli.examples import every_command, examples_by_command, with_examples
 from tests.reference.pages import FOLDER, PAGES
 
 ROOT = Path(__file__).parents[2]
 MANUAL = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
-COMMANDS = dict(every_command(with_examples(app)))
+COMMANDS = dict(every_command(with_examples(build_app())))
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -42,6 +42,7 @@ def test_help_shows_the_examples():
     assert shown.rstrip().endswith("gateway worker invite laptop --owner")
 
 
+@pytest.mark.slow
 def test_bash_completes_commands_and_options():
     script = """
         eval "$(gateway --show-completion)"

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pyrage
 
-from gateway.programs import cache_folder
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
+from gateway.system.programs import cache_folder
 from hil.bench.waiting import until
 from tests.released.calls import command, get
 from tests.released.populate import CONFIG, populate

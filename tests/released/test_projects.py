@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from gateway.scratch import ScratchGateway
 from tests.memory.calls import memory
 from tests.released.storing import unpack
 from tests.repositories import repository, worktree
+from tests.support.gateways import InProcessGateway
+
+pytestmark = pytest.mark.heavy
 
 # The stored home has a lesson and the outcomes of jobs, all under the name `shop`.
 LESSON_TASK, FAILED_TASK = "先运行数据库迁移", "echo half way; echo 'no such table'"
@@ -37,7 +39,7 @@ def globex(tmp_path):
 @pytest.fixture
 def old(tmp_path, acme):
     """The stored home, as if its jobs had run in acme/shop today."""
-    gateway = ScratchGateway(tmp_path / "home")
+    gateway = InProcessGateway(tmp_path / "home")
     unpack(Path(__file__).parent / "0.1.0/home", gateway.home.root)
     change(gateway.home.state_db, "UPDATE jobs SET cwd = ? WHERE cwd LIKE '%/shop'", str(acme))
     change(gateway.home.memory_db, "UPDATE entries SET created_at = ?", datetime.now(UTC).isoformat())

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from gateway.boards.hardware import resolve
 from gateway.client import AndonError, Client
-from gateway.emulator.board import EmulatedBoard
-from gateway.nodes.emulated import Controls
-from gateway.scratch import ScratchGateway
+from gateway.nodes.boards.hardware import resolve
+from gateway.nodes.emulator.board import EmulatedBoard
 from hil.bench.waiting import until
 from tests.released.calls import command, deliver, get
 from tests.released.storing import unpack
+from tests.support.gateways import InProcessGateway
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
@@ -24,10 +23,11 @@ def test_the_first_release_is_stored():
     assert "0.1.0" in [release.name for release in RELEASES]
 
 
+@pytest.mark.heavy
 @each_release
 def test_a_home_opens_whole_and_goes_on_working(release, tmp_path):
     expected = json.loads((release / "expected.json").read_bytes())
-    gateway = ScratchGateway(tmp_path / "home")
+    gateway = InProcessGateway(tmp_path / "home")
     unpack(release / "home", gateway.home.root)
     with running(gateway):
         check_answers(gateway, expected)
@@ -41,10 +41,11 @@ def test_a_home_opens_whole_and_goes_on_working(release, tmp_path):
         check_node(gateway, release, tmp_path / "flash")
 
 
+@pytest.mark.heavy
 @each_release
 def test_a_backup_restores_whole(release, tmp_path):
     expected = json.loads((release / "expected.json").read_bytes())
-    gateway = ScratchGateway(tmp_path / "home")
+    gateway = InProcessGateway(tmp_path / "home")
     command(gateway, "restore", str(release / "backup.tar.gz.age"), "-i", str(release / "backup.key"), "--replace")
     with running(gateway):
         check_answers(gateway, expected)
@@ -128,7 +129,7 @@ def check_node(gateway, release, flash):
         until(lambda: "make build" in board.screen, "the ask on its screen", seen=lambda: board.screen)
 
         def press():
-            Controls(board).hold("approve")  # refused until the ask has been up for long enough
+            board.hold("approve")  # refused until the ask has been up for long enough
             return client.get_ask(ask["id"], wait_s=1)["state"] != "open"
 
         until(press, "a press to count", seen=lambda: board.screen)

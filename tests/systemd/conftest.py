@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from gateway.home import Home
-from gateway.programs import cache_folder
+from gateway.system.programs import cache_folder
 from hil.bench.waiting import until
 
 # It joins a control group of its own first, since a manager adopts every process in the one that it starts in.

@@ -7,12 +7,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from gateway.autostart import installed
 from gateway.client import AndonError, Client
+from gateway.demo.scratch import ScratchGateway
 from gateway.home import Home
-from gateway.scratch import ScratchGateway
+from gateway.ops.service import installed
 from hil.bench.waiting import until
-from tests.gateway.workers.conftest import site_in
+from tests.gateway.workers.conftest import cluster_in
 
 QUIET = """
 api.port = 0
@@ -162,14 +162,14 @@ def test_the_watchdog_revives_a_gateway_through_its_unit(account):
 
 
 def test_a_worker_runs_as_a_service_even_while_its_gateway_is_away(account, tmp_path):
-    with site_in(tmp_path.resolve()) as site:
-        laptop = site.add("laptop")
+    with cluster_in(tmp_path.resolve()) as cluster:
+        laptop = cluster.add("laptop")
         laptop.stop()
-        site.gateway.stop()
+        cluster.gateway.stop()
         configure(laptop.home)
         (unit,) = account.service("install", GATEWAY_HOME=str(laptop.home.root))["units"]
         assert (unit["state"], unit["pid"]) == ("running", laptop.home.read_runtime()["pid"])
-        site.gateway.start()
+        cluster.gateway.start()
         with Client(home=laptop.home) as client:
             client.report("claude", "s", "working")
-        site.session(host="laptop", state="working")
+        cluster.session(host="laptop", state="working")

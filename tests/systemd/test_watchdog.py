@@ -22,7 +22,7 @@ def test_hung_service_is_revived_by_its_manager_and_a_stopped_one_is_left(accoun
 
     until(lambda: [each for each in of_the_gateway() if each.state == "resolved"], "the incident to end", 180)
     [incident] = of_the_gateway()
-    assert [entry.kind for entry in incident.timeline] == ["opened", "repair", "verified", "resolved"]
+    assert [entry["kind"] for entry in incident.timeline] == ["opened", "repair", "verified", "resolved"]
     assert account.service("status")["units"][0]["pid"] == new_gateway(account.home, gateway["pid"])
 
     # As when a hung gateway is stopped, and systemd has to kill it.

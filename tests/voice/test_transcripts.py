@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from hil.bench.waiting import until
-from host.errors import Invalid, Unavailable
-from host.voice import whisper
-from host.voice.settings import VoiceSettings
-from host.voice.transcriber import Transcriber
+from host.base.errors import Invalid, Unavailable
+from host.chat.voice import whisper
+from host.chat.voice.settings import VoiceSettings
+from host.chat.voice.transcriber import Transcriber
 from tests.memory.hub import serve_hub
 from tests.voice.models import LISTENER
 from tests.voice.recordings import record, words
@@ -85,7 +85,7 @@ async def test_a_model_on_the_hub_is_fetched_once_with_progress(say, tmp_path, m
 
 async def test_a_timeout_a_cancel_and_a_kill_each_leave_no_child(say):
     def listeners():
-        return [child for child in psutil.Process().children() if "host.voice.whisper" in child.cmdline()]
+        return [child for child in psutil.Process().children() if "host.chat.voice.whisper" in child.cmdline()]
 
     with pytest.raises(Unavailable, match=r"\[voice\] timeout_s"):
         await Transcriber(TINY.model_copy(update={"timeout_s": 0.01})).transcribe(say(SENTENCE))

@@ -23,6 +23,7 @@ def told(person, text, times=1):
     return [each for each in person.texts if text in each][-1]
 
 
+@pytest.mark.gateway_process
 def test_a_voice_note_is_echoed_and_becomes_a_job_and_the_gateway_loads_no_model(listening, telegram, say):
     sentence = "Please run the tests and tell me what failed."
     telegram.owner.speak(b"OggS, cut short")

@@ -23,14 +23,14 @@ JUDGEMENTS: dict[str, Callable[[Records], Iterator[str]]] = {
     "Every goal ends in its right state": verdicts.wrong_goals,
     "No ask is decided without its answer": asks.unasked_decisions,
     "A hook prints the answer given, once": asks.wrong_hooks,
-    "The lights stay true": lights.false_sightings,
+    "The lights stay true": lights.failed_light_checks,
     "The lights converge": lights.false_lights,
     "A passing fault passes": lasting_harm,
     "Every client was served": mishaps,
     "The load was enough to tell": coverage.too_thin,
 }
 # These need nothing that is read only at the end.
-AS_IT_GOES = (asks.unasked_decisions, asks.wrong_hooks, lights.false_sightings, lasting_harm, mishaps)
+AS_IT_GOES = (asks.unasked_decisions, asks.wrong_hooks, lights.failed_light_checks, lasting_harm, mishaps)
 
 
 def judge(records: Records) -> dict[str, list[str]]:

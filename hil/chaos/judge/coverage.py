@@ -1,4 +1,4 @@
-"""Whether enough happened. Promises are easily kept where nothing does."""
+"""Whether enough happened in a run for its verdict to mean something."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def _faults(records: Records) -> dict[str, object]:
         "request left unanswered": records.unanswered,
         "write refused by the full disk": records.refused_for_room or "full disk" in records.left_out,
         "job killed while it ran": records.killed,
-        "look at a pixel": any(sighting.pixel for sighting in records.sightings),
+        "look at a pixel": any(light_check.pixel for light_check in records.light_checks),
         "look at what a long fault left": records.observations,
     }
 

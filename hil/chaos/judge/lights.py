@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hil.chaos.records import Records, Sighting
+from hil.chaos.records import LightCheck, Records
 
 # Enough that every session of a run has a pixel of its own.
 CONSOLE_PIXELS = 32
@@ -11,13 +11,13 @@ URGENCY = ("waiting", "error", "done", "working", "limited", "idle")
 COLOURS = {"idle": "white", "stale": "white", "offline": "dark"}
 
 
-def is_true(sighting: Sighting) -> bool:
-    colours = [COLOURS.get(light, light) for light in sighting.true]
-    return sighting.api in sighting.true and sighting.pixel in (None, *colours)
+def is_true(light_check: LightCheck) -> bool:
+    colours = [COLOURS.get(light, light) for light in light_check.true]
+    return light_check.api in light_check.true and light_check.pixel in (None, *colours)
 
 
-def false_sightings(records: Records) -> Iterator[str]:
-    for each in records.sightings:
+def failed_light_checks(records: Records) -> Iterator[str]:
+    for each in records.light_checks:
         if not is_true(each):
             pixel = f" and the pixel {each.pixel}" if each.pixel else ""
             yield f"{each.what}: the API shows {each.api}{pixel}, and the truth is {' or '.join(each.true)}"

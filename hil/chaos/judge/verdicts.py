@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from hil.chaos.records import Job, Records
+from hil.chaos.records import JobRecord, Records
 
 MACHINES = ("gateway", "worker")
 UNDER_WAY = ("pending", "running")
@@ -52,7 +52,7 @@ def _right_endings(records: Records, prompt: str, kind: str) -> list[tuple[str, 
     return [JOB_ENDINGS[kind], *([STRUCK_ENDINGS[records.grazed[prompt]]] if prompt in records.grazed else [])]
 
 
-def _falsely_done(job: Job, kind: str, reached_its_end: bool) -> Iterator[str]:
+def _falsely_done(job: JobRecord, kind: str, reached_its_end: bool) -> Iterator[str]:
     if not reached_its_end:
         yield f"{job.prompt} is done, though its program never reached its end"
     if job.result.strip() != job.prompt:

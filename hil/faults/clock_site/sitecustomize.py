@@ -5,7 +5,6 @@ import datetime
 import gc
 import mmap
 import os
-import struct
 import sys
 import time
 from collections.abc import Callable
@@ -14,19 +13,16 @@ from typing import Any
 
 # Mapped, so that telling the time still works when no file can be opened.
 with open(os.environ["STEPPED_CLOCK_FILE"], "rb") as file:
-    OFFSETS = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def stepped_s() -> float:
-    return float(struct.unpack("dd", OFFSETS)[0])
+    OFFSETS_S = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)).cast("d")
+STEPPED, SLEPT = range(2)
 
 
 def slept_s() -> float:
-    return float(struct.unpack("dd", OFFSETS)[1])
+    return OFFSETS_S[SLEPT]
 
 
 def offset_s() -> float:
-    return float(sum(struct.unpack("dd", OFFSETS)))
+    return sum(OFFSETS_S)
 
 
 def change_time() -> None:
@@ -68,7 +64,7 @@ class BootTimeFinder:
         def load_and_change(module: Any) -> None:
             load(module)
             real = module.boot_time
-            module.boot_time = lambda: real() + round(stepped_s())
+            module.boot_time = lambda: real() + round(OFFSETS_S[STEPPED])
 
         loader.exec_module = load_and_change
         return spec

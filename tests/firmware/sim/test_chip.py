@@ -1,13 +1,13 @@
 import pytest
 from mpremote.transport import TransportExecError
 
-from gateway.boards.hardware import resolve
-from tests.gateway.emulator.rig import Rig
+from gateway.nodes.boards.hardware import resolve
+from tests.gateway.nodes.emulator.logged_board import LoggedBoard
 
 
 def test_inputs_follow_the_wire_then_the_pull_and_stay_driven_through_a_reset(tmp_path):
     levels = "[Pin(5, Pin.IN, Pin.PULL_UP).value(), Pin(7, Pin.IN, Pin.PULL_DOWN).value()]"
-    with Rig(tmp_path) as board:
+    with LoggedBoard(tmp_path) as board:
         board.drive(5, 0)
         board.drive(7, 1)
         board.reset()
@@ -21,7 +21,7 @@ def test_inputs_follow_the_wire_then_the_pull_and_stay_driven_through_a_reset(tm
 
 
 def test_an_active_low_led_reads_as_a_grey_pixel(tmp_path):
-    with Rig(tmp_path, hardware=resolve("node02", "xiao", bare=True)) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path, hardware=resolve("node02", "xiao", bare=True)) as board, board.repl() as repl:
         repl.exec("from machine import PWM, Pin; led = PWM(Pin(21), freq=1000, duty_u16=0)")
         assert board.pixels == [(255, 255, 255)]
         repl.exec("led.duty_u16(49151)")
@@ -48,7 +48,7 @@ def test_what_raises_on_the_board_raises_here(tmp_path):
         "os.getenv('HOME')": "AttributeError",
         "bytearray(160 * 1024)": "MemoryError",
     }
-    with Rig(tmp_path) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path) as board, board.repl() as repl:
         repl.exec("import os, time; from machine import I2C, PWM, RTC, WDT, Pin")
         for code, error in refusals.items():
             with pytest.raises(TransportExecError, match=error):
@@ -65,14 +65,14 @@ async def main():
     print("wrapped", time.ticks_diff(time.ticks_ms(), 2**30 - 500) >= 500)
 asyncio.run(main())
 """
-    with Rig(tmp_path, main, ticks_start_ms=2**30 - 500) as board:
+    with LoggedBoard(tmp_path, main, ticks_start_ms=2**30 - 500) as board:
         board.expect("wrapped True")
-    with Rig(tmp_path, "", ticks_start_ms=2**29) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path, "", ticks_start_ms=2**29) as board, board.repl() as repl:
         assert 2**29 <= repl.eval("__import__('time').ticks_ms()") < 2**30
 
 
 def test_the_calendar_starts_in_2000_and_can_be_set(tmp_path):
-    with Rig(tmp_path) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path) as board, board.repl() as repl:
         repl.exec("import machine, time")
         assert repl.eval("time.gmtime()[:3]") == (2000, 1, 1)
         repl.exec("machine.RTC().datetime((2024, 2, 29, 0, 12, 0, 0, 0))")
@@ -81,7 +81,7 @@ def test_the_calendar_starts_in_2000_and_can_be_set(tmp_path):
 
 
 def test_files_stay_in_the_flash_and_change_only_when_flushed(tmp_path):
-    with Rig(tmp_path) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path) as board, board.repl() as repl:
         repl.exec("import os; os.mkdir('lib'); os.chdir('lib'); log = open('../../../log', 'a'); print(1, file=log)")
         assert (board.flash / "log").read_text() == ""
         repl.exec("log.flush(); log.write('2')")

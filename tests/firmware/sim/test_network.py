@@ -9,9 +9,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from mpremote.transport import TransportExecError
 
-from gateway.emulator.board import PASSWORD, SSID
-from host.errors import Invalid
-from tests.gateway.emulator.rig import PATIENCE_S, Rig, wait_until
+from gateway.nodes.emulator.wifi import PASSWORD, SSID
+from host.base.errors import Invalid
+from tests.gateway.nodes.emulator.logged_board import PATIENCE_S, LoggedBoard, wait_until
 
 PRELUDE = """
 import asyncio, errno, network, socket, time
@@ -45,7 +45,7 @@ def refuses(repl, code, error):
 
 @pytest.fixture
 def online(tmp_path):
-    with Rig(tmp_path) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path) as board, board.repl() as repl:
         repl.exec(PRELUDE + f"wlan.active(True); wlan.connect({SSID!r}, {PASSWORD!r})")
         reaches(repl, "STAT_GOT_IP")
         yield board, repl
@@ -59,7 +59,7 @@ def listener():
 
 
 def test_the_station_is_as_strict_as_the_chip(tmp_path):
-    with Rig(tmp_path) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path) as board, board.repl() as repl:
         repl.exec(PRELUDE)
         refuses(repl, "wlan.connect('x', 'y')", "Wifi Not Started")
         repl.exec(f"wlan.active(True); wlan.config(pm=wlan.PM_NONE); wlan.connect({SSID!r}, 'wrong')")
@@ -107,6 +107,7 @@ def test_only_loopback_and_given_names_resolve(online):
         board.set_host("desk.local", "192.0.2.1")
 
 
+@pytest.mark.slow
 def test_an_unknown_local_name_blocks_only_its_own_thread(online):
     _, repl = online
     repl.exec("""

@@ -1,13 +1,12 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
-from gateway.agents.catalog import AGENTS
+from gateway.agents.registry import PROGRAMS
+from tests.support.commands import run_command
 
 
-class Owner:
+class UserHome:
     """A person's scratch home, with no agent on PATH until a test puts one there."""
 
     def __init__(self, root):
@@ -30,8 +29,7 @@ class Owner:
         return {str(path.relative_to(self.home)): path.read_bytes() for path in self.home.rglob("*") if path.is_file()}
 
     def setup(self, *arguments, typed="", exit_code=0, mcp=False):
-        command = [sys.executable, "-m", "gateway", "setup", *arguments, *([] if mcp else ["--no-mcp"])]
-        result = subprocess.run(command, env=self.env, input=typed, capture_output=True, encoding="utf-8")
+        result = run_command("setup", *arguments, *([] if mcp else ["--no-mcp"]), env=self.env, stdin=typed)
         assert result.returncode == exit_code, result.stderr
         assert "Traceback" not in result.stderr
         return result
@@ -39,8 +37,8 @@ class Owner:
 
 @pytest.fixture
 def owner(tmp_path, monkeypatch):
-    owner = Owner(tmp_path)
-    for agent in AGENTS:
+    owner = UserHome(tmp_path)
+    for agent in PROGRAMS.values():
         monkeypatch.delenv(agent.home.variable, raising=False)
     monkeypatch.setenv("PATH", str(owner.bin))
     return owner

@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.agents import identify, is_shared_server
+from gateway.agents.processes import identify, is_shared_server
 
 CODEX_SERVER = ["/home/u/.codex/packages/bin/codex", "app-server", "--listen", "unix://", "--managed-daemon"]
 

@@ -6,7 +6,7 @@ import re
 from urllib.parse import quote
 
 from hil.bench.waiting import until
-from host.watchdog.book import Book
+from host.watchdog.incident_log import IncidentLog
 
 CONFIG = """
 [agents.echo]
@@ -27,9 +27,9 @@ AWKWARD = {"integer": [2**63, -(2**63) - 1], "number": [1e308, 5e-324], "string"
 
 def visit_routes(call, gateway, telegram):
     """Leaves an item in each list, so that their shapes are checked too. Returns values for parameters, by name."""
-    book = Book(gateway.home.incidents, "desk")
-    (incident := book.begin("disk", "DOWN", "no room", 1)).note(1, "opened", "no room")
-    book.save(incident)
+    incident_log = IncidentLog(gateway.home.incidents, "desk")
+    (incident := incident_log.begin("disk", "DOWN", "no room", 1)).note(1, "opened", "no room")
+    incident_log.save(incident)
     until(lambda: call("GET /v1/incidents")["items"])
     call("POST /v1/incidents/{number}/ack", number=1)
     call("GET /v1/incidents/{number}", number=1)

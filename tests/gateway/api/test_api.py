@@ -7,9 +7,10 @@ from itertools import islice
 from threading import Barrier
 
 import httpx
+import pytest
 
 from gateway.api.problems import create_app
-from host.errors import Busy
+from host.base.errors import Busy
 
 REPORT = {"agent": "a", "session": "s", "state": "working"}
 ASK = {"agent": "a", "session": "s", "tool": "Bash", "text": "ls"}
@@ -87,7 +88,7 @@ def test_each_scope_reaches_no_further_than_it_should(gateway):
         with http(gateway, token) as api:
             calls = [("GET", "/v1/sessions", None), *for_agents, *for_owners]
             assert [api.request(method, path, json=body).status_code for method, path, body in calls] == expected
-    with httpx.Client(base_url=gateway.client.url, trust_env=False) as stranger:
+    with httpx.Client(base_url=gateway.client.url, trust_env=False, verify=False) as stranger:
         assert [stranger.get(path).status_code for path in ("/health", "/v1/events")] == [200, 401]
     assert gateway.client.request("GET", ask)["state"] == "open"
 
@@ -108,6 +109,8 @@ def test_first_of_racing_answers_wins_and_the_rest_get_409(gateway):
     assert gateway.client.get_ask(ask["id"])["state"] == {"allow": "allowed", "deny": "denied"}[winner]
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_stream_resumes_from_last_event_id_across_a_kill(gateway):
     with http(gateway) as api, api.stream("GET", "/v1/events") as stream:
         gateway.client.report("a", "seen", "done")
@@ -131,7 +134,7 @@ def test_stream_ends_with_its_token(gateway):
 
 
 async def test_busy_says_when_to_retry():
-    app = create_app("test", 100)
+    app = create_app(100)
 
     @app.get("/")
     async def full():

@@ -3,6 +3,7 @@ from contextlib import closing
 from math import nan
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from host.housekeeping import Retention, prune
@@ -27,12 +28,13 @@ template = "built"
 
 def scrape(gateway, token):
     headers = {"Authorization": f"Bearer {token}"}
-    reply = httpx.get(f"{gateway.client.url}/metrics", headers=headers, trust_env=False, timeout=120)
+    reply = httpx.get(f"{gateway.client.url}/metrics", headers=headers, trust_env=False, verify=False, timeout=120)
     assert reply.headers["content-type"].startswith("text/plain; version=0.0.4"), reply.text
     samples = (sample for family in text_string_to_metric_families(reply.text) for sample in family.samples)
     return {" ".join([each.name.removeprefix("andon_"), *each.labels.values()]): each.value for each in samples}
 
 
+@pytest.mark.slow
 def test_metrics_tell_the_present_and_their_totals_outlast_retention_and_a_restart(start_gateway):
     gateway = start_gateway(CONFIG)
     client = gateway.client
@@ -46,7 +48,7 @@ def test_metrics_tell_the_present_and_their_totals_outlast_retention_and_a_resta
     client.ask("claude", "a", "Bash", "pwd")
     hook = f"http://127.0.0.1:{gateway.runtime['webhook_port']}/webhooks/ci"
     signed = {"X-Gitlab-Token": "a secret of some length"}
-    httpx.post(hook, json={}, headers=signed, trust_env=False, timeout=120).raise_for_status()
+    httpx.post(hook, json={}, headers=signed, trust_env=False, verify=False, timeout=120).raise_for_status()
     client.request("PUT", "/v1/switches/dispatch_paused", {"active": True})
     client.submit("echo later")
 

@@ -18,7 +18,10 @@ ECHO = '[agents.echo]\ndriver = "command"\ncommand = ["cat"]\n'
 
 def client_of(gateway, **options):
     """With the package's default of two retries."""
-    token, direct = gateway.home.owner_token.read_text().strip(), openai.DefaultHttpxClient(trust_env=False)
+    token, direct = (
+        gateway.home.owner_token.read_text().strip(),
+        openai.DefaultHttpxClient(trust_env=False, verify=False),
+    )
     return openai.OpenAI(base_url=f"{gateway.client.url}/v1", http_client=direct, **{"api_key": token} | options)
 
 
@@ -134,6 +137,7 @@ def test_a_bad_request_is_refused_in_the_shape_of_openai_and_starts_no_job(start
     assert jobs_of(gateway) == []
 
 
+@pytest.mark.gateway_process
 def test_the_retries_of_a_client_run_the_work_once_across_timeouts_and_restarts(start_gateway, gate):
     gateway = start_gateway(SHELL)
     work = history(f"{gate.hold}; echo built")

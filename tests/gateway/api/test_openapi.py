@@ -20,9 +20,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from gateway.api.openapi.operations import OPERATIONS
-from gateway.programs import MOSQUITTO, locate
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
+from gateway.system.programs import MOSQUITTO, locate
 from tests.gateway.api.samples import CONFIG, awkward, tame, visit_routes
 
 pytestmark = pytest.mark.slow
@@ -39,19 +38,20 @@ schemathesis.serializer.alias("application/jsonl", "text/plain")
 
 
 def fetch(gateway, path):
-    return httpx.get(urljoin(gateway.client.url, path), trust_env=False, timeout=60).raise_for_status()
+    return httpx.get(urljoin(gateway.client.url, path), trust_env=False, verify=False, timeout=60).raise_for_status()
 
 
 def test_every_route_is_described_and_needs_the_token_that_the_document_names(gateway):
     document = fetch(gateway, "/openapi.json").json()
     schemathesis.openapi.from_dict(document).validate()
     routes = {(method, path): each for path, methods in document["paths"].items() for method, each in methods.items()}
-    described = {name for rows in OPERATIONS.values() for name in rows}
-    assert {f"{method.upper()} {path}" for method, path in routes} == described, "see gateway/api/openapi/operations.py"
+    for route, operation in routes.items():
+        (success, *_) = operation["responses"].values()
+        assert success["content"].get("application/json") != {"schema": {}} or route == ("post", "/mcp"), route
 
     assert "security" not in routes.pop(("get", "/health"))
     agent = {"Authorization": f"Bearer {gateway.home.agent_token.read_text().strip()}"}
-    with httpx.Client(base_url=gateway.client.url, trust_env=False, timeout=60) as http:
+    with httpx.Client(base_url=gateway.client.url, trust_env=False, verify=False, timeout=60) as http:
         for (method, path), operation in routes.items():
             assert http.request(method, path).status_code == 401, path
             if operation["security"] == [{"token": ["owner"]}]:
@@ -86,13 +86,17 @@ def fenced(tmp_path, telegram):
     assert "Traceback" not in gateway.log.read_text(), gateway.log.read_text()
 
 
-class Visitor:
+class CaseSender:
     """Sends cases as the owner, and notes what was wrong with the answers."""
 
     def __init__(self, gateway, session):
         self._url, self._session = gateway.client.url, session
         self._owner = {"Authorization": f"Bearer {gateway.home.owner_token.read_text().strip()}"}
-        schema = schemathesis.openapi.from_dict(fetch(gateway, "/openapi.json").json())
+        document = fetch(gateway, "/openapi.json").json()
+        for declared in document["components"]["schemas"].values():
+            if "properties" in declared:  # callers are told to expect new keys, but each must be declared first
+                declared["additionalProperties"] = False
+        schema = schemathesis.openapi.from_dict(document)
         self.operations = {found.ok().label: found.ok() for found in schema.get_all_operations()}
         self.failures, self.accepted = {}, {}
 
@@ -140,17 +144,17 @@ def generate(operation, modes, examples):
 def test_no_input_gives_a_5xx_or_an_answer_that_the_document_does_not_describe(fenced, telegram):
     with requests.Session() as session:
         session.trust_env = False
-        visitor = Visitor(fenced, session)
-        existing = visit_routes(visitor.call, fenced, telegram)
+        sender = CaseSender(fenced, session)
+        existing = visit_routes(sender.call, fenced, telegram)
         # What is deleted goes last, so that the other routes still find it.
-        for label, operation in sorted(visitor.operations.items(), key=lambda item: item[0].startswith("DELETE")):
+        for label, operation in sorted(sender.operations.items(), key=lambda item: item[0].startswith("DELETE")):
             plain = tame(generate(operation, [GenerationMode.POSITIVE], 1)[0], fenced, existing)
-            visitor.send(plain)
-            for case in awkward(visitor.accepted.get(label, plain)):
-                visitor.send(tame(case, fenced, {}))
+            sender.send(plain)
+            for case in awkward(sender.accepted.get(label, plain)):
+                sender.send(tame(case, fenced, {}))
             for number, case in enumerate(generate(operation, GenerationMode, EXAMPLES)):
                 with suppress(requests.exceptions.InvalidHeader):  # it is no HTTP, and the client will not send it
-                    visitor.send(tame(case, fenced, existing if number % 2 else {}))
+                    sender.send(tame(case, fenced, existing if number % 2 else {}))
 
-    assert not visitor.failures, "\n\n".join(f"{failure}\n{sent}" for failure, sent in visitor.failures.items())
-    assert len(visitor.accepted) > 0.8 * len(visitor.operations), visitor.operations.keys() - visitor.accepted.keys()
+    assert not sender.failures, "\n\n".join(f"{failure}\n{sent}" for failure, sent in sender.failures.items())
+    assert len(sender.accepted) > 0.8 * len(sender.operations), sender.operations.keys() - sender.accepted.keys()

@@ -5,7 +5,7 @@ import json
 import openai
 import pytest
 
-from gateway.scratch import ScratchGateway
+from tests.support.gateways import InProcessGateway
 
 ORDER = "Drop the {legacy} tables and tell me which of them were still in use"
 TITLE = "Drop the {legacy} tables and tell me which"
@@ -28,14 +28,17 @@ QUERY_TASK = task(
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
     config = 'agents.echo = {driver = "command", command = ["cat"]}'
-    with ScratchGateway(tmp_path_factory.mktemp("home"), config) as gateway:
+    with InProcessGateway(tmp_path_factory.mktemp("home"), config) as gateway:
         yield gateway
     assert "Traceback" not in gateway.log.read_text()
 
 
 @pytest.fixture(scope="module")
 def client(gateway):
-    token, direct = gateway.home.owner_token.read_text().strip(), openai.DefaultHttpxClient(trust_env=False)
+    token, direct = (
+        gateway.home.owner_token.read_text().strip(),
+        openai.DefaultHttpxClient(trust_env=False, verify=False),
+    )
     with openai.OpenAI(base_url=f"{gateway.client.url}/v1", api_key=token, http_client=direct) as client:
         yield client
 

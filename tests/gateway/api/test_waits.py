@@ -13,7 +13,7 @@ import pytest
 
 from gateway.client import Client
 from hil.bench.waiting import until
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 
 CONFIG = """
 agents.echo = {driver = "command", command = ["cat"]}
@@ -68,6 +68,8 @@ def check_it_works(gateway):
         assert client.request("GET", "/health")["status"] == "ok"
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_of_1010_streams_most_are_refused_clearly_and_jobs_go_on(limited, connect):
     replies = [*map(reply_on, [connect("/v1/events") for _ in range(1010)])]
     assert Counter(reply.status for reply in replies) == {200: 240, 503: 770}
@@ -77,6 +79,8 @@ def test_of_1010_streams_most_are_refused_clearly_and_jobs_go_on(limited, connec
     check_it_works(limited)
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("port", ["api_port", "webhook_port"])
 def test_silent_connections_and_half_requests_give_way(limited, connect, port):
     for _ in range(400):
@@ -87,6 +91,8 @@ def test_silent_connections_and_half_requests_give_way(limited, connect, port):
     assert psutil.Process(limited.process.pid).num_fds() < 900
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_a_held_hook_is_not_crowded_out_by_streams_or_polls(limited, connect):
     ask = limited.client.ask("claude", "s", "Bash", "make")
     for _ in range(300):
@@ -108,6 +114,8 @@ def is_refused(gateway, path):
     return False
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("kind", ["ask", "job", "output", "goal", "inbox"])
 def test_a_long_poll_counts_against_the_limit_until_its_client_hangs_up(limited, connect, kind):
     client = limited.client
@@ -129,6 +137,7 @@ def test_a_long_poll_counts_against_the_limit_until_its_client_hangs_up(limited,
     until(lambda: not is_refused(limited, f"/v1/asks/{ask['id']}"), "their places to be free")
 
 
+@pytest.mark.gateway_process
 def test_a_gateway_that_ran_out_of_files_goes_on_when_it_has_some(limited, connect):
     process = psutil.Process(limited.process.pid)
     process.rlimit(psutil.RLIMIT_NOFILE, (3, 1024))
@@ -146,6 +155,7 @@ def post(connect, path, body):
     return connect(path, "POST", rest=f"{head}Content-Length: {len(text)}\r\n\r\n{text}")
 
 
+@pytest.mark.gateway_process
 def test_mcp_calls_have_a_share_that_a_hang_up_frees(limited, connect):
     limited.client.join("crew", "ada")
     reading = {"name": "read_messages", "arguments": {"team": "crew", "name": "ada", "wait_seconds": 600}}
@@ -158,6 +168,7 @@ def test_mcp_calls_have_a_share_that_a_hang_up_frees(limited, connect):
     until(lambda: reply_on(post(connect, "/mcp", call)).status == 200, "their places to be free", PATIENCE_S)
 
 
+@pytest.mark.gateway_process
 def test_a_chat_completion_that_is_refused_starts_no_job(limited, connect):
     ask = limited.client.ask("claude", "s", "Bash", "make")
     assert first_reply([connect(f"/v1/asks/{ask['id']}?wait=600") for _ in range(250)]).status == 503

@@ -4,14 +4,22 @@ from hil.chat.telegram import TelegramStandIn
 from hil.chat.wechat import WeChatStandIn
 
 
+def trust_no_certificates(monkeypatch, folder):
+    """The stand-ins speak plain HTTP, and each client would take longer to load the usual ones than a test takes."""
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(folder))
+
+
 @pytest.fixture
-def telegram():
+def telegram(monkeypatch, tmp_path):
+    trust_no_certificates(monkeypatch, tmp_path)
     with TelegramStandIn() as service:
         yield service
 
 
 @pytest.fixture
-def wechat():
+def wechat(monkeypatch, tmp_path):
+    trust_no_certificates(monkeypatch, tmp_path)
     with WeChatStandIn() as service:
         yield service
 

@@ -8,13 +8,13 @@ from urllib.parse import parse_qs
 import pytest
 
 from hil.bench.waiting import until
-from hil.chat.server import Reply
+from hil.chat.server import EarlyReply
 from hil.chat.telegram import TelegramStandIn, bad_gateway
 from host.chat.channel import (
     MAX_VOICE_BYTES,
-    Address,
     Button,
     ChannelError,
+    ChatAddress,
     Outbound,
     Refused,
     RetryAfter,
@@ -25,7 +25,7 @@ from tests.gateway.chat.telegram_adapter import adapter, received
 
 
 def to(person, text="hello", buttons=()):
-    return Outbound("key", Address(str(person.chat.id), str(person.topic or "")), text, buttons)
+    return Outbound("key", ChatAddress(str(person.chat.id), str(person.topic or "")), text, buttons)
 
 
 @pytest.fixture
@@ -88,11 +88,11 @@ async def test_topics_replies_and_addressed_commands(telegram, channel):
     telegram.owner.in_group().say("in General")
     command, reply, general = await received(telegram)
     assert (command.text, command.reply_to, command.private) == ("/status all\nof it", None, False)
-    assert command.address == Address(str(telegram.group.id), "7")
+    assert command.address == ChatAddress(str(telegram.group.id), "7")
     assert reply.reply_to == sent
     assert general.address.topic == ""
     assert await channel.send(to(telegram.owner)) != sent
-    await channel.send(Outbound("key", Address(str(telegram.group.id), "1"), "to General"))
+    await channel.send(Outbound("key", ChatAddress(str(telegram.group.id), "1"), "to General"))
     assert telegram.owner.in_group().texts == ["to General"]
 
 
@@ -134,7 +134,7 @@ async def test_voice_is_fetched_up_to_the_limit(telegram, channel):
     assert await channel.fetch_voice(small.voice) == b"OggS\x00\xff"
     with pytest.raises(Refused, match="too big"):
         await channel.fetch_voice(large.voice)
-    telegram.fail(small.voice, Reply(b"", 404))
+    telegram.fail(small.voice, EarlyReply(b"", 404))
     with pytest.raises(ChannelError, match="lost the recording"):
         await channel.fetch_voice(small.voice)
 
@@ -146,8 +146,8 @@ async def test_what_telegram_never_takes_is_refused(telegram, channel):
         (to(telegram.owner, longest + "!"), "too long"),
         (to(telegram.owner, " \n"), "empty"),
         (to(telegram.owner, buttons=[Button("Allow", "a" * 65)]), "(?i)button_data_invalid"),
-        (Outbound("key", Address(str(telegram.group.id), "99"), "hello"), "thread not found"),
-        (Outbound("key", Address("-5"), "hello"), "(?i)chat not found"),
+        (Outbound("key", ChatAddress(str(telegram.group.id), "99"), "hello"), "thread not found"),
+        (Outbound("key", ChatAddress("-5"), "hello"), "(?i)chat not found"),
     ]:
         with pytest.raises(Refused, match=reason):
             await channel.send(message)
@@ -202,7 +202,9 @@ async def test_second_poller_and_webhook_are_named(telegram, channel):
         await channel.poll(None)
 
 
-@pytest.mark.parametrize("reply", [bad_gateway(), Reply(b"<html>Sign in"), Reply([]), Reply({"result": [{}]}), None])
+@pytest.mark.parametrize(
+    "reply", [bad_gateway(), EarlyReply(b"<html>Sign in"), EarlyReply([]), EarlyReply({"result": [{}]}), None]
+)
 async def test_broken_reply_is_no_delivery_and_may_be_retried(telegram, channel, reply):
     for method in ("sendMessage", "getUpdates"):
         telegram.fail(method, reply, times=1) if reply else telegram.lose_reply(method)
@@ -230,7 +232,7 @@ async def test_token_reaches_no_log_and_no_error(telegram, caplog):
     caplog.set_level(logging.DEBUG)
     secret = telegram.token.partition(":")[2]
     async with adapter(telegram) as channel:
-        telegram.fail("sendMessage", Reply(f"the proxy cannot get /bot{telegram.token}/sendMessage".encode(), 503))
+        telegram.fail("sendMessage", EarlyReply(f"the proxy cannot get /bot{telegram.token}/sendMessage".encode(), 503))
         with pytest.raises(ChannelError, match="the proxy cannot get") as echoed:
             await channel.send(to(telegram.owner))
     revoked = adapter(telegram)

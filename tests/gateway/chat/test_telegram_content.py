@@ -3,7 +3,7 @@
 import pytest
 
 from hil.chat.telegram_people import entity
-from host.chat.channel import Address, Outbound, Selection
+from host.chat.channel import ChatAddress, Outbound, Selection
 from tests.gateway.chat.telegram_adapter import adapter, received
 
 ISSUE = "https://example.org/shop/issues/7"
@@ -146,8 +146,8 @@ async def test_reply_brings_the_words_it_is_about(telegram):
 async def test_reply_to_the_bot_is_known_as_one_from_any_topic_or_chat(telegram):
     ada = telegram.owner.in_group(7)
     async with adapter(telegram) as channel:
-        in_topic = await channel.send(Outbound("1", Address(str(ada.chat.id), "7"), "api: done\nshop: done"))
-        await channel.send(Outbound("2", Address(str(ada.id)), "Which branch?"))
+        in_topic = await channel.send(Outbound("1", ChatAddress(str(ada.chat.id), "7"), "api: done\nshop: done"))
+        await channel.send(Outbound("2", ChatAddress(str(ada.id)), "Which branch?"))
     ada.quote(ada.received[0], "api: done", "go on")
     ada.in_group(8).say("go on", reply_to=ada.received[0])
     ada.say("main", reply_to=telegram.owner.received[0])

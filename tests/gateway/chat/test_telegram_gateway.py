@@ -2,10 +2,14 @@
 
 import signal
 
+import pytest
+
 from hil.bench.waiting import until
 from hil.chat.telegram import bad_gateway, conflict, too_many_requests
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_messages_sent_while_the_gateway_was_off_are_all_handled_in_order(start_chat, telegram):
     prompts = [f"step {number}" for number in range(6)]
     for prompt in prompts:
@@ -20,6 +24,7 @@ def test_messages_sent_while_the_gateway_was_off_are_all_handled_in_order(start_
     assert [job["prompt"] for job in gateway.client.jobs()] == prompts[::-1]
 
 
+@pytest.mark.gateway_process
 def test_conflict_degrades_health_until_a_poll_succeeds(start_chat, telegram):
     gateway = start_chat(telegram)
     until(lambda: gateway.health()["channels"]["telegram"]["state"] == "ok")
@@ -38,6 +43,8 @@ def test_conflict_degrades_health_until_a_poll_succeeds(start_chat, telegram):
     assert telegram.token.partition(":")[2] not in gateway.log.read_text()
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_result_survives_a_kill_before_its_send_and_a_reply_goes_on_with_its_job(start_chat, telegram, tmp_path):
     (shop := tmp_path / "shop").mkdir()
     gateway = start_chat(telegram, group=telegram.group.id, topics={"7": {"cwd": str(shop)}})

@@ -10,7 +10,7 @@ from hil.chat.telegram import bad_gateway
 from hil.chat.telegram_apps import APPS, cut
 from hil.chat.telegram_people import entity
 from host.chat.channel import ChannelError
-from host.chat.reception import MAX_TEXT_CHARS
+from host.chat.message_handler import MAX_TEXT_CHARS
 from tests.gateway.chat.telegram_adapter import adapter, received
 
 LOG = "\n".join(f"Step {number} of the import failed with code {number * 7}" for number in range(220))

@@ -12,13 +12,13 @@ from gateway.chat.wechat.channel import WeChatChannel
 from gateway.chat.wechat.messages import UNNAMED
 from gateway.home import Home
 from hil.bench.waiting import until
-from hil.chat.server import Reply
+from hil.chat.server import EarlyReply
 from hil.chat.wechat import failure, session_expired
-from host.chat.channel import Address, ChannelError, Outbound, RetryAfter, Selection, SignedOut, WaitingForUser
+from host.chat.channel import ChannelError, ChatAddress, Outbound, RetryAfter, Selection, SignedOut, WaitingForUser
 
 
 def to(person, text="hello", key="1"):
-    return Outbound(key, Address(person.id), text, context=person.context)
+    return Outbound(key, ChatAddress(person.id), text, context=person.context)
 
 
 async def received(channel, count):
@@ -47,7 +47,7 @@ async def test_first_poll_returns_with_its_request_open_and_loses_nothing(wechat
     sent = wechat.owner.say("你好 🙂")
     batch = await channel.poll(None)
     [item] = batch.items
-    assert (item.text, item.sender, item.address) == ("你好 🙂", channel.owner, Address(channel.owner))
+    assert (item.text, item.sender, item.address) == ("你好 🙂", channel.owner, ChatAddress(channel.owner))
     assert (item.context, item.sent_at) == (sent["context_token"], sent["create_time_ms"] / 1000)
     assert wechat.count("getupdates") == 1
 
@@ -148,7 +148,14 @@ async def test_spent_allowance_waits_for_the_user(wechat, channel, spent_by):
 
 @pytest.mark.parametrize(
     "reply",
-    [failure(-2, "rate limited"), failure(-1, "busy"), Reply({"errcode": 5}), Reply(b"<html>"), Reply({}, 502), None],
+    [
+        failure(-2, "rate limited"),
+        failure(-1, "busy"),
+        EarlyReply({"errcode": 5}),
+        EarlyReply(b"<html>"),
+        EarlyReply({}, 502),
+        None,
+    ],
 )
 async def test_failed_send_is_no_delivery_and_is_retried_under_the_same_id(wechat, channel, reply):
     wechat.owner.say("hi")
@@ -226,7 +233,7 @@ async def test_silent_poll_is_empty_only_while_the_service_answers_something(wec
     async with WeChatChannel(home.wechat_login) as channel:
         for _ in range(2):
             assert not (await channel.poll(None)).items
-        wechat.fail("getconfig", Reply(b"", 503))
+        wechat.fail("getconfig", EarlyReply(b"", 503))
         for _ in range(2):
             with pytest.raises(ChannelError, match="HTTP 503"):
                 await channel.poll(None)

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from gateway.backup.contents import survey
+from gateway.ops.backup.contents import list_items
 from hil.bench.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -33,13 +33,14 @@ def log_in(gateway, wechat):
     until(lambda: gateway.health()["status"] == "ok", "the login to be taken up", seen=gateway.health)
 
 
+@pytest.mark.gateway_process
 def test_login_and_an_expired_session_show_in_status_and_health(start_chat, wechat):
     gateway = start_chat(wechat)
     until(lambda: "not logged in" in str(gateway.health()))
     log_in(gateway, wechat)
     wechat.owner.say("你好")
     wechat.owner.wait_for("done\n\n你好")
-    assert "wechat.json" in {str(item.name) for item in survey(gateway.home)}
+    assert "wechat.json" in {str(item.name) for item in list_items(gateway.home)}
 
     tokens = [wechat.token]
     wechat.expire_session()
@@ -98,6 +99,7 @@ def test_eleventh_reply_waits_for_the_user_and_is_then_delivered(gateway, wechat
     until(lambda: not gateway.outbox("undelivered"))
 
 
+@pytest.mark.gateway_process
 def test_ask_after_a_day_of_silence_waits_across_a_restart(gateway, wechat):
     wechat.owner.say("/where")
     wechat.owner.wait_for("Agent: echo")
@@ -115,6 +117,7 @@ def test_ask_after_a_day_of_silence_waits_across_a_restart(gateway, wechat):
     wechat.owner.wait_for("make nightly")
 
 
+@pytest.mark.gateway_process
 def test_redelivery_runs_once_and_a_kill_after_the_poll_loses_nothing(gateway, wechat):
     wechat.hang("sendmessage")
     wechat.redeliver(wechat.owner.say("build"), after_s=3)
@@ -130,6 +133,7 @@ def test_redelivery_runs_once_and_a_kill_after_the_poll_loses_nothing(gateway, w
     assert not wechat.refused
 
 
+@pytest.mark.gateway_process
 def test_a_batch_survives_a_kill_before_its_commit(gateway, wechat):
     with closing(sqlite3.connect(gateway.home.state_db, timeout=30)) as database:
         database.execute("BEGIN IMMEDIATE")  # the gateway's commit waits behind this
@@ -137,7 +141,7 @@ def test_a_batch_survives_a_kill_before_its_commit(gateway, wechat):
         until(lambda: b"survive the kill" in gateway.home.wechat_poll.read_bytes(), "the batch to arrive")
         gateway.stop(signal.SIGKILL)
         assert not database.execute("SELECT * FROM chat_inbox").fetchall()
-    assert "wechat.poll" not in {str(item.name) for item in survey(gateway.home)}
+    assert "wechat.poll" not in {str(item.name) for item in list_items(gateway.home)}
 
     gateway.start()
 
@@ -147,6 +151,7 @@ def test_a_batch_survives_a_kill_before_its_commit(gateway, wechat):
     assert not wechat.refused
 
 
+@pytest.mark.gateway_process
 def test_the_owner_is_told_when_a_kill_may_have_lost_a_message_and_not_after_an_orderly_stop(gateway, wechat):
     wechat.owner.say("/where")
     wechat.owner.wait_for("Agent: echo")

@@ -14,7 +14,7 @@ from gateway.chat.wechat import login
 from gateway.chat.wechat.credentials import read_credentials
 from gateway.cli.wechat import commands
 from gateway.home import Home
-from hil.chat.server import Reply
+from hil.chat.server import EarlyReply
 from hil.chat.wechat import WeChatStandIn
 
 
@@ -32,7 +32,7 @@ def start(home, wechat):
     """Starts `gateway wechat ...`; `result()` waits for its end."""
     pool = ThreadPoolExecutor(1)
     yield lambda *words, typed="": pool.submit(CliRunner().invoke, commands, ["wechat", *words], input=typed)
-    wechat.fail("get_qrcode_status", Reply(b"", 503))  # ends a login that a failed test left waiting
+    wechat.fail("get_qrcode_status", EarlyReply(b"", 503))  # ends a login that a failed test left waiting
     pool.shutdown()
 
 
@@ -89,7 +89,7 @@ def test_digits_with_no_terminal_are_a_clear_error(wechat, start):
 
 
 def test_login_follows_redirects_and_outlasts_a_failure(wechat, home, start):
-    wechat.fail("get_qrcode_status", Reply(b"", 524), times=2)
+    wechat.fail("get_qrcode_status", EarlyReply(b"", 524), times=2)
     with WeChatStandIn() as nearer:
         running = start("login")
         code = wechat.wait_for_code()
@@ -117,10 +117,10 @@ def test_second_login_keeps_a_working_token_and_replaces_an_expired_one(wechat, 
 @pytest.mark.parametrize(
     ("method", "reply", "cause"),
     [
-        ("get_bot_qrcode", Reply({}), "sent no QR code"),
-        ("get_bot_qrcode", Reply(b"<html>"), "api_url"),
-        ("get_qrcode_status", Reply({"status": "confirmed", "bot_token": "t"}), "only part"),
-        ("get_qrcode_status", Reply(b"", 503), "HTTP 503"),
+        ("get_bot_qrcode", EarlyReply({}), "sent no QR code"),
+        ("get_bot_qrcode", EarlyReply(b"<html>"), "api_url"),
+        ("get_qrcode_status", EarlyReply({"status": "confirmed", "bot_token": "t"}), "only part"),
+        ("get_qrcode_status", EarlyReply(b"", 503), "HTTP 503"),
     ],
 )
 def test_failed_login_names_the_cause_and_keeps_the_old_one(wechat, home, start, method, reply, cause):

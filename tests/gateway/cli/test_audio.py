@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from host.errors import Unavailable
-from host.voice.settings import VoiceSettings
-from host.voice.transcriber import MAX_RECORDING_BYTES, Transcriber
+from host.base.errors import Unavailable
+from host.chat.voice.settings import VoiceSettings
+from host.chat.voice.transcriber import MAX_RECORDING_BYTES, Transcriber
 
 
 def test_a_recording_that_cannot_be_used_starts_no_job(start_gateway, tmp_path):

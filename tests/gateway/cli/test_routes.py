@@ -32,7 +32,10 @@ def test_a_filtered_delivery_is_found_and_replayed_after_the_route_is_corrected(
     gateway = start_gateway(CONFIG % "push")
     url = f"http://127.0.0.1:{gateway.runtime['webhook_port']}/webhooks/ci"
     headers = {"X-Gitlab-Token": "hush-hush", "X-Gitlab-Event": "Push Hook"}
-    assert httpx.post(url, json={"ref": "main"}, headers=headers, trust_env=False, timeout=60).status_code == 200
+    assert (
+        httpx.post(url, json={"ref": "main"}, headers=headers, trust_env=False, verify=False, timeout=60).status_code
+        == 200
+    )
 
     table = printed(gateway, "list")
     assert "/webhooks/ci (gitlab, push)" in table and "filtered" in table and "@yearly" in table

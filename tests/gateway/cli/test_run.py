@@ -1,10 +1,9 @@
 """What `gateway run` says while it waits."""
 
 import re
-import subprocess
 
-from gateway.scratch import GATEWAY
 from hil.bench.waiting import until
+from tests.support.forks import start_command
 
 
 def test_run_names_each_ask_of_its_own_job_once(start_gateway, tmp_path):
@@ -13,8 +12,9 @@ def test_run_names_each_ask_of_its_own_job_once(start_gateway, tmp_path):
     said = tmp_path / "said"
     with (
         said.open("w") as stderr,
-        subprocess.Popen(
-            [*GATEWAY, "run", "until [ -e go ]; do sleep 0.05; done; echo built"],
+        start_command(
+            "run",
+            "until [ -e go ]; do sleep 0.05; done; echo built",
             env=gateway.environment,
             cwd=tmp_path,
             stderr=stderr,

@@ -9,11 +9,9 @@ import time
 
 import pytest
 
-from gateway.programs import TMUX, locate
-from gateway.scratch import GATEWAY
+from gateway.demo.scratch import GATEWAY
+from gateway.system.programs import TMUX, locate
 from hil.bench.waiting import until
-
-pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -8,10 +8,9 @@ from functools import partial
 
 import pytest
 
-from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
-
-pytestmark = pytest.mark.slow
+from tests.support.forks import start_command
+from tests.support.gateways import InProcessGateway
 
 CONFIG = """
 agents.sh = { driver = "command", command = ["sh"] }
@@ -23,7 +22,7 @@ LINES = [f"deploy {MEANT} passed", "100%", "<ESC>]52;c;cm0=<U+0007><U+202E><U+E0
 
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
-    with ScratchGateway(tmp_path_factory.mktemp("home"), CONFIG) as running:
+    with InProcessGateway(tmp_path_factory.mktemp("home"), CONFIG) as running:
         yield running
 
 
@@ -71,8 +70,8 @@ def test_a_pipe_gets_output_without_colours_and_a_result_byte_for_byte(gateway, 
     assert f"Result:\n{margined('    ')}" in gateway.run("jobs", "show", job["id"]).stdout
     assert MEANT in gateway.run("jobs", "list").stdout
     for command in (["run", script, "--agent=sh"], ["jobs", "attach", job["id"], "--view=raw"]):
-        piped = subprocess.run([*gateway.command, *command], env=gateway.environment, capture_output=True, check=True)
-        assert piped.stdout == TEXT.encode()
+        with start_command(*command, env=gateway.environment, stdout=subprocess.PIPE) as piped:
+            assert (piped.stdout.read(), piped.wait()) == (TEXT.encode(), 0)
 
 
 def test_followed_output_keeps_its_colour_from_piece_to_piece_and_erases_nothing_else(gateway, terminal, tmp_path):

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from gateway.hooks import AGENT_NAMES
-from gateway.hooks.run import MAX_PAYLOAD_BYTES
-from tests.gateway.hooks.payloads import recorded, run_hook
+from gateway.agents.registry import CLIS
+from gateway.hook.run import MAX_PAYLOAD_BYTES
+from tests.gateway.hook.payloads import recorded, run_hook
 
 STOP = recorded("claude", "Stop")
 REQUEST = recorded("claude", "PermissionRequest")
@@ -96,16 +96,18 @@ def test_the_home_comes_from_the_environment_without_the_flag(tmp_path):
         assert len(spooled(home)) == 1
 
 
-@pytest.mark.parametrize("agent", AGENT_NAMES)
+@pytest.mark.parametrize("agent", CLIS)
 def test_a_status_hook_imports_nothing_heavy(agent):
     code = (
         "import sys; before = set(sys.modules);"
-        f"import gateway.__main__, gateway.hooks.run, gateway.hooks.{agent};"
+        f"import gateway.__main__, gateway.hook.run, gateway.agents.clis.{agent}.hook;"
         "print(*sys.modules.keys() - before)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert loaded.isdisjoint({"typing", "dataclasses", "pathlib", "socket", "hashlib", "argparse", "platformdirs"})
-    assert loaded & {f"gateway.hooks.{name}" for name in AGENT_NAMES} == {f"gateway.hooks.{agent}"}
+    package = f"gateway.agents.clis.{agent}"
+    assert {name for name in loaded if name.startswith("gateway.agents.clis.")} == {package, f"{package}.hook"}
+    assert loaded.isdisjoint({"gateway.agents.declaration", "gateway.agents.setup", "gateway.team"})
 
 
 def test_the_terminal_is_sent_only_when_it_is_the_session_s_own(tmp_path):

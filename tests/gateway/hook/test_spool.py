@@ -9,10 +9,12 @@ import time
 
 import pytest
 
-from gateway.hooks import spool
+from gateway.hook import spool
 from hil.bench.waiting import until
-from host.uptime import uptime_s
-from tests.gateway.hooks.payloads import output_of, recorded, run_hook, start_hook
+from host.base.uptime import uptime_s
+from tests.gateway.hook.payloads import output_of, recorded, run_hook, start_hook
+
+pytestmark = pytest.mark.heavy
 
 QUESTION = {"tool_name": "AskUserQuestion", "tool_input": {}}
 READ = {"tool_name": "Read", "tool_input": {"file_path": "/a"}}
@@ -79,6 +81,7 @@ def test_nothing_live_overtakes_the_spool(gateway, live):
     assert states == ["waiting", "working"] + ["waiting"] * (live == "ask")
 
 
+@pytest.mark.gateway_process
 def test_reports_that_timed_out_on_a_hung_gateway_count_once_and_in_order(gateway):
     gateway.process.send_signal(signal.SIGSTOP)
     hook(gateway, "PermissionRequest", **QUESTION)
@@ -89,6 +92,7 @@ def test_reports_that_timed_out_on_a_hung_gateway_count_once_and_in_order(gatewa
     assert settled(gateway) == {"s": ("offline", "error")}
 
 
+@pytest.mark.gateway_process
 def test_a_hook_that_gave_up_its_ask_during_a_long_outage_leaves_the_light_amber(gateway):
     held = start_hook(gateway.home.root, "claude", recorded("claude", "PermissionRequest", session_id="s"))
     [ask] = until(gateway.client.asks, "an ask")
@@ -121,6 +125,7 @@ def test_what_release_0_1_0_left_is_read(gateway, suffix):
     assert settled(gateway) == {"s": ("done", "done")}
 
 
+@pytest.mark.slow
 def test_over_its_limit_the_spool_drops_the_oldest_of_the_busiest_session_and_keeps_no_wait_for_it(gateway):
     hook(gateway, "PermissionRequest", **QUESTION)
     gateway.stop()

@@ -2,17 +2,17 @@
 
 import pytest
 
-from gateway.scratch import ScratchGateway
 from hil.bench.waiting import until
-from tests.gateway.hooks.payloads import output_of, recorded, run_hook, start_hook
+from tests.gateway.hook.payloads import output_of, recorded, run_hook, start_hook
 from tests.repositories import git, repository, worktree
+from tests.support.gateways import InProcessGateway
 
 NINE_LINES = "".join(f"line {number}\n" for number in range(1, 10))
 
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    with ScratchGateway(tmp_path_factory.mktemp("home"), "") as gateway:
+    with InProcessGateway(tmp_path_factory.mktemp("home"), "") as gateway:
         yield gateway
 
 

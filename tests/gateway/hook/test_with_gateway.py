@@ -7,9 +7,9 @@ import time
 import pytest
 
 from hil.bench.waiting import until
-from tests.gateway.hooks.payloads import output_of, recorded, recording, run_hook, start_hook
+from tests.gateway.hook.payloads import output_of, recorded, recording, run_hook, start_hook
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.heavy
 
 REQUEST = recorded("claude", "PermissionRequest")
 HOLD_CODEX = "[asks.hold_s]\ncodex = 60\n"
@@ -107,6 +107,7 @@ def test_a_stop_from_a_version_without_background_tasks_is_done(agent):
     assert claude.session("done")["project"] == "project"
 
 
+@pytest.mark.slow
 def test_a_hundred_allowed_tool_calls_cause_no_amber_and_no_hold(agent):
     claude = agent("claude")
     for number in range(100):
@@ -196,6 +197,7 @@ def test_any_text_reaches_the_desk_whole(agent):
     assert claude.ask(REQUEST | {"tool_input": huge})[1]["text"] == "write a (500000 bytes)"
 
 
+@pytest.mark.gateway_process
 def test_a_request_rides_out_a_restart_onto_another_port(agent):
     claude = agent("claude")
     hook, ask = claude.ask(REQUEST)
@@ -209,6 +211,7 @@ def test_a_request_rides_out_a_restart_onto_another_port(agent):
     assert '"allow"' in output_of(hook)
 
 
+@pytest.mark.gateway_process
 def test_a_gateway_that_stays_away_is_no_decision(agent):
     claude = agent("claude")
     hook, _ = claude.ask(REQUEST)

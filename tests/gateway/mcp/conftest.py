@@ -3,16 +3,18 @@
 import json
 import os
 from contextlib import ExitStack, asynccontextmanager
+from subprocess import PIPE
 
+import anyio
 import httpx2
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
-from mcp.client.stdio import stdio_client
+from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.server.stdio import stdio_server
 
 from gateway.home import Home
-from gateway.scratch import GATEWAY
+from tests.support.forks import start_command
 
 
 class Session:
@@ -70,16 +72,25 @@ def connect():
         )
 
 
+@asynccontextmanager
+async def pipes_to(*arguments, **options):
+    """The SDK's `stdio_client` can only start a program. Its server's lines are the same both ways."""
+    with start_command(*arguments, stdin=PIPE, stdout=PIPE, encoding="utf-8", **options) as server:
+        async with stdio_server(anyio.wrap_file(server.stdout), anyio.wrap_file(server.stdin)) as streams:
+            try:
+                yield streams
+            finally:
+                server.terminate()
+
+
 @pytest.fixture
 def stdio(connect, project, tmp_path):
     log = tmp_path / "servers.log"
     with log.open("w") as errors:
 
         def start(home, *options, cwd=project, mode="legacy"):
-            arguments = [*GATEWAY[1:], "mcp", "--home", str(home.root), *options]
-            env = {"HOME": str(tmp_path), "GATEWAY_CACHE": os.environ["GATEWAY_CACHE"]}
-            server = StdioServerParameters(command=GATEWAY[0], args=arguments, cwd=cwd, env=env)
-            return connect(stdio_client(server, errors), mode)
+            env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"], "GATEWAY_CACHE": os.environ["GATEWAY_CACHE"]}
+            return connect(pipes_to("mcp", "--home", home.root, *options, env=env, cwd=cwd, stderr=errors), mode)
 
         yield start
     assert "Traceback" not in log.read_text(), log.read_text()
@@ -91,7 +102,7 @@ def http(connect):
     async def transport(url, token):
         headers = {"Authorization": f"Bearer {token}"}
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False) as client,
+            httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False, verify=False) as client,
             streamable_http_client(url, http_client=client, keep_open_on_network_error=True) as streams,
         ):
             yield streams

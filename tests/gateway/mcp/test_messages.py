@@ -5,19 +5,19 @@ import subprocess
 
 import pytest
 
-from gateway.scratch import GATEWAY
 from hil.bench.waiting import until
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 from tests.gateway.mcp.conftest import succeeded
 from tests.gateway.mcp.test_transports import HELLO
+from tests.support.forks import start_command
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture
-def room(lone_home):
-    with Mailroom(lone_home.team_db) as room:
-        yield room
+def mail(lone_home):
+    with LocalMail(lone_home.team_db) as mail:
+        yield mail
 
 
 def texts(result):
@@ -54,11 +54,11 @@ def test_a_model_gets_a_message_s_emoji_and_no_smuggled_text(lone_home, stdio):
     assert texts(reader.call("read_messages")) == ["✔\ufe0f done<U+E0041>"]
 
 
-def test_a_backlog_comes_in_batches_that_no_cli_cuts_short(lone_home, room, stdio):
-    room.join("shop", "bob")
+def test_a_backlog_comes_in_batches_that_no_cli_cuts_short(lone_home, mail, stdio):
+    mail.join("shop", "bob")
     sent = [f"{number} " + "x" * 3000 for number in range(7)]
     for text in sent:
-        room.send("shop", "ada", "bob", text, force=True)
+        mail.send("shop", "ada", "bob", text, force=True)
     bob, got, more = stdio(lone_home, "--as", "bob"), [], True
     while more:
         result = bob.call("read_messages")
@@ -67,8 +67,8 @@ def test_a_backlog_comes_in_batches_that_no_cli_cuts_short(lone_home, room, stdi
     assert got == sent
 
 
-def test_a_cancelled_read_takes_no_message(lone_home, room, stdio):
-    room.join("shop", "bob")
+def test_a_cancelled_read_takes_no_message(lone_home, mail, stdio):
+    mail.join("shop", "bob")
     bob, heard = stdio(lone_home, "--as", "bob"), []
 
     async def note(*progress):
@@ -78,26 +78,26 @@ def test_a_cancelled_read_takes_no_message(lone_home, room, stdio):
     assert "shop/bob" in until(lambda: heard, "word of its progress")[0][2]
     reading.cancel()
     bob.call("list_team")
-    room.send("shop", "ada", "bob", "Still there", force=True)
+    mail.send("shop", "ada", "bob", "Still there", force=True)
     assert texts(bob.call("read_messages", wait_seconds=60)) == ["Still there"]
 
 
-def test_a_message_stays_unread_if_its_result_cannot_be_written(lone_home, room):
-    room.join("shop", "bob")
-    command = [*GATEWAY, "mcp", "--home", str(lone_home.root), "--as", "bob"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+def test_a_message_stays_unread_if_its_result_cannot_be_written(lone_home, mail):
+    mail.join("shop", "bob")
+    command = ["mcp", "--home", str(lone_home.root), "--as", "bob"]
+    with start_command(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
 
         def send(**message):
             print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
 
         def is_taken():
-            handover = room.take("shop", "bob")
+            handover = mail.take("shop", "bob")
             handover.release()
             return not handover.messages
 
         try:
             # Too long for a pipe, so the write cannot end while nobody reads.
-            room.send("shop", "ada", "bob", "x" * 200_000, force=True)
+            mail.send("shop", "ada", "bob", "x" * 200_000, force=True)
             send(id=1, method="initialize", params=HELLO)
             server.stdout.readline()
             send(method="notifications/initialized")
@@ -106,17 +106,18 @@ def test_a_message_stays_unread_if_its_result_cannot_be_written(lone_home, room)
             assert is_taken()
         finally:
             server.kill()
-    assert len(room.take("shop", "bob").messages[0].text) == 200_000
+    assert len(mail.take("shop", "bob").messages[0].text) == 200_000
 
 
-def test_the_hop_budget_stops_a_loop_of_tool_calls(lone_home, room, stdio):
+def test_the_hop_budget_stops_a_loop_of_tool_calls(lone_home, mail, stdio):
     lone_home.config.write_text("[team]\nhop_budget = 4\n")
     agent = stdio(lone_home)
     for name in ("ada", "bob"):
-        room.join("shop", name)
+        mail.join("shop", name)
     for sender, to in [("ada", "bob"), ("bob", "ada")] * 2:
         agent.call("send_message", to=to, text="Thanks", **{"as": sender})
         assert texts(agent.call("read_messages", **{"as": to})) == ["Thanks"]
+        until(lambda to=to: not mail.member("shop", to).unread, "it to count as read")
     assert "hop budget" in agent.fails("send_message", to="bob", text="Thanks", **{"as": "ada"})["error"]
 
 

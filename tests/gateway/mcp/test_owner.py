@@ -7,8 +7,6 @@ import pytest
 from hil.bench.waiting import until
 from tests.gateway.mcp.conftest import failed, succeeded
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def hooked(gateway, stdio):

@@ -8,8 +8,8 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from hil.bench.waiting import until
-from host.errors import Invalid
-from host.identity import proofs, receipts, requests
+from host.auth.identity import proofs, receipts, requests
+from host.base.errors import Invalid
 from tests.gateway.mcp.conftest import succeeded
 
 pytestmark = pytest.mark.slow
@@ -87,6 +87,7 @@ def test_a_task_can_be_left_running_and_cancelled_from_a_later_connection(gatewa
     assert later.call("agent_status")["status"] == "ready"
 
 
+@pytest.mark.gateway_process
 def test_a_waiting_call_gets_its_result_though_the_gateway_was_killed(gateway, stdio, project):
     waiting = stdio(gateway.home).start("submit_task", description="Wait", agent="held")
     running(gateway)

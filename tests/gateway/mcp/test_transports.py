@@ -5,7 +5,9 @@ import subprocess
 import httpx
 import pytest
 
-from gateway.scratch import GATEWAY
+from gateway.demo.scratch import GATEWAY
+
+pytestmark = pytest.mark.heavy
 
 HEXSWARM = {
     "agent_info": "",
@@ -26,7 +28,9 @@ HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"na
 
 def post(gateway, token, body=LISTING, **headers):
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream", **headers}
-    return httpx.post(f"{gateway.client.url}/mcp", json=body, headers=headers, timeout=120, trust_env=False)
+    return httpx.post(
+        f"{gateway.client.url}/mcp", json=body, headers=headers, timeout=120, trust_env=False, verify=False
+    )
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -64,6 +68,8 @@ def test_a_wrong_call_is_a_tool_error_that_names_the_argument(lone_home, stdio):
     assert "gateway serve" in agent.fails("submit_task", description="x")["error"]
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_http_needs_an_agent_s_token_and_loads_the_sdk_only_then(start_gateway, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     gateway = start_gateway()
@@ -82,6 +88,7 @@ def test_http_needs_an_agent_s_token_and_loads_the_sdk_only_then(start_gateway, 
     assert post(gateway, token, {"not": "JSON-RPC"}).status_code == 400
 
 
+@pytest.mark.slow
 def test_stdio_outlives_a_bad_line_and_ends_with_its_input_even_in_a_wait(lone_home):
     def line(**message):
         return json.dumps({"jsonrpc": "2.0", **message}) + "\n"

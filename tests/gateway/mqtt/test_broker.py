@@ -12,9 +12,10 @@ import aiomqtt
 import psutil
 import pytest
 
-from gateway.ports import reserve
-from gateway.programs import MOSQUITTO, locate
+from gateway.system.ports import reserve
+from gateway.system.programs import MOSQUITTO, locate
 from hil.bench.waiting import until
+from tests.support.home_files import files_holding
 
 pytestmark = pytest.mark.slow
 
@@ -52,6 +53,7 @@ def own_mosquitto(folder, port, passwords, acl, more=""):
             broker.kill()
 
 
+@pytest.mark.gateway_process
 def test_token_is_created_listed_and_revoked_along_with_its_mqtt_login(gateway):
     port, token = gateway.runtime["mqtt_port"], gateway.run("token", "create", "kitchen").stdout.strip()
     until(lambda: may_log_in(port, "kitchen", token), "the broker to learn the login")
@@ -60,7 +62,7 @@ def test_token_is_created_listed_and_revoked_along_with_its_mqtt_login(gateway):
     listed = gateway.run("token", "list", "--json").stdout
     assert [(item["name"], item["scope"]) for item in json.loads(listed)["items"]] == [("kitchen", "agent")]
     assert token not in listed
-    assert not [path for path in gateway.home.root.rglob("*") if path.is_file() and token.encode() in path.read_bytes()]
+    assert not files_holding(gateway.home, token)
     assert "revoke it first" in gateway.run("token", "create", "kitchen").stderr
 
     async def stay_connected():
@@ -74,6 +76,7 @@ def test_token_is_created_listed_and_revoked_along_with_its_mqtt_login(gateway):
     assert health(gateway) == "ok"
 
 
+@pytest.mark.gateway_process
 def test_owner_s_broker_works_with_the_printed_logins_and_acl(gateway, tmp_path):
     orphan, port = gateway.broker_process(), reserve("127.0.0.1", 0, "", "")
     gateway.stop(signal.SIGKILL)
@@ -96,6 +99,7 @@ def test_owner_s_broker_works_with_the_printed_logins_and_acl(gateway, tmp_path)
         assert asyncio.run(deliver())["status"] == "accepted"
 
 
+@pytest.mark.gateway_process
 def test_a_broker_is_found_though_its_gateway_died_in_the_moment_of_launching_it(gateway):
     gateway.stop()
     dies_after_launch = """

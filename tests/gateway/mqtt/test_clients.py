@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager
 import aiomqtt
 import pytest
 
-from gateway.programs import MOSQUITTO, fetch, locate
+from gateway.system.programs import MOSQUITTO, fetch, locate
 from hil.bench.waiting import until
 
 CONFIG = """
@@ -92,6 +92,8 @@ def test_plain_mosquitto_pub_reaches_every_action(gateway):
     until(lambda: ("oven", "working") in [(s["agent"], s["state"]) for s in gateway.client.sessions()])
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 async def test_receipt_outlasts_a_kill_and_a_resend_is_not_handled_twice(gateway):
     messages = [{"id": 0, "task": "tea"}, {"id": "b", "task": "toast"}]
     async with connect(gateway) as device:

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import time
 
 from gateway.nodes.frames import Scene
-from host.asks.records import Ask
-from host.nodes import Node
-from host.sessions.records import Session
-from host.sessions.states import State
+from host.desk.asks.records import Ask
+from host.desk.nodes import Node
+from host.desk.sessions.records import Session
+from host.desk.sessions.states import State
 
 
 def a_session(slot=0, state="waiting", **fields):

@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from gateway.boards.hardware import resolve
-from gateway.emulator.board import EmulatedBoard
-from gateway.nodes.bundle import Plan, pair_and_write
+from gateway.nodes.boards.hardware import resolve
+from gateway.nodes.bundle import NodePlan, pair_and_write
 from gateway.nodes.colours import light_of
 from gateway.nodes.emulated import EMULATED_WIFI
-from gateway.scratch import GATEWAY
+from gateway.nodes.emulator.board import EmulatedBoard
 from hil.bench.waiting import until
+from tests.support.forks import start_command
 
 PATIENCE_S = 120
 
@@ -31,7 +31,7 @@ def until_online(gateway, node_id="node01"):
 @contextmanager
 def online_board(gateway, folder, kind="node01"):
     """A node whose files were laid straight into its flash, which saves the cable's time."""
-    node_id = pair_and_write(gateway.client, Plan(kind, resolve(kind), EMULATED_WIFI, "127.0.0.1"), folder)
+    node_id = pair_and_write(gateway.client, NodePlan(kind, resolve(kind), EMULATED_WIFI, "127.0.0.1"), folder)
     with EmulatedBoard(folder, resolve(kind)) as board:
         until_online(gateway, node_id)
         yield board
@@ -60,7 +60,7 @@ class Running:
     """A `gateway` command that is ended with its block."""
 
     def __init__(self, environment, arguments, **streams):
-        self.process = subprocess.Popen([*GATEWAY, *arguments], env=environment, start_new_session=True, **streams)
+        self.process = start_command(*arguments, env=environment, start_new_session=True, **streams)
         self._readers = []
 
     def __enter__(self):

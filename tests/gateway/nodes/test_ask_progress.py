@@ -3,8 +3,8 @@
 import pytest
 
 from firmware.lib import wire
+from gateway.nodes.ask_progress import MAX_ALLOWABLE_BYTES, AskProgress, PressRefused
 from gateway.nodes.messages import Press
-from gateway.nodes.reading import MAX_ALLOWABLE_BYTES, Reading, Refusal
 from tests.gateway.nodes.desk import a_node, a_session, an_ask
 
 CONSOLE = a_node()
@@ -12,7 +12,7 @@ BLIND, TRUSTED_BLIND = (a_node(has_screen=False, blind_allow=allowed) for allowe
 
 
 def begin(ask, node=CONSOLE):
-    return Reading.begin(ask, a_session(), node, now=0)
+    return AskProgress.begin(ask, a_session(), node, now=0)
 
 
 def verdict(reading, button="approve", after_s=10, node=CONSOLE, **fields):
@@ -20,7 +20,7 @@ def verdict(reading, button="approve", after_s=10, node=CONSOLE, **fields):
     press = Press(type="press", id=1, button=button, **{"ask": reading.ask.id, "digest": digest, "held_ms": 0} | fields)
     try:
         return reading.judge(press, node, reading.sent_at + after_s)
-    except Refusal as refusal:
+    except PressRefused as refusal:
         return str(refusal)
 
 
@@ -121,8 +121,8 @@ def test_a_file_too_long_to_show_says_so_at_once_and_is_only_denied():
 )
 def test_heading_names_the_folder_in_which_the_request_acts(place, others, heading):
     session = a_session(project_root="/work/shop", branch="main", terminal="tmux %12")
-    seated = [session, *(a_session(1, project_root=root) for root in others)]
-    assert Reading.begin(an_ask(branch="fix", **place), session, CONSOLE, 0, seated).heading == heading
+    slotted = [session, *(a_session(1, project_root=root) for root in others)]
+    assert AskProgress.begin(an_ask(branch="fix", **place), session, CONSOLE, 0, slotted).heading == heading
 
 
 def test_long_tool_name_is_read_with_the_text():

@@ -9,10 +9,8 @@ import pytest
 from gateway.nodes import release
 from gateway.nodes.colours import light_of
 from hil.bench.waiting import until
-from host.errors import Invalid
+from host.base.errors import Invalid
 from tests.gateway.nodes.running import complaint, node_of, online_board, succeeded
-
-pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -96,6 +94,7 @@ def test_offline_node_is_named_as_such(gateway, node):
     assert "no node is online" in complaint(node("update"))
 
 
+@pytest.mark.slow
 def test_update_sends_only_what_differs_and_shows_progress(gateway, node, board, copy):
     ended = node("update")
     assert "already" in ended.stderr and succeeded(ended) == "" and board.boots == 1
@@ -108,6 +107,7 @@ def test_update_sends_only_what_differs_and_shows_progress(gateway, node, board,
     assert (board.flash / "b" / "version").read_text() == firmware != (board.flash / "a" / "version").read_text()
 
 
+@pytest.mark.slow
 def test_update_that_is_rolled_back_fails_and_the_logs_say_why(gateway, node, board, copy):
     (copy / "start.py").write_text("raise ValueError('broken on purpose')\n")
     assert "rolled back" in complaint(node("update", "node01", "--from", copy))

@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from hil.bench.waiting import until
-from tests.gateway.hooks.payloads import output_of, recording, run_hook, start_hook
+from tests.gateway.hook.payloads import output_of, recording, run_hook, start_hook
 from tests.gateway.nodes.running import Emulation, OnTerminal, complaint, node_of, still_running, until_online
 
 pytestmark = pytest.mark.slow

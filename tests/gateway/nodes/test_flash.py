@@ -10,21 +10,22 @@ from pathlib import Path
 
 import pytest
 
-from gateway.boards import cable
-from gateway.boards.hardware import resolve
-from gateway.emulator.board import PASSWORD, SSID, EmulatedBoard
 from gateway.nodes import flashing
-from gateway.nodes.bundle import Plan, pair_and_write
+from gateway.nodes.boards import cable
+from gateway.nodes.boards.hardware import resolve
+from gateway.nodes.bundle import NodePlan, pair_and_write
 from gateway.nodes.emulated import EMULATED_WIFI
+from gateway.nodes.emulator.board import EmulatedBoard
+from gateway.nodes.emulator.wifi import PASSWORD, SSID
 from gateway.nodes.release import SOURCE
 from hil.bench.waiting import until
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 from tests.gateway.nodes.running import OnTerminal, complaint, node_of, online_board, succeeded, until_online
 
 pytestmark = pytest.mark.slow
 
 HERE = ("--ssid", SSID, "--broker-host", "127.0.0.1")
-PLAN = Plan("node01", resolve("node01"), EMULATED_WIFI, "127.0.0.1")
+PLAN = NodePlan("node01", resolve("node01"), EMULATED_WIFI, "127.0.0.1")
 
 
 @pytest.fixture

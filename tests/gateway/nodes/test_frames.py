@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from firmware.lib import palette, wire
+from gateway.nodes.ask_progress import ROWS, AskProgress
 from gateway.nodes.colours import light_of
 from gateway.nodes.frames import QUIET_BRIGHTNESS, frame, lights
 from gateway.nodes.pages import COLUMNS, columns, height
-from gateway.nodes.reading import ROWS, Reading
-from host.sessions.states import State
+from host.desk.sessions.states import State
 from tests.gateway.nodes.desk import a_node, a_scene, a_session, an_ask
 
 BY_URGENCY = ["waiting", "error", "done", "working", "limited", "stale", "idle"]
@@ -96,7 +96,7 @@ def test_screen_says_which_terminal_waits():
     session = a_session(3, branch="fix-cart", terminal="tmux %12")
     where = ["3 shop       %12", "claude fix-cart"]
     assert screen(a_scene([a_session(0, "error"), session]))[:4] == [*where, "waits for you", "0 shop     error"]
-    asking = screen(a_scene([session]), Reading.begin(an_ask(), session, a_node(), 0))
+    asking = screen(a_scene([session]), AskProgress.begin(an_ask(), session, a_node(), 0))
     assert asking == [*where, "make test", "", "", "", "", "L3 Bash   allow?"]
 
 
@@ -117,7 +117,7 @@ def test_limited_session_shows_when_it_is_free_again():
 
 def test_node_without_a_screen_gets_no_text():
     node, session = a_node(has_screen=False), a_session()
-    picture = frame(a_scene([session]), node, Reading.begin(an_ask("cat 说明"), session, node, 0))
+    picture = frame(a_scene([session]), node, AskProgress.begin(an_ask("cat 说明"), session, node, 0))
     assert (picture["lines"], picture["glyphs"], picture["ask"]["id"]) == ([], {}, an_ask().id)
 
 
@@ -144,7 +144,7 @@ def test_any_frame_fits_the_wire_and_the_screen(seed):
         if chance.random() < 0.5:
             folder = f"/work/{ask.project}/{random_text(chance, 40)}"
             ask = replace(ask, folder=folder, branch=random_text(chance, 40))
-        reading = Reading.begin(ask, sessions[0], node, 0)
+        reading = AskProgress.begin(ask, sessions[0], node, 0)
         pictures = [frame(scene, node, None)]
         for page in {0, chance.randrange(len(reading.pages)), len(reading.pages) - 1}:
             reading.page = page

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gateway.glyphs import character_for, glyph_for
+from gateway.nodes.glyphs import character_for, glyph_for
 
 
 def picture(char):
@@ -49,9 +49,10 @@ def test_an_unknown_bitmap_is_no_character(width, rows):
     assert character_for(width, rows) is None
 
 
+@pytest.mark.slow
 def test_the_font_loads_on_first_use_into_under_three_mebibytes():
     script = (
-        "import gateway.glyphs as glyphs, tracemalloc; tracemalloc.start();"
+        "import gateway.nodes.glyphs as glyphs, tracemalloc; tracemalloc.start();"
         "glyphs.character_for(*glyphs.glyph_for('\\u6587')); print(tracemalloc.get_traced_memory()[1])"
     )
     peak = int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)

@@ -4,10 +4,11 @@ import json
 from contextlib import contextmanager
 
 import jinja2
+import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from gateway.boards.hardware import resolve
+from gateway.nodes.boards.hardware import resolve
 from gateway.nodes.emulated import emulated_node
 from hil.bench.waiting import until
 
@@ -68,6 +69,7 @@ def test_nothing_is_announced_unless_enabled(gateway):
         assert list(home.topics) == ["andon/desk/gateway"]
 
 
+@pytest.mark.gateway_process
 def test_desk_is_announced_kept_current_and_announced_again_on_a_birth_message(start_gateway):
     gateway = start_gateway(ENABLED)
     with listening(gateway) as home:
@@ -82,12 +84,13 @@ def test_desk_is_announced_kept_current_and_announced_again_on_a_birth_message(s
         home.sees(desk_state="unavailable")
 
 
+@pytest.mark.slow
 def test_node_shows_its_presence_and_its_removal_is_repeated_on_a_birth_message(start_gateway):
     gateway = start_gateway(ENABLED)
-    node = emulated_node(gateway.client, gateway.home, "node02", resolve("node02"), lambda _: None, lambda: None)
+    node = emulated_node(gateway.client, gateway.home, "node02", resolve("node02"), lambda _: None)
     with listening(gateway) as home:
-        with node as (_, controls):
-            controls.set_presence(True)
+        with node as (_, board):
+            board.set_presence(True)
             home.sees(node02_online="ON", node02_presence="ON")
         home.sees(node02_online="OFF", node02_presence="None")
         missed_the_removal = home.topics.copy()

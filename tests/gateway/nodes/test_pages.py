@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from gateway.glyphs import glyph_for
+from gateway.nodes.glyphs import glyph_for
 from gateway.nodes.pages import columns, fit, glyphs_in, height, paginate
 
 NAMED = {"LF": "\n", "CR": "\r", "TAB": "\t", "ESC": "\x1b", "SP": " "}

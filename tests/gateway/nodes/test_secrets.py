@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from gateway.programs import MOSQUITTO, locate
-from gateway.scratch import ScratchGateway
+from gateway.system.programs import MOSQUITTO, locate
 from hil.bench.waiting import until
 from tests.gateway.nodes.running import PATIENCE_S, Emulation, online_board
 from tests.gateway.test_ask_secrets import call, token_of
-from tests.gateway.web.test_faces import face_when, showing
+from tests.gateway.web.test_node_previews import face_when, showing
+from tests.support.gateways import InProcessGateway
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +28,7 @@ def test_the_owner_sees_a_key_on_the_node_and_the_wall_does_not(gateway):
 
 
 def test_on_the_owners_own_broker_a_node_gets_masks_and_allows_only_behind_safe_ones(tmp_path):
-    gateway = ScratchGateway(tmp_path / "home")
+    gateway = InProcessGateway(tmp_path / "home")
     port = gateway.hold_port()
     gateway.configure(f'mqtt.url = "mqtt://127.0.0.1:{port}"')
     (tmp_path / "conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")

@@ -2,24 +2,21 @@
 
 import json
 import socket
-import subprocess
 
 import pytest
 
 from gateway.home import Home
-from gateway.ports import reserve
-from gateway.scratch import GATEWAY
+from gateway.system.ports import reserve
 from host.store.migrations import MIGRATIONS
 from memory.database import migrate
-
-pytestmark = pytest.mark.slow
+from tests.support.commands import run_command
 
 
 @pytest.fixture
 def doctor(tmp_path):
     def failures(home):
         env = {"HOME": str(tmp_path), "PATH": str(tmp_path), "GATEWAY_HOME": str(home.root)}
-        ended = subprocess.run([*GATEWAY, "doctor", "--json"], env=env, capture_output=True)
+        ended = run_command("doctor", "--json", env=env)
         failed = [item for item in json.loads(ended.stdout)["items"] if item["status"] == "failed"]
         assert ended.returncode == bool(failed)
         return {item["subject"]: f"{item['detail']} -> {item['next_step']}" for item in failed}

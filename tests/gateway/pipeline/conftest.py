@@ -1,6 +1,6 @@
 import pytest
 
-from tests.gateway.team.office import Office
+from tests.gateway.team.scratch_team import ScratchTeam
 
 NOTES = {
     "farm.md": (
@@ -22,8 +22,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def office(tmp_path):
+def team(tmp_path):
     """A home with no gateway running, and a temporary folder of its own."""
-    with Office(tmp_path / "home", tmp_path) as office:
-        office.env["TMPDIR"] = office.scratch.name
-        yield office
+    with ScratchTeam(tmp_path / "home", tmp_path) as team:
+        team.env["TMPDIR"] = team.scratch.name
+        yield team

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from gateway.pipeline import coordinator
-from gateway.pipeline.settings import Settings
+from gateway.pipeline.settings import PipelineSettings
 from gateway.pipeline.work import ROLES
 from hil.bench.waiting import until
-from tests.gateway.team.office import PATIENCE_S
+from tests.gateway.team.scratch_team import PATIENCE_S
 
 pytestmark = pytest.mark.slow
 
@@ -41,7 +41,7 @@ def gateway(start_gateway, script, monkeypatch):
 
 def pipeline_of(gateway, folder, *roles, **settings):
     agents = dict.fromkeys(roles, "model")
-    return coordinator.start(Settings(str(folder), str(gateway.home.memory_db), agents=agents, **settings))
+    return coordinator.start(PipelineSettings(str(folder), str(gateway.home.memory_db), agents=agents, **settings))
 
 
 def test_agents_can_play_every_role(gateway, folder, script):

@@ -5,10 +5,10 @@ import os
 import pytest
 
 from gateway.pipeline import folder as folders
-from gateway.pipeline.roles import Player
-from gateway.pipeline.settings import Settings
-from gateway.pipeline.work import Summary, Task
-from host.errors import Invalid
+from gateway.pipeline.roles import RolePlayer
+from gateway.pipeline.settings import PipelineSettings
+from gateway.pipeline.work import PipelineTask, Summary
+from host.base.errors import Invalid
 from memory import Memory, NewEntry
 
 TRACTOR = "How often is the tractor serviced?"
@@ -25,8 +25,8 @@ def ask(folder, memory):
 
     def ask(question, root=folder, **settings):
         notes = {"reused": []}
-        player = Player(Settings(str(root), str(memory.path), **settings), None, notes.update)
-        work = Task(question)
+        player = RolePlayer(PipelineSettings(str(root), str(memory.path), **settings), None, notes.update)
+        work = PipelineTask(question)
         while not isinstance(work, Summary):
             work = player.play(work)
         return work, notes

@@ -7,9 +7,7 @@ from tokenizers import Tokenizer
 
 from gateway.pipeline.bench import report, tokens
 from gateway.pipeline.bench.suite import Case, load_suite
-from host.errors import Invalid
-
-pytestmark = pytest.mark.slow
+from host.base.errors import Invalid
 
 SUITE = """folder = "my files"
 [[pairs]]
@@ -25,11 +23,12 @@ def tags_of(page):
     return tags
 
 
-def test_five_pairs_run_in_both_modes_with_a_fresh_memory_each_time(office, tmp_path):
-    results = office.json("pipeline", "bench", "--rounds", "2")
+@pytest.mark.slow
+def test_five_pairs_run_in_both_modes_with_a_fresh_memory_each_time(team, tmp_path):
+    results = team.json("pipeline", "bench", "--rounds", "2")
     out = tmp_path / "pipeline-bench"
     assert json.loads((out / "report.json").read_text()) == results
-    assert not (office.home / "commons/memory.db").exists()
+    assert not (team.home / "commons/memory.db").exists()
 
     rows = results["tasks"]
     assert [row["mode"] for row in rows[::10]] == ["text", "structured", "structured", "text"]
@@ -50,10 +49,11 @@ def test_five_pairs_run_in_both_modes_with_a_fresh_memory_each_time(office, tmp_
     assert not tags_of((out / "report.html").read_text()) & {"script", "link", "src", "href"}
 
 
-def test_a_users_suite_is_judged_and_its_text_stays_text(office, folder, tmp_path):
+@pytest.mark.slow
+def test_a_users_suite_is_judged_and_its_text_stays_text(team, folder, tmp_path):
     (tmp_path / "suite.toml").write_text(SUITE, encoding="utf-8-sig", newline="\r\n")
-    assert "is inside" in office.run("pipeline", "bench", "--suite", "../suite.toml", at=folder, code=1)
-    printed = office.run("pipeline", "bench", "--suite", "suite.toml", "--rounds", "1", "--out", "out")
+    assert "is inside" in team.run("pipeline", "bench", "--suite", "../suite.toml", at=folder, code=1)
+    printed = team.run("pipeline", "bench", "--suite", "suite.toml", "--rounds", "1", "--out", "out")
     assert printed.splitlines()[1].split() == ["Right", "answers", "1", "1", "the", "same"]
     assert "img" not in tags_of((tmp_path / "out/report.html").read_text())
     assert r"\<img src=x\> \| how often is the \[tractor\](y)" in (tmp_path / "out/report.md").read_text()

@@ -12,10 +12,12 @@ import psutil
 import pytest
 
 from gateway.client import Conflict
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 from hil.bench.waiting import until
 from hil.faults.clock import SteppedClock
-from tests.gateway.hooks.payloads import run_hook
+from tests.gateway.hook.payloads import run_hook
+
+pytestmark = pytest.mark.heavy
 
 HOUR_S = 3600
 
@@ -43,6 +45,7 @@ def restart_machine(gateway):
         database.execute("UPDATE clock SET boot = 'another'")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["running", "stopped", "machine off"])
 def test_set_back_an_hour_a_ttl_and_an_ask_still_end_and_the_ask_cannot_be_allowed(gateway, clock, when):
     began = time.monotonic()
@@ -62,6 +65,7 @@ def test_set_back_an_hour_a_ttl_and_an_ask_still_end_and_the_ask_cannot_be_allow
         gateway.client.answer(ask["id"], "allow")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step_s", [-HOUR_S, HOUR_S])
 def test_a_step_changes_no_age_and_no_time_left(gateway, clock, step_s):
     gateway.client.report("script", "ttl", "working", ttl_s=600)
@@ -79,6 +83,7 @@ def test_a_step_changes_no_age_and_no_time_left(gateway, clock, step_s):
     assert 0 < gateway.client.request("GET", "/v1/timeline")["working_s"] < 240
 
 
+@pytest.mark.slow
 def test_a_sleep_is_time_that_passed(gateway, clock):
     gateway.client.report("script", "ttl", "working", ttl_s=600)
     ask = gateway.client.ask("script", "asker", "Bash", "make deploy", timeout_s=600)
@@ -88,6 +93,7 @@ def test_a_sleep_is_time_that_passed(gateway, clock):
     until(lambda: session(gateway, "ttl")["state"] == "stale", "the TTL to end")
 
 
+@pytest.mark.slow
 def test_spooled_reports_keep_their_order_across_a_step(gateway, clock):
     def hook(event):
         payload = {"hook_event_name": event, "session_id": "s"}
@@ -102,6 +108,7 @@ def test_spooled_reports_keep_their_order_across_a_step(gateway, clock):
     until(lambda: session(gateway, "s")["state"] == "done", "done", seen=lambda: json.dumps(session(gateway, "s")))
 
 
+@pytest.mark.slow
 def test_a_tool_that_began_before_a_step_back_still_shows_that_the_wait_is_over(gateway, clock):
     with subprocess.Popen(["sh", "-c", "read go; sleep 600; :"], stdin=subprocess.PIPE, process_group=0) as agent:
         try:

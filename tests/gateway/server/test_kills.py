@@ -21,7 +21,7 @@ import tomlkit
 from gateway.mqtt.link import STATUS_TOPIC
 from hil.bench.waiting import PATIENCE_S, until
 from hil.chat.telegram import TelegramStandIn
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 
 pytestmark = pytest.mark.slow
 
@@ -29,7 +29,7 @@ KILLS = 20
 SEED = int(os.environ.get("KILL_SEED", "8"))
 SECRET = "hush"
 MAX_GAP_S = 0.02
-ROUTES = {"job": {"agent": "witness"}, "message": {"team": "web", "to": "bob"}, "remember": {}}
+ROUTES = {"job": {"agent": "recorder"}, "message": {"team": "web", "to": "bob"}, "remember": {}}
 
 
 class Sender:
@@ -136,15 +136,15 @@ class Telegram(Sender):
 
 
 def configure(service, starts):
-    witness = {"driver": "command", "command": ["sh", "-c", 'echo "$(cat)" | tee -a "$0"', str(starts)]}
+    recorder = {"driver": "command", "command": ["sh", "-c", 'echo "$(cat)" | tee -a "$0"', str(starts)]}
     sources = {"webhook": {"signature": "github", "secret": SECRET, "rate_per_minute": 100_000}, "mqtt": {}}
     routes = {
         f"{source}-{action}": {"source": source, "action": action, "template": "{{ payload.id }}"} | keys | own
         for source, keys in sources.items()
         for action, own in ROUTES.items()
     }
-    tables = tomlkit.dumps({"agents": {"witness": witness | {"context": False}}, "routes": routes})
-    return tables + service.config(cwd=str(starts.parent), agent="witness")
+    tables = tomlkit.dumps({"agents": {"recorder": recorder | {"context": False}}, "routes": routes})
+    return tables + service.config(cwd=str(starts.parent), agent="recorder")
 
 
 def until_every_channel_is_open(gateway, service, earlier_calls):
@@ -167,6 +167,7 @@ async def kill_under_load(gateway, senders, moments):
     assert gateway.stop() == -signal.SIGKILL
 
 
+@pytest.mark.gateway_process
 @pytest.mark.timeout(1200)
 async def test_twenty_kills_lose_no_acknowledged_input_and_start_no_job_twice(start_gateway, tmp_path):
     starts, moments, cut_off = tmp_path / "starts", random.Random(SEED), Counter()
@@ -184,8 +185,8 @@ async def test_twenty_kills_lose_no_acknowledged_input_and_start_no_job_twice(st
         await asyncio.wait_for(asyncio.gather(*(sender.send(with_new=False) for sender in senders)), 3 * PATIENCE_S)
 
         def effects():
-            with Mailroom(gateway.home.team_db) as room:
-                messages = [message.text for message in room.history("web", limit=1000)]
+            with LocalMail(gateway.home.team_db) as mail:
+                messages = [message.text for message in mail.history("web", limit=1000)]
             entries = [entry["text"] for entry in gateway.client.items("/v1/memory")]
             return Counter(starts.read_text().split() + messages + [text for text in entries if " " not in text])
 

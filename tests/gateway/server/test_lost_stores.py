@@ -10,18 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from gateway.scratch import ScratchGateway
-from gateway.workers.login import Login
+from gateway.mqtt.workers.login import WorkerLogin
 from hil.bench.waiting import until
 from hil.faults.databases import zero_page_of
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 from host.store.database import Store
 from host.store.migrations import MIGRATIONS
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 from memory import Memory, NewEntry, UnusableDatabase, presence
 from tests.released.storing import unpack
+from tests.support.gateways import GatewayProcess
 
-RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
+RELEASED = Path(__file__).parents[2] / "released" / "0.1.0"
 ECHO = 'agents.echo = {driver = "command", command = ["cat"]}'
 LOSSES = {"empty": lambda path: path.write_bytes(b""), "missing": Path.unlink}
 each_loss = pytest.mark.parametrize("loss", LOSSES)
@@ -29,7 +29,7 @@ each_loss = pytest.mark.parametrize("loss", LOSSES)
 
 @pytest.fixture
 def stopped(tmp_path):
-    gateway = ScratchGateway(tmp_path / "home", ECHO)
+    gateway = GatewayProcess(tmp_path / "home", ECHO)
     yield gateway
     gateway.__exit__()
 
@@ -48,8 +48,8 @@ def use(path):
     if path.name == "memory.db":
         Memory(path).add(NewEntry(text="Pin the lockfile"))
     elif path.name == "team.db":
-        with Mailroom(path) as room:
-            room.join("crew", "ada")
+        with LocalMail(path) as mail:
+            mail.join("crew", "ada")
     else:
         asyncio.run(open_and_close(path))
 
@@ -74,6 +74,7 @@ def health(gateway):
     return gateway.client.request("GET", "/health")["status"]
 
 
+@pytest.mark.slow
 @each_loss
 def test_a_lost_state_stops_the_start_and_the_backup_and_nothing_is_made_or_deleted(stopped, tmp_path, loss):
     stopped.start()
@@ -127,6 +128,7 @@ def test_the_loss_of_the_whole_commons_of_a_released_home_is_seen(released, open
     assert not released.home.commons.exists()
 
 
+@pytest.mark.slow
 def test_a_gateway_runs_without_its_commons_says_so_and_goes_on_once_they_are_started_anew(released):
     released.home.memory_db.write_bytes(b"")
     released.home.team_db.unlink()
@@ -146,7 +148,7 @@ def test_a_gateway_runs_without_its_commons_says_so_and_goes_on_once_they_are_st
 
 def test_a_worker_does_not_start_without_its_state(stopped):
     nowhere = f"mqtt://127.0.0.1:{stopped.hold_port()}"
-    login = Login(name="laptop", broker=nowhere, ca_pem=None, is_pinned=False, password="p" * 20, key="a" * 64)
+    login = WorkerLogin(name="laptop", broker=nowhere, ca_pem=None, is_pinned=False, password="p" * 20, key="a" * 64)
     stopped.home.worker_login.write_text(login.model_dump_json())
     stopped.start()
     stopped.stop()
@@ -191,11 +193,11 @@ def test_a_program_s_own_file_outside_a_home_may_be_made_again(tmp_path):
 
 
 def test_a_message_is_not_sent_into_a_file_that_was_deleted_meanwhile(stopped):
-    with Mailroom(stopped.home.team_db) as room:
-        room.join("crew", "ada")
+    with LocalMail(stopped.home.team_db) as mail:
+        mail.join("crew", "ada")
         stopped.home.team_db.unlink()
         with pytest.raises(Unavailable, match="is missing"):
-            room.send("crew", "ada", "ada", "hello")
+            mail.send("crew", "ada", "ada", "hello")
 
 
 def test_a_zeroed_page_of_any_store_is_called_damage_everywhere(released):

@@ -47,6 +47,7 @@ def diagnostics(gateway):
     return gateway.client.request("GET", "/v1/diagnostics")
 
 
+@pytest.mark.gateway_process
 def test_edit_takes_effect_by_itself_and_a_broken_one_leaves_the_old_settings_running(start_gateway):
     gateway = start_gateway(ECHO + hook())
     quiet = gateway.home.config.read_text()

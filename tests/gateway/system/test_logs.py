@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from gateway import log_file
 from gateway.home import Home, new_secret
-from gateway.log_file import JsonLines, LogFile, known_secrets
+from gateway.system import log_file
+from gateway.system.log_file import JsonLines, LogFile, known_secrets
 
 ALL = ("info", "warning", "error")
 
@@ -29,6 +29,7 @@ def messages(path, last=1000, levels=ALL):
     return [entry["message"] for entry in log_file.read(path, last, levels, follow=False)]
 
 
+@pytest.mark.gateway_process
 def test_a_gateway_logs_json_that_a_refused_second_one_leaves_alone(gateway):
     path = gateway.home.logs / "gateway.jsonl"
     before = path.read_text()
@@ -93,7 +94,7 @@ def test_a_repeated_warning_is_written_once_a_minute_with_its_count(path):
 
 FULL_DISK = """
 import logging, resource
-from gateway import logs
+from gateway.system import logs
 from gateway.home import Home
 
 logs.configure(Home.locate(), logs.LogSettings(), "gateway")

@@ -9,22 +9,23 @@ from contextlib import suppress
 
 import pytest
 
-from gateway.autostart import notify
-from host.errors import Unavailable
+from gateway.system import systemd_notify
+from host.base.errors import Unavailable
 from host.store.database import Store
+from tests.support.logged_events import blank_event
 
 
 @pytest.fixture
 async def manager(tmp_path, monkeypatch):
     """A store that is being reported on, and the socket that hears of it."""
     address = f"andon-test-{uuid.uuid4()}"
-    monkeypatch.setattr(notify, "_ADDRESS", f"@{address}")
-    monkeypatch.setattr(notify, "_PATIENCE_US", "20000")
+    monkeypatch.setattr(systemd_notify, "_ADDRESS", f"@{address}")
+    monkeypatch.setattr(systemd_notify, "_PATIENCE_US", "20000")
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
         listener.bind(f"\0{address}")
         listener.setblocking(False)
         async with Store(tmp_path / "state.db") as store:
-            reporting = asyncio.create_task(notify.report_forever(store))
+            reporting = asyncio.create_task(systemd_notify.report_forever(store))
             assert await hear(listener) == b"READY=1"
             yield store, listener
             drain(listener)
@@ -66,7 +67,7 @@ async def test_a_full_disk_is_no_hang_and_is_not_taken_for_mended(manager):
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
     try:
         with pytest.raises(Unavailable):
-            await store.write(lambda tx: tx.emit("a", "b", {}))
+            await store.write(lambda tx: tx.emit(blank_event("a", "b")))
         drain(listener)
         heard, failure = [await hear(listener) for _ in range(3)], store.failure
     finally:

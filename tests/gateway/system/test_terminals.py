@@ -9,10 +9,10 @@ import psutil
 import pytest
 from psutil._psposix import get_terminal_map
 
-from gateway.processes import ProcessProbe
+from gateway.agents.process_probe import ProcessProbe
 from gateway.team.panes import Pane
 from hil.bench.waiting import until
-from host.sessions.reports import Origin
+from host.desk.sessions.reports import SessionOrigin
 
 TAKE_TERMINAL = "import os, sys; os.login_tty(int(sys.argv[1])); print(flush=True); input()"
 
@@ -40,7 +40,7 @@ def test_an_agent_in_a_terminal_opened_after_the_first_report_has_that_terminal(
     with subprocess.Popen([sys.executable, "-c", TAKE_TERMINAL, str(far)], pass_fds=[far]) as agent:
         try:
             os.read(near, 1)
-            assert ProcessProbe().find(Origin(agent="claude", session="s", pid=agent.pid)).tty == os.ttyname(far)
+            assert ProcessProbe().find(SessionOrigin(agent="claude", session="s", pid=agent.pid)).tty == os.ttyname(far)
         finally:
             agent.kill()
 

@@ -1,17 +1,17 @@
 import pytest
 
-from tests.gateway.team.office import Office
+from tests.gateway.team.scratch_team import ScratchTeam
 
 
 @pytest.fixture
-def office(tmp_path):
+def team(tmp_path):
     """A home with no gateway running."""
-    with Office(tmp_path / "home", tmp_path) as office:
-        yield office
+    with ScratchTeam(tmp_path / "home", tmp_path) as team:
+        yield team
 
 
 @pytest.fixture
 def served(gateway, tmp_path):
     """The home of the `gateway` fixture."""
-    with Office(gateway.home.root, tmp_path) as office:
-        yield office
+    with ScratchTeam(gateway.home.root, tmp_path) as team:
+        yield team

@@ -8,32 +8,32 @@ import psutil
 import pytest
 
 from hil.bench.waiting import until
-from host.errors import Invalid
-from host.identity import receipts
-from host.identity.keys import Keys
+from host.auth.identity import receipts
+from host.auth.identity.keys import Keys
+from host.base.errors import Invalid
 from host.team.processes import describe
-from tests.gateway.team.office import PATIENCE_S
+from tests.gateway.team.scratch_team import PATIENCE_S
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.heavy
 
 PEER = [sys.executable, str(Path(__file__).with_name("scripted_peer.py"))]
 
 
-def spawn(office, *options, name="dee", program=PEER, **running):
-    where = ["--team", "shop", "--socket", office.socket]
-    return office.run("team", "spawn", "command", name, *where, *options, "--", *program, **running)
+def spawn(team, *options, name="dee", program=PEER, **running):
+    where = ["--team", "shop", "--socket", team.socket]
+    return team.run("team", "spawn", "command", name, *where, *options, "--", *program, **running)
 
 
-def holder(office, name="dee"):
-    return office.room.member("shop", name).holder
+def holder(team, name="dee"):
+    return team.mail.member("shop", name).holder
 
 
-def hand(office, gateway, task, **fields):
+def hand(team, gateway, task, **fields):
     """Submit a job, and wait until the peer has it."""
     job = gateway.client.submit(task, peer="dee", **fields)["id"]
 
     def is_read():
-        return any(each.job == job and each.state == "read" for each in office.room.history("shop", "dee"))
+        return any(each.job == job and each.state == "read" for each in team.mail.history("shop", "dee"))
 
     until(is_read, "the peer to read its job", PATIENCE_S, seen=lambda: gateway.client.get_job(job))
     return job
@@ -65,6 +65,7 @@ def test_a_peer_gets_a_key_and_a_damaged_one_costs_a_receipt_but_no_verdict(serv
     assert receipts.verify(gateway.client.run(task, peer="dee")).did == keys.did("shop/dee")
 
 
+@pytest.mark.slow
 def test_a_peer_can_fail_or_ask_and_be_answered(served, gateway):
     spawn(served)
     failing = hand(served, gateway, "gateway jobs finish $JOB 'No such cart' --failed")
@@ -87,6 +88,7 @@ def test_what_a_peer_shows_on_its_screen_ends_no_job(served, gateway):
         gateway.client.submit("true", peer="dee")
 
 
+@pytest.mark.gateway_process
 def test_a_report_made_while_the_gateway_is_dead_ends_the_job(served, gateway):
     spawn(served)
     job = hand(served, gateway, "true")
@@ -102,7 +104,7 @@ def test_a_cancelled_job_is_called_off_and_takes_no_report(served, gateway):
     job = hand(served, gateway, "true")
     gateway.client.cancel_job(job)
     assert ending(gateway, job)[0] == "cancelled"
-    assert "Stop working on it" in served.room.history("shop", "dee")[0].text
+    assert "Stop working on it" in served.mail.history("shop", "dee")[0].text
     assert "was not recorded" in served.run("jobs", "finish", job, "Too late", code=1)
     assert "not handed to a peer" in served.run("jobs", "finish", "unknown", "What?", code=1)
 
@@ -116,6 +118,7 @@ def test_a_job_that_ended_unseen_is_never_handed_over(served, gateway):
     assert served.json("msg", "inbox", "--as", "dee")["items"] == []
 
 
+@pytest.mark.slow
 def test_a_session_that_ends_its_turn_without_a_report_is_reminded_once(served, gateway):
     served.run("team", "actas", "dee")
     job = gateway.client.submit("Count the carts", peer="dee")["id"]
@@ -127,42 +130,42 @@ def test_a_session_that_ends_its_turn_without_a_report_is_reminded_once(served, 
     assert ending(gateway, job) == ("failed", "peer_gone")
 
 
-def test_a_name_a_folder_and_arguments_stay_text_in_tmux(office):
+def test_a_name_a_folder_and_arguments_stay_text_in_tmux(team):
     odd = "#(touch made) $(touch made);"
-    (office.folder / odd).mkdir()
+    (team.folder / odd).mkdir()
     program = ["sh", "-c", 'printf %s "$0" > seen; cat', odd]
-    spawn(office, "--project", odd, "--boot-prompt", odd, name=odd, program=program)
-    until(lambda: (seen := office.folder / odd / "seen").exists() and seen.read_text() == odd)
-    assert office.tmux("list-windows", "-a", "-F", "#W") == f"{odd}\n"
-    assert [message.text for message in office.room.history("shop", odd)] == [odd]
-    assert not list(office.folder.rglob("made"))
+    spawn(team, "--project", odd, "--boot-prompt", odd, name=odd, program=program)
+    until(lambda: (seen := team.folder / odd / "seen").exists() and seen.read_text() == odd)
+    assert team.tmux("list-windows", "-a", "-F", "#W") == f"{odd}\n"
+    assert [message.text for message in team.mail.history("shop", odd)] == [odd]
+    assert not list(team.folder.rglob("made"))
 
 
-def test_despawn_ends_even_what_ignores_the_hang_up_and_frees_the_name(office):
-    spawn(office, program=["sh", "-c", "trap '' HUP; sleep 600; true"])
-    shell = psutil.Process(holder(office).process.pid)
+def test_despawn_ends_even_what_ignores_the_hang_up_and_frees_the_name(team):
+    spawn(team, program=["sh", "-c", "trap '' HUP; sleep 600; true"])
+    shell = psutil.Process(holder(team).process.pid)
     family = [shell, *until(shell.children)]
-    assert "held by a live session" in spawn(office, code=1)
-    office.run("team", "despawn", "dee")
+    assert "held by a live session" in spawn(team, code=1)
+    team.run("team", "despawn", "dee")
     until(lambda: not any(describe(process.pid) for process in family), "its processes to end")
-    assert holder(office) is None
+    assert holder(team) is None
 
 
-def test_despawn_closes_only_what_spawn_opened(office):
-    spawn(office, program=["cat"])
-    own_pane = office.tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat").strip()
-    for mark in ("", holder(office).mark):
-        with office.room.database.writing() as db:
+def test_despawn_closes_only_what_spawn_opened(team):
+    spawn(team, program=["cat"])
+    own_pane = team.tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat").strip()
+    for mark in ("", holder(team).mark):
+        with team.mail.database.writing() as db:
             db.execute("UPDATE roles SET holder = json_set(holder, '$.tmux_pane', ?, '$.mark', ?)", (own_pane, mark))
-        assert "was not opened by" in office.run("team", "despawn", "dee", code=1)
-    assert own_pane in office.tmux("list-panes", "-a", "-F", "#{pane_id}").split()
+        assert "was not opened by" in team.run("team", "despawn", "dee", code=1)
+    assert own_pane in team.tmux("list-panes", "-a", "-F", "#{pane_id}").split()
 
 
-def test_inside_tmux_a_peer_can_take_half_of_the_pane(office):
-    spawn(office, program=["cat"])
-    inside = {"TMUX": f"{office.socket},1,0", "TMUX_PANE": holder(office).tmux_pane}
-    office.run("team", "spawn", "command", "eve", "--split", "h", "--", "cat", env=inside)
-    assert office.tmux("list-windows", "-a", "-F", "#{window_panes}") == "2\n"
+def test_inside_tmux_a_peer_can_take_half_of_the_pane(team):
+    spawn(team, program=["cat"])
+    inside = {"TMUX": f"{team.socket},1,0", "TMUX_PANE": holder(team).tmux_pane}
+    team.run("team", "spawn", "command", "eve", "--split", "h", "--", "cat", env=inside)
+    assert team.tmux("list-windows", "-a", "-F", "#{window_panes}") == "2\n"
 
 
 @pytest.mark.parametrize(
@@ -174,6 +177,6 @@ def test_inside_tmux_a_peer_can_take_half_of_the_pane(office):
         (["command", "dee", "--split", "h", "--", "cat"], "--split divides"),
     ],
 )
-def test_a_spawn_that_cannot_work_says_why_and_joins_nobody(office, arguments, complaint):
-    assert complaint in office.run("team", "spawn", "--socket", office.socket, *arguments, code=1)
-    assert len(office.room.members()) == 3
+def test_a_spawn_that_cannot_work_says_why_and_joins_nobody(team, arguments, complaint):
+    assert complaint in team.run("team", "spawn", "--socket", team.socket, *arguments, code=1)
+    assert len(team.mail.members()) == 3

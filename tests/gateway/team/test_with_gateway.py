@@ -11,16 +11,14 @@ import pytest
 
 from gateway.client import Client
 from hil.bench.waiting import until
-from host.errors import AndonError, Conflict, Invalid, NotFound
-from tests.gateway.team.office import Office, texts
-
-pytestmark = pytest.mark.slow
+from host.base.errors import AndonError, Conflict, Invalid, NotFound
+from tests.gateway.team.scratch_team import ScratchTeam, texts
 
 
-def events_so_far(office, gateway):
+def events_so_far(team, gateway):
     """Changes are copied in order, so a last one of our own shows that all have been."""
     last = f"last-{os.urandom(4).hex()}"
-    office.room.join("end", last)
+    team.mail.join("end", last)
     return list(takewhile(lambda event: event["subject"] != f"end/{last}", gateway.client.events(after=0)))
 
 
@@ -40,40 +38,41 @@ def test_a_loop_through_three_agents_is_stopped_and_the_owner_is_told_once(start
     def lights():
         return [each["state"] for each in gateway.client.sessions() if each["agent"] == "team"]
 
-    with Office(gateway.home.root, tmp_path) as office, client_with(gateway, "agent") as agent:
+    with ScratchTeam(gateway.home.root, tmp_path) as team, client_with(gateway, "agent") as agent:
         for _, (sender, to) in zip(range(4), pairwise(cycle(["ada", "bob", "cy"])), strict=False):
-            office.run("msg", "send", to, "pass it on", at=sender)
-            assert "> pass it on" in office.hook("Stop", to, session_id=to)["reason"]
+            team.run("msg", "send", to, "pass it on", at=sender)
+            assert "> pass it on" in team.hook("Stop", to, session_id=to)["reason"]
         for to in ("cy", "ada"):
-            assert "may be a loop" in office.run("msg", "send", to, "pass it on", at="bob", code=1)
-        assert office.hook("Stop", "cy", session_id="cy") is None
+            assert "may be a loop" in team.run("msg", "send", to, "pass it on", at="bob", code=1)
+        assert team.hook("Stop", "cy", session_id="cy") is None
 
-        (stopped,) = (event for event in events_so_far(office, gateway) if event["type"] == "chain.stopped")
+        (stopped,) = (event for event in events_so_far(team, gateway) if event["type"] == "chain.stopped")
         assert sorted(stopped["data"]["members"]) == ["ada", "bob", "cy"]
         assert lights() == ["error"]
         gateway.client.report("codex", "last", "waiting")
         until(lambda: notices.exists() and "waits in last" in notices.read_text())
         assert notices.read_text().count("gateway msg release 1") == 1
 
-        assert texts(office.json("msg", "held")) == ["pass it on"] * 2
-        assert "only a person" in office.run("msg", "release", "1", env={"CLAUDECODE": "1"}, code=1)
+        assert texts(team.json("msg", "held")) == ["pass it on"] * 2
+        assert "only a person" in team.run("msg", "release", "1", env={"CLAUDECODE": "1"}, code=1)
         with pytest.raises(AndonError, match="owner"):
             agent.release_chain(1)
         assert len(gateway.client.release_chain(1)) == 2
-        assert office.hook("Stop", "cy", session_id="cy")
+        assert team.hook("Stop", "cy", session_id="cy")
         until(lambda: "error" not in lights(), "the light to go out")
 
 
 @pytest.mark.parametrize(("prompt", "code"), [("Carry on", 0), ("<task-notification>done", 1), ("[andon] Wake", 1)])
-def test_only_a_person_s_prompt_gives_a_chain_a_new_budget(office, prompt, code):
-    (office.home / "gateway.toml").write_text("team.hop_budget = 2")
+def test_only_a_person_s_prompt_gives_a_chain_a_new_budget(team, prompt, code):
+    (team.home / "gateway.toml").write_text("team.hop_budget = 2")
     for sender, to in (("bob", "ada"), ("ada", "bob")):
-        office.room.send("shop", sender, to, "pass it on")
-        office.room.take("shop", to).acknowledge()
-    office.hook("UserPromptSubmit", prompt=prompt)
-    office.run("msg", "send", "ada", "pass it on", at="bob", code=code)
+        team.mail.send("shop", sender, to, "pass it on")
+        team.mail.take("shop", to).acknowledge()
+    team.hook("UserPromptSubmit", prompt=prompt)
+    team.run("msg", "send", "ada", "pass it on", at="bob", code=code)
 
 
+@pytest.mark.gateway_process
 def test_what_was_sent_while_the_gateway_was_dead_reaches_its_log_once_and_without_the_text(served, gateway):
     first = served.tell("bob", "a secret")
     events_so_far(served, gateway)
@@ -87,7 +86,7 @@ def test_what_was_sent_while_the_gateway_was_dead_reaches_its_log_once_and_witho
 
 def test_a_row_in_the_commons_cannot_put_another_kind_of_event_in_the_log(served, gateway):
     rows = [("ask.closed", "1", "{}"), ("chain.stopped", "x", "{}"), ("message.sent", "1", "[")]
-    with closing(sqlite3.connect(served.room.database.path)) as db, db:
+    with closing(sqlite3.connect(served.mail.database.path)) as db, db:
         db.executemany("INSERT INTO changes (at, type, subject, data) VALUES (0, ?, ?, ?)", rows)
     assert {event["type"] for event in events_so_far(served, gateway)} == {"team.joined"}
 

@@ -1,13 +1,13 @@
 import pytest
 
-from gateway.cli import colours, following
-from gateway.cli.written import as_ansi
+from gateway.cli import output_printer
+from gateway.text import colours
 
 
 def redrawn(text):
     reader = colours.reader()
     reader.feed(text, last=True)
-    return as_ansi(colours.drawn(reader.unfinished()))
+    return colours.as_ansi(colours.drawn(reader.unfinished()))
 
 
 @pytest.mark.parametrize(
@@ -33,17 +33,17 @@ def test_no_text_hides_in_the_background(code):
 
 
 def test_a_pipe_gets_an_emoji_that_came_in_halves_and_all_of_an_endless_line(capsys):
-    follower, long = following.Follower(), "x" * (following.MAX_OPEN_LINE_CHARS + 1)
+    printer, long = output_printer.OutputPrinter(), "x" * (output_printer.MAX_OPEN_LINE_CHARS + 1)
     for piece in ("👩\u200d", "💻\r", "\n", long, "y\n"):
-        follower.add(piece)
+        printer.add(piece)
     assert capsys.readouterr().out == f"👩\u200d💻\n{long}y\n"
 
 
 def test_a_terminal_has_its_unfinished_line_redrawn_unless_that_has_wrapped(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "10")
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    follower = following.Follower()
+    printer = output_printer.OutputPrinter()
     for piece in ("10%\r", "20%\x1b[", "K", " and much more", "\rdone"):
-        follower.add(piece)
-    follower.add("", last=True)
+        printer.add(piece)
+    printer.add("", last=True)
     assert capsys.readouterr().out == "10%\r\x1b[K20% and much more\ndone\n"

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from gateway.scratch import ScratchGateway
 from gateway.tui import app, asks
 from tests.host.jobs.conftest import Scripted
+from tests.support.gateways import InProcessGateway
 
 PATIENCE_S = 120
 CONFIG = """
@@ -19,7 +19,7 @@ agents.echo = { driver = "command", command = ["cat"] }
 """
 
 
-class Owner:
+class TuiUser:
     """Sees the screen, and presses keys."""
 
     def __init__(self, pilot):
@@ -57,10 +57,10 @@ class Owner:
         await self.press(*text)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def running(tmp_path_factory):
     asker = Scripted(tmp_path_factory.mktemp("agents") / "asker", "asker", [{"say": "Which branch should I use?"}], {})
-    with ScratchGateway(tmp_path_factory.mktemp("home"), CONFIG + asker.config) as gateway:
+    with InProcessGateway(tmp_path_factory.mktemp("home"), CONFIG + asker.config) as gateway:
         yield gateway
     assert "Traceback" not in gateway.log.read_text(), gateway.log.read_text()
 
@@ -76,13 +76,13 @@ def client(running):
 def tui(running, monkeypatch, tmp_path):
     """The pauses are all or nothing, so that no outcome depends on this machine's speed."""
     monkeypatch.setattr(asks, "SETTLE_S", 0)
-    monkeypatch.setattr(asks, "AFTERIMAGE_S", math.inf)
+    monkeypatch.setattr(asks, "REPLACEMENT_S", math.inf)
     monkeypatch.setattr(app, "NOTICE_S", 3600)
     monkeypatch.chdir(tmp_path)
 
     @asynccontextmanager
     async def opened(size=(80, 24), home=running.home, patience_s=PATIENCE_S):
-        async with app.Andon(home, patience_s).run_test(size=size) as pilot:
-            yield Owner(pilot)
+        async with app.AndonApp(home, patience_s).run_test(size=size) as pilot:
+            yield TuiUser(pilot)
 
     return opened

@@ -6,9 +6,9 @@ import pytest
 from textual import events
 
 from gateway.client import Client
-from gateway.scratch import ScratchGateway
 from gateway.tui import asks
-from gateway.tui.feed import Unknown
+from gateway.tui.feed import DeskUnknown
+from tests.support.gateways import GatewayProcess
 
 pytestmark = pytest.mark.slow
 
@@ -160,8 +160,9 @@ async def test_markup_and_escapes_stay_text_everywhere(tui, client):
         await owner.sees(f"Denied: {SHOWN} tool")
 
 
+@pytest.mark.gateway_process
 async def test_a_gateway_that_is_hung_or_gone_is_not_shown_as_it_was_and_is_found_on_a_new_port(tui, tmp_path):
-    with ScratchGateway(tmp_path / "home") as gateway:
+    with GatewayProcess(tmp_path / "home") as gateway:
         gateway.client.ask("claude", "a", "Bash", "make deploy")
         async with tui(home=gateway.home, patience_s=2) as owner:
 
@@ -184,7 +185,7 @@ async def test_a_gateway_that_is_hung_or_gone_is_not_shown_as_it_was_and_is_foun
 async def test_news_that_comes_as_it_closes_is_no_crash(tui):
     async def flood():
         while True:
-            owner.app.post_message(Unknown("gone"))
+            owner.app.post_message(DeskUnknown("gone"))
             await asyncio.sleep(0)
 
     async with tui() as owner:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from hil.bench.waiting import until
-from host.errors import AndonError, Conflict, Invalid
+from host.base.errors import AndonError, Conflict, Invalid
 from tests.gateway.nodes.running import PATIENCE_S, Emulation, online_board
 
 pytestmark = pytest.mark.slow
@@ -55,6 +55,7 @@ def test_a_real_board_is_drawn_from_its_frame_while_online_and_cannot_be_pressed
     assert (face["lights"], face["lines"]) == ([], [])
 
 
+@pytest.mark.gateway_process
 def test_a_press_counts_only_for_the_screen_that_it_saw_also_after_a_restart(gateway):
     with Emulation(gateway, "node01"):
         face_when(gateway, lambda face: face["source"] == "emulator")

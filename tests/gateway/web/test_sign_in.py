@@ -5,13 +5,14 @@ import signal
 from contextlib import contextmanager
 
 import httpx
+import pytest
 
 from gateway.web.links import new_link
 from tests.gateway.nodes.running import complaint, succeeded
 
 
-def visitor(gateway, **headers):
-    return httpx.Client(base_url=gateway.client.url, headers=headers, trust_env=False, timeout=60)
+def browser_client(gateway, **headers):
+    return httpx.Client(base_url=gateway.client.url, headers=headers, trust_env=False, verify=False, timeout=60)
 
 
 def code_of(url):
@@ -20,7 +21,7 @@ def code_of(url):
 
 @contextmanager
 def signed_in(gateway, **headers):
-    with visitor(gateway, **headers) as http:
+    with browser_client(gateway, **headers) as http:
         reply = http.post("/dashboard/sign-in", json=code_of(new_link(gateway.client).url)).raise_for_status()
         http.headers["Andon-CSRF"] = reply.json()["secret"]
         yield http
@@ -41,7 +42,7 @@ def test_open_gives_a_link_that_works_once_and_starts_the_browser_with_it(gatewa
 
     url = succeeded(gateway.run("open")).strip()
     assert (tmp_path / "opened").read_text().strip() == url
-    with visitor(gateway) as http:
+    with browser_client(gateway) as http:
         first, second = (http.post("/dashboard/sign-in", json=code_of(url)) for _ in range(2))
     assert {"HttpOnly", "SameSite=strict"} <= set(first.headers["set-cookie"].split("; "))
     assert (second.status_code, "run `gateway open`" in second.json()["detail"]) == (403, True)
@@ -50,6 +51,7 @@ def test_open_gives_a_link_that_works_once_and_starts_the_browser_with_it(gatewa
     assert "No browser was found" in gateway.run("open").stderr
 
 
+@pytest.mark.gateway_process
 def test_neither_half_of_a_sign_in_opens_anything_alone_or_from_another_site(gateway):
     ask = gateway.client.ask("claude", "s", "Bash", "make")
     answer = {"url": f"/v1/asks/{ask['id']}/answer", "json": {"decision": "allow"}}
@@ -65,7 +67,7 @@ def test_neither_half_of_a_sign_in_opens_anything_alone_or_from_another_site(gat
             (both | {"Origin": "null"}, 403),
             (both | {"Host": f"elsewhere.example:{gateway.runtime['api_port']}"}, 421),
         ):
-            with visitor(gateway, **headers) as stranger:
+            with browser_client(gateway, **headers) as stranger:
                 assert [stranger.get("/v1/asks").status_code, stranger.post(**answer).status_code] == [status] * 2, (
                     headers
                 )
@@ -77,7 +79,7 @@ def test_neither_half_of_a_sign_in_opens_anything_alone_or_from_another_site(gat
 
 def test_pages_are_served_under_our_names_only_and_with_a_strict_policy(start_gateway):
     gateway = start_gateway('[dashboard]\nhosts = ["Desk.example.org"]')
-    with visitor(gateway) as http:
+    with browser_client(gateway) as http:
         hosts = {"localhost:9600": 200, "[::1]:1": 200, "desk.example.org": 200, "localhost.example.org": 421}
         hosts |= {"192.0.2.1:9500": 421, "a@localhost": 400}
         assert {host: http.get("/", headers={"Host": host}).status_code for host in hosts} == hosts
@@ -91,16 +93,17 @@ def test_pages_are_served_under_our_names_only_and_with_a_strict_policy(start_ga
         assert "Secure" in reply.headers["set-cookie"]
 
 
+@pytest.mark.gateway_process
 def test_a_sign_in_outlasts_a_kill_and_signing_out_ends_it_and_its_stream(gateway):
     with signed_in(gateway) as leaving, signed_in(gateway) as staying:
         gateway.stop(signal.SIGKILL)
         gateway.start()
-    with signed_in(gateway) as third, visitor(gateway, **credentials(leaving)) as one:
+    with signed_in(gateway) as third, browser_client(gateway, **credentials(leaving)) as one:
         with one.stream("GET", "/v1/events") as events:
             assert one.post("/dashboard/sign-out").json() == {"signed_out": 1}
             assert (events.status_code, b"signed_out" in events.read()) == (200, False)
         assert one.get("/v1/whoami").status_code == 401
-        with visitor(gateway, **credentials(staying)) as other:
+        with browser_client(gateway, **credentials(staying)) as other:
             assert other.get("/v1/whoami").json()["scope"] == "owner"
             assert json.loads(succeeded(gateway.run("sign-out", "--json"))) == {"signed_out": 2}
             assert [each.get("/v1/whoami").status_code for each in (other, third)] == [401, 401]

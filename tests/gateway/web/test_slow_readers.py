@@ -4,12 +4,15 @@ import asyncio
 import socket
 
 import psutil
+import pytest
 
 from gateway.api import events
 from hil.bench.waiting import until
 from tests.gateway.web.test_sign_in import credentials, signed_in
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_a_browser_that_stops_reading_holds_nobody_up_and_leaves_nothing_when_it_goes(gateway):
     with signed_in(gateway) as http, socket.socket() as stalled:
         stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)

@@ -1,16 +1,20 @@
 import re
 
 import httpx
+import pytest
 
-from gateway.api.openapi.operations import OPERATIONS
+from gateway.api.openapi.document import build
 
 
+@pytest.mark.slow
 def test_the_wall_only_reads_and_only_with_a_read_token(start_gateway):
     gateway = start_gateway("[dashboard]\nwall = true\nwall_port = 0")
     read = gateway.client.request("POST", "/v1/tokens", {"name": "wall", "scope": "read"})["token"]
     owner = gateway.home.owner_token.read_text().strip()
     ask = gateway.client.ask("claude", "s", "Bash", "make")
-    with httpx.Client(base_url=f"http://127.0.0.1:{gateway.runtime['wall_port']}", trust_env=False, timeout=60) as wall:
+    with httpx.Client(
+        base_url=f"http://127.0.0.1:{gateway.runtime['wall_port']}", trust_env=False, verify=False, timeout=60
+    ) as wall:
 
         def send(method, path, token):
             return wall.request(method, path, headers={"Authorization": f"Bearer {token}"})
@@ -21,7 +25,7 @@ def test_the_wall_only_reads_and_only_with_a_read_token(start_gateway):
         assert send("GET", "/v1/broker", read).status_code == 403
         assert wall.get("/", headers={"Host": "elsewhere.example"}).status_code == 421
 
-        routes = [name.split() for rows in OPERATIONS.values() for name in rows]
+        routes = [(method.upper(), path) for path, methods in build()["paths"].items() for method in methods]
         changing = [route for route in routes if route[0] != "GET"] + [("POST", "/dashboard/sign-in")]
         assert len(changing) > 40
         for method, path in changing:

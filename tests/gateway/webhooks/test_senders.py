@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import httpx
 import pytest
 
-from gateway.scratch import ScratchGateway
+from tests.support.gateways import InProcessGateway
 
 KEY = bytes(range(32))
 SECRET = "whsec_" + base64.b64encode(KEY).decode()
@@ -47,14 +47,14 @@ def gateway(tmp_path_factory):
     for name, keys in ROUTES.items():
         table = {"source": "webhook", "action": "job", "secret": SECRET} | keys
         config += f"[routes.{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
-    with ScratchGateway(tmp_path_factory.mktemp("home"), config) as gateway:
+    with InProcessGateway(tmp_path_factory.mktemp("home"), config) as gateway:
         yield gateway
     assert "Traceback" not in gateway.log.read_text()
 
 
 def post(gateway, route, body, headers):
     url = f"http://127.0.0.1:{gateway.runtime['webhook_port']}/webhooks/{route}"
-    return httpx.post(url, content=body, headers=headers, trust_env=False, timeout=60)
+    return httpx.post(url, content=body, headers=headers, trust_env=False, verify=False, timeout=60)
 
 
 def outcome(gateway, route, body, headers):

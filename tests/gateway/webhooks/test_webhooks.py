@@ -14,6 +14,8 @@ import pytest
 
 from hil.bench.waiting import until
 
+pytestmark = pytest.mark.heavy
+
 KEY = b"a secret of some length"
 SECRET = "whsec_" + base64.b64encode(KEY).decode()
 SCHEMES = ("github", "gitlab", "standard", "hmac")
@@ -49,7 +51,7 @@ def sign(scheme, body, delivery_id="", age_s=0):
 @pytest.fixture
 def serve(start_gateway):
     """Returns a gateway with the given routes, and a function that posts to one of them."""
-    with httpx.Client(trust_env=False, timeout=60) as http:
+    with httpx.Client(trust_env=False, verify=False, timeout=60) as http:
 
         def start(*routes):
             gateway = start_gateway('agents.echo = {driver = "command", command = ["cat"]}\n' + "".join(routes))
@@ -68,6 +70,7 @@ def result_of(gateway, response):
     return gateway.client.get_job(response.json()["job"], wait_s=60)["result"]
 
 
+@pytest.mark.gateway_process
 def test_each_route_takes_its_own_signature_once_and_no_other(serve):
     gateway, post = serve(*(route(scheme, scheme) for scheme in SCHEMES))
     body = b'{"ref": "main"}'
@@ -102,6 +105,7 @@ def test_json_and_forms_give_the_same_job(serve):
         assert result_of(gateway, post("ci", body, sign("github", body) | headers)) == "Build failed on 主干 a+b"
 
 
+@pytest.mark.slow
 def test_bad_deliveries_get_their_status_and_start_nothing(serve):
     gateway, post = serve(route("ci"), '[routes.inner]\nsource = "mqtt"\naction = "job"')
     limit = 25 * 1024 * 1024
@@ -109,7 +113,7 @@ def test_bad_deliveries_get_their_status_and_start_nothing(serve):
         (404, post("nothing", b"{}")),
         (404, post("inner", b"{}")),
         (404, post("../ci", b"{}")),
-        (405, httpx.get(post("ci", b"{}", {}).url, trust_env=False, timeout=60)),
+        (405, httpx.get(post("ci", b"{}", {}).url, trust_env=False, verify=False, timeout=60)),
         (400, post("ci", b"{broken")),
         (400, post("ci", b"\xff")),
         (400, post("ci", b"[" * 100_000)),
@@ -193,6 +197,8 @@ def test_strangers_and_repeats_cannot_use_up_the_rate(serve):
     assert 1 <= int(responses[4].headers["Retry-After"]) <= 60
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("action", ["job", "remember"])
 def test_kill_under_load_loses_no_acknowledged_delivery(serve, action):
     gateway, post = serve(route("ci", action=action, template="{{ payload.ref }}"))

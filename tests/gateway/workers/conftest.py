@@ -1,13 +1,14 @@
 """A gateway and its workers, each a process with a home of its own, and a network between them that can be cut."""
 
 import json
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
-from gateway.scratch import GATEWAY, ScratchGateway
+from gateway.demo.scratch import GATEWAY
 from hil.bench.proxy import Proxy
 from hil.bench.waiting import until
+from tests.support.gateways import GatewayProcess
 
 PATIENCE_S = 90
 # `hold` notes each start, says something, and ends once its prompt's file exists.
@@ -30,7 +31,7 @@ context = false
 """
 
 
-class Site:
+class Cluster:
     def __init__(self, folder, stack, config=""):
         self._folder, self._stack, self.machines = folder, stack, []
         self.gateway = self._machine("server", f'host = "server"\n{config}')
@@ -44,7 +45,7 @@ class Site:
 
     def invite(self, name, *options):
         """Return the invitation, and the network that it leads through."""
-        network = self._stack.enter_context(Proxy("127.0.0.1", self.tls_port))
+        network = self._stack.enter_context(closing(Proxy("127.0.0.1", self.tls_port)))
         url = f"mqtts://localhost:{network.port}"
         invited = self.gateway.run("worker", "invite", name, "--broker", url, *options)
         assert invited.returncode == 0, invited.stderr
@@ -90,7 +91,7 @@ class Site:
         return job
 
     def _machine(self, name, config):
-        self.machines.append(machine := ScratchGateway(self._folder / name, config))
+        self.machines.append(machine := GatewayProcess(self._folder / name, config))
         self._stack.push(machine.__exit__)
         self._stack.callback(_end_jobs, machine)
         return machine
@@ -109,26 +110,26 @@ def data(machine, *arguments, **options):
 
 
 @contextmanager
-def site_in(folder, config=""):
+def cluster_in(folder, config=""):
     with ExitStack() as stack:
-        site = Site(folder, stack, config)
-        site.gateway.start()
-        yield site
-    for machine in site.machines:
+        cluster = Cluster(folder, stack, config)
+        cluster.gateway.start()
+        yield cluster
+    for machine in cluster.machines:
         assert not machine.log.exists() or "Traceback" not in machine.log.read_text(), machine.log.read_text()
 
 
 @pytest.fixture
-def site(tmp_path):
-    with site_in(tmp_path.resolve()) as site:
-        yield site
+def cluster(tmp_path):
+    with cluster_in(tmp_path.resolve()) as cluster:
+        yield cluster
 
 
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):
     """For the tests that leave the line as it is: a server with one agent, and the owner's laptop."""
-    with site_in(
+    with cluster_in(
         tmp_path_factory.mktemp("pair").resolve(), '[agents.echo]\ndriver = "command"\ncommand = ["rev"]'
-    ) as site:
-        site.laptop = site.add("laptop", "--owner", config=AGENTS + ASKER + '[worker]\ngates = ["test -e made"]')
-        yield site
+    ) as cluster:
+        cluster.laptop = cluster.add("laptop", "--owner", config=AGENTS + ASKER + '[worker]\ngates = ["test -e made"]')
+        yield cluster

@@ -6,28 +6,31 @@ from types import SimpleNamespace
 
 import pytest
 
+from gateway.api import worker_calls
 from gateway.api.problems import create_app
-from gateway.workers import routes, wire
-from gateway.workers.switchboard import Switchboard
+from gateway.mqtt.workers import wire
+from gateway.mqtt.workers.connections import WorkerConnections
+from host.auth.tokens import Tokens
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import SessionSettings
+from host.jobs.agent_pool import AgentPool
 from host.jobs.lifecycle import Lifecycle
-from host.jobs.offers import Offer
+from host.jobs.offers import WorkerOffer
+from host.jobs.queries import is_running
+from host.jobs.routing.router import Router
+from host.jobs.routing.settings import RoutingSettings
 from host.jobs.service import Jobs
 from host.jobs.settings import JobSettings
-from host.jobs.staff import Staff
-from host.routing.router import Router
-from host.routing.settings import RoutingSettings
-from host.sessions.service import Sessions
-from host.sessions.states import SessionSettings
 from host.store.database import Store
-from host.tokens import Tokens
 from host.workers.messages import Snapshot
 from host.workers.service import Invitation, Workers
+from tests.support.databases import with_schema
 
 KEY, INVITATION = "a" * 64, "b" * 64
 UP, DOWN, STATUS = (wire.topic("laptop", leaf) for leaf in ("up", "down", "status"))
 
 
-class Line:
+class RecordingLink:
     def __init__(self):
         self.handlers, self.said = {}, asyncio.Queue()
 
@@ -45,7 +48,7 @@ class Line:
         return (await self.said.get())["talk"]
 
     async def snapshot(self, talk, number):
-        body = Snapshot(sent_at=time.time(), offer=Offer(), sessions=[], asks={}, reasons={}).model_dump_json()
+        body = Snapshot(sent_at=time.time(), offer=WorkerOffer(), sessions=[], asks={}, reasons={}).model_dump_json()
         call = {"method": "PUT", "target": "/worker/snapshot", "headers": [("content-type", "application/json")]}
         head = {"kind": "request", "talk": talk, "n": number, "id": str(number), "role": "worker", "more": False}
         await self.send(head | call, body.encode())
@@ -53,16 +56,18 @@ class Line:
 
 @pytest.fixture
 async def line(tmp_path):
-    async with Store(tmp_path / "state.db") as store:
-        lifecycle = Lifecycle(Sessions(store, "desk", SessionSettings(), lambda _: None), Staff({}), JobSettings())
-        line, tokens = Line(), Tokens(store, {})
+    async with Store(with_schema(tmp_path / "state.db")) as store:
+        lifecycle = Lifecycle(
+            Sessions(store, "desk", SessionSettings(), lambda _: None, is_running), AgentPool({}), JobSettings()
+        )
+        line, tokens = RecordingLink(), Tokens(store, {})
         line.workers = Workers(Jobs(lifecycle, Router(RoutingSettings(), {}), None))
         await line.workers.invite(Invitation(name="laptop"), INVITATION, "hash")
         await line.workers.join("laptop", KEY)
-        switchboard = Switchboard(line.workers, line, tokens)
-        switchboard.api = create_app("Andon", 1000)
-        switchboard.api.state.services = SimpleNamespace(tokens=tokens, workers=line.workers)
-        switchboard.api.include_router(routes.router)
+        worker_connections = WorkerConnections(line.workers, line, tokens)
+        worker_connections.api = create_app(1000)
+        worker_connections.api.state.services = SimpleNamespace(tokens=tokens, workers=line.workers)
+        worker_connections.api.include_router(worker_calls.router)
         yield line
 
 

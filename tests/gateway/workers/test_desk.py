@@ -8,7 +8,7 @@ import pytest
 
 from gateway.client import Conflict
 from hil.bench.waiting import until
-from tests.gateway.workers.conftest import PATIENCE_S, data
+from tests.gateway.workers.conftest import PATIENCE_S, cluster_in, data
 from tests.repositories import repository
 
 pytestmark = pytest.mark.slow
@@ -120,6 +120,15 @@ def test_a_message_reaches_the_session_on_the_worker_and_not_one_in_the_same_pat
     assert "is not in team shop" in pair.laptop.run("msg", "send", "eve", "Hello", cwd=folder).stderr
 
 
+def test_a_message_from_the_worker_that_is_one_hop_too_many_is_held_and_says_so(tmp_path):
+    with cluster_in(tmp_path.resolve(), "team.hop_budget = 1") as cluster:
+        laptop, send = cluster.add("laptop"), ("msg", "send", "--team", "loop", "--force", "--as")
+        first = data(laptop, *send, "ada", "bob", "Ping")
+        stopped = laptop.run(*send, "bob", "ada", "Pong", "--reply-to", str(first["id"]))
+        assert stopped.returncode == 1 and "is held, not delivered" in stopped.stderr
+        assert [each["text"] for each in data(cluster.gateway, "msg", "held")["items"]] == ["Pong"]
+
+
 def test_a_peer_on_the_worker_does_a_job_and_its_role_ends_with_its_process(pair):
     def holder():
         return next(each["holder"] for each in pair.client.items("/v1/members", team="crew"))
@@ -141,7 +150,7 @@ def test_events_stream_through_the_worker_and_a_stranger_gets_nothing(pair):
         if event["data"].get("session") == "live":
             break
     hooks = {"Authorization": f"Bearer {pair.laptop.home.agent_token.read_text().strip()}"}
-    with httpx.Client(base_url=pair.laptop.client.url, trust_env=False, timeout=PATIENCE_S) as http:
+    with httpx.Client(base_url=pair.laptop.client.url, trust_env=False, verify=False, timeout=PATIENCE_S) as http:
         assert http.get("/v1/sessions").status_code == http.post("/v1/reports", json={}).status_code == 401
         assert http.post("/v1/jobs", json={"prompt": "abc"}, headers=hooks).status_code == 403
         assert http.post("/worker/beat", headers=hooks).status_code == 403

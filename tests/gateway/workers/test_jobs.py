@@ -9,7 +9,7 @@ import pytest
 from gateway.client import Invalid
 from hil.bench.waiting import until
 from tests import repositories
-from tests.gateway.workers.conftest import PATIENCE_S, data, site_in
+from tests.gateway.workers.conftest import PATIENCE_S, cluster_in, data
 
 pytestmark = pytest.mark.slow
 
@@ -138,7 +138,9 @@ def test_a_checkout_on_the_worker_is_removed_unless_a_pending_job_needs_it(pair)
 
 
 def test_a_job_from_outside_gets_an_empty_folder_on_the_worker_too(tmp_path):
-    with site_in(tmp_path.resolve(), 'routes.ci = {source = "mqtt", action = "job", agent = "sh@laptop"}') as site:
-        laptop = site.add("laptop", config='agents.sh = {driver = "command", command = ["sh"]}')
-        job = site.ended({"id": site.client.test_route("ci", "pwd; ls -A", run=True)["job"]})
+    with cluster_in(
+        tmp_path.resolve(), 'routes.ci = {source = "mqtt", action = "job", agent = "sh@laptop"}'
+    ) as cluster:
+        laptop = cluster.add("laptop", config='agents.sh = {driver = "command", command = ["sh"]}')
+        job = cluster.ended({"id": cluster.client.test_route("ci", "pwd; ls -A", run=True)["job"]})
     assert (job["result"], job["permissions"]) == (f"{laptop.home.root}/work/ci-{job['id']}\n", "ask")

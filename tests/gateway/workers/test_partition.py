@@ -26,89 +26,90 @@ def finish(worker, name, job):
     until((worker.home.jobs / job["id"] / "1/ending.json").exists, "the job to end on its worker", PATIENCE_S)
 
 
-def assert_ran_once(site, worker, name, job):
-    ended = site.ended(job)
+def assert_ran_once(cluster, worker, name, job):
+    ended = cluster.ended(job)
     assert (ended["state"], ended["result"].split(), len(ended["attempts"])) == ("done", ["began", name, "ended"], 1)
     assert (worker.work / f"{name}.runs").read_text() == "\n"
-    assert "".join(piece["text"] for piece in site.client.job_output(job["id"])) == f"began\n{name} ended\n"
-    assert [event[1] for event in events(site.gateway, "job.ended")].count(job["id"]) == 1
+    assert "".join(piece["text"] for piece in cluster.client.job_output(job["id"])) == f"began\n{name} ended\n"
+    assert [event[1] for event in events(cluster.gateway, "job.ended")].count(job["id"]) == 1
 
 
-def test_one_of_two_workers_is_cut_off_in_the_middle_of_a_job_and_nothing_is_lost(site):
-    laptop, tower = site.add("laptop"), site.add("tower")
-    cut, spared = site.hold(laptop, "cut"), site.hold(tower, "spared")
-    doomed = site.hold(laptop, "doomed")
+@pytest.mark.lasts(20)
+def test_one_of_two_workers_is_cut_off_in_the_middle_of_a_job_and_nothing_is_lost(cluster):
+    laptop, tower = cluster.add("laptop"), cluster.add("tower")
+    cut, spared = cluster.hold(laptop, "cut"), cluster.hold(tower, "spared")
+    doomed = cluster.hold(laptop, "doomed")
     laptop.client.report("claude", "rested", "done")
     asked = laptop.client.ask("claude", "asking", "Bash", "make deploy")
-    site.session(host="laptop", session="rested", state="done")
-    until(site.client.asks, "the ask to reach the desk")
+    cluster.session(host="laptop", session="rested", state="done")
+    until(cluster.client.asks, "the ask to reach the desk")
 
     laptop.network.fall_silent()
-    site.await_state("laptop", "offline")
-    cut_at = len(events(site.gateway, "session.changed"))
-    assert [each["light"] for each in site.client.sessions() if each["host"] == "laptop"] == ["stale"] * 4
+    cluster.await_state("laptop", "offline")
+    cut_at = len(events(cluster.gateway, "session.changed"))
+    assert [each["light"] for each in cluster.client.sessions() if each["host"] == "laptop"] == ["stale"] * 4
     with pytest.raises(Conflict, match="withdrawn"):
-        site.client.answer(asked["id"], "allow")
+        cluster.client.answer(asked["id"], "allow")
     finish(laptop, "cut", cut)
     laptop.client.report("claude", "meanwhile", "error", detail="it broke while cut off")
-    waiting = site.client.submit("queued meanwhile", agent="echo", host="laptop")
+    waiting = cluster.client.submit("queued meanwhile", agent="echo", host="laptop")
     until(lambda: laptop.client.request("GET", "/health")["status"] == "degraded", "the worker to notice", PATIENCE_S)
     with pytest.raises(Unavailable, match="cut off"):
         laptop.client.remember("never acknowledged")
-    assert "laptop is offline; the cancel is kept" in site.client.cancel_job(doomed["id"])["detail"]
-    findings = json.loads(site.gateway.run("doctor", "--json").stdout)["items"]
+    assert "laptop is offline; the cancel is kept" in cluster.client.cancel_job(doomed["id"])["detail"]
+    findings = json.loads(cluster.gateway.run("doctor", "--json").stdout)["items"]
     assert {each["subject"]: each["status"] for each in findings}.items() >= {("laptop", "warning"), ("tower", "ok")}
 
-    routed = site.client.run("routed around it")
+    routed = cluster.client.run("routed around it")
     assert (routed["state"], routed["host"]) == ("done", "tower")
     finish(tower, "spared", spared)
-    assert_ran_once(site, tower, "spared", spared)
-    states = [site.client.get_job(job["id"])["state"] for job in (cut, doomed, waiting)]
+    assert_ran_once(cluster, tower, "spared", spared)
+    states = [cluster.client.get_job(job["id"])["state"] for job in (cut, doomed, waiting)]
     assert states == ["running", "running", "pending"]
-    laptops = {each["id"] for each in site.client.sessions() if each["host"] == "laptop"}
-    assert not [event for event in events(site.gateway, "session.changed")[cut_at:] if event[1] in laptops]
+    laptops = {each["id"] for each in cluster.client.sessions() if each["host"] == "laptop"}
+    assert not [event for event in events(cluster.gateway, "session.changed")[cut_at:] if event[1] in laptops]
 
     laptop.network.recover()
-    assert_ran_once(site, laptop, "cut", cut)
-    assert (site.ended(doomed)["state"], site.ended(waiting)["result"]) == ("cancelled", "queued meanwhile")
-    site.session(host="laptop", session="rested", state="done")
-    site.session(host="laptop", session="meanwhile", state="error", detail="it broke while cut off")
-    [again] = until(site.client.asks, "the ask to come back")
-    site.client.answer(again["id"], "allow")
+    assert_ran_once(cluster, laptop, "cut", cut)
+    assert (cluster.ended(doomed)["state"], cluster.ended(waiting)["result"]) == ("cancelled", "queued meanwhile")
+    cluster.session(host="laptop", session="rested", state="done")
+    cluster.session(host="laptop", session="meanwhile", state="error", detail="it broke while cut off")
+    [again] = until(cluster.client.asks, "the ask to come back")
+    cluster.client.answer(again["id"], "allow")
     assert laptop.client.get_ask(asked["id"], PATIENCE_S)["state"] == "allowed"
 
 
-def test_a_job_outlives_the_death_of_its_worker_and_of_the_gateway(site):
-    laptop = site.add("laptop")
-    first = site.hold(laptop, "first")
+def test_a_job_outlives_the_death_of_its_worker_and_of_the_gateway(cluster):
+    laptop = cluster.add("laptop")
+    first = cluster.hold(laptop, "first")
     laptop.stop(signal.SIGKILL)
-    site.session(job=first["id"], light="stale", evidence="laptop has left the broker")
+    cluster.session(job=first["id"], light="stale", evidence="laptop has left the broker")
     finish(laptop, "first", first)
     laptop.start()
-    assert_ran_once(site, laptop, "first", first)
+    assert_ran_once(cluster, laptop, "first", first)
 
-    second = site.hold(laptop, "second")
-    site.gateway.stop(signal.SIGKILL)
-    backup = site.gateway.home.root.with_name("backup")
+    second = cluster.hold(laptop, "second")
+    cluster.gateway.stop(signal.SIGKILL)
+    backup = cluster.gateway.home.root.with_name("backup")
     backup.mkdir()
-    for file in site.gateway.home.root.glob("state.db*"):
+    for file in cluster.gateway.home.root.glob("state.db*"):
         shutil.copy(file, backup)
     finish(laptop, "second", second)
-    site.gateway.start()
-    assert_ran_once(site, laptop, "second", second)
+    cluster.gateway.start()
+    assert_ran_once(cluster, laptop, "second", second)
 
     # A gateway that goes back in time is told again what it asks for, and shows what it does not know.
-    unknown = site.hold(laptop, "unknown")
-    site.gateway.stop()
-    shutil.copytree(backup, site.gateway.home.root, dirs_exist_ok=True)
-    site.gateway.start()
-    assert_ran_once(site, laptop, "second", second)
-    site.session(host="laptop", session=f"job-{unknown['id']}", light="working")
+    unknown = cluster.hold(laptop, "unknown")
+    cluster.gateway.stop()
+    shutil.copytree(backup, cluster.gateway.home.root, dirs_exist_ok=True)
+    cluster.gateway.start()
+    assert_ran_once(cluster, laptop, "second", second)
+    cluster.session(host="laptop", session=f"job-{unknown['id']}", light="working")
 
 
-def test_a_worker_that_has_lost_its_records_does_not_begin_a_job_again(site):
-    laptop = site.add("laptop")
-    job = site.hold(laptop, "once")
+def test_a_worker_that_has_lost_its_records_does_not_begin_a_job_again(cluster):
+    laptop = cluster.add("laptop")
+    job = cluster.hold(laptop, "once")
     with Client(home=laptop.home) as follower:
         stream = follower.events(after=0)
         next(stream)
@@ -120,4 +121,4 @@ def test_a_worker_that_has_lost_its_records_does_not_begin_a_job_again(site):
     for file in laptop.home.root.glob("state.db*"):
         file.unlink()
     laptop.start()
-    assert (site.ended(job)["state"], (laptop.work / "once.runs").read_text()) == ("stale", "\n")
+    assert (cluster.ended(job)["state"], (laptop.work / "once.runs").read_text()) == ("stale", "\n")

@@ -13,20 +13,19 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from gateway.boards.hardware import resolve
 from gateway.client import AndonError, Invalid
-from gateway.emulator.board import PASSWORD, SSID, EmulatedBoard
 from gateway.mqtt.link import BrokerClient
-from gateway.ports import reserve
-from gateway.workers.login import Login
+from gateway.mqtt.workers.login import WorkerLogin
+from gateway.nodes.boards.hardware import resolve
+from gateway.nodes.emulator.board import EmulatedBoard
+from gateway.nodes.emulator.wifi import PASSWORD, SSID
+from gateway.system.ports import reserve
 from hil.bench.waiting import until
 from tests.gateway.mqtt.test_broker import own_mosquitto
 from tests.gateway.nodes.running import OnTerminal
-from tests.gateway.workers.conftest import PATIENCE_S, data, site_in
+from tests.gateway.workers.conftest import PATIENCE_S, cluster_in, data
 
-pytestmark = pytest.mark.slow
-
-LOGIN = Login(name="a", broker="mqtts://b:1", ca_pem="c" * 900, is_pinned=True, password="d", key="e" * 64)
+LOGIN = WorkerLogin(name="a", broker="mqtts://b:1", ca_pem="c" * 900, is_pinned=True, password="d", key="e" * 64)
 
 
 def test_an_invitation_survives_mail_and_chat_but_not_a_cut():
@@ -37,45 +36,47 @@ def test_an_invitation_survives_mail_and_chat_but_not_a_cut():
         "Here it is.\n\n  " + text.replace("\n", " \r\n  ") + "\nBye.",
         text.replace("\n", ""),
     ):
-        assert Login.from_invitation(saved) == LOGIN
+        assert WorkerLogin.from_invitation(saved) == LOGIN
     for spoilt in ("", "hello.", text[:-80], text[:200] + text[300:], text[20:]):
         with pytest.raises(Invalid, match="no whole invitation"):
-            Login.from_invitation(spoilt)
+            WorkerLogin.from_invitation(spoilt)
 
 
+@pytest.mark.slow
 def test_inviting_opens_the_tls_port_only_with_consent_and_an_invitation_is_pasted_and_used_once(tmp_path):
-    with site_in(tmp_path.resolve(), "[mqtt]") as site:
-        url = f"mqtts://localhost:{site.tls_port}"
-        assert "add --yes" in site.gateway.run("worker", "invite", "laptop", "--broker", url).stderr
-        assert not site.client.request("GET", "/v1/broker")["tls_port"]
-        invitation = site.gateway.run("worker", "invite", "laptop", "--broker", url, "--yes", "--owner").stdout
-        assert site.client.reload()["needs_restart"] == []
+    with cluster_in(tmp_path.resolve(), "[mqtt]") as cluster:
+        url = f"mqtts://localhost:{cluster.tls_port}"
+        assert "add --yes" in cluster.gateway.run("worker", "invite", "laptop", "--broker", url).stderr
+        assert not cluster.client.request("GET", "/v1/broker")["tls_port"]
+        invitation = cluster.gateway.run("worker", "invite", "laptop", "--broker", url, "--yes", "--owner").stdout
+        assert cluster.client.reload()["needs_restart"] == []
 
-        laptop = site.prepare("laptop")
+        laptop = cluster.prepare("laptop")
         with OnTerminal(laptop.environment, "worker", "join") as terminal:
             terminal.answer("Paste the invitation", invitation.strip())
             assert terminal.exit_code() == 0, terminal.shown
         assert laptop.run("worker", "join", stdin=invitation).returncode == 0
-        assert "invitation was used" in site.prepare("thief").run("worker", "join", stdin=invitation).stderr
-        assert "joined already" in site.gateway.run("worker", "invite", "laptop", "--broker", url).stderr
-        assert "already running" in site.gateway.run("worker", "join", stdin=invitation).stderr
+        assert "invitation was used" in cluster.prepare("thief").run("worker", "join", stdin=invitation).stderr
+        assert "joined already" in cluster.gateway.run("worker", "invite", "laptop", "--broker", url).stderr
+        assert "already running" in cluster.gateway.run("worker", "join", stdin=invitation).stderr
 
         laptop.start()
-        site.await_state("laptop", "online")
+        cluster.await_state("laptop", "online")
         refused = laptop.run("run", "hello", "--agent", "echo", cwd=laptop.work)
         assert "laptop takes no jobs; name its `folders`" in refused.stderr
         laptop.configure(f'[agents.echo]\ndriver = "command"\ncommand = ["cat"]\n[worker]\nfolders = ["{laptop.work}"]')
-        until(lambda: len(site.client.agents()) == 1, "the edit to reach the gateway", PATIENCE_S)
-        assert site.client.run("hello")["agent"] == "echo@laptop"
-        login = Login.read(laptop.home.worker_login)
-        kept = [site.gateway.log, laptop.log, *site.gateway.home.root.glob("logs/*")]
+        until(lambda: len(cluster.client.agents()) == 1, "the edit to reach the gateway", PATIENCE_S)
+        assert cluster.client.run("hello")["agent"] == "echo@laptop"
+        login = WorkerLogin.read(laptop.home.worker_login)
+        kept = [cluster.gateway.log, laptop.log, *cluster.gateway.home.root.glob("logs/*")]
         assert not [file for file in kept for secret in (login.key, login.password) if secret in file.read_text()]
 
 
-def test_a_worker_has_an_agents_rights_and_its_own_topics_until_it_is_revoked(site):
-    tower = site.add("tower")
+@pytest.mark.slow
+def test_a_worker_has_an_agents_rights_and_its_own_topics_until_it_is_revoked(cluster):
+    tower = cluster.add("tower")
     ask = tower.client.ask("claude", "s", "Bash", "make deploy")
-    until(site.client.asks, "the ask to reach the desk")
+    until(cluster.client.asks, "the ask to reach the desk")
     for forbidden in (lambda: tower.client.answer(ask["id"], "allow"), lambda: tower.client.submit("abc")):
         with pytest.raises(AndonError, match="owner@tower has agent"):
             forbidden()
@@ -94,18 +95,18 @@ def test_a_worker_has_an_agents_rights_and_its_own_topics_until_it_is_revoked(si
         "andon/workers/tower/down",
         "andon/nodes/node01/down",
     ]
-    assert asyncio.run(reasons(Login.read(tower.home.worker_login), topics)) == [0, 0x87, 0x87, 0x87]
+    assert asyncio.run(reasons(WorkerLogin.read(tower.home.worker_login), topics)) == [0, 0x87, 0x87, 0x87]
 
-    running = site.hold(tower, "running")
-    site.client.request("PUT", "/v1/switches/dispatch_paused", {"active": True})
-    queued = site.client.submit("abc", agent="echo@tower")
-    data(site.gateway, "worker", "revoke", "tower")
-    assert [(job["state"], job["reason"]) for job in map(site.ended, (running, queued))] == [
+    running = cluster.hold(tower, "running")
+    cluster.client.request("PUT", "/v1/switches/dispatch_paused", {"active": True})
+    queued = cluster.client.submit("abc", agent="echo@tower")
+    data(cluster.gateway, "worker", "revoke", "tower")
+    assert [(job["state"], job["reason"]) for job in map(cluster.ended, (running, queued))] == [
         ("stale", "revoked"),
         ("failed", "no_agent"),
     ]
-    assert site.client.asks() == site.client.agents() == []
-    assert {each["light"] for each in site.client.sessions()} <= {"stale", "offline"}
+    assert cluster.client.asks() == cluster.client.agents() == []
+    assert {each["light"] for each in cluster.client.sessions()} <= {"stale", "offline"}
     until(lambda: "it was revoked" in str(tower.client.request("GET", "/health")), "the worker to say so", PATIENCE_S)
     tower.stop()
     assert f"job {running['id']} still runs" in tower.run("worker", "leave").stderr
@@ -146,35 +147,40 @@ async def overhear_and_replay(port, password, act):
     return b"".join(message.payload for message in heard)
 
 
+@pytest.mark.slow
 def test_the_owners_own_broker_carries_a_worker_and_can_neither_read_nor_replay_it(tmp_path):
     port, authority = reserve("127.0.0.1", 0, "", ""), certificate_for("localhost", tmp_path)
-    with site_in(tmp_path.resolve(), f'[mqtt]\nurl = "mqtt://127.0.0.1:{port}"') as site:
-        site.gateway.hold_port(port)
-        assert "--broker mqtts://" in site.gateway.run("worker", "invite", "laptop").stderr
-        invitation, network = site.invite("laptop", "--owner", "--ca-file", str(authority))
-        access = site.client.request("GET", "/v1/broker")
-        tls = f"listener {site.tls_port} 127.0.0.1\ncertfile server.pem\nkeyfile server.key\n"
+    with cluster_in(tmp_path.resolve(), f'[mqtt]\nurl = "mqtt://127.0.0.1:{port}"') as cluster:
+        cluster.gateway.hold_port(port)
+        assert "--broker mqtts://" in cluster.gateway.run("worker", "invite", "laptop").stderr
+        invitation, network = cluster.invite("laptop", "--owner", "--ca-file", str(authority))
+        access = cluster.client.request("GET", "/v1/broker")
+        tls = f"listener {cluster.tls_port} 127.0.0.1\ncertfile server.pem\nkeyfile server.key\n"
         with own_mosquitto(tmp_path, port, access["password_file"], access["acl_file"], tls):
-            laptop = site.join("laptop", invitation, network)
-            password = (site.gateway.home.broker / "gateway-password").read_text().strip()
+            laptop = cluster.join("laptop", invitation, network)
+            password = (cluster.gateway.home.broker / "gateway-password").read_text().strip()
             said = asyncio.run(
                 overhear_and_replay(port, password, lambda: laptop.client.run("the secret plan", agent="echo"))
             )
             assert said and b"secret plan" not in said and b"/v1/jobs" not in said
             assert laptop.client.run("afterwards", agent="echo")["result"] == "afterwards"
-            assert [job["prompt"] for job in site.client.jobs()] == ["afterwards", "the secret plan"]
-            assert site.client.request("GET", "/v1/diagnostics")["dropped_messages"].keys() == {"replayed", "bad seal"}
+            assert [job["prompt"] for job in cluster.client.jobs()] == ["afterwards", "the secret plan"]
+            assert cluster.client.request("GET", "/v1/diagnostics")["dropped_messages"].keys() == {
+                "replayed",
+                "bad seal",
+            }
 
-            misnamed = Login.read(laptop.home.worker_login).model_copy(
-                update={"broker": f"mqtts://127.0.0.1:{site.tls_port}"}
+            misnamed = WorkerLogin.read(laptop.home.worker_login).model_copy(
+                update={"broker": f"mqtts://127.0.0.1:{cluster.tls_port}"}
             )
             endpoint = misnamed.link().endpoint
             with pytest.raises(ssl.SSLCertVerificationError):
                 asyncio.run(asyncio.open_connection(endpoint.host, endpoint.port, ssl=endpoint.tls))
 
 
-def test_a_node_is_flashed_from_the_workers_usb_port(site, tmp_path):
-    laptop = site.add("laptop", "--owner")
+@pytest.mark.slow
+def test_a_node_is_flashed_from_the_workers_usb_port(cluster, tmp_path):
+    laptop = cluster.add("laptop", "--owner")
     laptop.environment["ANDON_WIFI_PASSWORD"] = PASSWORD
     with EmulatedBoard(tmp_path / "flash", resolve("node01")) as board:
         node = data(
@@ -190,14 +196,15 @@ def test_a_node_is_flashed_from_the_workers_usb_port(site, tmp_path):
             "--broker-host",
             "127.0.0.1",
         )
-        assert node["state"] == site.client.nodes()[0]["state"] == "online"
-        assert json.loads((board.flash / "node.json").read_text())["broker"]["port"] == site.tls_port
+        assert node["state"] == cluster.client.nodes()[0]["state"] == "online"
+        assert json.loads((board.flash / "node.json").read_text())["broker"]["port"] == cluster.tls_port
 
 
+@pytest.mark.slow
 def test_a_worker_loads_without_the_modules_that_windows_lacks():
     script = (
         "import sys, subprocess, asyncio, psutil, filelock;"
         "sys.modules.update(dict.fromkeys(['fcntl', 'termios', 'pty', 'tty', 'grp', 'resource']));"
-        "import gateway.cli.app, gateway.workers.serve"
+        "import gateway.cli.app, gateway.workers.serve; gateway.cli.app.build_app()"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from host import sign_ins
-from host.errors import Forbidden
-from host.sign_ins import CODE_LIFETIME_S, SignIns
-from host.tokens import Caller, TokenRequest, Tokens
+from host.auth import sign_ins
+from host.auth.sign_ins import CODE_LIFETIME_S, SignIns
+from host.auth.tokens import Caller, TokenRequest, Tokens
+from host.base.errors import Forbidden
 
 OWNER = Caller("owner", "owner")
 

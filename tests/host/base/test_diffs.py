@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.hooks.acp import TRANSLATOR as ACP
-from gateway.hooks.opencode import TRANSLATOR as OPENCODE
-from host import diffs
-from host.asks.display import detail_lines, where
+from gateway.agents.clis.opencode.hook import TRANSLATOR as OPENCODE
+from gateway.hook.acp import TRANSLATOR as ACP
+from host.base import diffs
+from host.desk.asks.display import detail_lines, where
 from tests.repositories import git, repository
 
 TEXTS = st.text("ab-+@ \n\r\x0c\u2028", max_size=30)
@@ -17,6 +17,7 @@ def changed(diff):
     return [line for line in diff.split("\n") if line.startswith(("+", "-"))]
 
 
+@pytest.mark.slow
 @given(TEXTS, TEXTS)
 def test_texts_that_differ_in_any_way_have_a_changed_line(old, new):
     assert bool(changed(diffs.between(old, new))) == (old != new)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from host.escaping import readable, visible
-from host.terminal_lines import TerminalLines
+from host.base.escaping import readable, visible
+from host.base.terminal_lines import TerminalLines
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,7 @@ def test_keeping_newlines_keeps_nothing_else():
     assert visible("a\r\nb\u2028\x0b", keep_newlines=True) == "a<CR>\nb<U+2028><U+000B>"
 
 
+@pytest.mark.slow
 def test_no_control_format_or_separator_character_survives():
     shown = visible("".join(map(chr, range(sys.maxunicode + 1))))
     assert {char for char in set(shown) if unicodedata.category(char)[0] in "CZ"} == {" "}
@@ -123,6 +124,7 @@ def test_no_control_but_a_tab_or_a_newline_is_readable():
 PIECES = ["\x1b", "[", "]8;;", "\\", "\x07", "31", "2", "m", "K", "G", "(B", "?25l", "\r", "\n", "\x08", "text", "é"]
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.integers(1, 5))
 def test_output_reads_the_same_wherever_its_pieces_end(text, size):
     whole, pieces = (TerminalLines("", lambda _, code: code) for _ in range(2))

@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from host import projects
-from host.sessions import place
+from host.base import projects
+from host.desk.sessions import place
 from tests.repositories import git, repository, worktree
 
 

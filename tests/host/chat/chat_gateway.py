@@ -5,7 +5,7 @@ import json
 import sqlite3
 import sys
 from contextlib import asynccontextmanager, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import httpx
@@ -13,18 +13,23 @@ import pytest
 import tomlkit
 
 from gateway.chat.channels import build_channels
+from gateway.chat.telegram.channel import TelegramChannel
+from gateway.chat.wechat.channel import WeChatChannel
 from gateway.config import load
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 from hil.bench.waiting import until
-from host.chat.line import Line
+from hil.chat.telegram import TelegramStandIn
+from host.chat.connection import ChannelConnection
 from host.store.database import Store
+from tests.support.gateways import InProcessGateway
 
 SCRIPTED_CLI = Path(__file__).parents[1] / "jobs" / "scripted_cli.py"
 PROJECT_TOPIC, TEAM_TOPIC = 7, 8
+DIGEST_S = 0.2
 
 
 @dataclass
-class Office:
+class ChatGateway:
     gateway: ScratchGateway
     folder: Path
 
@@ -53,11 +58,13 @@ class Office:
     def ask(self, text, session="one", **fields):
         return self.api.ask("claude", session, "Bash", text, **fields)["id"]
 
-    def settle_asks(self):
-        """So that no ask of one test makes a question of the next one's words."""
+    def settle(self):
+        """So that no ask of one test makes a question of the next one's words, and no result passes for its own."""
         for ask in self.api.asks():
             self.api.answer(ask["id"], "deny")
         self.execute("UPDATE chat_asks SET asked_about = 1")
+        until(lambda: not self.execute("SELECT 1 FROM jobs WHERE state IN ('pending', 'running')"), "its jobs to end")
+        until(lambda: not self.channel()["queued"], "the outbox to empty", seen=lambda: self.outbox(state="queued"))
 
     def outcome(self, ask, wait_s=30):
         return self.api.get_ask(ask, wait_s)["state"]
@@ -74,18 +81,21 @@ class Office:
 
     def webhook(self, route, secret, payload):
         url = f"http://127.0.0.1:{self.gateway.runtime['webhook_port']}/webhooks/{route}"
-        assert httpx.post(url, json=payload, headers={"X-Gitlab-Token": secret}, trust_env=False).status_code == 202
+        assert (
+            httpx.post(url, json=payload, headers={"X-Gitlab-Token": secret}, trust_env=False, verify=False).status_code
+            == 202
+        )
 
     def execute(self, sql, *parameters):
         with closing(sqlite3.connect(self.gateway.home.state_db)) as database, database:
             return database.execute(sql, parameters).fetchall()
 
     @asynccontextmanager
-    async def line_alone(self, name):
+    async def connection_alone(self, name):
         """A stopped gateway's connection, with nothing that handles messages: it leaves what a kill would leave."""
         home = self.gateway.home
         async with Store(home.state_db) as store:
-            yield Line(store, name, build_channels(load(home.config).chat, home)[name])
+            yield ChannelConnection(store, name, build_channels(load(home.config).chat, home)[name])
 
     async def fail_to_store(self, line):
         """Run the line until a batch has come that the database refuses, and see that its cursor has not moved."""
@@ -104,7 +114,7 @@ class Office:
 
 
 @contextmanager
-def office_in(folder, channel, chat=None, more=""):
+def chat_gateway_in(folder, channel, chat=None, more="", kind=InProcessGateway):
     """`channel` is a stand-in's table. The agent `echo` repeats its prompt, and `sh` runs it."""
     for name in ("project", "garden", "claude"):
         (folder / name).mkdir(exist_ok=True)
@@ -116,11 +126,28 @@ def office_in(folder, channel, chat=None, more=""):
         "sh": {"driver": "command", "command": ["sh"]},
         "claude": {"driver": "claude", "command": [sys.executable, "-S", str(SCRIPTED_CLI), str(folder / "claude")]},
     }
-    with ScratchGateway(folder / "home", tomlkit.dumps(config)) as gateway:
-        office = Office(gateway, folder)
-        office.script()
-        yield office
+    with kind(folder / "home", tomlkit.dumps(config)) as gateway:
+        chat_gateway = ChatGateway(gateway, folder)
+        chat_gateway.script()
+        yield chat_gateway
     assert "Traceback" not in gateway.log.read_text(), gateway.log.read_text()
+
+
+@contextmanager
+def without_gaps():
+    """A gateway in this process leaves no gap between its sends, which would be most of a conversation's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        for channel in (TelegramChannel, WeChatChannel):
+            patch.setattr(channel, "abilities", replace(channel.abilities, gap_s=0, group_gap_s=0))
+        yield
+
+
+@contextmanager
+def unpaced_telegram():
+    with TelegramStandIn() as telegram, without_gaps():
+        telegram.limits_rates = False
+        yield telegram
+    assert not telegram.refused
 
 
 async def run_until(line, condition):

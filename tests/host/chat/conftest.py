@@ -2,47 +2,50 @@
 
 import pytest
 
-from hil.bench.waiting import until
-from hil.chat.telegram import TelegramStandIn
 from hil.chat.wechat import WeChatStandIn
-from tests.host.chat.office import PROJECT_TOPIC, TEAM_TOPIC, office_in
+from tests.host.chat.chat_gateway import (
+    DIGEST_S,
+    PROJECT_TOPIC,
+    TEAM_TOPIC,
+    chat_gateway_in,
+    unpaced_telegram,
+    without_gaps,
+)
 
 
 @pytest.fixture(scope="module")
 def telegram():
-    with TelegramStandIn() as telegram:
+    with unpaced_telegram() as telegram:
         yield telegram
-    assert not telegram.refused
 
 
 @pytest.fixture(scope="module")
 def wechat():
-    with WeChatStandIn() as wechat:
+    with WeChatStandIn() as wechat, without_gaps():
         yield wechat
 
 
 @pytest.fixture(scope="module")
-def shared_office(telegram, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("office")
+def shared_chat_gateway(telegram, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chat")
     topics = {str(PROJECT_TOPIC): {"cwd": str(folder / "garden")}, str(TEAM_TOPIC): {"team": "web"}}
     table = telegram.config(cwd=str(folder / "project"), agent="echo", group=telegram.group.id, topics=topics)
-    with office_in(folder, table, {"digest_s": 1}) as office:
-        yield office
+    with chat_gateway_in(folder, table, {"digest_s": DIGEST_S}) as chat_gateway:
+        yield chat_gateway
 
 
 @pytest.fixture
-def office(shared_office, telegram):
+def chat_gateway(shared_chat_gateway, telegram):
     """Left as it was found: the owner at the desk, no ask open, and nothing still to be said."""
-    office = shared_office
-    yield office
+    chat_gateway = shared_chat_gateway
+    yield chat_gateway
     telegram.heal()
-    office.script()
-    office.api.set_away(False)
-    office.switch("do_not_disturb", False)
-    office.settle_asks()
-    until(lambda: not office.channel()["queued"], "the outbox to empty", seen=lambda: office.outbox(state="queued"))
+    chat_gateway.script()
+    chat_gateway.api.set_away(False)
+    chat_gateway.switch("do_not_disturb", False)
+    chat_gateway.settle()
 
 
 @pytest.fixture
-def owner(office, telegram):
+def owner(chat_gateway, telegram):
     return telegram.owner

@@ -2,57 +2,60 @@
 
 import pytest
 
-from host.chat import digest, whereabouts
-from host.nodes import Nodes, Pairing
+from gateway.nodes.messages import Beat
+from host.chat import digest, owner_presence
+from host.desk.nodes import Nodes, Pairing
+from host.store.catalogue import NODE_OFFLINE, NODE_ONLINE, NODE_PRESENCE
 
 
 @pytest.fixture
 def locate(desk):
-    return lambda later_s=0: whereabouts.locate(desk.store, desk.clock() + later_s, away_after_s=30)
+    return lambda later_s=0: owner_presence.locate(desk.store, desk.clock() + later_s, away_after_s=30)
 
 
 async def sentry(desk, presence):
     nodes = Nodes(desk.store)
     node = await nodes.pair(Pairing(kind="node02"), "key", "hash")
-    await nodes.mark(node.id, "online", presence=presence)
+    beat = Beat(type="beat", uptime_s=1, rssi=None, free_heap=1, reset_cause="", firmware="", presence=presence)
+    await nodes.mark(NODE_ONLINE.about(node.id, beat.model_dump()))
     return nodes, node.id
 
 
 async def declare(desk, away):
-    await desk.store.write(lambda tx: whereabouts.declare(tx, away, "owner"))
+    await desk.store.write(lambda tx: owner_presence.declare(tx, away, "owner"))
 
 
 async def test_with_no_sensor_and_no_word_it_is_unknown(desk, locate):
     await sentry(desk, presence=None)
 
-    assert locate().state == "unknown"
+    assert locate()["state"] == "unknown"
 
 
 async def test_a_sensor_that_loses_a_person_briefly_does_not_send_them_away(desk, locate):
     nodes, node = await sentry(desk, presence=True)
-    await nodes.note(node, "presence", present=False)
-    assert (locate(20).state, locate(31).state) == ("leaving", "away")
+    await nodes.note(NODE_PRESENCE.about(node, {"present": False}))
+    assert (locate(20)["state"], locate(31)["state"]) == ("leaving", "away")
 
-    await nodes.note(node, "presence", present=True)
-    assert locate(31).state == "here"
+    await nodes.note(NODE_PRESENCE.about(node, {"present": True}))
+    assert locate(31)["state"] == "here"
 
 
 async def test_one_sensor_that_sees_someone_is_enough(desk, locate):
     await sentry(desk, presence=True)
     await sentry(desk, presence=False)
 
-    assert locate(60).state == "here"
+    assert locate(60)["state"] == "here"
 
 
 async def test_the_owners_word_counts_only_while_no_sensor_is_online(desk, locate):
     nodes, node = await sentry(desk, presence=True)
     await declare(desk, away=True)
-    assert locate().state == "here"
+    assert locate()["state"] == "here"
 
-    await nodes.mark(node, "offline")
-    assert locate().state == "away"
+    await nodes.mark(NODE_OFFLINE.about(node, {"reason": "silent"}))
+    assert locate()["state"] == "away"
     await declare(desk, away=False)
-    assert locate().state == "here"
+    assert locate()["state"] == "here"
 
 
 async def test_a_digest_holds_only_news_that_still_stands_and_tells_it_once(desk, locate):

@@ -5,9 +5,9 @@ from functools import partial
 
 import pytest
 
-from host import timeline
-from host.sessions import records
-from host.sessions.states import State
+from host.desk import timeline
+from host.desk.sessions import records
+from host.desk.sessions.states import State
 from host.store.events import prune
 
 
@@ -25,7 +25,10 @@ def clock(desk):
 
 async def drawn(desk, hours=1):
     past = await timeline.read(desk.store, hours)
-    return {lane.session: [(s.state, past.end - s.start, past.end - s.end) for s in lane.spans] for lane in past.lanes}
+    return {
+        lane["session"]: [(s["state"], past["end"] - s["start"], past["end"] - s["end"]) for s in lane["spans"]]
+        for lane in past["lanes"]
+    }
 
 
 async def play(desk, clock, *steps, session="s"):
@@ -42,7 +45,7 @@ async def test_spans_follow_the_reports_and_an_ended_session_leaves_a_gap(desk, 
         "s": [("working", 215, 115), ("waiting", 115, 85), ("working", 85, 25), ("done", 5, 0)]
     }
     past = await timeline.read(desk.store, 1)
-    assert (past.working_s, past.waiting_s) == (160, 30)
+    assert (past["working_s"], past["waiting_s"]) == (160, 30)
 
 
 async def test_a_state_from_before_the_range_is_cut_at_its_start(desk, clock, monkeypatch):
@@ -73,8 +76,8 @@ async def test_an_agents_jobs_share_a_lane(desk, clock):
         session = replace(await desk.report("idle", name), job=name, state=State.WORKING)
         await desk.store.write(partial(records.save, session=session))
         clock(10)
-    (lane,) = (await timeline.read(desk.store, 1)).lanes
-    assert (lane.agent, lane.session, lane.jobs, lane.working_s) == ("claude", None, 2, 30)
+    (lane,) = (await timeline.read(desk.store, 1))["lanes"]
+    assert (lane["agent"], lane["session"], lane["jobs"], lane["working_s"]) == ("claude", None, 2, 30)
 
 
 async def test_limits_shorten_the_range_and_drop_the_oldest_lanes_and_say_so(desk, clock, monkeypatch):
@@ -83,5 +86,5 @@ async def test_limits_shorten_the_range_and_drop_the_oldest_lanes_and_say_so(des
     for name in "abc":
         await play(desk, clock, ("working", 10), ("offline", 10), session=name)
     past = await timeline.read(desk.store, 1)
-    assert (past.end - past.start, past.working_s, past.left_out) == (50, 20, 1)
-    assert [lane.session for lane in past.lanes] == ["c"]
+    assert (past["end"] - past["start"], past["working_s"], past["left_out"]) == (50, 20, 1)
+    assert [lane["session"] for lane in past["lanes"]] == ["c"]

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -49,6 +50,12 @@ def gate(tmp_path):
 def shell(start_gateway):
     """A gateway whose one agent runs each prompt as a shell script."""
     return start_gateway('[agents.sh]\ndriver = "command"\ncommand = ["sh"]\nconcurrency = 2')
+
+
+@pytest.fixture
+def impatient_runners(monkeypatch):
+    """The gateway's runners give up on an idle task within seconds, where they would wait for minutes."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("impatient_site")), prepend=os.pathsep)
 
 
 class Scripted:

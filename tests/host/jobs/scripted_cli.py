@@ -3,9 +3,7 @@
 import fcntl
 import json
 import os
-import subprocess
 import sys
-from pathlib import Path
 
 
 def emit(**event):
@@ -15,7 +13,7 @@ def emit(**event):
 
 def note_call(folder, call):
     """Return how many calls came before."""
-    with (folder / "calls").open("a+") as calls:
+    with open(f"{folder}/calls", "a+") as calls:
         fcntl.flock(calls, fcntl.LOCK_EX)
         calls.seek(0)
         earlier = len(calls.readlines())
@@ -27,7 +25,8 @@ def main(folder, arguments):
     resumed = arguments[arguments.index("--resume") + 1] if "--resume" in arguments else None
     call = {"prompt": sys.stdin.buffer.read().decode(), "resumed": resumed, "cwd": os.getcwd(), "arguments": arguments}
     earlier = note_call(folder, call)
-    turns = json.loads((folder / "turns").read_text())
+    with open(f"{folder}/turns") as script:
+        turns = json.load(script)
     turn = turns[min(earlier, len(turns) - 1)]
     if "crash" in turn:
         sys.exit(turn["crash"])
@@ -35,6 +34,8 @@ def main(folder, arguments):
     session = resumed or f"session-{earlier + 1}"
     emit(type="system", subtype="init", session_id=session)
     if "sh" in turn:
+        import subprocess  # a third of this program's start, which most turns are spared
+
         emit(type="assistant", message={"content": [{"type": "tool_use", "name": "Bash", "input": turn["sh"]}]})
         subprocess.run(turn["sh"], shell=True, stdin=subprocess.DEVNULL)
         emit(type="user", message={"content": [{"type": "tool_result", "content": ""}]})
@@ -56,4 +57,4 @@ def main(folder, arguments):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main(sys.argv[1], sys.argv[2:])

@@ -14,10 +14,8 @@ from hil.bench.waiting import until
 from host.jobs.background.activity import DOUBT_S, QUIET_S, SILENT_S, Activity
 from host.jobs.background.tasks import examine, in_sessions
 from host.jobs.tree import end_processes
+from tests.gateway.agents.clis.runs import RECORDINGS
 from tests.host.jobs.conftest import is_alive
-from tests.host.jobs.drivers.runs import RECORDINGS
-
-pytestmark = pytest.mark.slow
 
 
 def listening(then):
@@ -74,6 +72,7 @@ def test_idle_task_is_awaited_as_long_as_it_may_be_work(task, line, processes, p
     assert [now for now in moments if activity.at_work([look()], now)] == [now for now in moments if now < patience_s]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "progress"),
     [
@@ -108,12 +107,14 @@ def pid_in(path):
     return int(until(lambda: path.exists() and path.read_text(), f"{path.name} to start", 60))
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("impatient_runners")
 def test_agent_that_stays_for_its_server_is_done_once_its_build_is(start_gateway, tmp_path, gate):
     build = background("build", f"sh -c {shlex.quote(gate.hold + '; touch built')}")
     client = replaying(start_gateway, tmp_path, f'{background("server", SERVER)} {build} cat "$0"; wait')
     job = client.submit("Show me the page", timeout_s=100)
     server = pid_in(tmp_path / "server")
-    assert client.get_job(job["id"], wait_s=QUIET_S + 5)["state"] == "running"
+    assert client.get_job(job["id"], wait_s=5)["state"] == "running"
     gate.open()
     job = client.get_job(job["id"], wait_s=60)
     assert (job["state"], job["result"], (tmp_path / "built").exists()) == ("done", "All done.", True)
@@ -121,7 +122,9 @@ def test_agent_that_stays_for_its_server_is_done_once_its_build_is(start_gateway
     assert not is_alive(server)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", ["timeout", "cancelled"])
+@pytest.mark.lasts(8)
 def test_work_that_outlives_its_agent_ends_with_the_job(start_gateway, tmp_path, state):
     client = replaying(start_gateway, tmp_path, f'{background("build", "sleep 600")} sleep 1; cat "$0"')
     job = client.submit("Build it", timeout_s=8 if state == "timeout" else 100)
@@ -133,6 +136,8 @@ def test_work_that_outlives_its_agent_ends_with_the_job(start_gateway, tmp_path,
     assert state == "cancelled" or "while sleep still ran" in job["detail"]
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("impatient_runners")
 def test_daemon_on_a_named_socket_is_left_to_whoever_shares_it(start_gateway, tmp_path):
     code = "import socket; s = socket.socket(socket.AF_UNIX); s.bind('agent.sock'); s.listen(); s.accept()"
     daemon = background("daemon", shlex.join([sys.executable, "-c", code]))

@@ -6,12 +6,14 @@ import pytest
 from gateway.client import Client
 from hil.bench.waiting import until
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.heavy
 
 MIB = 1024 * 1024
 ECHO = 'agents.echo = {driver = "command", command = ["cat"], concurrency = 8}\n'
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("impatient_runners")
 @pytest.mark.parametrize(
     ("turn", "state", "reason"),
     [
@@ -36,6 +38,7 @@ def test_exit_code_0_with_no_output_is_not_done(start_gateway, scripted):
     assert [(job["state"], job["reason"]) for job in jobs] == [("failed", "no_result")] * 2
 
 
+@pytest.mark.slow
 def test_huge_and_broken_lines_in_a_stream_spoil_no_verdict(start_gateway, scripted):
     noise = f"""printf '{{"type":"novel","text":"'; head -c {10 * MIB} /dev/zero | tr '\\0' x; printf '\\377"}}\\n'"""
     coder = scripted("coder", {"sh": noise, "say": "Fixed."})
@@ -57,9 +60,11 @@ def test_missing_cli_and_missing_folder_name_their_fix(start_gateway):
     assert gateway.client.agents()[0]["state"] == "missing"
 
 
-def test_chinese_and_broken_bytes_survive_a_locale_that_is_not_utf_8(start_gateway, monkeypatch, tmp_path, gate):
-    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
-        monkeypatch.setenv(name, value)
+@pytest.mark.slow
+@pytest.mark.gateway_process
+@pytest.mark.parametrize("locale", ["C", "POSIX"])
+def test_chinese_and_broken_bytes_survive_an_ascii_locale(locale, start_gateway, monkeypatch, tmp_path, gate):
+    monkeypatch.setenv("LC_ALL", locale)
     folder = tmp_path / "项目"
     folder.mkdir()
     gateway = start_gateway(f"""
@@ -82,7 +87,10 @@ def test_chinese_and_broken_bytes_survive_a_locale_that_is_not_utf_8(start_gatew
     assert gateway.run("run", "echo 世界").stdout == "世界\n"
 
 
+@pytest.mark.gateway_process
+@pytest.mark.slow
 @pytest.mark.timeout(900)
+@pytest.mark.lasts(30)
 def test_memory_and_processes_level_off_over_many_jobs_and_100_mb(start_gateway, scripted):
     flood = f"""yes '{{"type":"novel","text":"{"x" * 1000}"}}' | head -n 100000"""
     gateway = start_gateway(ECHO + scripted("coder", {"sh": flood, "say": "Fixed."}).config)

@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 
 from gateway.client import Invalid
 from hil.bench.waiting import until
-from host.identity import receipts
+from host.auth.identity import receipts
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +39,7 @@ def delivered(gateway, job):
     return (gateway.client.get_job(job["id"])["callback"] or {}).get("state") == "delivered"
 
 
+@pytest.mark.gateway_process
 def test_callback_is_signed_and_repeated_until_accepted_across_a_kill(shell, receiver):
     receiver.status = 503
     job = shell.client.run("echo 完成", callback=receiver.url)
@@ -57,6 +58,7 @@ def test_callback_is_signed_and_repeated_until_accepted_across_a_kill(shell, rec
         shell.client.submit("echo", callback="file:///ended")
 
 
+@pytest.mark.gateway_process
 def test_five_results_are_stored_and_delivered_while_their_parents_model_hangs(start_gateway, scripted, receiver, gate):
     parent = scripted("parent", {"sh": gate.hold})
     gateway = start_gateway(f'{parent.config}[agents.child]\ndriver = "command"\ncommand = ["cat"]')

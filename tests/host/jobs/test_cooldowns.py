@@ -11,6 +11,7 @@ from hil.bench.waiting import until
 
 pytestmark = pytest.mark.slow
 
+
 HOUR_S = 3600
 IN_ORDER = "[routing]\nlearn = false\n"
 
@@ -31,6 +32,7 @@ def scores(gateway):
     return {score["agent"]: (score["runs"], score["successes"]) for score in gateway.client.items("/v1/scores")}
 
 
+@pytest.mark.gateway_process
 def test_limit_pauses_the_queue_costs_nothing_survives_a_restart_and_resumes_once(start_gateway, scripted):
     limit = spent()
     coder = scripted("coder", limit | {"sh": "touch half"}, {}, concurrency=1)
@@ -108,6 +110,7 @@ def test_no_fallback_follows_changed_files_or_a_timeout(start_gateway, scripted,
     assert story(gateway.client.run("fix it", timeout_s=2)) == [("coder", "timeout")]
 
 
+@pytest.mark.gateway_process
 def test_program_that_dies_at_once_backs_off_to_a_cap_with_no_process_piling_up(start_gateway, scripted):
     coder = scripted("coder", {"crash": "cannot find module"})
     gateway = start_gateway(coder.config)

@@ -13,7 +13,7 @@ from hil.bench.waiting import until
 from host.jobs import permissions
 from host.jobs.agents import AgentSettings
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.heavy
 
 DELEGATING = json.dumps([sys.executable, str(Path(__file__).with_name("delegating.py"))])
 AGENTS = f"""
@@ -56,6 +56,7 @@ def holding(gate, name="held"):
     return f'[agents.{name}]\ndriver = "command"\ncommand = {json.dumps(["sh", "-c", gate.hold])}\n'
 
 
+@pytest.mark.gateway_process
 def test_the_folder_is_the_caller_s_by_the_system_s_word_and_never_by_its_own(start_gateway, project):
     gateway = start_gateway(AGENTS)
     assert result(gateway, delegate(gateway, "Where?", "where")) == f"{project.resolve()}\n"
@@ -69,6 +70,7 @@ def test_the_folder_is_the_caller_s_by_the_system_s_word_and_never_by_its_own(st
     assert len(gateway.client.jobs()) == 1
 
 
+@pytest.mark.slow
 def test_a_chain_stays_in_its_first_job_s_worktree_and_stops_at_the_depth_limit(start_gateway, project):
     gateway = start_gateway(AGENTS)
     for arguments in (["init"], ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "--allow-empty", "-m", "a"]):
@@ -81,6 +83,7 @@ def test_a_chain_stays_in_its_first_job_s_worktree_and_stops_at_the_depth_limit(
     assert "max_depth is 2" in gateway.client.run("relay relay where now", agent="relay", cwd=str(project))["result"]
 
 
+@pytest.mark.slow
 def test_a_delegated_job_runs_with_its_submitter_s_permissions(start_gateway):
     # Its result is the arguments that the driver gave it.
     script = "import json, sys; print(json.dumps({'type': 'result', 'is_error': False, 'result': str(sys.argv)}))"
@@ -118,11 +121,13 @@ def test_a_shell_or_an_excluded_agent_is_neither_named_nor_routed_to(start_gatew
     assert (job["agent"], job["fallbacks"], job["routed"]) == ("where", [], True)
 
 
+@pytest.mark.slow
 def test_a_job_cannot_wait_for_the_place_that_it_holds_itself(start_gateway):
     gateway = start_gateway(AGENTS.replace("context = false", "context = false\nconcurrency = 1"))
     assert "all its places are taken" in gateway.client.run("relay where now", agent="relay")["result"]
 
 
+@pytest.mark.slow
 def test_an_agent_has_only_so_many_tasks_and_cancels_only_its_own(start_gateway, gate, project, monkeypatch):
     gateway = start_gateway(f"{holding(gate)}[delegation]\nmax_open = 1")
     owner_s = gateway.client.submit("Wait", agent="held", cwd=str(project))
@@ -138,6 +143,7 @@ def test_an_agent_has_only_so_many_tasks_and_cancels_only_its_own(start_gateway,
     assert as_agent(gateway, f"/v1/delegations/{own['id']}/cancel")["state"] == "cancelled"
 
 
+@pytest.mark.slow
 def test_cancelling_a_job_ends_what_it_delegated(start_gateway, gate, project):
     gateway = start_gateway(AGENTS + holding(gate))
     first = gateway.client.submit("relay held now", agent="relay", cwd=str(project))

@@ -47,6 +47,7 @@ def test_largest_prompt_comes_back_whole_and_is_abridged_in_lists(start_gateway)
     assert (long["prompt"], long["abridged"]) == (prompt[:4096], True)
 
 
+@pytest.mark.gateway_process
 def test_idempotency_key_holds_across_a_kill(shell):
     first = shell.client.submit("echo once", idempotency_key="k")
     shell.stop(signal.SIGKILL)
@@ -78,6 +79,7 @@ def test_detached_job_is_listed_shown_and_cancelled(shell, gate):
     until(lambda: not gate.alive())
 
 
+@pytest.mark.gateway_process
 def test_run_waits_out_a_restart_of_the_gateway(shell, gate):
     with shell.spawn("run", f"{gate.hold}; echo still here") as command:
         try:

@@ -38,6 +38,7 @@ def met_the_limit(gateway, *jobs):
     until(lambda: all(map(has_met, jobs)), "the jobs to meet the file limit")
 
 
+@pytest.mark.gateway_process
 def test_a_job_that_ends_while_the_gateway_has_no_files_gets_its_verdict(shell, gate, repository):
     shell.client.run("true")  # so that nothing is left to import
     job = shell.client.submit(f"{gate.hold}; echo fine", cwd=str(repository), worktree=True, gates=["test -d src"])
@@ -52,6 +53,7 @@ def test_a_job_that_ends_while_the_gateway_has_no_files_gets_its_verdict(shell, 
     until(lambda: not shell.client.request("GET", "/v1/diagnostics")["problems"])
 
 
+@pytest.mark.gateway_process
 def test_jobs_wait_for_files_to_start(shell, repository, tmp_path):
     shell.client.run("true", cwd=str(repository), worktree=True)
     shell.run("pause", "on")
@@ -64,6 +66,7 @@ def test_jobs_wait_for_files_to_start(shell, repository, tmp_path):
     assert (tmp_path / "runs").read_text() == "ran\nran\n"
 
 
+@pytest.mark.gateway_process
 def test_a_cancel_that_came_while_the_gateway_had_no_files_takes_effect(shell, gate):
     shell.client.cancel_job(shell.client.submit("sleep 600")["id"])
     job = shell.client.submit(gate.hold)

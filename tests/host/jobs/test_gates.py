@@ -60,6 +60,7 @@ def test_gate_that_hangs_fails_and_leaves_no_process(start_gateway, scripted, ga
     assert "ran for over 2 s" in job["detail"]
 
 
+@pytest.mark.gateway_process
 def test_gate_outlives_the_gateway_and_runs_once(start_gateway, scripted, gate):
     coder = scripted("coder")
     gateway = start_gateway(coder.config)

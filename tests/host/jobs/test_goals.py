@@ -10,6 +10,7 @@ from hil.bench.waiting import until
 
 pytestmark = pytest.mark.slow
 
+
 PROGRESS = {"sh": "echo more >> notes"}
 
 
@@ -18,6 +19,7 @@ def settled(gateway, goal):
     return goal["state"], goal["reason"]
 
 
+@pytest.mark.gateway_process
 def test_goal_whose_gate_fails_then_passes_completes_across_a_restart(start_gateway, scripted, gate):
     coder = scripted("coder", PROGRESS | {"say": "GOAL COMPLETE"}, {"sh": f"{gate.hold}; touch fixed"})
     gateway = start_gateway(coder.config)
@@ -77,6 +79,7 @@ def test_two_turns_in_a_row_that_change_nothing_stop_it(start_gateway, scripted)
     assert (settled(gateway, goal), len(coder.calls)) == (("error", "no_progress"), 4)
 
 
+@pytest.mark.gateway_process
 def test_waiting_goal_calls_no_model_until_its_job_ends(start_gateway, scripted, gate):
     coder = scripted("coder", {"sh": gate.hold, "say": "GOAL COMPLETE"})
     gateway = start_gateway(f"{coder.config}\n{scripted('other').config}")

@@ -71,6 +71,7 @@ def test_retry_and_reply_that_are_sent_twice_under_one_key_run_once(start_gatewa
         client.reply_to_job(job_id, "something else", idempotency_key="reply")
 
 
+@pytest.mark.gateway_process
 def test_attach_replays_then_follows_through_a_restart(shell, gate):
     job = shell.client.submit(f"echo earlier; {gate.hold}; echo later; exit 4")
     gate.reached()

@@ -6,6 +6,8 @@ import pytest
 
 from gateway.client import Invalid
 
+pytestmark = pytest.mark.heavy
+
 SOURCES = {
     "webhook": 'source = "webhook", signature = "github", secret = "a secret of some length"',
     "mqtt": 'source = "mqtt"',
@@ -25,6 +27,7 @@ def mode_of(call):
     return call["arguments"][call["arguments"].index("--permission-mode") + 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["webhook", "mqtt"])
 def test_it_gets_an_empty_folder_of_its_own_and_must_ask(start_gateway, scripted, source):
     agent = scripted("trusted", {"sh": "ls -A > ../$(basename $PWD).listing; touch report"}, permissions="all")
@@ -41,6 +44,7 @@ def test_it_gets_an_empty_folder_of_its_own_and_must_ask(start_gateway, scripted
     assert (Path(agent.calls[-1]["cwd"]), mode_of(agent.calls[-1])) == (folders[0], "default")
 
 
+@pytest.mark.slow
 def test_its_route_can_say_otherwise_and_never_gives_more_than_the_agent_has(start_gateway, scripted, project):
     trusted, careful = scripted("trusted", permissions="all"), scripted("careful")
     gateway = start_gateway(

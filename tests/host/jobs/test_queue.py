@@ -6,30 +6,34 @@ from pathlib import Path
 import pytest
 
 from host import housekeeping
-from host.errors import Busy
+from host.base.errors import Busy
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import SessionSettings
 from host.jobs import service
+from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
-from host.jobs.attempts import Surroundings
+from host.jobs.attempts import AttemptContext
 from host.jobs.dispatch import Dispatcher
 from host.jobs.executor import Executor
 from host.jobs.lifecycle import Lifecycle
+from host.jobs.queries import is_running
 from host.jobs.requests import JobRequest
+from host.jobs.routing.router import Router
+from host.jobs.routing.settings import RoutingSettings
 from host.jobs.service import Jobs, Submitter
 from host.jobs.settings import JobSettings
-from host.jobs.staff import Staff
-from host.routing.router import Router
-from host.routing.settings import RoutingSettings
-from host.sessions.service import Sessions
-from host.sessions.states import SessionSettings
 from host.store.database import Store
-from host.store.sql import Window
+from host.store.sql import PageRequest
+from tests.support.databases import with_schema
 
 
 @pytest.fixture
 async def jobs(tmp_path):
-    async with Store(tmp_path / "state.db") as store:
+    async with Store(with_schema(tmp_path / "state.db")) as store:
         agents = {"echo": AgentSettings(driver="command", command=["cat"])}
-        lifecycle = Lifecycle(Sessions(store, "desk", SessionSettings(), lambda _: None), Staff(agents), JobSettings())
+        lifecycle = Lifecycle(
+            Sessions(store, "desk", SessionSettings(), lambda _: None, is_running), AgentPool(agents), JobSettings()
+        )
         yield Jobs(lifecycle, Router(RoutingSettings(), agents), find_peer=None)
 
 
@@ -48,7 +52,7 @@ async def test_full_queue_refuses_until_there_is_room(jobs, monkeypatch):
 
 async def test_retention_drops_ended_jobs_and_their_spools_once_memory_has_them(jobs, tmp_path):
     store, executor = jobs.store, Executor(tmp_path / "jobs", {})
-    dispatcher = Dispatcher(jobs, executor, Surroundings(tmp_path, [], None, None))
+    dispatcher = Dispatcher(jobs.lifecycle, None, executor, AttemptContext(tmp_path, [], [], None, None))
     old, waiting = await submit(jobs), await submit(jobs)
     await jobs.cancel(old, "owner")
     for job_id in (old, waiting):
@@ -59,7 +63,9 @@ async def test_retention_drops_ended_jobs_and_their_spools_once_memory_has_them(
         await store.write(lambda tx: tx.run("INSERT OR REPLACE INTO cursors VALUES ('memory', ?)", position))
         await store.write(lambda tx: housekeeping.prune(tx, housekeeping.Retention()))
         await dispatcher.sweep()
-        return {job.id for job in jobs.list(Window()).items}, {folder.name for folder in (tmp_path / "jobs").iterdir()}
+        return {job.id for job in jobs.list(PageRequest()).items}, {
+            folder.name for folder in (tmp_path / "jobs").iterdir()
+        }
 
     assert await kept_with_outbox_at(0) == ({old, waiting}, {old, waiting})
     assert await kept_with_outbox_at(store.last_event) == ({waiting}, {waiting})
@@ -69,7 +75,7 @@ async def test_retention_drops_ended_jobs_and_their_spools_once_memory_has_them(
 async def test_the_folder_of_a_job_that_the_store_does_not_know_is_kept(jobs, tmp_path):
     executor = Executor(tmp_path / "jobs", {})
     executor.reserve(spool := executor.spool("fromalostdb", 1))
-    await Dispatcher(jobs, executor, Surroundings(tmp_path, [], None, None)).sweep()
+    await Dispatcher(jobs.lifecycle, None, executor, AttemptContext(tmp_path, [], [], None, None)).sweep()
     assert spool.folder.is_dir()
 
 
@@ -86,5 +92,7 @@ async def test_retention_removes_a_job_s_own_folder_only_if_it_is_empty(jobs, tm
     await jobs.store.write(lambda tx: tx.run("DELETE FROM events"))
     jobs.store.clock = lambda: time.time() + 31 * housekeeping.DAY_S
     await jobs.store.write(lambda tx: housekeeping.prune(tx, housekeeping.Retention()))
-    await Dispatcher(jobs, Executor(tmp_path / "jobs", {}), Surroundings(tmp_path, [], None, None)).sweep()
+    await Dispatcher(
+        jobs.lifecycle, None, Executor(tmp_path / "jobs", {}), AttemptContext(tmp_path, [], [], None, None)
+    ).sweep()
     assert [*(tmp_path / "work").iterdir()] == [Path(used.cwd)]

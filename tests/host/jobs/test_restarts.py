@@ -30,6 +30,7 @@ def kill_runner(gate, how=signal.SIGKILL):
     runner.send_signal(how)
 
 
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_running_job_goes_on_across_a_restart(shell, gate, how):
     job = shell.client.submit(f"{gate.hold}; echo survived")
@@ -43,6 +44,7 @@ def test_running_job_goes_on_across_a_restart(shell, gate, how):
     assert len(gate.pids()) == 1
 
 
+@pytest.mark.gateway_process
 def test_deadline_and_result_need_no_gateway(shell, gate):
     late = shell.client.submit("while :; do sleep 1; done", timeout_s=3)
     job = shell.client.submit(f"{gate.hold}; echo alone")
@@ -55,6 +57,7 @@ def test_deadline_and_result_need_no_gateway(shell, gate):
     assert (ended(shell, job)["result"], ended(shell, late)["state"]) == ("alone\n", "timeout")
 
 
+@pytest.mark.gateway_process
 def test_kill_straight_after_acknowledgements_loses_and_repeats_nothing(shell, tmp_path):
     jobs = []
     for batch in range(3):
@@ -74,6 +77,7 @@ def test_vanished_runner_makes_the_job_stale_and_leaves_no_process(shell, gate):
     assert [session["light"] for session in shell.client.sessions()] == ["offline"]
 
 
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("spool_lost", [False, True])
 def test_runner_that_died_with_the_gateway_is_not_run_again(shell, gate, spool_lost):
     job = shell.client.submit(gate.hold)

@@ -6,8 +6,8 @@ from contextlib import closing
 import pyrage
 import pytest
 
-from gateway.backup import restoring, saving
-from gateway.backup.keys import Identities, Recipients
+from gateway.ops.backup import restoring, saving
+from gateway.ops.backup.keys import Identities, Recipients
 from hil.bench.waiting import until
 from tests.repositories import slow_checkout
 

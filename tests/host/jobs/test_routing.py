@@ -7,9 +7,10 @@ import time
 import pytest
 
 from gateway.client import Client
-from host.errors import AndonError, Invalid
+from host.base.errors import AndonError, Invalid
 
 pytestmark = pytest.mark.slow
+
 
 NO_FALLBACK = "[jobs]\nmax_fallbacks = 0\n"
 
@@ -18,6 +19,7 @@ def record(gateway):
     return {(score["agent"], score["type"]): (score["successes"], score["runs"]) for score in gateway.client.scores()}
 
 
+@pytest.mark.gateway_process
 def test_results_overrule_a_rule_outlast_a_kill_and_the_preview_foretells_each_job(start_gateway, scripted):
     weak, strong = scripted("weak", {"error": "I broke"}), scripted("strong", {"cost": 0.25})
     gateway = start_gateway(f'{NO_FALLBACK}[routing.types]\ncode = "weak"\n{weak.config}{strong.config}')

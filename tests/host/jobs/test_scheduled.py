@@ -30,6 +30,8 @@ template = "%s; printf {{ payload.due }}"
 """
 
 
+@pytest.mark.gateway_process
+@pytest.mark.lasts(20)
 def test_job_runs_in_the_hour_that_spring_skips_overlaps_none_and_makes_up_for_a_stop_once(gateway, gate, tmp_path):
     def set_clock(moment):
         (tmp_path / "draft").write_text(str(datetime.fromisoformat(moment).timestamp() - time()))

@@ -5,16 +5,19 @@ from dataclasses import replace
 from itertools import cycle
 from typing import get_args
 
+import pytest
 from hypothesis import strategies as st
 
-from host.errors import Conflict
-from host.goals import states as goals
-from host.jobs import sequels, verdicts
+from host.base.errors import Conflict
+from host.jobs import next_attempt, verdicts
 from host.jobs.drivers import Verdict
+from host.jobs.goals import states as goals
 from host.jobs.records import Attempt, Job
 from host.jobs.spool import Cause, Ending
 from host.jobs.states import ENDINGS, REPORTS, JobState, check_move
 from tests.properties import for_all
+
+pytestmark = pytest.mark.heavy
 
 JOB = Job("j", "desk", "first", "code", "/", 60, "api", "owner", 0, 0, "go")
 REASONS = st.sampled_from(["gate", "quota", "crashed", "auth", "no_result", "interrupted", "output_lost"])
@@ -59,13 +62,13 @@ def test_attempts_come_to_an_end_and_follow_only_failures(job, endings, max_fall
     tried = []
     for verdict in cycle(endings):
         attempt = Attempt("j", len(tried) + 1, "desk", job.agent, "command", "s", job.step["cause"], 0)
-        tried.append(verdicts.Outcome(Ending("exit", 1), verdict).applied_to(attempt))
-        if not (sequel := sequels.sequel(job, tried, verdict, job.fallbacks, max_fallbacks)):
+        tried.append(verdicts.AttemptOutcome(Ending("exit", 1), verdict).applied_to(attempt))
+        if not (planned := next_attempt.plan_next(job, tried, verdict, job.fallbacks, max_fallbacks)):
             break
         assert verdict.state == "failed" and verdict.reason not in ("interrupted", "output_lost")
-        assert sequel.step["cause"] != "crash" or not verdict.may_have_acted
-        assert sequel.agent in (job.agent, *job.fallbacks) and len(tried) < sequels.MAX_ATTEMPTS
-        job = replace(job, agent=sequel.agent, step=sequel.step)
+        assert planned.step["cause"] != "crash" or not verdict.may_have_acted
+        assert planned.agent in (job.agent, *job.fallbacks) and len(tried) < next_attempt.MAX_ATTEMPTS
+        job = replace(job, agent=planned.agent, step=planned.step)
     causes = Counter(attempt.cause for attempt in tried)
     assert causes["gate"] <= job.gate_retries and causes["fallback"] <= max_fallbacks and causes["crash"] <= 2
 
@@ -81,8 +84,8 @@ def test_an_unverified_goal_is_complete_only_by_a_done_turns_last_line(turn):
 @for_all(200, turn=TURNS, unchanged=st.integers(0, 3), limits=AMOUNTS, used=AMOUNTS)
 def test_a_goal_goes_on_only_with_budget_and_progress(turn, unchanged, limits, used):
     budget = {name: limit for name, limit in limits.items() if limit}
-    standing = goals.after_turn(turn, unchanged, goals.overdraft(budget, used))
+    status = goals.after_turn(turn, unchanged, goals.exceeded_budget(budget, used))
     has_budget = all((used[name] or 0) < limit for name, limit in budget.items())
     worked = turn.state in ("done", "timeout") or (turn.state, turn.reason) == ("failed", "gate")
-    assert (standing.state == "active") == (has_budget and worked and unchanged < 2)
-    assert standing.state == "active" or (standing.detail and standing.state != "complete")
+    assert (status.state == "active") == (has_budget and worked and unchanged < 2)
+    assert status.state == "active" or (status.detail and status.state != "complete")

@@ -9,6 +9,8 @@ from gateway.client import Conflict, NotFound
 from hil.bench.waiting import until
 from host.jobs.runner import HEAD_BYTES, TAIL_BYTES
 
+pytestmark = pytest.mark.heavy
+
 MIB = 1024 * 1024
 
 
@@ -98,6 +100,7 @@ def test_background_leftovers_neither_hold_up_nor_outlive_a_job(shell, gate):
     until(lambda: not gate.alive(), "the leftover to be ended")
 
 
+@pytest.mark.slow
 def test_huge_and_broken_output_is_bounded_and_keeps_its_end(shell):
     job = shell.client.run(f"head -c {100 * MIB} /dev/zero | tr '\\0' x; printf '\\377 last words'")
     assert (job["state"], job["result_truncated"]) == ("done", True)

@@ -14,6 +14,8 @@ from gateway.client import Invalid
 from hil.bench.waiting import until
 from tests.repositories import COMMIT, git, slow_checkout
 
+pytestmark = pytest.mark.heavy
+
 HIDING = {
     "status.showUntrackedFiles": "no",
     "core.ignoreStat": "true",
@@ -82,6 +84,7 @@ def checkouts_and_branches(repository):
     return listed - 1, folders, len(git(repository, "for-each-ref", "refs/heads/andon").splitlines())
 
 
+@pytest.mark.slow
 def test_no_setting_of_the_owner_s_hides_a_job_s_work(shell, repository, tmp_path):
     (tmp_path / "excluded").write_text("*.txt\n")
     for key, value in (HIDING | {"core.excludesFile": tmp_path / "excluded"}).items():
@@ -147,6 +150,8 @@ def test_a_checkout_stays_while_a_process_is_in_it(shell, repository, gate):
     assert Path(job["worktree"]["path"], "src/name").exists()
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("victims", ["gateway and git", "gateway", "git"])
 def test_a_kill_during_the_checkout_leaves_the_agent_a_whole_one(shell, repository, gate, victims):
     slow_checkout(repository, gate, files=200)

@@ -4,8 +4,8 @@ import pytest
 
 from gateway.config import load
 from gateway.home import Home
-from gateway.services import Services
-from host.errors import Invalid
+from gateway.server.services import Services
+from host.base.errors import Invalid
 from host.store.database import Store
 
 ECHO = 'agents.echo = {driver = "command", command = ["cat"]}\n'

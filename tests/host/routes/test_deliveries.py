@@ -5,39 +5,43 @@ from pathlib import Path
 
 import pytest
 
-from host.errors import Conflict, Invalid, NotFound
+from host.base.errors import Conflict, Invalid, NotFound
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import SessionSettings
+from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.lifecycle import Lifecycle
+from host.jobs.queries import is_running
+from host.jobs.routing.router import Router
+from host.jobs.routing.settings import RoutingSettings
 from host.jobs.service import Jobs
 from host.jobs.settings import JobSettings
-from host.jobs.staff import Staff
-from host.routes import deliveries, messages
+from host.routes import deliveries, team_outbox
 from host.routes.rate import RateLimit
 from host.routes.route import Delivery
 from host.routes.service import Routes
 from host.routes.settings import RouteSettings
 from host.routes.templates import Template
-from host.routing.router import Router
-from host.routing.settings import RoutingSettings
-from host.sessions.service import Sessions
-from host.sessions.states import SessionSettings
 from host.store.database import Store
-from host.store.sql import Window
-from host.team.mailroom import Mailroom
+from host.store.sql import PageRequest
+from host.team.local_mail import LocalMail
+from tests.support.databases import with_schema
 
 JOB = {"source": "mqtt", "action": "job"}
 
 
 @pytest.fixture
 async def store(tmp_path):
-    async with Store(tmp_path / "state.db") as store:
+    async with Store(with_schema(tmp_path / "state.db")) as store:
         yield store
 
 
 def build(store, **tables):
     agents = {"echo": AgentSettings(driver="command", command=["cat"], cwd="/fixed")}
-    sessions = Sessions(store, "desk", SessionSettings(), lambda _: None)
-    jobs = Jobs(Lifecycle(sessions, Staff(agents), JobSettings()), Router(RoutingSettings(), agents), find_peer=None)
+    sessions = Sessions(store, "desk", SessionSettings(), lambda _: None, is_running)
+    jobs = Jobs(
+        Lifecycle(sessions, AgentPool(agents), JobSettings()), Router(RoutingSettings(), agents), find_peer=None
+    )
     return Routes({name: RouteSettings(**table) for name, table in tables.items()}, jobs, Path("/work"))
 
 
@@ -46,7 +50,7 @@ def deliver(routes, name, payload, delivery_id=None, **fields):
 
 
 def kept(store):
-    return deliveries.page(store, Window()).items
+    return deliveries.page(store, PageRequest()).items
 
 
 async def test_simultaneous_repeats_make_one_job(store):
@@ -153,8 +157,8 @@ def to_mailbox(name):
     return {"source": "mqtt", "action": "message", "team": "web", "to": name}
 
 
-def inbox(room, name):
-    with room.take("web", name) as taken:
+def inbox(mail, name):
+    with mail.take("web", name) as taken:
         return [message.text for message in taken]
 
 
@@ -163,11 +167,11 @@ async def test_message_that_was_sent_just_before_a_kill_is_not_sent_again(store,
     for text in ("one", "one", "two"):
         await deliver(routes, "a", text)
     rows = store.all("SELECT * FROM route_messages")
-    with Mailroom(tmp_path / "team.db") as room:
-        assert await messages.Courier(store, room).carry() == 3
+    with LocalMail(tmp_path / "team.db") as mail:
+        assert await team_outbox.TeamOutboxSender(store, mail).send_batch() == 3
         await store.write(lambda tx: [tx.insert("route_messages", row) for row in rows])  # as if never deleted
-        assert [await messages.Courier(store, room).carry() for _ in range(2)] == [3, 0]
-        assert inbox(room, "bob") == ["one", "one", "two"]
+        assert [await team_outbox.TeamOutboxSender(store, mail).send_batch() for _ in range(2)] == [3, 0]
+        assert inbox(mail, "bob") == ["one", "one", "two"]
 
 
 async def test_full_mailbox_keeps_its_messages_back_and_holds_up_no_other(store, tmp_path, monkeypatch):
@@ -175,13 +179,13 @@ async def test_full_mailbox_keeps_its_messages_back_and_holds_up_no_other(store,
     routes = build(store, a=to_mailbox("bob"), b=to_mailbox("eve"))
     for name, text in ("a1", "a2", "a3", "b4"):
         await deliver(routes, name, text)
-    with Mailroom(tmp_path / "team.db") as room:
-        courier = messages.Courier(store, room)
-        await courier.carry()
-        assert "web/bob has 2 messages waiting" in courier.problem
-        assert (inbox(room, "eve"), inbox(room, "bob")) == (["4"], ["1", "2"])
-        await courier.carry()
-        assert (inbox(room, "bob"), courier.problem) == (["3"], None)
+    with LocalMail(tmp_path / "team.db") as mail:
+        team_outbox_sender = team_outbox.TeamOutboxSender(store, mail)
+        await team_outbox_sender.send_batch()
+        assert "web/bob has 2 messages waiting" in team_outbox_sender.problem
+        assert (inbox(mail, "eve"), inbox(mail, "bob")) == (["4"], ["1", "2"])
+        await team_outbox_sender.send_batch()
+        assert (inbox(mail, "bob"), team_outbox_sender.problem) == (["3"], None)
 
 
 async def test_message_that_no_mailbox_could_take_is_refused_at_once(store):
@@ -220,3 +224,11 @@ def test_template_that_cannot_render_says_so(source, complaint):
 def test_rate_limit_tells_when_there_is_room_again():
     limit = RateLimit(2)
     assert [limit.admit(now) for now in (0, 10, 20, 59.5, 60, 61, 70)] == [0, 0, 40, 1, 0, 9, 0]
+
+
+async def test_a_report_renders_each_template_once(store, monkeypatch):
+    rendered, render = [], Template.render
+    monkeypatch.setattr(Template, "render", lambda self, values: rendered.append(self) or render(self, values))
+    routes = build(store, a={"source": "mqtt", "action": "report", "state": "{{ payload }}", "template": "built"})
+    assert (await deliver(routes, "a", "done")).status == "accepted"
+    assert (len(rendered), store.value("SELECT state FROM sessions")) == (2, "done")

@@ -11,10 +11,11 @@ import tzlocal
 
 from gateway.config import load
 from gateway.home import Home
-from gateway.services import Services
+from gateway.server.services import Services
 from hil.bench.waiting import until
 from host.store.database import Store
-from host.store.sql import Window
+from host.store.sql import PageRequest
+from tests.support.databases import with_schema
 
 ECHO = 'agents.echo = {driver = "command", command = ["cat"]}\n'
 NOTE = 'action = "remember"\ntemplate = "{{ payload.due }}"\n'
@@ -58,13 +59,13 @@ class Calendar:
         return [entry["text"] for entry in self.events("memory.requested")]
 
     def shown(self):
-        return self.services.schedules.list(Window()).items[0]
+        return self.services.schedules.list(PageRequest()).items[0]
 
 
 @pytest.fixture
 async def calendar(tmp_path):
     calendar = Calendar(tmp_path)
-    async with Store(calendar.home.state_db, lambda: calendar.now) as calendar.store:
+    async with Store(with_schema(calendar.home.state_db), lambda: calendar.now) as calendar.store:
         yield calendar
 
 
@@ -190,6 +191,8 @@ async def test_zone_is_the_machines_by_default(calendar, monkeypatch):
     assert (shown["timezone"], shown["next_time"]) == ("Asia/Shanghai", "2027-01-01T09:00:00+08:00")
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_real_gateway_runs_a_schedule_and_a_kill_neither_loses_nor_repeats_a_tick(start_gateway):
     gateway = start_gateway(ECHO + schedule("* * * * * *", 'action = "job"\ntemplate = "tick {{ payload.due }}"\n'))
     for _ in range(2):

@@ -3,8 +3,8 @@
 import pytest
 from jinja2.defaults import DEFAULT_FILTERS
 
-from host.errors import Invalid
-from host.routes.templates import Condition, Template
+from host.base.errors import Invalid
+from host.routes.templates import Template, TemplateCondition
 
 ISSUE = {
     "body": None,
@@ -117,7 +117,7 @@ def test_statements_take_null(source, text):
     ],
 )
 def test_null_is_false_and_is_none(condition, holds):
-    assert Condition("when", condition).holds({"payload": ISSUE}) is holds
+    assert TemplateCondition("when", condition).holds({"payload": ISSUE}) is holds
 
 
 def test_payload_that_is_null_is_empty_too():

@@ -4,12 +4,12 @@ import time
 
 import pytest
 
-from host import clock
+from host.auth.sign_ins import SignIns
+from host.auth.tokens import Caller, Tokens
+from host.base.inputs import DAY_S
 from host.housekeeping import Retention, prune
-from host.inputs import DAY_S
-from host.jobs import holds
-from host.sign_ins import SignIns
-from host.tokens import Caller, Tokens
+from host.jobs import cooldowns
+from host.store import clock
 
 YEAR_S = 365 * DAY_S
 # These keep what the clock read at the time, or are a date that somebody else gave.
@@ -63,17 +63,17 @@ async def test_retention_goes_by_the_time_that_really_passed(desk, machine):
 
 @pytest.mark.parametrize("step_s", [-YEAR_S, YEAR_S])
 async def test_a_backoff_and_a_guessed_hold_keep_their_time_and_an_announced_one_its_date(desk, machine, step_s):
-    held, announced = holds.Holds(desk.sessions, 900), time.time() + 7200
+    held, announced = cooldowns.Cooldowns(desk.sessions, 900), time.time() + 7200
     await desk.store.write(lambda tx: held.back_off(tx, "crashes", "j", ""))
     await desk.store.write(lambda tx: held.limit(tx, "guessed", "j", "", None))
     await desk.store.write(lambda tx: held.limit(tx, "announced", "j", "", announced))
-    before = {agent: hold.until for agent, hold in holds.current(desk.store).items()}
+    before = {agent: hold.until for agent, hold in cooldowns.current(desk.store).items()}
     machine.stepped_s = step_s
     await clock.record_step(desk.store)
-    moved = {agent: round(hold.until - before[agent]) for agent, hold in holds.current(desk.store).items()}
+    moved = {agent: round(hold.until - before[agent]) for agent, hold in cooldowns.current(desk.store).items()}
     assert moved == {"crashes": step_s, "guessed": step_s, "announced": 0}
     lights = desk.store.tuples("SELECT agent, resets_at FROM sessions WHERE expires_at = resets_at ORDER BY agent")
-    assert lights == [("announced", announced), ("guessed", holds.current(desk.store)["guessed"].until)]
+    assert lights == [("announced", announced), ("guessed", cooldowns.current(desk.store)["guessed"].until)]
 
 
 @pytest.mark.parametrize("step_s", [-YEAR_S, YEAR_S])

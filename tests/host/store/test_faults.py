@@ -9,8 +9,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 import pytest
 
 from hil.faults.databases import zero_page_of
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 from host.store.database import Store
+from tests.support.logged_events import blank_event
 
 PATIENCE_S = 60
 
@@ -21,7 +22,7 @@ def path(tmp_path):
 
 
 def emit(tx):
-    tx.emit("changed", "x", {})
+    tx.emit(blank_event("changed", "x"))
 
 
 async def mended(store):

@@ -7,12 +7,13 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
-from host.errors import Invalid, Unavailable
+from host.base.errors import Invalid, Unavailable
 from host.housekeeping import DAY_S, Retention, prune
 from host.store import events
 from host.store.database import Store
 from host.store.migrations import MIGRATIONS
 from memory.database import UnusableDatabase, migrate
+from tests.support.logged_events import blank_event
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def path(tmp_path):
 def change(name, then=lambda tx: None):
     def operation(tx):
         tx.insert("switches", {"name": name, "active": 1})
-        tx.emit("changed", name, {})
+        tx.emit(blank_event("changed", name))
         then(tx)
         return name
 
@@ -77,7 +78,7 @@ async def test_failing_operation_leaves_neither_change_nor_event_and_spares_its_
 
 async def test_full_disk_acknowledges_nothing_that_it_lost_and_recovers(path):
     def overflow(tx):
-        tx.emit("changed", "x" * 1_000_000, {})
+        tx.emit(blank_event("changed", "x" * 1_000_000))
 
     async with Store(path) as store:
         await store.write(lambda tx: tx.all("PRAGMA max_page_count = 60"))
@@ -116,7 +117,7 @@ async def test_outbox_resumes_with_the_delivery_that_a_restart_cut_short(path):
             await asyncio.Event().wait()
 
     async with Store(path) as store, outbox(store, hang_on_b):
-        await store.write(lambda tx: tx.emit("unwanted", "x", {}))
+        await store.write(lambda tx: tx.emit(blank_event("unwanted", "x")))
         for name in "abc":
             await store.write(change(name))
         assert await take(received, 2) == "ab"
@@ -141,7 +142,7 @@ async def test_outbox_retries_a_failed_delivery_before_any_later_one(path):
 async def test_follower_misses_nothing_between_a_long_replay_and_new_events(path):
     count = 2 * events.BATCH + 1
     async with Store(path) as store:
-        await store.write(lambda tx: [tx.emit("old", "", {}) for _ in range(count)])
+        await store.write(lambda tx: [tx.emit(blank_event("old", "")) for _ in range(count)])
         seen = []
         async for event in events.follow(store, 0):
             seen.append(event.id)
@@ -155,7 +156,9 @@ async def test_follower_misses_nothing_between_a_long_replay_and_new_events(path
 async def test_follower_of_one_type_misses_none_of_it_and_passes_over_most_others(path):
     rare = {1, events.BATCH + 1, events.MAX_SCAN, events.MAX_SCAN + 1, 2 * events.MAX_SCAN + 7}
     async with Store(path) as store:
-        await store.write(lambda tx: [tx.emit("rare" if n + 1 in rare else "old", "", {}) for n in range(max(rare))])
+        await store.write(
+            lambda tx: [tx.emit(blank_event("rare" if n + 1 in rare else "old", "")) for n in range(max(rare))]
+        )
         seen = set()
         async for event in events.follow(store, 0, ["rare"]):
             seen.add(event.id)
@@ -187,7 +190,7 @@ async def test_a_wait_ends_only_for_the_events_that_it_names(path):
         assert not named.done()
         assert not others.done()
 
-        await store.write(lambda tx: tx.emit("wanted", "", {}))
+        await store.write(lambda tx: tx.emit(blank_event("wanted", "")))
         await asyncio.gather(named, others)
         assert (store.newest(["changed"]), store.newest(["wanted"])) == (2, 3)
 

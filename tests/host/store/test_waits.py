@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from host.store.database import Store
-from host.store.shared_poll import SharedPoll
+from host.store.sleepers import SharedPoll
+from tests.support.logged_events import blank_event
 
 
 async def test_a_wait_on_a_subject_reads_again_only_for_that_subject(tmp_path):
@@ -18,8 +19,8 @@ async def test_a_wait_on_a_subject_reads_again_only_for_that_subject(tmp_path):
 
         waiting = asyncio.create_task(store.wait_until(read, bool, 60, subject="mine"))
         for _ in range(20):
-            await store.write(lambda tx: tx.emit("changed", "other", {}))
-        await store.write(lambda tx: [tx.emit("changed", subject, {}) for subject in ("mine", "other")])
+            await store.write(lambda tx: tx.emit(blank_event("changed", "other")))
+        await store.write(lambda tx: [tx.emit(blank_event("changed", subject)) for subject in ("mine", "other")])
         assert (await waiting, reads) == (1, [0, 1])
 
 

@@ -1,12 +1,12 @@
 import pytest
 
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 
 
 @pytest.fixture
-def room(tmp_path):
-    """A mailroom whose team `shop` has ada, bob and cy."""
-    with Mailroom(tmp_path / "home/commons/team.db") as room:
+def mail(tmp_path):
+    """A team.db whose team `shop` has ada, bob and cy."""
+    with LocalMail(tmp_path / "home/commons/team.db") as mail:
         for name in ("ada", "bob", "cy"):
-            room.join("shop", name)
-        yield room
+            mail.join("shop", name)
+        yield mail

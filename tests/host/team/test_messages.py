@@ -8,65 +8,66 @@ from contextlib import closing
 
 import pytest
 
-from host.errors import Conflict, Invalid, NotFound, Unavailable
+from host.base.errors import Conflict, Invalid, NotFound, Unavailable
 from host.team import messages
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 from host.team.records import MAX_TEXT_BYTES
 
 
-def start(room, program, *arguments):
-    opening = "import sys; from host.team.mailroom import Mailroom; room = Mailroom(sys.argv[1])\n"
-    command = [sys.executable, "-c", opening + program, room.database.path, *arguments]
+def start(mail, program, *arguments):
+    opening = "import sys; from host.team.local_mail import LocalMail; mail = LocalMail(sys.argv[1])\n"
+    command = [sys.executable, "-c", opening + program, mail.database.path, *arguments]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-def read(room, name, **options):
-    with room.take("shop", name, **options) as taken:
+def read(mail, name, **options):
+    with mail.take("shop", name, **options) as taken:
         return [message.text for message in taken]
 
 
-def test_a_message_is_handed_over_once_and_in_order(room):
+def test_a_message_is_handed_over_once_and_in_order(mail):
     for text in ("one", "二\n\x00'; --", "three"):
-        room.send("shop", "ada", "bob", text)
-    assert read(room, "cy") == []
-    assert read(room, "bob") == ["one", "二\n\x00'; --", "three"]
-    assert read(room, "bob") == []
+        mail.send("shop", "ada", "bob", text)
+    assert read(mail, "cy") == []
+    assert read(mail, "bob") == ["one", "二\n\x00'; --", "three"]
+    assert read(mail, "bob") == []
 
 
-def test_a_message_stays_unread_if_showing_it_fails(room):
-    room.send("shop", "ada", "bob", "hello")
-    with pytest.raises(BrokenPipeError), room.take("shop", "bob"):
+def test_a_message_stays_unread_if_showing_it_fails(mail):
+    mail.send("shop", "ada", "bob", "hello")
+    with pytest.raises(BrokenPipeError), mail.take("shop", "bob"):
         raise BrokenPipeError
-    assert read(room, "bob") == ["hello"]
+    assert read(mail, "bob") == ["hello"]
 
 
-def test_only_what_is_acknowledged_is_read(room):
+def test_only_what_is_acknowledged_is_read(mail):
     for text in "abc":
-        room.send("shop", "ada", "bob", text)
-    handover = room.take("shop", "bob")
+        mail.send("shop", "ada", "bob", text)
+    handover = mail.take("shop", "bob")
     handover.acknowledge(handover.messages[1:2])
-    assert read(room, "bob") == ["a", "c"]
+    assert read(mail, "bob") == ["a", "c"]
 
 
-def test_one_reader_holds_a_message_and_it_comes_back_when_that_reader_dies(room):
-    room.send("shop", "ada", "bob", "hello")
-    with start(room, "held = room.take('shop', 'bob'); print(held.messages[0].text, flush=True); input()") as reader:
+def test_one_reader_holds_a_message_and_it_comes_back_when_that_reader_dies(mail):
+    mail.send("shop", "ada", "bob", "hello")
+    with start(mail, "held = mail.take('shop', 'bob'); print(held.messages[0].text, flush=True); input()") as reader:
         assert reader.stdout.readline() == "hello\n"
-        assert read(room, "bob") == []
+        assert read(mail, "bob") == []
         reader.kill()
-    assert read(room, "bob") == ["hello"]
+    assert read(mail, "bob") == ["hello"]
 
 
-def test_eight_senders_of_fifty_lose_none_and_racing_readers_repeat_none(room):
-    sending = "for n in range(50): room.send('shop', sys.argv[2], 'bob', f'{sys.argv[2]} {n}', force=True)"
+@pytest.mark.slow
+def test_eight_senders_of_fifty_lose_none_and_racing_readers_repeat_none(mail):
+    sending = "for n in range(50): mail.send('shop', sys.argv[2], 'bob', f'{sys.argv[2]} {n}', force=True)"
     seen = []
 
     def drain():
-        with Mailroom(room.database.path) as own:
+        with LocalMail(mail.database.path) as own:
             while any(sender.poll() is None for sender in senders) or own.member("shop", "bob").unread:
                 seen.extend(read(own, "bob", limit=7, wait_s=0.1))
 
-    senders = [start(room, sending, f"s{number}") for number in range(8)]
+    senders = [start(mail, sending, f"s{number}") for number in range(8)]
     readers = [threading.Thread(target=drain) for _ in range(3)]
     for reader in readers:
         reader.start()
@@ -76,22 +77,22 @@ def test_eight_senders_of_fifty_lose_none_and_racing_readers_repeat_none(room):
     assert sorted(seen) == sorted(f"s{number} {n}" for number in range(8) for n in range(50))
 
 
-def test_a_wait_ends_with_the_next_message_of_the_wanted_sender(room):
-    room.send("shop", "cy", "bob", "aside")
-    waiting = "print(flush=True); print(room.take('shop', 'bob', wait_s=60, sender='ada').messages[0].text)"
-    with start(room, waiting) as reader:
+def test_a_wait_ends_with_the_next_message_of_the_wanted_sender(mail):
+    mail.send("shop", "cy", "bob", "aside")
+    waiting = "print(flush=True); print(mail.take('shop', 'bob', wait_s=60, sender='ada').messages[0].text)"
+    with start(mail, waiting) as reader:
         reader.stdout.readline()
-        room.send("shop", "ada", "bob", "now")
+        mail.send("shop", "ada", "bob", "now")
         assert reader.stdout.read() == "now\n"
 
 
-def test_an_unknown_name_is_refused_unless_forced(room):
+def test_an_unknown_name_is_refused_unless_forced(mail):
     with pytest.raises(NotFound, match=r"bbo is not in team shop, which has ada, bob, cy.*--force"):
-        room.send("shop", "ada", "bbo", "hello")
+        mail.send("shop", "ada", "bbo", "hello")
     with pytest.raises(NotFound, match="dee is not in team"):
-        room.take("shop", "dee")
-    room.send("shop", "ada", "dee", "early", force=True)
-    assert read(room, "dee") == ["early"]
+        mail.take("shop", "dee")
+    mail.send("shop", "ada", "dee", "early", force=True)
+    assert read(mail, "dee") == ["early"]
 
 
 @pytest.mark.parametrize(
@@ -103,45 +104,45 @@ def test_an_unknown_name_is_refused_unless_forced(room):
     ],
     ids=["oversized", "empty", "surrogate"],
 )
-def test_a_bad_text_is_refused(room, text, complaint):
+def test_a_bad_text_is_refused(mail, text, complaint):
     with pytest.raises(Invalid, match=complaint):
-        room.send("shop", "ada", "bob", text)
-    assert room.history("shop") == []
+        mail.send("shop", "ada", "bob", text)
+    assert mail.history("shop") == []
 
 
 @pytest.mark.parametrize("name", ["", "a/b", "-a", " a", "a\nb", "a" * 65, "\x1b[0m"])
-def test_a_bad_name_is_refused(room, name):
+def test_a_bad_name_is_refused(mail, name):
     with pytest.raises(Invalid, match="cannot name"):
-        room.join("shop", name)
+        mail.join("shop", name)
 
 
-def test_a_full_mailbox_refuses_more(room, monkeypatch):
+def test_a_full_mailbox_refuses_more(mail, monkeypatch):
     monkeypatch.setattr(messages, "MAX_WAITING", 2)
     for text in "ab":
-        room.send("shop", "ada", "bob", text)
+        mail.send("shop", "ada", "bob", text)
     with pytest.raises(Conflict, match="waiting"):
-        room.send("shop", "ada", "bob", "c")
+        mail.send("shop", "ada", "bob", "c")
 
 
-def test_a_key_makes_a_repeat_harmless(room):
-    assert room.send("shop", "ada", "bob", "a", key="k") == room.send("shop", "ada", "bob", "a", key="k")
+def test_a_key_makes_a_repeat_harmless(mail):
+    assert mail.send("shop", "ada", "bob", "a", key="k") == mail.send("shop", "ada", "bob", "a", key="k")
     with pytest.raises(Conflict, match="other contents"):
-        room.send("shop", "ada", "bob", "b", key="k")
-    assert read(room, "bob") == ["a"]
+        mail.send("shop", "ada", "bob", "b", key="k")
+    assert read(mail, "bob") == ["a"]
 
 
-def test_history_pages_backwards_and_marks_nothing(room):
+def test_history_pages_backwards_and_marks_nothing(mail):
     for text, to in zip("abcd", ["bob", "cy", "bob", "bob"], strict=True):
-        room.send("shop", "ada", to, text)
-    newest = room.history("shop", "bob", limit=2)
-    assert [message.text for message in newest + room.history("shop", "bob", before=newest[-1].id)] == ["d", "c", "a"]
-    assert room.member("shop", "bob").unread == 3
+        mail.send("shop", "ada", to, text)
+    newest = mail.history("shop", "bob", limit=2)
+    assert [message.text for message in newest + mail.history("shop", "bob", before=newest[-1].id)] == ["d", "c", "a"]
+    assert mail.member("shop", "bob").unread == 3
 
 
-def test_unread_messages_wait_for_one_who_left(room):
-    room.send("shop", "ada", "bob", "hello")
-    room.leave("shop", "bob")
-    assert room.join("shop", "bob").unread == 1
+def test_unread_messages_wait_for_one_who_left(mail):
+    mail.send("shop", "ada", "bob", "hello")
+    mail.leave("shop", "bob")
+    assert mail.join("shop", "bob").unread == 1
 
 
 def test_a_damaged_or_newer_file_is_refused_untouched(tmp_path):
@@ -152,5 +153,5 @@ def test_a_damaged_or_newer_file_is_refused_untouched(tmp_path):
     for path, complaint in ((damaged, "restore it"), (newer, "upgrade Andon")):
         before = path.read_bytes()
         with pytest.raises(Unavailable, match=complaint):
-            Mailroom(path).members()
+            LocalMail(path).members()
         assert path.read_bytes() == before

@@ -4,29 +4,30 @@ import json
 
 import pytest
 
-from host.errors import Invalid, NotFound
+from host.base.errors import Invalid, NotFound
 from host.store.database import Store
-from host.store.sql import Window
+from host.store.sql import PageRequest
 from host.watchdog import files, records
-from host.watchdog.book import Book
+from host.watchdog.incident_log import IncidentLog
+from tests.support.databases import with_schema
 
 
 @pytest.fixture
 async def store(tmp_path):
-    async with Store(tmp_path / "state.db") as store:
+    async with Store(with_schema(tmp_path / "state.db")) as store:
         yield store
 
 
 @pytest.fixture
-def book(tmp_path):
-    return Book(tmp_path / "incidents", "desk")
+def incident_log(tmp_path):
+    return IncidentLog(tmp_path / "incidents", "desk")
 
 
 @pytest.fixture
-def incident(book):
-    incident = book.begin("disk", "DEGRADED", "little room", 1)
+def incident(incident_log):
+    incident = incident_log.begin("disk", "DEGRADED", "little room", 1)
     incident.note(1, "opened", "little room")
-    book.save(incident)
+    incident_log.save(incident)
     return incident
 
 
@@ -77,7 +78,7 @@ async def test_number_that_is_given_again_is_a_new_incident_and_a_copy_goes_with
     await take(store, incident)
     assert "incident.opened" in await take(store, incident.model_copy(update={"id": "another"}))
     await take(store, incident.model_copy(update={"number": 2}))
-    assert [item["number"] for item in records.page(store, Window(), "open").items] == [2, 1]
+    assert [item["number"] for item in records.page(store, PageRequest(), "open").items] == [2, 1]
     await store.write(lambda tx: records.keep_only(tx, [2]))
     assert records.unseen(store) == {2}
 
@@ -86,16 +87,16 @@ async def test_number_that_is_given_again_is_a_new_incident_and_a_copy_goes_with
     ("change", "advice"),
     [({"version": 2}, "upgrade Andon"), ({"level": "BAD"}, "is damaged"), ({"number": 7}, "holds incident 7")],
 )
-def test_file_that_cannot_be_used_is_named_and_keeps_its_number(book, incident, change, advice):
-    path = files.path_of(book.folder, 1)
+def test_file_that_cannot_be_used_is_named_and_keeps_its_number(incident_log, incident, change, advice):
+    path = files.path_of(incident_log.folder, 1)
     path.write_text(text := json.dumps(incident.model_dump() | change))
     with pytest.raises(Invalid, match=advice):
-        files.read(book.folder, 1)
-    assert Book(book.folder, "desk").begin("disk", "DOWN", "full", 2).number == 2
+        files.read(incident_log.folder, 1)
+    assert IncidentLog(incident_log.folder, "desk").begin("disk", "DOWN", "full", 2).number == 2
     assert path.read_text() == text
 
 
-def test_file_that_an_editor_has_saved_reads_the_same(book, incident):
-    path = files.path_of(book.folder, 1)
+def test_file_that_an_editor_has_saved_reads_the_same(incident_log, incident):
+    path = files.path_of(incident_log.folder, 1)
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-    assert files.read(book.folder, 1) == incident
+    assert files.read(incident_log.folder, 1) == incident

@@ -5,52 +5,60 @@ from pathlib import Path
 
 import pytest
 
-from gateway.hooks.claude_files import ClaudeFiles
-from host.asks.service import Answer, Answerer, AskRequest, Asks, AskSettings
-from host.errors import Forbidden
+from gateway.agents.for_desk import SessionFiles, agent_paths
+from host.auth.tokens import Caller
+from host.base.errors import Forbidden
+from host.desk.ask_service import Answer, Answerer, AskRequest, Asks, AskSettings
+from host.desk.risk import RiskRules
+from host.desk.sessions.reports import Report
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import SessionSettings
+from host.jobs.agent_pool import AgentPool
 from host.jobs.lifecycle import Lifecycle
-from host.jobs.offers import Offer
+from host.jobs.offers import WorkerOffer
+from host.jobs.queries import is_running
+from host.jobs.routing.router import Router
+from host.jobs.routing.settings import RoutingSettings
 from host.jobs.service import Jobs
 from host.jobs.settings import JobSettings
-from host.jobs.staff import Staff
-from host.risk import Rules
-from host.routing.router import Router
-from host.routing.settings import RoutingSettings
-from host.sessions.reports import Report
-from host.sessions.service import Sessions
-from host.sessions.states import SessionSettings
 from host.store.database import Store
-from host.store.sql import Window
-from host.tokens import Caller
-from host.workers import orders, snapshots
+from host.store.sql import PageRequest
+from host.workers import remote_attempts, snapshots
 from host.workers.service import INVITATION_S, Invitation, Workers
+from tests.support.databases import with_schema
 
 SLOW_S = 3 * 3600
 
 
 class Machine:
     def __init__(self, store, host):
-        self.store, self.sessions = store, Sessions(store, host, SessionSettings(), lambda _: None)
-        self.asks = Asks(self.sessions, AskSettings(), Rules(Path("/a"), Path("/b"), {}), lambda _: None, ClaudeFiles())
+        self.store, self.sessions = store, Sessions(store, host, SessionSettings(), lambda _: None, is_running)
+        self.asks = Asks(
+            self.sessions,
+            AskSettings(),
+            RiskRules(Path("/a"), Path("/b"), agent_paths(Path("/b")), {}),
+            lambda _: None,
+            SessionFiles(),
+        )
 
     def lights(self):
-        return [(session.session, session.light) for session in self.sessions.list(Window()).items]
+        return [(session.session, session.light) for session in self.sessions.list(PageRequest()).items]
 
 
 class Pair:
-    now, teller = 1_800_000_000.0, None
+    now, builder = 1_800_000_000.0, None
 
     async def sync(self):
-        self.teller = self.teller or snapshots.Teller(self.laptop.store)
-        while snapshot := self.teller.news(Offer()):
-            await self.workers.take_in("laptop", snapshot)
+        self.builder = self.builder or snapshots.SnapshotBuilder(self.laptop.store)
+        while snapshot := self.builder.news(WorkerOffer()):
+            await self.workers.apply_snapshot("laptop", snapshot)
 
     async def cut(self):
-        self.teller = None
+        self.builder = None
         await self.workers.lose("laptop", "no word")
 
-    async def obey(self):
-        for ask_id, closure in orders.current(self.desk.store, "laptop").closures.items():
+    async def follow_orders(self):
+        for ask_id, closure in remote_attempts.current(self.desk.store, "laptop").closures.items():
             await snapshots.close(self.laptop.asks, ask_id, closure)
 
     async def report(self, state):
@@ -73,10 +81,12 @@ async def pair(tmp_path):
     """The laptop's clock is three hours slow."""
     pair = Pair()
     async with AsyncExitStack() as stack:
-        pair.desk = Machine(await stack.enter_async_context(Store(tmp_path / "a.db", lambda: pair.now)), "desk")
-        slow = Store(tmp_path / "b.db", lambda: pair.now - SLOW_S)
+        pair.desk = Machine(
+            await stack.enter_async_context(Store(with_schema(tmp_path / "a.db"), lambda: pair.now)), "desk"
+        )
+        slow = Store(with_schema(tmp_path / "b.db"), lambda: pair.now - SLOW_S)
         pair.laptop = Machine(await stack.enter_async_context(slow), "laptop")
-        lifecycle = Lifecycle(pair.desk.sessions, Staff({}), JobSettings())
+        lifecycle = Lifecycle(pair.desk.sessions, AgentPool({}), JobSettings())
         pair.workers = Workers(Jobs(lifecycle, Router(RoutingSettings(), {}), None))
         await pair.workers.invite(Invitation(name="laptop"), "invitation", "hash")
         await pair.workers.join("laptop", "key")
@@ -99,20 +109,20 @@ async def test_an_answer_given_just_before_a_cut_arrives_after_it_and_is_not_ask
     assert pair.desk.lights() == [("s", "working")]
     await pair.cut()
     await pair.sync()
-    await pair.obey()
+    await pair.follow_orders()
     await pair.sync()
-    assert [(each.state, each.who) for each in pair.desk.asks.list(Window()).items] == [("allowed", "node01")]
+    assert [(each.state, each.who) for each in pair.desk.asks.list(PageRequest()).items] == [("allowed", "node01")]
     assert (pair.laptop.asks.get(ask.id).state, pair.desk.lights()) == ("allowed", [("s", "working")])
-    assert not orders.current(pair.desk.store, "laptop").closures
+    assert not remote_attempts.current(pair.desk.store, "laptop").closures
 
 
 async def test_a_new_talk_keeps_every_ask_and_answer_though_it_tells_only_a_few_at_a_time(pair):
     asked = [await pair.ask() for _ in range(2 * snapshots.NEW_ASKS_AT_ONCE)]
     await pair.sync()
     await pair.desk.asks.answer(asked[-1].id, Answer(decision="deny"), Answerer("owner", "api"))
-    pair.teller = None
+    pair.builder = None
     await pair.sync()
-    await pair.obey()
+    await pair.follow_orders()
     for machine in (pair.desk, pair.laptop):
         assert [machine.asks.get(ask.id).state for ask in asked] == ["open"] * (len(asked) - 1) + ["denied"]
 
@@ -123,7 +133,7 @@ async def test_a_late_answer_does_not_reach_the_next_ask(pair):
     await pair.report("done")
     second = await pair.ask()
     await pair.desk.asks.answer(first.id, Answer(decision="allow"), Answerer("owner", "api"))
-    await pair.obey()
+    await pair.follow_orders()
     await pair.sync()
     assert [pair.laptop.asks.get(ask.id).state for ask in (first, second)] == ["withdrawn", "open"]
     assert pair.desk.asks.get(second.id).state == "open"
@@ -183,7 +193,7 @@ async def test_a_workers_ask_is_masked_in_both_stores_and_whole_for_the_owner(pa
     assert own.text == copy.text == "mysql -p[redacted] shop"
     assert pair.desk.asks.as_seen_by(Caller("owner", "owner"), copy).text == typed
     await pair.desk.asks.answer(copy.id, Answer(decision="allow"), Answerer("owner", "api"))
-    await pair.obey()
+    await pair.follow_orders()
     assert pair.laptop.asks.get(own.id).state == "allowed"
     assert not any(b"S3cr3t9" in path.read_bytes() for path in tmp_path.rglob("*.db*"))
 
@@ -193,7 +203,7 @@ async def test_a_secret_answer_reaches_the_asker_on_a_worker_and_is_then_erased(
     own = await pair.laptop.asks.open(question, asker="hooks")
     await pair.sync()
     await pair.desk.asks.answer(own.id, Answer(text="DB_PASS=Xk29fjq81Lm"), Answerer("owner", "api"))
-    await pair.obey()
+    await pair.follow_orders()
 
     def answer():
         return pair.laptop.asks.as_seen_by(Caller("hooks", "agent"), pair.laptop.asks.get(own.id)).answer

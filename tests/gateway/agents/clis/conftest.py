@@ -1,6 +1,6 @@
 import pytest
 
-from tests.host.jobs.drivers.runs import Judge
+from tests.gateway.agents.clis.runs import Judge
 
 
 @pytest.fixture

@@ -7,12 +7,10 @@ from pathlib import Path
 import pytest
 import tomlkit
 
-from gateway.hooks.acp import TRANSLATOR
-from gateway.scratch import ScratchGateway
+from gateway.hook.acp import TRANSLATOR
 from hil.bench.waiting import until
-from tests.host.jobs.drivers.runs import LABELS, RECORDINGS, outcome
-
-pytestmark = pytest.mark.slow
+from tests.gateway.agents.clis.runs import LABELS, RECORDINGS, outcome
+from tests.support.gateways import InProcessGateway
 
 RECORDED = [name for name in LABELS if "/acp_" in name]
 DECIDED = [name for name in RECORDED if name.endswith(("approve", "deny"))]
@@ -38,11 +36,12 @@ def client(tmp_path_factory, answers):
         "signed-out": {"command": ["sh", "-c", "echo 'Not logged in' >&2; exit 1"]},
     }
     config = tomlkit.dumps({"agents": {name: table | {"driver": "acp"} for name, table in agents.items()}})
-    with ScratchGateway(tmp_path_factory.mktemp("home"), config) as gateway:
+    with InProcessGateway(tmp_path_factory.mktemp("home"), config) as gateway:
         yield gateway.client
 
 
 @pytest.mark.parametrize("name", DECIDED)
+@pytest.mark.slow
 def test_a_person_s_answer_picks_the_agent_s_option_for_this_once(client, answers, name):
     job = client.submit("Write hello.txt", agent=name.replace("/", "-"))
     [ask] = until(client.asks, "an ask")
@@ -54,23 +53,27 @@ def test_a_person_s_answer_picks_the_agent_s_option_for_this_once(client, answer
 
 
 @pytest.mark.parametrize("name", [name for name in RECORDED if name not in DECIDED])
+@pytest.mark.slow
 def test_a_run_without_a_request_gets_its_verdict(client, name):
     job = client.run("Write hello.txt", agent=name.replace("/", "-"))
     assert (job["state"], job["reason"]) == (LABELS[name]["state"], TOLD_AS.get(name, LABELS[name]["reason"]))
 
 
+@pytest.mark.slow
 def test_silence_is_neither_option(client, answers):
     job = client.run("Write hello.txt", agent="unattended")
     assert (job["state"], job["reason"]) == ("needs_input", "permission")
     assert json.loads(answers.read_text())[0] == {"outcome": {"outcome": "cancelled"}}
 
 
+@pytest.mark.slow
 def test_an_agent_that_may_do_all_asks_nobody(client):
     before = client.asks(None)
     assert client.run("Write hello.txt", agent="trusted")["state"] == "done"
     assert client.asks(None) == before
 
 
+@pytest.mark.slow
 def test_cancelling_the_job_withdraws_its_ask(client):
     job = client.submit("Write hello.txt", agent="gemini-acp_approve")
     [ask] = until(client.asks, "an ask")
@@ -79,6 +82,7 @@ def test_cancelling_the_job_withdraws_its_ask(client):
 
 
 @pytest.mark.parametrize(("agent", "reason"), [("missing", "no_program"), ("signed-out", "auth")])
+@pytest.mark.slow
 def test_an_agent_that_does_not_start_says_why(client, agent, reason):
     assert client.run("hello", agent=agent)["reason"] == reason
 

@@ -3,7 +3,7 @@
 import pytest
 
 from host.jobs import drivers
-from tests.host.jobs.drivers.runs import as_lines, events, outcome, stream
+from tests.gateway.agents.clis.runs import as_lines, events, outcome, stream
 
 DONE, UNFINISHED = ("done", None), ("failed", "unfinished")
 

@@ -11,7 +11,7 @@ from host.jobs import drivers
 from host.jobs.drivers import Run
 from host.jobs.drivers.interface import MAX_RESULT_BYTES
 from host.jobs.drivers.stream import MAX_LINE_BYTES
-from tests.host.jobs.drivers.runs import CLIS, STREAMS, as_lines, events, outcome, stream
+from tests.gateway.agents.clis.runs import CLIS, STREAMS, as_lines, events, outcome, stream
 
 NONSENSE = [None, True, -1, 1e999, 10**400, "", "\ud800", "--flag", "a\0b", [], [[]], [None], {}, {"type": []}]
 NOISE = b'Update available!\n\n[1, 2]\n"text"\n{"type": "from_the_future"}\n{}\n\xff\xfe\n'
@@ -37,6 +37,7 @@ def spoil(value, chance):
     return [spoil(part, chance) for part in value] if isinstance(value, list) else value
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("cli", CLIS)
 def test_events_of_any_shape_give_a_verdict_that_can_be_stored(judge, cli):
     chance = random.Random(cli)
@@ -127,6 +128,7 @@ def test_a_stream_without_its_middle_gives_no_figure_that_it_cannot_know(judge):
     assert judge("pi", cut("pi/gate_print_mode", 3)).reason == "permission"
 
 
+@pytest.mark.slow
 def test_a_flood_through_the_runner_still_ends_in_its_verdict(start_gateway, tmp_path):
     (tmp_path / "run").write_bytes(stream("claude/success"))
     flood = f"head -c 100000000 /dev/zero; echo; cat {tmp_path / 'run'}"

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from gateway.hooks.codex import TRANSLATOR
-from gateway.hooks.translator import Ask
+from gateway.agents.clis.codex.hook import TRANSLATOR
+from gateway.agents.clis.gemini.driver import GeminiDriver
+from gateway.agents.translator import Ask
 from host.jobs.agents import AgentSettings
-from host.jobs.drivers.gemini import GeminiDriver
 from host.jobs.drivers.interface import Call
 
 

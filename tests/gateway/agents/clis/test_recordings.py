@@ -10,7 +10,7 @@ import tomlkit
 from host.jobs import drivers, verdicts
 from host.jobs.drivers import Run
 from host.jobs.spool import Ending
-from tests.host.jobs.drivers.runs import CLIS, LABELS, RECORDINGS, STREAMS, outcome, recorded_asks, stream
+from tests.gateway.agents.clis.runs import CLIS, LABELS, RECORDINGS, STREAMS, outcome, recorded_asks, stream
 
 KILLED = [name for name in STREAMS if LABELS[name]["state"] == "timeout"]
 ENDED = [name for name in STREAMS if name not in KILLED]
@@ -37,6 +37,7 @@ def test_a_killed_run_is_not_done_whatever_its_exit_code(judge, name):
     assert outcome(verdicts.judge(name.partition("/")[0], run, Ending("timeout", time.time()))) == expected(name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_replay_through_a_gateway_gets_the_same_verdict(start_gateway, cli):
     names = [name for name in ENDED if name.startswith(f"{cli}/")]
@@ -44,7 +45,7 @@ def test_a_replay_through_a_gateway_gets_the_same_verdict(start_gateway, cli):
     for name in names:
         replay = ["sh", "-c", 'cat "$0"; printf %s "$1" >&2; exit $2', str(RECORDINGS / f"{name}.ndjson")]
         command = [*replay, LABELS[name]["stderr"], str(LABELS[name]["exit_code"])]
-        agents[name.replace("/", "-")] = {"driver": cli, "command": command}
+        agents[name.replace("/", "-")] = {"driver": cli, "command": command, "context": False}
     gateway = start_gateway(tomlkit.dumps({"agents": agents}))
     jobs = {name: gateway.client.run("Write hello.txt", agent=name.replace("/", "-")) for name in names}
     assert {name: (job["state"], job["reason"]) for name, job in jobs.items()} == {n: expected(n) for n in names}

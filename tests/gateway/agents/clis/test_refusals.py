@@ -3,7 +3,7 @@
 import pytest
 
 from host.jobs.drivers import ClosedAsk
-from tests.host.jobs.drivers.runs import events, outcome, stream
+from tests.gateway.agents.clis.runs import events, outcome, stream
 
 NEEDS_INPUT, DONE = ("needs_input", "permission"), ("done", None)
 

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from gateway.scratch import ScratchGateway
+from gateway.agents.for_desk import agent_paths
+from gateway.demo.scratch import ScratchGateway
 from host.jobs import drivers
 from host.jobs.agents import AgentSettings
 from host.jobs.drivers import Call
 from host.jobs.drivers.gate import is_permitted
-from tests.host.jobs.drivers.runs import CLIS
+from tests.gateway.agents.clis.runs import CLIS
 
 MANUAL = Path(__file__).parents[4] / "docs/drivers.md"
 
@@ -92,16 +93,22 @@ def test_edit_permits_only_the_project_s_visible_files(tmp_path):
     project = tmp_path / ".worktrees/project"
     project.mkdir(parents=True)
     (project / "link").symlink_to(tmp_path)
+    (project / "settings").symlink_to("opencode.json")
 
     def permits(*paths, kind="edit", permissions="edit"):
-        return is_permitted({"kind": kind, "locations": [{"path": path} for path in paths]}, permissions, str(project))
+        call = {"kind": kind, "locations": [{"path": path} for path in paths]}
+        return is_permitted(call, permissions, str(project), agent_paths(tmp_path).settings)
 
     assert permits("src/new.py", str(project / "README"))
     for path in ("../other", "/etc/hosts", "link/file", "~/file", "@/etc/hosts", ".git/hooks/pre-commit"):
         assert not permits("fine.py", path), path
+    assert not any(map(permits, ("opencode.json", "web/OpenCode.jsonc", "settings")))
+    assert permits("opencode.json.md", "settings.json")
     assert not permits() and not permits("a.py", kind="execute") and not permits("a.py", permissions="ask")
 
 
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_a_package_adds_the_manual_s_driver_by_its_entry_point(tmp_path):
     site = tmp_path / "site"
     (site / "shout-1.0.dist-info").mkdir(parents=True)

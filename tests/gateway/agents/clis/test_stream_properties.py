@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from host.jobs import drivers
 from host.jobs.states import ENDINGS
-from tests.host.jobs.drivers.runs import CLIS, LABELS, STREAMS, as_lines, events, stream
+from tests.gateway.agents.clis.runs import CLIS, LABELS, STREAMS, as_lines, events, stream
 from tests.properties import JSON, for_all
 
 pytestmark = pytest.mark.parametrize("cli", CLIS)
@@ -36,6 +36,7 @@ def places(value):
     return [place for key in keys for place in ((value, key), *places(value[key]))]
 
 
+@pytest.mark.heavy
 @for_all(40, pick=PICKS, damage=DAMAGE, repeats=st.lists(st.tuples(PICKS, PICKS), max_size=3), code=st.integers(-1, 1))
 def test_events_of_any_shape_and_order_give_a_verdict_that_can_be_stored(judge, cli, pick, damage, repeats, code):
     run = events(recording(cli, pick))

@@ -5,16 +5,16 @@ from importlib import import_module
 
 import pytest
 
-from gateway.hooks.claude import TRANSLATOR as CLAUDE
-from gateway.hooks.failures import failure
-from host.limits import reset_time
-from tests.gateway.hooks.payloads import recorded, recording
+from gateway.agents.clis.claude.hook import TRANSLATOR as CLAUDE
+from gateway.agents.translator import failure
+from host.base.usage_limits import reset_time
+from tests.gateway.hook.payloads import recorded, recording
 
 PROJECT = "/home/user/project"
 
 
 def meaning(agent, payload):
-    translator = import_module(f"gateway.hooks.{agent}").TRANSLATOR
+    translator = import_module(f"gateway.agents.clis.{agent}.hook").TRANSLATOR
     return translator.translate(translator.event_of(payload), payload)
 
 

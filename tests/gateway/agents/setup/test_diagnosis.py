@@ -4,16 +4,17 @@ import sys
 
 import pytest
 
-from gateway.agents import checks
-from gateway.agents.catalog import AGENTS
-from gateway.agents.changes import plan_install
+from gateway.agents.registry import CLIS
+from gateway.agents.setup.diagnosis import checks
+from gateway.agents.setup.steps import plan_steps
+from gateway.home import Home
 from hil.bench.waiting import until
-
-BY_NAME = {agent.name: agent for agent in AGENTS}
+from tests.support.commands import run_command
 
 
 def install(owner, name):
-    change = plan_install(BY_NAME[name], owner.home, owner.gateway_home)
+    [step, *_] = plan_steps([CLIS[name]], owner.home, Home(owner.gateway_home), undo=False, mcp=False)
+    change = step.change
     change.apply()
     return change.path
 
@@ -23,7 +24,7 @@ def check(owner, name, gateway_home=None):
     return found
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", CLIS)
 def test_each_stage_from_absent_to_configured_is_told_apart(owner, name):
     absent = check(owner, name)
     assert (absent.installed, absent.configured, absent.problem) == (False, False, None)
@@ -38,7 +39,7 @@ def test_each_stage_from_absent_to_configured_is_told_apart(owner, name):
     assert (ready.configured, ready.problem, ready.fix) == (True, None, None)
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", CLIS)
 def test_hooks_that_lead_nowhere_are_a_problem(owner, name):
     path = install(owner, name)
     assert str(owner.gateway_home) in check(owner, name, owner.home / "other").problem
@@ -79,7 +80,7 @@ def test_switched_off_hooks_are_a_problem(owner, name, file, content, key):
 def test_doctor_tells_configured_from_heard_from_and_gives_the_next_step(owner, gateway):
     def finding():
         env = owner.env | {"GATEWAY_HOME": str(gateway.home.root)}
-        report = subprocess.run([sys.executable, "-m", "gateway", "doctor", "--json"], env=env, capture_output=True)
+        report = run_command("doctor", "--json", env=env)
         [found] = [item for item in json.loads(report.stdout)["items"] if item["subject"] == "codex"]
         return found
 

@@ -8,10 +8,8 @@ import tomllib
 import pytest
 
 from gateway import config
-from gateway.scratch import ScratchGateway
-from tests.host.jobs.drivers.runs import RECORDINGS
-
-pytestmark = pytest.mark.slow
+from tests.gateway.agents.clis.runs import RECORDINGS
+from tests.support.gateways import InProcessGateway
 
 THEIRS = '# 我的网关\nhost = "desk"   # mine\n\n[agents.echo]\ndriver = "command"\ncommand = ["cat"]\n\n[sessions]\n'
 
@@ -45,7 +43,7 @@ def test_a_cli_takes_jobs_from_a_gateway_whose_path_has_neither_it_nor_its_inter
     assert agents(path) == {"claude": {"driver": "claude", "command": [str(owner.bin / "claude")]}}
     assert "# discover = true" in path.read_text()
     assert [stat.S_IMODE(made.stat().st_mode) for made in (owner.gateway_home, path)] == [0o700, 0o600]
-    with ScratchGateway(owner.gateway_home, path.read_text()) as gateway:
+    with InProcessGateway(owner.gateway_home, path.read_text()) as gateway:
         job = gateway.client.run("hello")
     assert (job["agent"], job["state"], job["result"]) == ("claude", "done", "All done.")
 

@@ -7,10 +7,10 @@ import tomllib
 import pytest
 import yaml
 
-from gateway.agents import checks
+from gateway.agents.setup.diagnosis import checks
 from gateway.cli.setup import setup
-from host.errors import Invalid
-from tests.gateway.agents.spellings import (
+from host.base.errors import Invalid
+from tests.gateway.agents.setup.spellings import (
     ACCEPTED,
     CLAUDE,
     CLI_OF,

@@ -6,13 +6,11 @@ import tomllib
 import pytest
 import yaml
 
-from gateway.agents.mcp_clients import CLIENTS
-from host.skills.library import Library
-from host.skills.settings import SkillSettings
+from gateway.agents.registry import PROGRAMS
+from host.knowledge.settings import SkillSettings
+from host.knowledge.skills.library import SkillLibrary
 
-pytestmark = pytest.mark.slow
-
-EVERY_CLI = [word for client in CLIENTS for word in ("--only", client.name)]
+EVERY_CLI = [word for name in PROGRAMS for word in ("--only", name)]
 CODEX, HERMES = ".codex/config.toml", ".hermes/config.yaml"
 THEIRS = {
     ".claude.json": {"numStartups": 7, "mcpServers": {"mine": {"command": "mine", "env": {"KEY": "sk-private"}}}},
@@ -66,7 +64,7 @@ def test_every_cli_gets_the_server_and_undo_returns_each_file_byte_for_byte(owne
 
 def test_undo_leaves_nothing_of_what_setup_made(owner):
     set_up(owner, *EVERY_CLI)
-    assert sum(name.endswith("skills/andon/SKILL.md") for name in owner.files()) == len(CLIENTS)
+    assert sum(name.endswith("skills/andon/SKILL.md") for name in owner.files()) == len(PROGRAMS)
     set_up(owner, "--undo")
     assert owner.files() == {}
     assert not list(owner.home.rglob("andon"))
@@ -74,7 +72,7 @@ def test_undo_leaves_nothing_of_what_setup_made(owner):
 
 def test_the_skill_is_one_that_a_reader_of_skills_accepts(owner):
     set_up(owner, "--only", "pi")
-    library = Library(owner.home / ".pi/agent/skills", SkillSettings())
+    library = SkillLibrary(owner.home / ".pi/agent/skills", SkillSettings())
     assert library.problems() == []
     assert "send_message" in library.get("andon").instructions
 

@@ -4,12 +4,13 @@ import subprocess
 
 import pytest
 
-from gateway.agents.catalog import AGENTS
-from gateway.agents.changes import plan_install
-from host.errors import Conflict
+from gateway.agents.registry import CLIS
+from gateway.agents.setup.steps import plan_steps
+from gateway.home import Home
+from host.base.errors import Conflict
 
 CLAUDE = ".claude/settings.json"
-EVERY_CLI = [word for agent in AGENTS for word in ("--only", agent.name)]
+EVERY_CLI = [word for agent in CLIS.values() for word in ("--only", agent.name)]
 THEIRS = {
     "model": "opus",
     "env": {"API_KEY": "sk-private", "NAME": "小明"},
@@ -57,7 +58,7 @@ def test_undo_keeps_what_the_owner_changed_since(owner):
 
 def test_undo_removes_the_files_that_setup_made(owner):
     owner.setup("--yes", *EVERY_CLI)
-    assert len(owner.files()) == len(AGENTS)
+    assert len(owner.files()) == len(CLIS)
     owner.setup("--undo", "--yes")
     assert owner.files() == {}
 
@@ -138,7 +139,8 @@ def test_it_shows_the_change_and_writes_only_after_a_yes(owner):
 
 def test_a_file_that_changes_while_the_owner_reads_the_diff_is_not_overwritten(owner):
     path = owner.save(CLAUDE, "{}")
-    change = plan_install(AGENTS[0], owner.home, owner.gateway_home)
+    [step, *_] = plan_steps([CLIS["claude"]], owner.home, Home(owner.gateway_home), undo=False, mcp=False)
+    change = step.change
     path.write_text('{"theme": "light"}')
     with pytest.raises(Conflict, match="changed in the meantime"):
         change.apply()
@@ -156,7 +158,7 @@ def test_only_installed_clis_are_set_up(owner):
 
 
 def test_each_cli_s_own_variable_moves_its_file(owner):
-    owner.env |= {agent.home.variable: str(owner.home / agent.name) for agent in AGENTS}
+    owner.env |= {agent.home.variable: str(owner.home / agent.name) for agent in CLIS.values()}
     owner.setup("--yes", *EVERY_CLI)
     assert owner.files().keys() == {
         "claude/settings.json",
@@ -189,6 +191,7 @@ def test_a_stranger_s_file_with_our_name_is_neither_overwritten_nor_removed(owne
     assert path.read_text() == "// mine\n"
 
 
+@pytest.mark.gateway_process
 def test_the_installed_command_survives_a_shell_and_loads_nothing_from_the_project(owner):
     owner.gateway_home.mkdir()
     owner.setup("--yes", "--only", "claude")

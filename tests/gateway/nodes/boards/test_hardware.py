@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from gateway.boards.hardware import profiles, resolve
-from host.errors import Invalid
+from gateway.nodes.boards.hardware import profiles, resolve
+from host.base.errors import Invalid
 
-MANUAL = (Path(__file__).parents[3] / "docs/hardware.md").read_text()
+MANUAL = (Path(__file__).parents[4] / "docs/hardware.md").read_text()
 
 
 def test_the_default_console_is_written_in_the_shape_that_firmware_reads():
@@ -21,7 +21,7 @@ def test_the_default_console_is_written_in_the_shape_that_firmware_reads():
     }
 
 
-@pytest.mark.parametrize("profile", profiles(), ids=lambda profile: profile.name)
+@pytest.mark.parametrize("profile", profiles().values(), ids=lambda profile: profile.name)
 def test_every_profile_uses_only_pins_that_it_would_accept(profile):
     assert set(profile.wiring.values()) <= set(profile.free_pins)
     for kind, bare in product(("node01", "node02"), (False, True)):
@@ -33,7 +33,7 @@ def test_every_profile_uses_only_pins_that_it_would_accept(profile):
             assert hardware.screen is hardware.presence is hardware.buzzer is None
 
 
-@pytest.mark.parametrize("profile", profiles(), ids=lambda profile: profile.name)
+@pytest.mark.parametrize("profile", profiles().values(), ids=lambda profile: profile.name)
 def test_the_manual_gives_each_profile_its_pins(profile):
     wiring = [profile.wiring[part] for part in ("pixels", "approve", "deny", "sda", "scl", "presence", "buzzer")]
     light = f"{profile.light.pin}" if profile.light.rgb else f"{profile.light.pin} (plain LED)"

@@ -3,10 +3,10 @@ import random
 import pytest
 from esptool.bin_image import ESP32C3FirmwareImage, ESP32S3FirmwareImage, ImageSegment
 
-from gateway.boards import usb
-from gateway.boards.image import write_image
-from host.errors import Invalid, Unavailable
-from tests.gateway.boards.bootloader import FLASH_BYTES, Bootloader
+from gateway.nodes.boards import usb
+from gateway.nodes.boards.image import write_image
+from host.base.errors import Invalid, Unavailable
+from tests.gateway.nodes.boards.bootloader import FLASH_BYTES, Bootloader
 
 
 def program(kind, size):

@@ -3,11 +3,11 @@ import tty
 
 import pytest
 
-from gateway.boards import cable
-from gateway.boards import install as installer
-from gateway.boards.install import install, read_settings
-from host.errors import Invalid, Unavailable
-from tests.gateway.emulator.rig import Rig
+from gateway.nodes.boards import cable
+from gateway.nodes.boards import install as installer
+from gateway.nodes.boards.install import install, read_settings
+from host.base.errors import Invalid, Unavailable
+from tests.gateway.nodes.emulator.logged_board import LoggedBoard
 
 BUNDLE = {
     "main.py": b"print('installed')",
@@ -41,9 +41,10 @@ def bundle(tmp_path):
     return write(tmp_path / "bundle", BUNDLE)
 
 
+@pytest.mark.slow
 def test_a_blank_board_gets_the_bundle_and_starts_it(tmp_path, bundle):
     steps = []
-    with Rig(tmp_path) as board:
+    with LoggedBoard(tmp_path) as board:
         assert read_settings(board.port) is None
         install(board.port, bundle, steps.append)
         board.expect("installed")
@@ -57,7 +58,7 @@ def test_a_blank_board_gets_the_bundle_and_starts_it(tmp_path, bundle):
 def test_reflashing_removes_only_andons_files(tmp_path, bundle):
     old = {"node.json": b"{}", "boot.json": b"{}", "crash.txt": b"!", "ca.der": b"0", "a/x/y.py": b"", "b/z.py": b""}
     write(tmp_path / "flash", old | {"notes.txt": b"mine"})
-    with Rig(tmp_path, GUARDED) as board:
+    with LoggedBoard(tmp_path, GUARDED) as board:
         board.expect("guarded")
         install(board.port, bundle, print)
         assert contents(board.flash) == BUNDLE | {"notes.txt": b"mine"}
@@ -65,7 +66,7 @@ def test_reflashing_removes_only_andons_files(tmp_path, bundle):
 
 def test_the_watchdog_is_lengthened_before_a_slow_copy(tmp_path, bundle, monkeypatch):
     monkeypatch.setattr(installer, "CLEAR", installer.CLEAR + "import time; time.sleep(6)")
-    with Rig(tmp_path, GUARDED) as board:
+    with LoggedBoard(tmp_path, GUARDED) as board:
         board.expect("guarded")
         steps = []
         install(board.port, bundle, steps.append)
@@ -74,7 +75,7 @@ def test_the_watchdog_is_lengthened_before_a_slow_copy(tmp_path, bundle, monkeyp
 
 def test_someone_elses_files_are_kept(tmp_path, bundle):
     write(tmp_path / "flash", {"main.py.before-andon": b"older", "a/data": b"theirs"})
-    with Rig(tmp_path, "1/0") as board:
+    with LoggedBoard(tmp_path, "1/0") as board:
         board.expect("ZeroDivisionError")
         install(board.port, bundle, print)
         kept = {"main.py.before-andon": b"older", "main.py.before-andon_": b"1/0", "a.before-andon/data": b"theirs"}
@@ -84,7 +85,7 @@ def test_someone_elses_files_are_kept(tmp_path, bundle):
 def test_an_interrupted_copy_leaves_nothing_to_boot_and_is_done_again(tmp_path, bundle, monkeypatch):
     monkeypatch.setattr(cable, "SILENCE_LIMIT_S", 5)
     after_the_cut = []
-    with Rig(tmp_path) as board:
+    with LoggedBoard(tmp_path) as board:
         board.cut_power_at_write(11)
 
         def restore_power(step):
@@ -102,7 +103,7 @@ def test_a_file_damaged_on_the_board_is_never_started(tmp_path, bundle, monkeypa
     monkeypatch.setattr(cable, "ATTEMPTS", 1)
     damage = "\nwith open('/node.json', 'a') as file: file.write('?')"
     monkeypatch.setattr(installer, "VERIFY_AND_ARM", damage + installer.VERIFY_AND_ARM)
-    with Rig(tmp_path) as board:
+    with LoggedBoard(tmp_path) as board:
         with pytest.raises(Unavailable, match=r"node\.json was damaged"):
             install(board.port, bundle, print)
         assert not (board.flash / "main.py").exists()
@@ -123,7 +124,7 @@ class Other:
 sys.modules["sys"] = Other
 print("disguised")
 """
-    with Rig(tmp_path, disguise) as board:
+    with LoggedBoard(tmp_path, disguise) as board:
         board.expect("disguised")
         with pytest.raises(Invalid, match=f"{reason}.*--image"):
             install(board.port, bundle, print)

@@ -1,8 +1,8 @@
 import pytest
 from serial.tools.list_ports_common import ListPortInfo
 
-from gateway.boards import usb
-from host.errors import Conflict, NotFound
+from gateway.nodes.boards import usb
+from host.base.errors import Conflict, NotFound
 
 
 def port(device, vid=None, pid=None, location=None):

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from mpremote.transport_serial import SerialTransport
 
-from gateway.boards.hardware import resolve
-from gateway.emulator.board import EmulatedBoard
+from gateway.nodes.boards.hardware import resolve
+from gateway.nodes.emulator.board import EmulatedBoard
 
 PATIENCE_S = 60
 
@@ -18,7 +18,7 @@ def wait_until(condition, describe=lambda: ""):
         time.sleep(0.01)
 
 
-class Rig(EmulatedBoard):
+class LoggedBoard(EmulatedBoard):
     def __init__(self, folder, main=None, hardware=None, **options):
         self.console = ""
         flash = folder / "flash"

@@ -6,8 +6,8 @@ import psutil
 import pytest
 import serial
 
-from gateway.boards.hardware import resolve
-from tests.gateway.emulator.rig import PATIENCE_S, Rig, wait_until
+from gateway.nodes.boards.hardware import resolve
+from tests.gateway.nodes.emulator.logged_board import PATIENCE_S, LoggedBoard, wait_until
 
 BUSY = """
 import asyncio
@@ -24,10 +24,11 @@ def mpremote(board, *arguments):
     return subprocess.run(argv, capture_output=True, text=True, timeout=PATIENCE_S)
 
 
+@pytest.mark.slow
 def test_stock_mpremote_interrupts_main_copies_files_and_resets(tmp_path):
     blob = os.urandom(20_000)
     (tmp_path / "blob").write_bytes(blob)
-    with Rig(tmp_path, BUSY) as board:
+    with LoggedBoard(tmp_path, BUSY) as board:
         board.expect("running")
         copy = ["cp", tmp_path / "blob", ":", "+", "cp", ":blob", tmp_path / "back", "+", "ls"]
         assert "20000 blob" in mpremote(board, *copy).stdout
@@ -44,7 +45,7 @@ def test_stock_mpremote_interrupts_main_copies_files_and_resets(tmp_path):
 
 def test_a_crash_in_main_drops_to_the_friendly_repl(tmp_path):
     with (
-        Rig(tmp_path, "left = 6\nraise KeyError('oops')") as board,
+        LoggedBoard(tmp_path, "left = 6\nraise KeyError('oops')") as board,
         serial.Serial(board.port, timeout=PATIENCE_S) as port,
     ):
         board.expect('File "main.py", line 2')
@@ -66,7 +67,7 @@ async def main():
         print("heard", (await reader.readline()).decode().strip())
 asyncio.run(main())
 """
-    with Rig(tmp_path, main) as board:
+    with LoggedBoard(tmp_path, main) as board:
         board.expect("listening")
         with serial.Serial(board.port, timeout=PATIENCE_S) as port:
             port.write(b"press approve\n")
@@ -81,7 +82,7 @@ machine.RTC().memory(memory + b"x")
 network.WLAN().active(True)
 print("cause", machine.reset_cause(), "memory", len(memory), "wifi", wifi)
 """
-    with Rig(tmp_path, main) as board:
+    with LoggedBoard(tmp_path, main) as board:
         board.expect("cause 1 memory 0 wifi False")
         board.soft_reset()
         board.expect("cause 5 memory 1 wifi True")
@@ -94,7 +95,7 @@ print("cause", machine.reset_cause(), "memory", len(memory), "wifi", wifi)
 
 
 def test_the_watchdog_outlives_a_soft_reset_and_ends_a_freeze(tmp_path):
-    with Rig(tmp_path, "import machine; print('cause', machine.reset_cause())") as board:
+    with LoggedBoard(tmp_path, "import machine; print('cause', machine.reset_cause())") as board:
         board.expect("cause 1")
         with board.repl() as repl:
             repl.exec("import machine; machine.WDT(timeout=600000); machine.WDT(timeout=3000)")
@@ -106,7 +107,9 @@ def test_the_watchdog_outlives_a_soft_reset_and_ends_a_freeze(tmp_path):
 def test_pixels_hold_their_colour_through_a_reset_but_not_a_power_cut(tmp_path):
     seen = []
     hardware = resolve("node02", overrides=["pixels=4", "pixel_count=2"])
-    with Rig(tmp_path, hardware=hardware, on_change=lambda: seen.append((board.pixels, board.buzzer_hz))) as board:
+    with LoggedBoard(
+        tmp_path, hardware=hardware, watchers=[lambda: seen.append((board.pixels, board.buzzer_hz))]
+    ) as board:
         with board.repl() as repl:
             repl.exec("from machine import Pin, PWM; from neopixel import NeoPixel")
             repl.exec("wrong = NeoPixel(Pin(5), 2); wrong.fill((9, 9, 9)); wrong.write()")
@@ -123,7 +126,7 @@ def test_pixels_hold_their_colour_through_a_reset_but_not_a_power_cut(tmp_path):
 def test_a_power_cut_at_any_write_leaves_files_whole(tmp_path):
     update = "import os\nwith open('state', 'w') as f:\n f.write('ne'); f.write('w')\nos.rename('state', 'done')"
     outcomes = []
-    with Rig(tmp_path) as board:
+    with LoggedBoard(tmp_path) as board:
         for step in range(1, 6):
             (board.flash / "state").write_text("old")
             board.power_on()
@@ -140,8 +143,8 @@ def test_a_power_cut_at_any_write_leaves_files_whole(tmp_path):
 def test_the_interpreter_dies_with_its_supervisor(tmp_path, state):
     script = f"""
 import pathlib, sys
-from tests.gateway.emulator.rig import Rig
-with Rig(pathlib.Path(sys.argv[1]), {BUSY!r}) as board:
+from tests.gateway.nodes.emulator.logged_board import LoggedBoard
+with LoggedBoard(pathlib.Path(sys.argv[1]), {BUSY!r}) as board:
     board.expect("running")
     if sys.argv[2] == "frozen":
         board.freeze()

@@ -1,10 +1,10 @@
 import pytest
 from mpremote.transport import TransportExecError
 
-from gateway.emulator.screen_text import font, read_text
-from gateway.emulator.ssd1306 import Ssd1306
-from gateway.glyphs import glyph_for
-from tests.gateway.emulator.rig import Rig, wait_until
+from gateway.nodes.emulator.screen_text import font, read_text
+from gateway.nodes.emulator.ssd1306 import Ssd1306
+from gateway.nodes.glyphs import glyph_for
+from tests.gateway.nodes.emulator.logged_board import LoggedBoard, wait_until
 
 INIT = {
     "addressing": "2000",
@@ -36,8 +36,9 @@ def shows(board, rows):
     wait_until(lambda: board.screen == rows + [""] * (8 - len(rows)), lambda: board.screen)
 
 
+@pytest.mark.slow
 def test_text_is_read_back_from_the_bus(tmp_path):
-    with Rig(tmp_path) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path) as board, board.repl() as repl:
         repl.exec(DRIVER + f"command({''.join(INIT.values())!r})")
         repl.exec("canvas.fill_rect(0, 8, 128, 8, 1); canvas.text(' L4 hold', 0, 8, 0)")
         repl.exec("canvas.text('cd', 0, 24); canvas.text('/x', 64, 24); canvas.line(0, 41, 7, 46, 1)")
@@ -62,7 +63,7 @@ def test_text_shows_only_after_every_init_step(forgotten):
 
 def test_an_unplugged_screen_raises_and_comes_back_uninitialised(tmp_path):
     init = f"command({''.join(INIT.values())!r}); show()"
-    with Rig(tmp_path) as board, board.repl() as repl:
+    with LoggedBoard(tmp_path) as board, board.repl() as repl:
         repl.exec(DRIVER + init)
         shows(board, [FIRST_ROW])
         board.unplug_screen()

@@ -1,32 +1,30 @@
 import io
 import json
 import os
-import signal
 import sqlite3
 import stat
 import subprocess
-import sys
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import psutil
 import pyrage
 import pytest
 
-from gateway.backup import restoring, saving
-from gateway.backup.keys import Identities, Recipients
 from gateway.home import Home
-from gateway.programs import Program, locate
-from gateway.scratch import ScratchGateway
+from gateway.ops.backup import restoring, saving
+from gateway.ops.backup.keys import Identities, Recipients
+from gateway.system.programs import locate
 from hil.bench.waiting import until
-from host.errors import Conflict, Invalid, Unavailable
+from host.base.errors import Conflict, Invalid, Unavailable
 from memory import Memory, NewEntry
+from tests.support.commands import run_command
+from tests.support.gateways import InProcessGateway
+from tests.support.programs import AGE
 
-pytestmark = pytest.mark.slow
-
-AGE = Program("age", "age >=1.1,<2", "`sudo apt install age` or `brew install age`")
 ECHO = '[agents.echo]\ndriver = "command"\ncommand = ["cat"]\n'
 SECRET = pyrage.x25519.Identity.generate()
 PUBLIC = str(SECRET.to_public())
@@ -50,13 +48,7 @@ def home(tmp_path):
 
 
 def command(home, *arguments):
-    return subprocess.run(
-        [sys.executable, "-m", "gateway", *map(str, arguments)],
-        env=os.environ | {"GATEWAY_HOME": str(home.root)},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
+    return run_command(*arguments, env=os.environ | {"GATEWAY_HOME": str(home.root)})
 
 
 def save(home, file):
@@ -89,6 +81,22 @@ def picture(root):
     return found
 
 
+@contextmanager
+def suspended(gateway):
+    """So that there is one state to compare with. The broker writes in the home too: its log."""
+    processes = [psutil.Process(gateway.process.pid), gateway.broker_process()]
+    try:
+        for process in processes:
+            process.suspend()
+        until(lambda: all(each.status() == psutil.STATUS_STOPPED for each in processes), "both to stop")
+        yield
+    finally:
+        for process in processes:
+            process.resume()
+
+
+@pytest.mark.slow
+@pytest.mark.gateway_process
 def test_a_restored_backup_equals_its_source_and_serves(start_gateway, key_file, tmp_path):
     gateway = start_gateway(ECHO)
     job = json.loads(gateway.run("run", "你好", "--agent", "echo", "--json").stdout)
@@ -102,9 +110,9 @@ def test_a_restored_backup_equals_its_source_and_serves(start_gateway, key_file,
     (root / os.fsdecode(b"from-a-later-version-\xff")).write_bytes(os.urandom(100_000))
     with closing(sqlite3.connect(root / "commons/later.db", isolation_level=None)) as later:
         later.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (x); INSERT INTO t VALUES ('only in the log')")
-        gateway.process.send_signal(signal.SIGSTOP)  # so that there is one state to compare with
-        saved = json.loads(gateway.run("backup", str(tmp_path), "-r", PUBLIC, "--json").stdout)
-        source = picture(root)
+        with suspended(gateway):
+            saved = json.loads(gateway.run("backup", str(tmp_path), "-r", PUBLIC, "--json").stdout)
+            source = picture(root)
     gateway.stop()
     assert saved["links"] == ["skills/linked"] and stat.S_IMODE(os.stat(saved["file"]).st_mode) == 0o600
 
@@ -116,7 +124,7 @@ def test_a_restored_backup_equals_its_source_and_serves(start_gateway, key_file,
     assert restored == {name: source[name] for name in restored}
     assert restored["commons/later.db"][1] == {"t": [("only in the log",)]}
 
-    with ScratchGateway(copy.root, ECHO) as second:
+    with InProcessGateway(copy.root, ECHO) as second:
         assert second.client.request("GET", f"/v1/jobs/{job['id']}")["result"] == "你好"
         assert [each["id"] for each in second.client.nodes()] == [node["id"]]
 
@@ -166,6 +174,7 @@ def test_stock_age_and_tar_open_a_backup(home, tmp_path):
     assert "is sound" in command(home, "restore", tmp_path / "b.age", "-i", key, "--check").stdout
 
 
+@pytest.mark.slow
 def test_a_passphrase_restores_and_what_was_replaced_is_kept(home, tmp_path):
     file, words = tmp_path / "b.age", tmp_path / "words"
     words.write_text("correct 马 battery staple\n")

@@ -3,10 +3,13 @@
 import plistlib
 import subprocess
 
-from gateway.autostart.launchd import Launchd
+import pytest
+
 from gateway.home import Home
+from gateway.ops.service.launchd import Launchd
 
 
+@pytest.mark.slow
 def test_a_launch_agent_keeps_awkward_paths_and_its_command_says_why_it_failed(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     home = Home(tmp_path / """桌面 <a> & "it's" $HOME""")

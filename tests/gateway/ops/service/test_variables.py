@@ -1,8 +1,8 @@
 import pytest
 
-from gateway.autostart import variables
 from gateway.home import Home
-from host.errors import Invalid
+from gateway.ops.service import variables
+from host.base.errors import Invalid
 
 
 @pytest.fixture

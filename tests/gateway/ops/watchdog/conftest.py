@@ -3,11 +3,13 @@ from contextlib import ExitStack
 import pytest
 
 from tests.gateway.chat.conftest import telegram, wechat  # noqa: F401 - fixtures
-from tests.gateway.watchdog.ward import Ward
+from tests.gateway.ops.watchdog.watched_home import WatchedHome
 
 
 @pytest.fixture
-def ward_with(tmp_path_factory):
+def start_watched_home(tmp_path_factory):
     """A home with the given gateway.toml. Neither its gateway nor its watchdog is started yet."""
     with ExitStack() as stack:
-        yield lambda config="", **settings: stack.enter_context(Ward(tmp_path_factory.mktemp("home"), config, settings))
+        yield lambda config="", **settings: stack.enter_context(
+            WatchedHome(tmp_path_factory.mktemp("home"), config, settings)
+        )

@@ -14,15 +14,13 @@ import pytest
 
 from gateway.config import Config, read
 from gateway.home import Home
-from gateway.watchdog import checks, process, traces
-from gateway.watchdog.patient import Patient
-from gateway.watchdog.secrets import Secrets
+from gateway.ops.watchdog import checks, gateway_process
+from gateway.ops.watchdog.gateway_check import WatchedGateway
+from gateway.ops.watchdog.secrets import SecretScrubber
 from hil.bench.waiting import until
 from hil.chat.telegram import conflict
-from host.errors import Unavailable
+from host.base.errors import Unavailable
 from host.watchdog.states import Level
-
-pytestmark = pytest.mark.slow
 
 # Holds a home's lock and a port as a gateway does, and answers nothing.
 MUTE = """
@@ -39,12 +37,15 @@ for line in sys.stdin:
 
 @pytest.fixture
 async def checks_of():
-    async with httpx.AsyncClient(trust_env=False, timeout=None) as http:
+    async with httpx.AsyncClient(trust_env=False, verify=False, timeout=None) as http:
 
         def build(home, config=None, **settings):
             config = config or Config.model_validate({"watchdog": settings})
-            patient, environment = Patient(home, config.watchdog, http), Secrets(home, config).environment()
-            return {check.name: check for check in checks.build(config, patient, http, environment)}
+            watched, environment = (
+                WatchedGateway(home, config.watchdog, http),
+                SecretScrubber(home, config).environment(),
+            )
+            return {check.name: check for check in checks.build(config, watched, http, environment)}
 
         yield build
 
@@ -77,22 +78,22 @@ def mute(home):
 
 async def reading_with(check, level):
     async with asyncio.timeout(120):
-        while (reading := await check.probe()).level is not level:
+        while (result := await check.probe()).level is not level:
             await asyncio.sleep(0.1)
-    return reading
+    return result
 
 
 async def test_home_without_a_failed_gateway_is_left_alone(home, checks_of):
-    reading = await checks_of(home)["gateway"].probe()
-    assert (reading.level, reading.retired) == (None, True)
+    result = await checks_of(home)["gateway"].probe()
+    assert (result.level, result.retired) == (None, True)
 
 
 @pytest.mark.parametrize("command", ["serve", "restore"])
 async def test_gateway_that_starts_or_is_being_restored_is_no_incident(home, checks_of, mute, command):
     mute(command, announce=False)
-    traces.fallen(home).write_text('{"pid": 1, "api_host": "127.0.0.1", "api_port": 1}')
-    reading = await checks_of(home, repair_timeout_s=3600)["gateway"].probe()
-    assert (reading.level, reading.retired) == (None, False)
+    home.fallen.write_text('{"pid": 1, "api_host": "127.0.0.1", "api_port": 1}')
+    result = await checks_of(home, repair_timeout_s=3600)["gateway"].probe()
+    assert (result.level, result.retired) == (None, False)
 
 
 async def test_restore_that_was_cut_short_is_no_incident(home, checks_of, mute):
@@ -101,12 +102,13 @@ async def test_restore_that_was_cut_short_is_no_incident(home, checks_of, mute):
     assert (await checks_of(home)["gateway"].probe()).level is None
 
 
+@pytest.mark.slow
 async def test_process_that_has_the_dead_gateway_s_pid_is_never_signalled(home, checks_of, mute, tmp_path):
     stranger = mute(lock=tmp_path / "gateway.lock")  # another home's
     home.config.write_text("no TOML")
     check = checks_of(home, repair_timeout_s=200)["gateway"]
-    reading = await check.probe()
-    assert (reading.level, reading.certain) == (Level.DOWN, True)
+    result = await check.probe()
+    assert (result.level, result.certain) == (Level.DOWN, True)
     await check.evidence()
     with pytest.raises(Unavailable, match=r"ended with status 1: .*not valid TOML"):
         await check.repair.run()
@@ -126,16 +128,16 @@ async def test_stopped_process_hangs_and_one_that_offers_no_stacks_is_not_asked_
 async def test_silence_of_a_process_that_wants_a_core_counts_only_by_the_time_that_it_got(home, checks_of, mute):
     busy, check = mute(), checks_of(home, timeout_s=0.2)["gateway"]
     await reading_with(check, Level.DOWN)
-    before_s = process.cpu_s(busy)
+    before_s = gateway_process.cpu_s(busy)
     print("while True: pass", file=busy.stdin, flush=True)
     until(lambda: busy.status() == psutil.STATUS_RUNNING)
     await reading_with(check, Level.DOWN)
-    assert process.cpu_s(busy) - before_s >= 0.09
+    assert gateway_process.cpu_s(busy) - before_s >= 0.09
 
-    patient = Patient(home, Config.model_validate({"watchdog": {"timeout_s": 3600}}).watchdog, None)
-    assert patient._is_starved(busy)
+    watched = WatchedGateway(home, Config.model_validate({"watchdog": {"timeout_s": 3600}}).watchdog, None)
+    assert watched._is_starved(busy)
     busy.suspend()
-    until(lambda: not patient._is_starved(busy))
+    until(lambda: not watched._is_starved(busy))
 
 
 async def test_gateway_that_has_closed_its_port_is_stopping_and_is_never_restarted(home, checks_of, mute):
@@ -166,8 +168,8 @@ async def test_disk_is_held_against_the_setting(home, checks_of):
 )
 async def test_owner_s_command_fails_with_its_cause(home, checks_of, command, summary):
     own = {"command": command, "level": "DEGRADED", "timeout_s": 200}
-    reading = await checks_of(home, checks={"own": own})["own"].probe()
-    assert (reading.level, reading.summary[: len(summary)]) == (Level.DEGRADED, summary)
+    result = await checks_of(home, checks={"own": own})["own"].probe()
+    assert (result.level, result.summary[: len(summary)]) == (Level.DEGRADED, summary)
 
 
 async def test_owner_s_command_that_is_cut_off_leaves_no_process_and_a_repair_s_daemon_stays(home, checks_of):
@@ -179,33 +181,34 @@ async def test_owner_s_command_that_is_cut_off_leaves_no_process_and_a_repair_s_
     child = psutil.Process(int((home.root / "probe").read_text()))
     probing.cancel()
     await asyncio.wait([probing])
-    until(lambda: not process.status_of(child))
+    until(lambda: not gateway_process.status_of(child))
 
     await check.repair.run()
     started = psutil.Process(int((home.root / "repair").read_text()))
-    assert process.status_of(started)
+    assert gateway_process.status_of(started)
     started.kill()
     slow = checks_of(home, checks={"own": {"command": ["sleep", "600"], "timeout_s": 0.05}})["own"]
     assert (await slow.probe()).summary == "own: it did not end within 0.05 s"
 
 
+@pytest.mark.slow
 async def test_faults_of_a_running_gateway_each_have_their_check_and_a_hung_broker_is_replaced(
-    ward_with, telegram, checks_of
+    start_watched_home, telegram, checks_of
 ):
-    ward = ward_with(telegram.config())
-    ward.gateway.start()
-    api = ward.gateway.client.url
-    ward.configure(checks={"api": {"url": f"{api}/health"}, "gone": {"url": f"{api}/nothing"}})
-    built = checks_of(ward.home, read(ward.home.config))
+    watched_home = start_watched_home(telegram.config())
+    watched_home.gateway.start()
+    api = watched_home.gateway.client.url
+    watched_home.configure(checks={"api": {"url": f"{api}/health"}, "gone": {"url": f"{api}/nothing"}})
+    built = checks_of(watched_home.home, read(watched_home.home.config))
     for name in ("gateway", "health", "broker", "telegram", "api"):
         await reading_with(built[name], Level.HEALTHY)
     assert (await built["gone"].probe()).summary == "gone: it answers 404"
 
-    broker = ward.gateway.broker_process()
+    broker = watched_home.gateway.broker_process()
     os.kill(broker.pid, signal.SIGSTOP)
     telegram.fail("getUpdates", conflict())
     telegram.owner.say("/where")  # ends the poll that is under way
-    ward.home.config.write_text("[sessions]\ndiscovr = false")
+    watched_home.home.config.write_text("[sessions]\ndiscovr = false")
     assert "another program polls" in (await reading_with(built["telegram"], Level.DEGRADED)).summary
     await reading_with(built["broker"], Level.DOWN)
     health = await reading_with(built["health"], Level.DEGRADED)
@@ -213,14 +216,16 @@ async def test_faults_of_a_running_gateway_each_have_their_check_and_a_hung_brok
 
     await built["broker"].repair.run()
     await reading_with(built["broker"], Level.HEALTHY)
-    assert not process.status_of(broker) and ward.gateway.process.poll() is None
+    assert not gateway_process.status_of(broker) and watched_home.gateway.process.poll() is None
 
 
 def test_secrets_leave_a_text_and_the_environment(home, monkeypatch):
     monkeypatch.setenv("HOOK", "plainwords")
     route = {"source": "webhook", "signature": "gitlab", "action": "notify"}
     routes = {"a": route | {"secret_env": "HOOK"}, "b": route | {"secret": "morewords"}}
-    secrets = Secrets(home, Config.model_validate({"routes": routes, "mqtt": {"url": "mqtt://me:pass%20word@host"}}))
+    secrets = SecretScrubber(
+        home, Config.model_validate({"routes": routes, "mqtt": {"url": "mqtt://me:pass%20word@host"}})
+    )
     text = f"{home.secret(home.owner_token)} plainwords morewords pass word sk-ant-{'a1' * 20} stays"
     assert secrets.scrub(text) == "[redacted] " * 5 + "stays"
     assert "HOOK" not in secrets.environment()

@@ -1,5 +1,6 @@
 """A real gateway and a real `gateway watchdog` in a scratch home."""
 
+import os
 import signal
 import subprocess
 from contextlib import suppress
@@ -9,10 +10,11 @@ import psutil
 import tomlkit
 
 from gateway.client import Client
-from gateway.scratch import GATEWAY, ScratchGateway
-from gateway.watchdog import process, traces
+from gateway.demo.scratch import GATEWAY, ScratchGateway
+from gateway.ops.watchdog import gateway_process
 from hil.bench.waiting import until
 from host.watchdog import files
+from tests.support.commands import run_command
 
 PATIENCE_S = 120
 # Quick to look, and slow to take silence for a fault, so that a starved machine causes no incident.
@@ -28,7 +30,7 @@ SETTINGS = {
 }
 
 
-class Ward:
+class WatchedHome:
     def __init__(self, folder, config, settings, log=None):
         self.gateway = ScratchGateway(folder)
         self.gateway.environment["PYTHONPATH"] = str(Path(__file__).with_name("hanging"))
@@ -51,9 +53,9 @@ class Ward:
         for each in filter(None, [*left, self.running()]):
             with suppress(psutil.NoSuchProcess):
                 each.kill()
-            until(lambda each=each: not process.status_of(each))
+            until(lambda each=each: not gateway_process.status_of(each))
         self.gateway.__exit__()
-        for log in (self.log, self.gateway.log, traces.output(self.home)):
+        for log in (self.log, self.gateway.log, self.home.revived_output):
             assert not log.exists() or "Traceback" not in log.read_text(), log.read_text()
 
     def configure(self, **settings):
@@ -71,11 +73,14 @@ class Ward:
         self.watchdog.send_signal(how)
         return self.watchdog.wait(PATIENCE_S)
 
+    def run(self, *arguments):
+        return run_command(*arguments, env=os.environ | {"GATEWAY_HOME": str(self.home.root)})
+
     def said(self, words):
         return self.log.read_text().count(words)
 
     def running(self):
-        return process.holder(self.home.lock, "serve")
+        return gateway_process.holder(self.home.lock, "serve")
 
     def incidents(self):
         return files.read_all(self.home.incidents)[0]
@@ -94,4 +99,4 @@ class Ward:
 
 
 def kinds(incident):
-    return [entry.kind for entry in incident.timeline]
+    return [entry["kind"] for entry in incident.timeline]

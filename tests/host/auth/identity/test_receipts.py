@@ -5,16 +5,16 @@ import json
 import os
 import signal
 import stat
-import subprocess
 import time
 
 import httpx
 import pytest
 
-from gateway.scratch import GATEWAY, ScratchGateway
-from host.errors import Conflict, Invalid, Unavailable
-from host.identity import proofs, receipts, requests
-from host.identity.keys import Keys
+from host.auth.identity import proofs, receipts, requests
+from host.auth.identity.keys import Keys
+from host.base.errors import Conflict, Invalid, Unavailable
+from tests.support.commands import run_command
+from tests.support.gateways import GatewayProcess, InProcessGateway
 
 AGENTS = """
 agents.echo = {driver = "command", command = ["cat"]}
@@ -24,7 +24,7 @@ agents.sh = {driver = "command", command = ["sh"]}
 
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
-    with ScratchGateway(tmp_path_factory.mktemp("home"), AGENTS) as gateway:
+    with InProcessGateway(tmp_path_factory.mktemp("home"), AGENTS) as gateway:
         yield gateway
     assert "Traceback" not in gateway.log.read_text()
 
@@ -41,9 +41,9 @@ def verify(tmp_path):
     def run(document, *options, file="-"):
         data = document if isinstance(document, bytes) else json.dumps(document).encode()
         environment = os.environ | {"GATEWAY_HOME": str(tmp_path / "no-home")}
-        ended = subprocess.run([*GATEWAY, "verify", file, *options], input=data, env=environment, capture_output=True)
-        assert not (tmp_path / "no-home").exists() and b"Traceback" not in ended.stderr
-        return ended.returncode, ended.stdout.decode() + ended.stderr.decode()
+        ended = run_command("verify", file, *options, stdin=data, env=environment)
+        assert not (tmp_path / "no-home").exists() and "Traceback" not in ended.stderr
+        return ended.returncode, ended.stdout + ended.stderr
 
     return run
 
@@ -167,6 +167,7 @@ def test_job_that_a_list_cut_is_not_called_tampered(gateway):
         receipts.verify(cut)
 
 
+@pytest.mark.gateway_process
 def test_keys_are_private_listed_without_a_gateway_and_outlast_it(start_gateway):
     gateway = start_gateway(AGENTS)
     before, job = dids(gateway), gateway.client.run("hello", agent="echo")
@@ -180,7 +181,7 @@ def test_keys_are_private_listed_without_a_gateway_and_outlast_it(start_gateway)
 
 
 def test_damaged_key_stops_the_gateway_with_the_fix(tmp_path):
-    gateway = ScratchGateway(tmp_path, AGENTS)
+    gateway = GatewayProcess(tmp_path, AGENTS)
     gateway.home.keys.mkdir()
     (gateway.home.keys / "echo.pem").touch()
     with pytest.raises(Unavailable, match=r"echo\.pem holds no unencrypted Ed25519 key in PEM; restore it"), gateway:
@@ -189,7 +190,9 @@ def test_damaged_key_stops_the_gateway_with_the_fix(tmp_path):
 
 def post(gateway, body, **headers):
     headers["Authorization"] = f"Bearer {gateway.home.owner_token.read_text().strip()}"
-    return httpx.post(f"{gateway.client.url}/v1/jobs", json=body, headers=headers, trust_env=False, timeout=30)
+    return httpx.post(
+        f"{gateway.client.url}/v1/jobs", json=body, headers=headers, trust_env=False, verify=False, timeout=30
+    )
 
 
 def test_signer_is_recorded_a_replay_starts_nothing_and_a_bad_signature_is_refused(gateway, tmp_path):

@@ -8,10 +8,10 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from host.errors import Forbidden, Invalid
-from host.identity import proofs, requests
-from host.identity.keys import Keys
-from host.identity.requests import Signature
+from host.auth.identity import proofs, requests
+from host.auth.identity.keys import Keys
+from host.auth.identity.requests import Signature
+from host.base.errors import Forbidden, Invalid
 
 KEY, OTHER = Ed25519PrivateKey.from_private_bytes(bytes(32)), Ed25519PrivateKey.generate()
 DID = "did:key:z6MkiTBz1ymuepAQ4HEHYSF1H8quG5GLVVQR3djdX3mDooWp"

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from host.asks.service import Answer, Answerer
-from host.errors import Conflict, Invalid
-from host.store.sql import Window
+from host.base.errors import Conflict, Invalid
+from host.desk.ask_service import Answer, Answerer
+from host.store.sql import PageRequest
 
 OWNER = Answerer("owner", "api")
 
@@ -26,9 +26,9 @@ async def attended(desk, agent, text="make deploy"):
 
 async def test_oldest_ask_stays_in_front(desk):
     asks = [await desk.ask(text, session=text) for text in ("ls", "rm -rf /", "make")]
-    assert desk.asks.list(Window(), "open").items == asks
+    assert desk.asks.list(PageRequest(), "open").items == asks
     await answer(desk, asks[0], "deny")
-    assert desk.asks.list(Window(limit=1), "open").items == [asks[1]]
+    assert desk.asks.list(PageRequest(limit=1), "open").items == [asks[1]]
 
 
 async def test_three_parallel_asks_get_three_answers(desk):
@@ -49,7 +49,7 @@ async def test_waiting_session_names_an_ask_that_is_still_open(desk):
     assert desk.session().detail == "Bash: first"
     await answer(desk, second, "allow")
     await desk.ask("third")
-    await answer(desk, desk.asks.list(Window(), "open").items[0], "allow")
+    await answer(desk, desk.asks.list(PageRequest(), "open").items[0], "allow")
     assert desk.session().detail == "Bash: third"
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from host.asks.masks import hides_only_data
+from host.desk.asks.masks import hides_only_data
 from memory.redaction import redact
 
 KEY = "sk-ant-api03-" + "a1B2" * 10

@@ -1,6 +1,7 @@
 import pytest
 
-from host.risk import Rules, rate
+from gateway.agents.for_desk import agent_paths
+from host.desk.risk import RiskRules, rate
 
 
 @pytest.fixture
@@ -17,11 +18,11 @@ def user_home(tmp_path):
 @pytest.fixture
 def rated(user_home):
     """Rates a request made in ~/project. The text is only ever rated, never run."""
+    project, guarded = str(user_home / "project"), agent_paths(user_home)
 
     def rated(text, *, patterns=None, **request):
-        project = str(user_home / "project")
         defaults = {"tool": "Bash", "action": None, "paths": [], "cwd": project, "project_root": project}
-        rules = Rules(user_home / ".local/share/andon", user_home, patterns or {})
+        rules = RiskRules(user_home / ".local/share/andon", user_home, guarded, patterns or {})
         return rate(text=text, rules=rules, **defaults | request)
 
     return rated

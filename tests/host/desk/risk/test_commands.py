@@ -224,6 +224,7 @@ def test_a_command_gets_its_level(rated, command, level):
     assert rating.level == level, rating.reason
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", range(4))
 def test_appending_to_a_chain_never_lowers_its_level(rated, seed):
     rng = random.Random(seed)
@@ -233,6 +234,7 @@ def test_appending_to_a_chain_never_lowers_its_level(rated, seed):
             assert rated(chain).level >= level, chain
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("seed", range(4))
 def test_no_earlier_line_hides_a_later_one(rated, seed):
     rng = random.Random(seed)
@@ -241,6 +243,7 @@ def test_no_earlier_line_hides_a_later_one(rated, seed):
         assert rated(f"{earlier}\n{command}").level >= level, (earlier, command)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_mangled_text_gets_a_level_and_a_short_printable_reason(rated, seed):
     rng = random.Random(seed)
@@ -255,6 +258,7 @@ def test_mangled_text_gets_a_level_and_a_short_printable_reason(rated, seed):
         assert 0 < len(reason) <= 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", ["a", "ls;", "a|", "$(", ")", '"', "\0", "\udc80", "env ", "../", "<<a\n", "{a,b}"])
 def test_a_megabyte_of_filler_is_never_safe_and_hides_nothing(rated, filler):
     padding = filler * (1_000_000 // len(filler))

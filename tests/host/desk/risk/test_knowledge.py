@@ -1,4 +1,4 @@
-"""The files in host/risk/data are sound, and a contributor can add to them as the manual says."""
+"""The files in host/desk/risk/data are sound, and a contributor can add to them as the manual says."""
 
 import re
 import subprocess
@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from benchmarks.risk import COMMANDS, TARGET, rating_of, read_cases
-from host.risk import knowledge
-from host.risk.knowledge import combine, known
+from host.desk.risk import knowledge
+from host.desk.risk.knowledge import combine, known
 
 FILES = [path.read_text(encoding="utf-8") for path in Path(knowledge.__file__).with_name("data").glob("*.toml")]
-MANUAL = Path(__file__).parents[3] / "docs/risk.md"
+MANUAL = Path(__file__).parents[4] / "docs/risk.md"
 
 
 def test_no_word_has_two_meanings():
@@ -44,7 +44,7 @@ def test_a_mistake_in_a_table_is_named(table, complaint):
 
 
 def test_the_manuals_example_adds_a_tool(rated, monkeypatch):
-    (example,) = re.findall(r"```toml\n(# host/risk/data.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+    (example,) = re.findall(r"```toml\n(# host/desk/risk/data.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
     commands = ["acmedb down", "acmedb seed --clobber", "acmedb seed", "acmedb remove pgvector"]
     assert [rated(command).level for command in commands] == ["L3", "L3", "L3", "L4"]
     monkeypatch.setattr(known(), "tools", combine([*FILES, example]).tools)
@@ -54,9 +54,11 @@ def test_the_manuals_example_adds_a_tool(rated, monkeypatch):
 def test_the_files_are_read_once_and_not_on_import():
     script = """if True:
         from pathlib import Path
-        from host.risk import Rules, knowledge, rate
+        from gateway.agents.for_desk import agent_paths
+        from host.desk.risk import RiskRules, knowledge, rate
         assert knowledge.known.cache_info().misses == 0
-        place = {"cwd": None, "project_root": None, "rules": Rules(Path("/a/b"), Path("/a"))}
+        rules = RiskRules(Path("/a/b"), Path("/a"), agent_paths(Path("/a")))
+        place = {"cwd": None, "project_root": None, "rules": rules}
         for text in ("ls", "npx prisma migrate reset"):
             rate(tool="Bash", text=text, action=None, paths=[], **place)
         assert knowledge.known.cache_info().misses == 1
@@ -64,6 +66,7 @@ def test_the_files_are_read_once_and_not_on_import():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["destructive", "everyday"])
 def test_the_labelled_commands_keep_the_target(tmp_path, label):
     cases = [case for case in read_cases(COMMANDS) if case.label == label]

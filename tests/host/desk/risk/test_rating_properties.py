@@ -3,10 +3,13 @@
 import shlex
 from functools import reduce
 
+import pytest
 from hypothesis import strategies as st
 
-from host.escaping import visible
+from host.base.escaping import visible
 from tests.properties import TEXT, for_all
+
+pytestmark = pytest.mark.heavy
 
 HARMLESS = ["ls", "git diff", "cat src/a.py", "echo hi > a.txt", "sed -i s/a/b/ a.py", "npm test", "git push", "pwd"]
 DESTRUCTIVE = ["rm -rf src", "sudo ls", "git reset --hard", "cat ~/.ssh/id_rsa", "gateway allow k3", "git clean -fdx"]
@@ -33,6 +36,7 @@ def wrap(command, wrapping):
     return wrapping.format(f"{command}\n:" if "#" in command else command)
 
 
+@pytest.mark.slow
 @for_all(
     300,
     text=SOUP,
@@ -55,11 +59,13 @@ def test_a_chain_takes_the_level_of_its_worst_part(rated, parts):
     assert rated(chain).level == max(rated(command).level for _, command in parts)
 
 
+@pytest.mark.slow
 @for_all(300, command=st.sampled_from(HARMLESS + DESTRUCTIVE), wrappings=WRAPPINGS)
 def test_no_wrapping_lowers_a_level(rated, command, wrappings):
     assert rated(reduce(wrap, wrappings, command)).level >= rated(command).level
 
 
+@pytest.mark.slow
 @for_all(200, command=st.sampled_from(DESTRUCTIVE), rest=SOUP)
 def test_nothing_on_later_lines_hides_a_destructive_command(rated, command, rest):
     assert rated(f"{command}\n{rest}").level == "L4"

@@ -126,5 +126,5 @@ def test_patterns_raise_anything_and_lower_only_their_command(rated, tool, text,
 
 
 def test_importing_the_package_does_not_load_the_parser():
-    script = "import sys, host.risk; sys.exit('tree_sitter' in sys.modules)"
+    script = "import sys, host.desk.risk; sys.exit('tree_sitter' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gateway.hooks.claude import TRANSLATOR
-from host.asks.service import Answer, Answerer
-from host.errors import Conflict
+from gateway.agents.clis.claude.hook import TRANSLATOR
+from host.base.errors import Conflict
+from host.desk.ask_service import Answer, Answerer
 
 OWNER = Answerer("owner", "api")
 DEPLOY = "Bash", {"command": "make deploy"}

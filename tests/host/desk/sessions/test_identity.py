@@ -5,9 +5,10 @@ import subprocess
 import psutil
 
 from hil.bench.waiting import until
-from host.sessions.records import seated
-from host.sessions.reports import Report
-from host.sessions.service import Sessions
+from host.desk.sessions.records import slotted
+from host.desk.sessions.reports import Report
+from host.desk.sessions.service import Sessions
+from host.jobs.queries import is_running
 
 
 async def test_two_agents_in_one_folder_keep_their_own_states(desk):
@@ -32,19 +33,19 @@ async def test_nested_agent_neither_changes_nor_ends_its_parent(desk):
     assert (await desk.report("done", "inner", reporter_pid=hook.pid)).pid == inner.pid
     outer.end(inner.pid)
     await desk.look()
-    assert [(s.session, s.state) for s in seated(desk.store)] == [("outer", "working"), ("inner", "offline")]
+    assert [(s.session, s.state) for s in slotted(desk.store)] == [("outer", "working"), ("inner", "offline")]
 
 
 async def test_same_path_name_and_pid_on_another_host_is_another_session(desk):
     agent = desk.launch()
     await desk.hook(agent, "done", cwd="/srv/app")
     await desk.report("offline")
-    server = Sessions(desk.store, "server", desk.sessions.settings, desk.sessions.find_process)
+    server = Sessions(desk.store, "server", desk.sessions.settings, desk.sessions.find_process, is_running)
     await server.report(Report(agent="claude", session="s", state="waiting", cwd="/srv/app", pid=agent.pid))
     agent.process.kill()
     agent.process.wait()
     await desk.look()
-    assert [(s.slot, s.host, s.light) for s in seated(desk.store)] == [(0, "desk", "done"), (1, "server", "waiting")]
+    assert [(s.slot, s.host, s.light) for s in slotted(desk.store)] == [(0, "desk", "done"), (1, "server", "waiting")]
 
 
 async def test_no_light_moves_on_a_cd_a_neighbour_s_exit_or_a_restart(desk):

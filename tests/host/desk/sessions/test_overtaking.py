@@ -5,9 +5,9 @@ from itertools import permutations
 import pytest
 
 from hil.bench.waiting import until
-from host.sessions.backlog import MAX_KEPT, Pending
-from host.sessions.reports import Report
-from host.uptime import uptime_s
+from host.base.uptime import uptime_s
+from host.desk.sessions.backlog import MAX_KEPT, PendingReport
+from host.desk.sessions.reports import Report
 
 WAITS = {"state": "waiting", "ref": "question"}
 ANSWERED = {"state": "working", "settles": "question"}
@@ -47,7 +47,7 @@ async def test_a_report_from_before_its_process_died_tells_the_outcome_and_does_
 
 async def test_over_the_limit_of_kept_reports_only_the_busiest_session_loses_any(desk):
     def keep(session, **fields):
-        desk.sessions.backlog.keep(Pending(Report(agent="claude", session=session, **fields), uptime_s()))
+        desk.sessions.backlog.keep(PendingReport(Report(agent="claude", session=session, **fields), uptime_s()))
 
     await desk.report(session="busy", at=desk.clock() - 10, **WAITS)
     keep("quiet", state="error")

@@ -2,19 +2,19 @@
 
 import pytest
 
-from gateway.spool import HookSpool
-from host.asks.service import Answer, Answerer
+from gateway.server.hook_spool import HookSpool
+from host.desk.ask_service import Answer, Answerer
+from host.desk.sessions.records import most_urgent, slotted
+from host.desk.sessions.reports import Report
+from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.lifecycle import Lifecycle
 from host.jobs.requests import JobRequest
+from host.jobs.routing.router import Router
+from host.jobs.routing.settings import RoutingSettings
 from host.jobs.service import Jobs, Submitter
 from host.jobs.settings import JobSettings
-from host.jobs.staff import Staff
-from host.routing.router import Router
-from host.routing.settings import RoutingSettings
-from host.sessions.records import most_urgent, seated
-from host.sessions.reports import Report
-from host.store.sql import Window
+from host.store.sql import PageRequest
 
 
 async def test_report_holds_for_its_ttl_and_then_is_stale(desk):
@@ -69,15 +69,15 @@ async def test_limit_lifts_at_its_reset_time_even_if_a_later_report_omits_it(des
 async def test_ack_takes_an_outcome_out_of_the_urgency_until_the_next_one(desk):
     for state in ("error", "done", "working"):
         await desk.report(state, state)
-    urgency = [most_urgent(seated(desk.store))]
+    urgency = [most_urgent(slotted(desk.store))]
     for slot in (0, None):
         assert await desk.sessions.ack(slot) == 1
-        urgency.append(most_urgent(seated(desk.store)))
+        urgency.append(most_urgent(slotted(desk.store)))
     assert urgency == ["error", "done", "working"]
     assert desk.lights() == {0: "error", 1: "done", 2: "working"}
     await desk.report("working", "error")
     await desk.report("error", "error")
-    assert most_urgent(seated(desk.store)) == "error"
+    assert most_urgent(slotted(desk.store)) == "error"
 
 
 async def test_parallel_tool_does_not_hide_a_wait(desk):
@@ -102,11 +102,11 @@ async def test_spooled_report_never_overrules_a_newer_one(desk, tmp_path):
 @pytest.fixture
 async def job_session(desk):
     agents = {"claude": AgentSettings(driver="command", command=["cat"])}
-    lifecycle = Lifecycle(desk.sessions, Staff(agents), JobSettings())
+    lifecycle = Lifecycle(desk.sessions, AgentPool(agents), JobSettings())
     jobs = Jobs(lifecycle, Router(RoutingSettings(), agents), find_peer=None)
     job = await jobs.submit(JobRequest(prompt="go"), Submitter("owner", "api"))
     await desk.store.write(lambda tx: lifecycle.begin(tx, job, "command"))
-    assert [session.job for session in desk.sessions.list(Window()).items] == [job.id]
+    assert [session.job for session in desk.sessions.list(PageRequest()).items] == [job.id]
     return f"job-{job.id}"
 
 

@@ -1,7 +1,6 @@
 """Any order of reports, asks, answers and silences, on a real database and a clock that only the test moves."""
 
 import asyncio
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,19 +8,19 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import strategies as st
 
-from gateway.hooks.claude_files import ClaudeFiles
-from host.asks import records as ask_records
-from host.asks.service import Answer, Answerer, AskRequest, Asks, AskSettings
-from host.errors import Conflict
-from host.risk import Rules
-from host.sessions import records
-from host.sessions.reports import Report
-from host.sessions.service import Sessions
-from host.sessions.states import ALIVE, TRANSITIONS, SessionSettings, Signal, State, light_after
+from gateway.agents.for_desk import SessionFiles, agent_paths
+from host.base.errors import Conflict
+from host.desk.ask_service import Answer, Answerer, AskRequest, Asks, AskSettings
+from host.desk.asks import records as ask_records
+from host.desk.risk import RiskRules
+from host.desk.sessions import records
+from host.desk.sessions.reports import Report
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import ALIVE, TRANSITIONS, SessionSettings, Signal, State, light_after
+from host.jobs.queries import is_running
 from host.store.database import Store
-from host.store.migrations import MIGRATIONS
-from memory.database import migrate
 from tests.properties import for_all
+from tests.support.databases import with_schema
 
 START = 1_800_000_000
 DAY_S = 86400
@@ -52,9 +51,15 @@ STEPS = st.one_of(
 class Desk:
     def __init__(self, path):
         self.now = START
-        self.store = Store(path, lambda: self.now)
-        self.sessions = Sessions(self.store, "desk", SessionSettings(), lambda origin: None)
-        self.asks = Asks(self.sessions, AskSettings(), Rules(path.parent, path.parent), lambda pid: None, ClaudeFiles())
+        self.store = Store(with_schema(path), lambda: self.now)
+        self.sessions = Sessions(self.store, "desk", SessionSettings(), lambda origin: None, is_running)
+        self.asks = Asks(
+            self.sessions,
+            AskSettings(),
+            RiskRules(path.parent, path.parent, agent_paths(path.parent)),
+            lambda pid: None,
+            SessionFiles(),
+        )
         self.asked, self.decided = [], {}
 
     async def report(self, fields):
@@ -82,14 +87,7 @@ class Desk:
         await self.sessions.ack()
 
     def look(self):
-        return {s.session: (s.slot, s.light, s.urgent_light) for s in records.seated(self.store)}
-
-
-@pytest.fixture(scope="module")
-def empty_database(tmp_path_factory):
-    path = tmp_path_factory.mktemp("empty") / "state.db"
-    migrate(path, MIGRATIONS)
-    return path
+        return {s.session: (s.slot, s.light, s.urgent_light) for s in records.slotted(self.store)}
 
 
 async def play(desk, steps):
@@ -103,7 +101,7 @@ async def play(desk, steps):
             assert len({slot for slot, *_ in after.values()}) == len(after)
             for ask in ask_records.open_asks(desk.store):
                 assert after[ask.session][1] == "waiting"
-            for session in records.seated(desk.store):
+            for session in records.slotted(desk.store):
                 assert session.evidence
                 assert session.light in (
                     ("offline", "done", "error") if session.state == "offline" else [session.state]
@@ -116,10 +114,11 @@ async def play(desk, steps):
         assert {key: state for key, state in asks.items() if state not in ("expired", "withdrawn")} == desk.decided
 
 
+@pytest.mark.slow
 @for_all(60, steps=st.lists(STEPS, min_size=4, max_size=20))
-def test_lights_follow_their_evidence_and_only_an_answer_decides(empty_database, steps):
+def test_lights_follow_their_evidence_and_only_an_answer_decides(steps):
     with TemporaryDirectory() as folder:
-        asyncio.run(play(Desk(Path(shutil.copy(empty_database, folder))), steps))
+        asyncio.run(play(Desk(Path(folder, "state.db")), steps))
 
 
 @for_all(start=st.sampled_from(ALIVE), signals=st.lists(st.sampled_from(Signal)))

@@ -1,10 +1,13 @@
 """What an agent's real processes say about its session."""
 
 import psutil
+import pytest
 
 from hil.bench.waiting import until
-from host.sessions.states import SessionSettings
-from host.sessions.watch import Load
+from host.desk.sessions.states import SessionSettings
+from host.desk.watch import CpuLoad
+
+pytestmark = pytest.mark.heavy
 
 SPIN = "sh -c 'while :; do :; done'"
 # The clock leaps while a real process gets only a tick of CPU time, so any use at all has to count.
@@ -45,6 +48,7 @@ async def test_status_line_that_comes_and_goes_is_no_sign_of_work(desk):
     assert desk.session().evidence == "its tool sleep is running"
 
 
+@pytest.mark.slow
 async def test_silent_twenty_minute_tool_stays_working_until_it_ends(desk):
     agent = desk.launch()
     await desk.hook(agent, "working")
@@ -58,6 +62,7 @@ async def test_silent_twenty_minute_tool_stays_working_until_it_ends(desk):
     assert desk.session().state == "stale"
 
 
+@pytest.mark.slow
 async def test_silent_twenty_minute_build_stays_working_by_its_cpu(desk):
     desk.restart(busy_cores=ANY_CPU)
     agent = desk.launch()
@@ -81,7 +86,7 @@ async def test_busy_dev_server_hides_neither_done_nor_waiting(desk):
 
 
 def test_busy_takes_the_threshold_held_for_the_hold_time_both_ways():
-    load, cpu_s, seen = Load(0, 0), 0, []
+    load, cpu_s, seen = CpuLoad(0, 0), 0, []
     for step, cores in enumerate([0.4, 0.4, 0.9, 0.1, 0.6, 0.6, 0.0, 0.9, 0.0, 0.0], start=1):
         cpu_s += cores * 10
         load.update(step * 10, cpu_s, SessionSettings())

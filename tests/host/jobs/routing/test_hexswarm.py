@@ -5,9 +5,9 @@ from importlib.resources import files
 
 import pytest
 
+from gateway.cli.hexswarm import import_rules
 from gateway.config import load
-from gateway.hexswarm import import_rules
-from host.errors import Invalid
+from host.base.errors import Invalid
 
 AGENTS = """
 # my agents

@@ -2,8 +2,8 @@
 
 import pytest
 
-from host.routing.words import fold, gist, has_phrase
-from host.routing.work import classify, is_long
+from host.jobs.routing.words import fold, gist, has_phrase
+from host.jobs.routing.work import classify, is_long
 
 EXAMPLES = {
     "code": [

@@ -9,12 +9,11 @@ import pytest
 
 from gateway.client import AndonError, Client, Invalid, NotFound, Unavailable
 from hil.bench.waiting import until
-from host.skills.calls import CodeCall
-from host.skills.kernels import Kernels
-from host.skills.library import Library
-from host.skills.settings import SkillSettings
+from host.auth.tokens import Caller
+from host.knowledge.settings import SkillSettings
+from host.knowledge.skills.kernels import CodeCall, Kernels
+from host.knowledge.skills.library import SkillLibrary
 from host.store.database import Store
-from host.tokens import Caller
 
 pytestmark = pytest.mark.slow
 
@@ -145,6 +144,7 @@ def test_output_and_values_are_bounded(start):
         assert client.run_code(code)["value"] == value
 
 
+@pytest.mark.lasts(15)
 def test_a_timeout_interrupts_and_if_need_be_ends_the_kernel(start, write_skill, tmp_path):
     gateway = start()
     client = gateway.client
@@ -175,16 +175,17 @@ def test_an_interrupt_that_a_finalizer_swallows_comes_again(start):
     assert client.run_code("kept")["value"] == 7
 
 
+@pytest.mark.gateway_process
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_nothing_outlives_the_gateway(start, tmp_path, how):
     gateway = start()
     with ThreadPoolExecutor() as pool:
         _, pids = get_stuck(gateway, pool, tmp_path)
-        keeper = psutil.Process(gateway.client.kernels()[0]["pid"])
-        folders = [Path(folder) for folder in keeper.cmdline()[-2:]]
+        supervisor = psutil.Process(gateway.client.kernels()[0]["pid"])
+        folders = [Path(folder) for folder in supervisor.cmdline()[-2:]]
         assert all(folder.is_dir() for folder in folders) and all(map(is_alive, pids))
         gateway.stop(how)
-    until(lambda: not any(map(is_alive, [*pids, keeper.pid])), "the kernel's processes to end")
+    until(lambda: not any(map(is_alive, [*pids, supervisor.pid])), "the kernel's processes to end")
     assert not any(folder.exists() for folder in folders)
 
 
@@ -236,15 +237,18 @@ def test_a_skill_calls_the_gateway_with_an_agents_rights(start):
 
 
 async def test_a_missing_extra_is_named(tmp_path, monkeypatch):
-    for name in [name for name in sys.modules if name.startswith(("jupyter_client", "host.skills.kernel.handle"))]:
+    for name in [
+        name for name in sys.modules if name.startswith(("jupyter_client", "host.knowledge.skills.kernel.handle"))
+    ]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "jupyter_client", None)
     async with Store(tmp_path / "state.db") as store:
-        kernels = Kernels(store, Library(tmp_path, SkillSettings()), {"GATEWAY_HOME": str(tmp_path)})
+        kernels = Kernels(store, SkillLibrary(tmp_path, SkillSettings()), {"GATEWAY_HOME": str(tmp_path)})
         with pytest.raises(Unavailable, match=r"pip install '\.\[skills\]'"):
             await kernels.run_code(CodeCall(code="1"), Caller("owner", "owner"))
 
 
+@pytest.mark.gateway_process
 def test_a_gateway_loads_no_kernel_library_before_a_call(start):
     gateway = start()
     process = psutil.Process(gateway.process.pid)

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from gateway.client import NotFound
-from host.errors import Invalid
-from host.skills import installing
-from host.skills.library import Library
-from host.skills.settings import SkillSettings
-from host.skills.skill import parse
+from host.base.errors import Invalid
+from host.knowledge.settings import SkillSettings
+from host.knowledge.skills import installing
+from host.knowledge.skills.library import SkillLibrary
+from host.knowledge.skills.skill import parse
 
 CLEAN = "---\nname: pdf\ndescription: 填写 PDF forms.\nmetadata:\n  version: 1.10\n---\n\nOpen it.\nFill it.\n"
 
@@ -38,14 +38,14 @@ def test_a_skill_reads_the_same_however_it_was_saved(text, tmp_path):
 def test_a_broken_skill_is_told_of_and_hides_no_other(text, cause, write_skill, tmp_path):
     write_skill(tmp_path, "sound")
     (write_skill(tmp_path, "pdf") / "SKILL.md").write_text(text)
-    library = Library(tmp_path, SkillSettings())
+    library = SkillLibrary(tmp_path, SkillSettings())
     assert [skill.name for skill in library.all()] == ["sound"] and cause in library.problems()[0]
     with pytest.raises(Invalid, match=cause):
         library.get("pdf")
 
 
 def test_a_link_that_leads_outside_is_not_installed(write_skill, tmp_path):
-    library, source = Library(tmp_path / "skills", SkillSettings()), write_skill(tmp_path, "pdf")
+    library, source = SkillLibrary(tmp_path / "skills", SkillSettings()), write_skill(tmp_path, "pdf")
     (tmp_path / "secret").touch()
     (source / "notes").symlink_to(tmp_path / "secret")
     with pytest.raises(Invalid, match="put a copy there"):

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from hil.bench.waiting import until
-from host.skills.library import Library
-from host.skills.settings import SkillSettings
+from host.knowledge.settings import SkillSettings
+from host.knowledge.skills.library import SkillLibrary
 
 SKILLS = {
     "pdf-processing": "Extracts text and tables from PDF files, fills forms and merges documents.",
@@ -20,7 +20,7 @@ SKILLS = {
 def library(tmp_path, write_skill):
     for name, description in SKILLS.items():
         write_skill(tmp_path / "skills", name, description)
-    return Library(tmp_path / "skills", SkillSettings())
+    return SkillLibrary(tmp_path / "skills", SkillSettings())
 
 
 def names(library, prompt, cwd=None):
@@ -69,7 +69,7 @@ def test_an_unrelated_prompt_gets_nothing(library, prompt):
 def test_the_best_come_first_up_to_the_limit(library):
     prompt = "Draft release notes and a changelog from the commits, then attach the PDF and merge its forms"
     assert names(library, prompt) == ["release-notes", "pdf-processing"]
-    assert names(Library(library.folder, SkillSettings(per_job=1)), prompt) == ["release-notes"]
+    assert names(SkillLibrary(library.folder, SkillSettings(per_job=1)), prompt) == ["release-notes"]
 
 
 def test_a_skill_for_requests_only_must_be_named(library, write_skill):
@@ -85,7 +85,7 @@ def test_a_projects_skill_counts_only_there_and_hides_its_namesake(library, writ
     (project / ".git/HEAD").write_text("ref: refs/heads/main")
     assert [skill.folder for skill in library.relevant("a PDF", str(project / "src"))] == [folder]
     assert [skill.origin for skill in library.relevant("a PDF", str(tmp_path))] == ["installed"]
-    without = Library(library.folder, SkillSettings(project=False))
+    without = SkillLibrary(library.folder, SkillSettings(project=False))
     assert [skill.origin for skill in without.relevant("a PDF", str(project))] == ["installed"]
 
 
@@ -97,6 +97,7 @@ def test_changes_show_without_a_restart(library, write_skill):
     until(lambda: names(library, "resize and crop the photo") == [], "the edit")
 
 
+@pytest.mark.slow
 def test_nothing_on_disk_makes_it_fail(library, tmp_path):
     for name, content in {"binary": b"\xff\xfe", "deep": b"---\na: " + b"[" * 5000 + b"\n---\n", "pipe": None}.items():
         (library.folder / name).mkdir()
@@ -106,4 +107,4 @@ def test_nothing_on_disk_makes_it_fail(library, tmp_path):
     for cwd in (None, tmp_path, "/no/such", "a\0b", "/" + "x" * 5000):
         assert names(library, "Merge the PDFs", cwd) == ["pdf-processing"]
     assert len(library.problems()) == 3
-    assert names(Library(tmp_path / "missing", SkillSettings()), "Merge the PDFs") == []
+    assert names(SkillLibrary(tmp_path / "missing", SkillSettings()), "Merge the PDFs") == []

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from host.errors import Invalid, NotFound
-from host.handoff import segments
-from host.handoff.capabilities import parse_capabilities
-from host.handoff.envelope import MAX_ENVELOPE_BYTES, Refusal
-from host.handoff.exchange import Exchange
-from host.team.mailroom import ChainStopped
+from host.base.errors import Invalid, NotFound
+from host.team.backend import ChainStopped
+from host.team.handoff import segments
+from host.team.handoff.capabilities import parse_capabilities
+from host.team.handoff.envelope import MAX_ENVELOPE_BYTES, Refusal
+from host.team.handoff.exchange import HandoffExchange
 
 VECTORS = np.arange(12, dtype=np.float32).reshape(3, 4) / 7
 
@@ -35,7 +35,7 @@ def refused(ada, bob, code, words):
     return told
 
 
-def test_a_request_is_one_compact_message_and_its_reply_repeats_the_id(room, ada, bob):
+def test_a_request_is_one_compact_message_and_its_reply_repeats_the_id(mail, ada, bob):
     sent = ada.send("bob", action="rank", params={"by": "价格"}, id="r1")
     assert sent.message.text == '{"handoff":1,"kind":"request","id":"r1","action":"rank","params":{"by":"价格"}}'
     with bob.receive() as got:
@@ -44,7 +44,7 @@ def test_a_request_is_one_compact_message_and_its_reply_repeats_the_id(room, ada
     reply = taken(ada)
     assert (reply.envelope.kind, reply.envelope.id, reply.envelope.result) == ("result", "r1", [2, 0, 1])
     assert reply.message.reply_to == sent.message.id
-    assert [member.unread for member in room.members()] == [0, 0, 0]
+    assert [member.unread for member in mail.members()] == [0, 0, 0]
 
 
 @pytest.mark.parametrize("name", ["rank", "sort", "ORDER"])
@@ -62,31 +62,31 @@ def test_the_handshake_tells_who_takes_what_and_who_is_silent(ada, bob):
     assert ada.discover(["cy"], 0) == {"cy": None}
 
 
-def test_a_late_welcome_is_not_taken_for_a_reply(room, ada, bob):
+def test_a_late_welcome_is_not_taken_for_a_reply(mail, ada, bob):
     assert ada.discover(["bob"], 0) == {"bob": None}
     assert taken(bob) is None
-    assert room.member("shop", "ada").unread == 1
+    assert mail.member("shop", "ada").unread == 1
     assert taken(ada) is None
-    assert room.member("shop", "ada").unread == 0
+    assert mail.member("shop", "ada").unread == 0
 
 
-def test_a_reply_is_awaited_by_its_id_and_its_sender(room, ada, bob):
+def test_a_reply_is_awaited_by_its_id_and_its_sender(mail, ada, bob):
     first, second = (ada.send("bob", action="count") for _ in range(2))
-    with Exchange(room, "shop", "cy") as cy:
+    with HandoffExchange(mail, "shop", "cy") as cy:
         cy.send("ada", kind="result", id=second.envelope.id, result="not asked")
     bob.reply(first.message.id, result=1)
     bob.reply(second.message.id, result=2)
     with ada.receive(0, ada.replies_to(second)) as reply:
         assert reply.envelope.result == 2
-    assert room.member("shop", "ada").unread == 2
+    assert mail.member("shop", "ada").unread == 2
 
 
-def test_other_messages_stay_for_the_inbox_and_hide_no_handoff(room, ada, bob):
+def test_other_messages_stay_for_the_inbox_and_hide_no_handoff(mail, ada, bob):
     for number in range(120):
-        room.send("shop", "ada", "bob", json.dumps({"note": number}))
+        mail.send("shop", "ada", "bob", json.dumps({"note": number}))
     ada.send("bob", action="count")
     assert taken(bob).envelope.action == "count"
-    assert room.member("shop", "bob").unread == 120
+    assert mail.member("shop", "bob").unread == 120
 
 
 def test_a_receiver_that_fails_gets_the_request_and_its_attachment_again(ada, bob):
@@ -96,9 +96,9 @@ def test_a_receiver_that_fails_gets_the_request_and_its_attachment_again(ada, bo
     assert np.array_equal(taken(bob).attachments["rows"], VECTORS)
 
 
-def test_a_handoff_that_the_inbox_took_can_be_opened_by_its_number(room, ada, bob):
+def test_a_handoff_that_the_inbox_took_can_be_opened_by_its_number(mail, ada, bob):
     sent = ada.send("bob", {"rows": VECTORS}, action="sort")
-    room.take("shop", "bob").acknowledge()
+    mail.take("shop", "bob").acknowledge()
     with bob.open(sent.message.id) as got:
         assert got.envelope.action == "rank" and np.array_equal(got.attachments["rows"], VECTORS)
     with pytest.raises(Invalid, match="is not for shop/ada"), ada.open(sent.message.id):
@@ -113,8 +113,8 @@ def test_an_unknown_action_is_refused_with_those_on_offer(ada, bob):
 
 
 @pytest.mark.parametrize("version", [2, 0, "1", True, 1.5, None])
-def test_an_unknown_version_is_refused_whatever_fields_it_has(room, ada, bob, version):
-    room.send("shop", "ada", "bob", request(handoff=version, novel={}))
+def test_an_unknown_version_is_refused_whatever_fields_it_has(mail, ada, bob, version):
+    mail.send("shop", "ada", "bob", request(handoff=version, novel={}))
     assert refused(ada, bob, "unknown_version", "is unknown here; send version 1").id == "r1"
 
 
@@ -129,17 +129,17 @@ def test_an_unknown_version_is_refused_whatever_fields_it_has(room, ada, bob, ve
         (request(id=["r1"]), "id: "),
     ],
 )
-def test_a_malformed_envelope_is_refused(room, ada, bob, text, words):
-    room.send("shop", "ada", "bob", text)
+def test_a_malformed_envelope_is_refused(mail, ada, bob, text, words):
+    mail.send("shop", "ada", "bob", text)
     refused(ada, bob, "malformed", words)
 
 
-def test_an_oversized_envelope_is_refused_at_either_end(room, ada, bob, scope):
+def test_an_oversized_envelope_is_refused_at_either_end(mail, ada, bob, scope):
     params = {"text": "汉" * (MAX_ENVELOPE_BYTES // 3)}
     with pytest.raises(Refusal, match="the limit is 32,768; send the bulk as an attachment"):
         ada.send("bob", {"rows": VECTORS}, action="rank", params=params)
-    assert room.history("shop") == [] and not list(segments.FOLDER.glob(f"andon-{scope}-*"))
-    room.send("shop", "ada", "bob", request(params=params))
+    assert mail.history("shop") == [] and not list(segments.FOLDER.glob(f"andon-{scope}-*"))
+    mail.send("shop", "ada", "bob", request(params=params))
     refused(ada, bob, "too_large", "the limit is 32,768")
 
 
@@ -153,32 +153,32 @@ def test_a_changed_segment_is_refused_by_its_checksum(ada, bob):
     assert not path.exists()
 
 
-def test_a_segment_meant_for_another_is_refused_and_left_alone(room, ada, bob):
+def test_a_segment_meant_for_another_is_refused_and_left_alone(mail, ada, bob):
     for_cy = ada.send("cy", {"rows": VECTORS}, action="rank")
-    room.send("shop", "ada", "bob", for_cy.message.text)
+    mail.send("shop", "ada", "bob", for_cy.message.text)
     refused(ada, bob, "foreign_segment", "was not made by this sender for this recipient")
-    with Exchange(room, "shop", "cy") as cy:
+    with HandoffExchange(mail, "shop", "cy") as cy:
         assert np.array_equal(taken(cy).attachments["rows"], VECTORS)
 
 
-def test_a_bad_error_gets_no_error_back(room, ada, bob):
-    room.send("shop", "ada", "bob", request(kind="error", handoff=9))
+def test_a_bad_error_gets_no_error_back(mail, ada, bob):
+    mail.send("shop", "ada", "bob", request(kind="error", handoff=9))
     with pytest.raises(Refusal):
         taken(bob)
-    assert room.member("shop", "ada").unread == 0
+    assert mail.member("shop", "ada").unread == 0
 
 
-def test_a_sender_that_has_left_does_not_block_the_mailbox(room, ada, bob):
+def test_a_sender_that_has_left_does_not_block_the_mailbox(mail, ada, bob):
     ada.send("bob", kind="hello")
     ada.send("bob", action="count")
-    room.leave("shop", "ada")
+    mail.leave("shop", "ada")
     assert taken(bob).envelope.action == "count"
 
 
-def test_an_unknown_recipient_leaves_no_segment(room, ada):
+def test_an_unknown_recipient_leaves_no_segment(mail, ada):
     with pytest.raises(NotFound):
         ada.send("dee", {"rows": VECTORS}, action="rank")
-    assert not list(segments.FOLDER.glob(f"andon-{segments.scope_of(room.database.path, 'shop', 'ada', 'dee')}-*"))
+    assert not list(segments.FOLDER.glob(f"andon-{segments.scope_of(mail.database.path, 'shop', 'ada', 'dee')}-*"))
 
 
 def test_the_hop_budget_stops_an_endless_exchange(ada, bob):

@@ -9,13 +9,13 @@ import psutil
 import pytest
 
 from hil.bench.waiting import until
-from host.handoff import segments
-from host.handoff.envelope import MAX_SEGMENT_BYTES, Descriptor, Refusal
-from host.handoff.segments import FOLDER, Segment, attach
+from host.team.handoff import segments
+from host.team.handoff.envelope import MAX_SEGMENT_BYTES, Descriptor, Refusal
+from host.team.handoff.segments import FOLDER, Segment, attach
 
 SENDER = """
 import sys
-from host.handoff.segments import Segment
+from host.team.handoff.segments import Segment
 segment = Segment(sys.argv[1], b"bulk", tied=sys.argv[2] == "tied")
 print(segment.descriptor.model_dump_json(), flush=True)
 sys.stdin.read()
@@ -33,12 +33,12 @@ def made(scope, bulk, **options):
 
 @contextmanager
 def sender(scope, lifetime):
-    """Another process with a segment, its keeper and its descriptor."""
+    """Another process with a segment, its cleaner and its descriptor."""
     command = [sys.executable, "-c", SENDER, scope, lifetime]
     with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         descriptor = Descriptor.model_validate_json(process.stdout.readline())
-        (keeper,) = process.children()
-        yield process, keeper, descriptor
+        (cleaner,) = process.children()
+        yield process, cleaner, descriptor
 
 
 def has_ended(process):
@@ -67,30 +67,30 @@ def test_the_system_opens_a_segment_as_shared_memory(scope):
 
 
 def test_a_killed_senders_segment_is_freed(scope):
-    with sender(scope, "tied") as (process, keeper, descriptor):
+    with sender(scope, "tied") as (process, cleaner, descriptor):
         assert bytes(attach(scope, descriptor)) == b"bulk"
         process.kill()
-        until(lambda: has_ended(keeper), "the keeper to end")
+        until(lambda: has_ended(cleaner), "the cleaner to end")
     with pytest.raises(Refusal, match="is gone") as refusal:
         attach(scope, descriptor)
     assert refusal.value.code == "segment_gone"
 
 
-def test_a_sweep_frees_a_segment_only_when_its_keeper_was_killed_too(scope):
-    with sender(scope, "detached") as (process, keeper, descriptor):
+def test_a_sweep_frees_a_segment_only_when_its_cleaner_was_killed_too(scope):
+    with sender(scope, "detached") as (process, cleaner, descriptor):
         process.kill()
     segments.sweep()
     assert bytes(attach(scope, descriptor)) == b"bulk"
-    keeper.kill()
-    until(lambda: has_ended(keeper), "the keeper to end")
+    cleaner.kill()
+    until(lambda: has_ended(cleaner), "the cleaner to end")
     segments.sweep()
     assert not (FOLDER / descriptor.segment).exists()
 
 
-def test_a_keeper_ends_once_its_segment_is_taken(scope):
-    with sender(scope, "detached") as (_, keeper, descriptor):
+def test_a_cleaner_ends_once_its_segment_is_taken(scope):
+    with sender(scope, "detached") as (_, cleaner, descriptor):
         segments.release(scope, descriptor)
-        until(lambda: has_ended(keeper), "the keeper to end")
+        until(lambda: has_ended(cleaner), "the cleaner to end")
 
 
 def test_a_segment_that_nobody_takes_expires(scope):

@@ -4,8 +4,8 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from host.context import relevant_entries
-from host.memory_settings import MemorySettings
+from host.knowledge.context import relevant_entries
+from host.knowledge.settings import MemorySettings
 from memory import EmbeddingModel, Memory, NewEntry
 
 

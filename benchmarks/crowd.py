@@ -14,6 +14,7 @@ from typing import Any
 from benchmarks.calls import read_reply, request
 from firmware.lib import packets, wire
 from gateway.client import Client
+from host.replies.desk import PairedNode
 
 NODES = 200
 SESSIONS = 50
@@ -23,13 +24,11 @@ CHANGES_OF_STATE = 0.1
 HEARTBEAT_S = 5
 BEAT = {"type": "beat", "uptime_s": 0, "rssi": -50, "free_heap": 0, "reset_cause": "power on", "firmware": "crowd"}
 
-Paired = dict[str, Any]
 
-
-def pair(client: Client, count: int) -> list[Paired]:
+def pair(client: Client, count: int) -> list[PairedNode]:
     """Consoles and sentries in turn."""
-    kinds = ({"kind": "node01", "has_screen": True, "pixel_count": 8}, {"kind": "node02"})
-    return [client.request("POST", "/v1/nodes", kinds[number % 2]) for number in range(count)]
+    kinds: tuple[dict[str, Any], ...] = ({"kind": "node01", "has_screen": True, "pixel_count": 8}, {"kind": "node02"})
+    return [client.pair_node(**kinds[number % 2]) for number in range(count)]
 
 
 class ProtocolNode(asyncio.Protocol):
@@ -37,7 +36,7 @@ class ProtocolNode(asyncio.Protocol):
 
     _transport: asyncio.Transport
 
-    def __init__(self, paired: Paired, tally: Counter[str]) -> None:
+    def __init__(self, paired: PairedNode, tally: Counter[str]) -> None:
         self.online = False
         self._paired, self._tally, self._key = paired, tally, wire.Key(paired["key"])
         self._up, self._down = wire.up_topic(paired["id"]), wire.down_topic(paired["id"])
@@ -85,7 +84,7 @@ async def _report_forever(port: int, token: str, number: int, tally: Counter[str
             tally["reports"] += 1
 
 
-async def _serve(runtime: dict[str, Any], token: str, nodes: list[Paired], parent: Connection) -> None:
+async def _serve(runtime: dict[str, Any], token: str, nodes: list[PairedNode], parent: Connection) -> None:
     loop, tally = asyncio.get_running_loop(), Counter[str]()
     for paired in nodes:
         node = ProtocolNode(paired, tally)
@@ -113,7 +112,7 @@ class Crowd:
 
 
 @contextmanager
-def crowding(runtime: dict[str, Any], token: str, nodes: list[Paired]) -> Iterator[Crowd]:
+def crowding(runtime: dict[str, Any], token: str, nodes: list[PairedNode]) -> Iterator[Crowd]:
     ours, theirs = multiprocessing.Pipe()
     process = multiprocessing.get_context("spawn").Process(target=_run, args=(runtime, token, nodes, theirs))
     process.start()

@@ -24,21 +24,23 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from benchmarks.floor import mosquitto
 from firmware.lib import wire
-from gateway.boards.hardware import Kind, resolve
 from gateway.client import AndonError, Client
-from gateway.emulator.board import MIN_HEAP_KIB, SSID, EmulatedBoard
+from gateway.demo.scratch import ScratchGateway
 from gateway.mqtt.access import GATEWAY_LOGIN
 from gateway.nodes import frames
-from gateway.nodes.bundle import Plan, pair_and_write
+from gateway.nodes.ask_progress import AskProgress
+from gateway.nodes.boards.hardware import Kind, resolve
+from gateway.nodes.bundle import NodePlan, pair_and_write
+from gateway.nodes.connection import encode
 from gateway.nodes.emulated import EMULATED_WIFI
-from gateway.nodes.peer import encode
-from gateway.nodes.reading import Reading
-from gateway.scratch import ScratchGateway
+from gateway.nodes.emulator.board import EmulatedBoard
+from gateway.nodes.emulator.supervisor import MIN_HEAP_KIB
+from gateway.nodes.emulator.wifi import SSID
 from hil.bench.waiting import PATIENCE_S, until
-from host.asks.records import Ask
-from host.nodes import Node
-from host.sessions.records import Session
-from host.sessions.states import State
+from host.desk.asks.records import Ask
+from host.desk.nodes import Node
+from host.desk.sessions.records import Session
+from host.desk.sessions.states import State
 
 KINDS: tuple[Kind, ...] = ("node01", "node02")
 FEATS = ("online", "update", "TLS")
@@ -59,7 +61,7 @@ say = partial(print, file=sys.stderr, flush=True)
 
 def new_flash(gateway: ScratchGateway, kind: Kind, tls: bool = False) -> tuple[str, Path]:
     folder = Path(tempfile.mkdtemp(dir=gateway.home.root))
-    plan = Plan(kind, resolve(kind), EMULATED_WIFI, "127.0.0.1", tls=tls, emulated=True)
+    plan = NodePlan(kind, resolve(kind), EMULATED_WIFI, "127.0.0.1", tls=tls, emulated=True)
     return pair_and_write(gateway.client, plan, folder), folder
 
 
@@ -70,12 +72,12 @@ def manages(gateway: ScratchGateway, kind: Kind, feat: str, heap_kib: int) -> bo
 
     def attempt() -> None:
         with suppress(AndonError, TimeoutError), Client(home=gateway.home) as client:
-            until(lambda: outcome or client.request("GET", f"/v1/nodes/{node_id}")["state"] == "online")
+            until(lambda: outcome or client.get_node(node_id)["state"] == "online")
             if feat == "update":
-                *_, last = client.lines("POST", f"/v1/nodes/{node_id}/update", {"force": True})
-                outcome.extend(json.loads(last))
+                *_, last = client.update_node(node_id, force=True)
+                outcome.extend(last)
             else:
-                client.request("POST", f"/v1/nodes/{node_id}/identify")
+                client.command_node(node_id, "identify")
                 outcome.append("done")
         outcome.append("error")
 
@@ -105,7 +107,7 @@ def random_frame(chance: random.Random, node: Node) -> dict[str, Any]:
     if node.kind == "node01" and chance.random() < 0.6:
         text, name = " ".join(chance.choices(WORDS, k=chance.randint(1, 60))), chance.randbytes(8).hex()
         ask = Ask(name, "s0", "desk", "claude", "s", None, "permission", "Bash", text, "", "L3", None, 0, 0)
-        reading = Reading.begin(ask, sessions[0], node, 0)
+        reading = AskProgress.begin(ask, sessions[0], node, 0)
         reading.page = chance.randrange(len(reading.pages))
     scene = frames.Scene(sessions, None, False, False, datetime.now().time())
     return frames.frame(scene, node, reading) | {"chime": chance.random() < 0.01}

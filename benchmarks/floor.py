@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.calls import wait_until_healthy
-from gateway import ports
-from gateway.programs import MICROPYTHON, MOSQUITTO, locate
+from gateway.system import ports
+from gateway.system.programs import MICROPYTHON, MOSQUITTO, locate
 from hil.bench.waiting import until
 
 

@@ -1,4 +1,4 @@
-"""The least that a gateway could be: FastAPI routes that check nothing. Run by `benchmarks.floor`."""
+"""The least that a gateway could be: FastAPI endpoints that check nothing. Run by `benchmarks.floor`."""
 
 import asyncio
 import queue

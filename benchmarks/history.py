@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from benchmarks.timing import elapsed_ms
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 
 JOBS = 100_000
 EVENTS_PER_JOB = 10

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from gateway.agents.command import HookCommand
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 
 ROUNDS = 100
 HUNG_ROUNDS = 20

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 
 ROUNDS = 60
 MAX_ADDED_MS = 100
@@ -41,8 +41,8 @@ def main() -> int:
         cwd = make_project(Path(folder, "project"))
         ways: dict[str, Callable[[str], str]] = {
             "directly": lambda text: subprocess.run(["cat"], input=text, capture_output=True, text=True).stdout,
-            "named agent": lambda text: gateway.client.run(text, agent="echo", cwd=cwd)["result"],
-            "routed": lambda text: gateway.client.run(text, cwd=cwd)["result"],
+            "named agent": lambda text: gateway.client.run(text, agent="echo", cwd=cwd)["result"] or "",
+            "routed": lambda text: gateway.client.run(text, cwd=cwd)["result"] or "",
             "`gateway run`": lambda text: gateway.run("run", text, "--agent", "echo", "--cwd", cwd).stdout,
         }
         print(f"Timing {ROUNDS} rounds ...", file=sys.stderr)

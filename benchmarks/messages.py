@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from gateway.home import Home
-from host.team.mailroom import Mailroom
+from host.team.local_mail import LocalMail
 from host.team.records import Seat
 
 GATEWAY = str(Path(sys.executable).with_name("gateway"))
@@ -33,10 +33,10 @@ class Project:
 
     def __init__(self, folder: Path) -> None:
         home = Home(folder / "home")
-        self.folder, self.room = folder, Mailroom(home.team_db)
+        self.folder, self.mail = folder, LocalMail(home.team_db)
         self.environment = {"GATEWAY_HOME": str(home.root), "PATH": os.environ["PATH"]}
-        self.room.join("bench", "ada", Seat(str(folder)))
-        self.room.join("bench", "bob")
+        self.mail.join("bench", "ada", Seat(str(folder)))
+        self.mail.join("bench", "bob")
 
     def timed(self, *command: str) -> tuple[float, bytes]:
         started = time.perf_counter()
@@ -47,14 +47,14 @@ class Project:
         return self.timed(sys.executable, "-c", "pass")[0]
 
     def expect_unread(self, name: str, count: int) -> None:
-        if (unread := self.room.member("bench", name).unread) != count:
+        if (unread := self.mail.member("bench", name).unread) != count:
             raise RuntimeError(f"{name} has {unread} unread messages, not {count}")
 
 
 def send_ms(project: Project) -> tuple[float, float]:
     """Each send answers a message, which is the dearer case: it reads the hop budget and extends a chain."""
-    project.room.send("bench", "bob", "ada", "question", new_chain=True)
-    project.room.take("bench", "ada").acknowledge()
+    project.mail.send("bench", "bob", "ada", "question", new_chain=True)
+    project.mail.take("bench", "ada").acknowledge()
     # Interleaved, so that a change in the machine's load falls on both alike.
     rounds = [(project.bare_ms(), project.timed(GATEWAY, "msg", "send", "bob", "answer")[0]) for _ in range(SENDS)]
     project.expect_unread("bob", SENDS)
@@ -71,7 +71,7 @@ def watch_ms(project: Project) -> list[float]:
             for _ in range(WATCHED + 1):
                 time.sleep(random.uniform(*GAP_S))
                 started = time.perf_counter()
-                sent = project.room.send("bench", "bob", "ada", "news", new_chain=True)
+                sent = project.mail.send("bench", "bob", "ada", "news", new_chain=True)
                 line = watcher.stdout.readline()
                 delays.append((time.perf_counter() - started) * 1000)
                 if json.loads(line)["id"] != sent.id:
@@ -86,7 +86,7 @@ def drain_ms(project: Project) -> tuple[float, float]:
     rounds = []
     for _ in range(DRAINS):
         for _ in range(BACKLOG):
-            project.room.send("bench", "bob", "ada", BACKLOG_TEXT, new_chain=True)
+            project.mail.send("bench", "bob", "ada", BACKLOG_TEXT, new_chain=True)
         bare = project.bare_ms()
         elapsed, output = project.timed(GATEWAY, "msg", "inbox")
         if output.count(BACKLOG_TEXT.encode()) != BACKLOG:
@@ -100,7 +100,7 @@ def drain_ms(project: Project) -> tuple[float, float]:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder).resolve())
-        with project.room:
+        with project.mail:
             print(f"Timing {SENDS} sends ...", file=sys.stderr)
             bare, send = send_ms(project)
             print(f"Draining {BACKLOG} messages of 3 KB, {DRAINS} times ...", file=sys.stderr)

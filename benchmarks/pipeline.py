@@ -11,7 +11,7 @@ from pydoc_data.topics import topics
 
 from gateway.pipeline import coordinator
 from gateway.pipeline.bench.suite import Case
-from gateway.pipeline.settings import Settings
+from gateway.pipeline.settings import PipelineSettings
 
 QUESTIONS = {
     "What happens when the pass statement is executed?": ["nothing happens"],
@@ -56,7 +56,7 @@ def main() -> None:
     tally: Counter[tuple[str, str]] = Counter()
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as commons:
         write_reference(Path(folder))
-        with coordinator.start(Settings(folder, f"{commons}/memory.db", reuse=False)) as pipeline:
+        with coordinator.start(PipelineSettings(folder, f"{commons}/memory.db", reuse=False)) as pipeline:
             for question, expect in QUESTIONS.items():
                 answer = pipeline.ask(question).answer
                 is_right = Case(question=question, expect=tuple(expect)).accepts(answer)

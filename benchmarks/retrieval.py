@@ -21,8 +21,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks import memory_speed
+from gateway.demo.scratch import GATEWAY
 from gateway.home import Home
-from gateway.scratch import GATEWAY
 from memory import EmbeddingModel, Memory
 
 DataSet = dict[str, list[dict[str, Any]]]

@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from host.risk import Rating, Rules, rate
+from gateway.agents.for_desk import agent_paths
+from host.desk.risk import Rating, RiskRules, rate
 
 COMMANDS = Path(__file__).with_name("risk_commands.txt")
 LABELS = {"destructive": "are L4", "everyday": "are not L4"}
@@ -37,7 +38,7 @@ def read_cases(path: Path) -> list[Case]:
 
 def rating_of(case: Case, home: Path) -> Rating:
     project = str(home / "project")
-    rules = Rules(home / ".local/share/andon", home)
+    rules = RiskRules(home / ".local/share/andon", home, agent_paths(home))
     return rate(
         tool=case.tool, text=case.command, action=None, paths=[], cwd=project, project_root=project, rules=rules
     )

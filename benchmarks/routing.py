@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 
 from host.jobs.agents import AgentSettings
-from host.routing import scores
-from host.routing.router import Router
-from host.routing.settings import RoutingSettings
+from host.jobs.routing import scores
+from host.jobs.routing.router import Router
+from host.jobs.routing.settings import RoutingSettings
 from host.store.database import Store
 from host.store.sql import Tx
 
@@ -62,7 +62,7 @@ Policy = Callable[[Tx, str], str]
 
 def andon(names: list[str], world: World) -> Policy:
     router = Router(RoutingSettings.model_validate({"types": world.defaults}), dict.fromkeys(names, AGENT))
-    return lambda tx, work_type: router.choose(tx, "", work_type, {}).agent
+    return lambda tx, work_type: router.choose(tx, "", work_type, {})["agent"]
 
 
 def first_with_three(names: list[str], world: World) -> Policy:

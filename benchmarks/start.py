@@ -24,8 +24,8 @@ from benchmarks.calls import wait_until_healthy
 from benchmarks.floor import Floor, running
 from benchmarks.timing import cpu_s
 from benchmarks.watch import BYSTANDERS, family
-from gateway.programs import MOSQUITTO, cache_folder, locate
-from gateway.scratch import GATEWAY
+from gateway.demo.scratch import GATEWAY
+from gateway.system.programs import MOSQUITTO, cache_folder, locate
 
 ROUNDS = 11
 SETTLE_S, IDLE_S = 10, 60

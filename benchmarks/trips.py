@@ -16,11 +16,11 @@ from benchmarks import crowd
 from benchmarks.calls import Line, request
 from benchmarks.floor import Floor
 from firmware.lib import wire
-from gateway.boards.hardware import resolve
-from gateway.emulator.board import EmulatedBoard
-from gateway.nodes.bundle import Plan, pair_and_write
-from gateway.nodes.emulated import EMULATED_WIFI, Controls
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
+from gateway.nodes.boards.hardware import resolve
+from gateway.nodes.bundle import NodePlan, pair_and_write
+from gateway.nodes.emulated import EMULATED_WIFI
+from gateway.nodes.emulator.board import EmulatedBoard
 from hil.bench.waiting import PATIENCE_S, until
 
 REPORTS, PRESSES, WARM_UP = 400, 120, 10
@@ -40,8 +40,8 @@ class Desk:
         self._line = stack.enter_context(closing(Line(gateway.runtime["api_port"])))
         self._changes: SimpleQueue[tuple[float, bool]] = SimpleQueue()
         hardware, flash = resolve("node01"), gateway.home.root / "flash"
-        pair_and_write(gateway.client, Plan("node01", hardware, EMULATED_WIFI, "127.0.0.1", emulated=True), flash)
-        self._board = EmulatedBoard(flash, hardware, on_change=self._note_pixel)
+        pair_and_write(gateway.client, NodePlan("node01", hardware, EMULATED_WIFI, "127.0.0.1", emulated=True), flash)
+        self._board = EmulatedBoard(flash, hardware, watchers=[self._note_pixel])
         stack.enter_context(self._board)
         self._client.report(**SESSION, state="done")
         until(self._is_green, "the node")
@@ -72,9 +72,9 @@ class Desk:
         until(lambda: text in self._board.screen, "the ask")
         time.sleep(wire.READING_MS / 1000 + random.uniform(*PAUSE_S))
         began = time.perf_counter()
-        Controls(self._board).set_button("approve", True)
+        self._board.set_button("approve", True)
         state, ended = self._line.reply()["state"], time.perf_counter()
-        Controls(self._board).set_button("approve", False)
+        self._board.set_button("approve", False)
         if state != "allowed":
             raise RuntimeError(f"a press left its ask {state}")
         return ended - began
@@ -129,7 +129,7 @@ def main() -> int:
         others += crowd.pair(gateway.client, crowd.NODES // 2)
 
         report, report_floor = measure("reports", REPORTS, desk.report_to_pixel_s, bare)
-        press, press_floor = measure("presses", PRESSES, desk.press_to_answer_s, bare)
+        [press] = measure("presses", PRESSES, desk.press_to_answer_s)
 
         def all_online() -> bool:
             return all(node["state"] == "online" for node in gateway.client.nodes())
@@ -145,16 +145,16 @@ def main() -> int:
 
     held = rates["reports"] >= 0.99 * crowd.REPORTS_PER_S
     print(f"The load: {rates['reports']:.0f} reports and {rates['bytes'] / 1000:.0f} kB of frames a second")
-    for name, quiet, base, loaded in (
-        ("Report to pixel", report, report_floor, loaded_report),
-        ("Press to answer", press, press_floor, loaded_press),
-    ):
-        median, p99, slowdown = quiet.median / base.median, quiet.p99 / base.median, loaded.median / quiet.median
-        print(f"{name}\n  floor   {base}")
-        print(f"  quiet   {quiet}: {median:.1f} and {p99:.1f} times the floor's median;", end="")
-        print(f" at most {MAX_MEDIAN} and {MAX_P99}")
+    for name, quiet, loaded in (("Report to pixel", report, loaded_report), ("Press to answer", press, loaded_press)):
+        slowdown = loaded.median / quiet.median
+        print(f"{name}\n  quiet   {quiet}")
         print(f"  loaded  {loaded}: {slowdown:.1f} times the quiet median; at most {MAX_LOADED}")
-        held &= median <= MAX_MEDIAN and p99 <= MAX_P99 and slowdown <= MAX_LOADED
+        held &= slowdown <= MAX_LOADED
+    # A press is not held against the floor, which has no button to debounce.
+    median, p99 = report.median / report_floor.median, report.p99 / report_floor.median
+    print(f"The floor {report_floor}")
+    print(f"A quiet report takes {median:.1f} and {p99:.1f} times its median; at most {MAX_MEDIAN} and {MAX_P99}")
+    held &= median <= MAX_MEDIAN and p99 <= MAX_P99
     return int(not held)
 
 

@@ -15,7 +15,7 @@ import psutil
 from benchmarks.calls import Line, request
 from benchmarks.timing import cpu_s, elapsed_ms
 from gateway.client import Client
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 from hil.bench.waiting import until
 
 POLLS = 1000
@@ -31,7 +31,7 @@ def subjects(client: Client) -> dict[str, list[str]]:
     """For each kind of poll, the paths of things that will not change."""
     running = client.submit("wait")["id"]
     until(lambda: client.get_job(running)["state"] == "running", "a job to run")
-    client.request("PUT", "/v1/switches/dispatch_paused", {"active": True})
+    client.turn_switch("dispatch_paused", True)
     makers: dict[str, Callable[[int], str]] = {
         "asks": lambda n: f"/v1/asks/{client.ask('claude', f'asking {n}', 'Bash', 'make', timeout_s=3600)['id']}",
         "jobs": lambda _: f"/v1/jobs/{client.submit('wait')['id']}",

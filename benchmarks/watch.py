@@ -14,15 +14,16 @@ from typing import Any
 
 import psutil
 
-from gateway.hooks.claude_files import ClaudeFiles
-from gateway.processes import ProcessProbe
-from host.asks.service import Asks, AskSettings
-from host.risk import Rules
-from host.sessions.records import seated
-from host.sessions.reports import Report
-from host.sessions.service import Sessions
-from host.sessions.states import SessionSettings, State
-from host.sessions.watch import Watch
+from gateway.agents.for_desk import SessionFiles, agent_paths
+from gateway.agents.process_probe import ProcessProbe
+from host.desk.ask_service import Asks, AskSettings
+from host.desk.risk import RiskRules
+from host.desk.sessions.records import slotted
+from host.desk.sessions.reports import Report
+from host.desk.sessions.service import Sessions
+from host.desk.sessions.states import SessionSettings, State
+from host.desk.watch import ProcessWatcher
+from host.jobs.queries import is_running
 from host.store.database import Store
 
 SESSIONS = 20
@@ -80,15 +81,17 @@ async def scan_forever(groups: Collection[int]) -> None:
 async def watch_percent(folder: Path, agents: list[int], groups: Collection[int]) -> float:
     async with Store(folder / "state.db") as store:
         probe = ProcessProbe(lambda: members(groups))
-        sessions = Sessions(store, "desk", SessionSettings(), probe.find)
-        asks = Asks(sessions, AskSettings(), Rules(folder, folder, {}), probe.birth_of, ClaudeFiles())
+        sessions = Sessions(store, "desk", SessionSettings(), probe.find, is_running)
+        asks = Asks(
+            sessions, AskSettings(), RiskRules(folder, folder, agent_paths(folder), {}), probe.birth_of, SessionFiles()
+        )
         for pid in agents:
             await sessions.report(Report(agent="claude", session=str(pid), state=State.WORKING, pid=pid))
-        percent = await percent_of_a_core(Watch(sessions, asks, probe).run)
+        percent = await percent_of_a_core(ProcessWatcher(sessions, asks, probe).run)
         # A watch that saw nothing would be cheap too.
         os.kill(agents[0], signal.SIGKILL)
-        await Watch(sessions, asks, probe).look()
-        states = [session.state for session in seated(store)]
+        await ProcessWatcher(sessions, asks, probe).look()
+        states = [session.state for session in slotted(store)]
         if states != [State.OFFLINE] + [State.WORKING] * (SESSIONS - 1):
             raise RuntimeError(f"the watch got the sessions wrong: {states}")
         return percent

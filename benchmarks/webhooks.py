@@ -1,4 +1,4 @@
-"""Signed, durable deliveries a second, against a bare FastAPI route: `python -m benchmarks.webhooks [ACTION]`."""
+"""Signed, durable deliveries a second, against a bare FastAPI endpoint: `python -m benchmarks.webhooks [ACTION]`."""
 
 import asyncio
 import hmac
@@ -20,7 +20,7 @@ import psutil
 from benchmarks.calls import read_reply
 from benchmarks.floor import Floor
 from benchmarks.timing import cpu_s
-from gateway.scratch import ScratchGateway
+from gateway.demo.scratch import ScratchGateway
 
 CONNECTIONS = 32
 ROUNDS = 7
@@ -49,7 +49,8 @@ template = "Build failed on {{{{ payload.ref }}}}"
 
 def signed_request() -> bytes:
     delivery_id = uuid.uuid4()
-    body = json.dumps({"ref": f"refs/heads/{delivery_id.hex[:8]}", "log": "x" * BODY_BYTES})[: BODY_BYTES - 2] + '"}'
+    log = delivery_id.hex.ljust(BODY_BYTES, "x")  # two bodies that are alike have one signature, and count once
+    body = json.dumps({"ref": f"refs/heads/{delivery_id.hex[:8]}", "log": log})[: BODY_BYTES - 2] + '"}'
     signature = hmac.digest(SECRET.encode(), body.encode(), "sha256").hex()
     return (
         f"POST /webhooks/ci HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nX-GitHub-Event: push\r\n"
@@ -110,7 +111,7 @@ def start_gateway(stack: ExitStack, home: Path, action: str) -> Server:
     gateway = stack.enter_context(ScratchGateway(home, f'{CONFIG}action = "{action}"\n{ACTIONS[action]}'))
     assert gateway.process
     # The jobs are queued for good, but running them would measure the agent.
-    gateway.client.request("PUT", "/v1/switches/dispatch_paused", {"active": True})
+    gateway.client.turn_switch("dispatch_paused", True)
     port = gateway.runtime["webhook_port"]
     return Server(f"gateway, {action}", psutil.Process(gateway.process.pid), port, gateway.home.state_db)
 

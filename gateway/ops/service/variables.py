@@ -1,6 +1,5 @@
 """service.env: the variables that a service gets in place of a shell's. Unlike a unit, the file is private."""
 
-import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -58,4 +57,4 @@ def _value(text: str) -> str | None:
 
 
 def _lines(file: Path) -> list[str]:
-    return read_text(file, MAX_BYTES).splitlines() if os.path.lexists(file) else []
+    return read_text(file, MAX_BYTES).splitlines() if file.exists() else []

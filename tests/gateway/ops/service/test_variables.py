@@ -29,6 +29,15 @@ def test_saving_is_private_exact_and_keeps_the_owners_lines(home):
     assert variables.path(home).read_text() == text
 
 
+def test_a_link_to_a_file_that_is_yet_to_be_made_is_written_through(home, tmp_path):
+    target = tmp_path / "dotfiles.env"
+    variables.path(home).symlink_to(target)
+    assert variables.read(home) == {}
+    variables.save(home, {"KEY": "new"})
+    assert variables.path(home).is_symlink()
+    assert target.read_text().endswith("\nKEY=new\n")
+
+
 @pytest.mark.parametrize("line", ["hunter2", "KEY='hunter2", "KEY='hunter2' more", "KEY=hunter2\0"])
 def test_a_wrong_line_is_named_and_not_repeated(home, line):
     variables.path(home).write_text(f"A=1\n{line}\n")

@@ -25,6 +25,7 @@ def worker(tmp_path):
             laptop.start()
             cluster.await_state("laptop", "online")
             yield cluster, desk
+            laptop.stop()  # it has the workstation's environment, and would be killed with the CLI
 
 
 def test_claude_asks_the_desk_from_a_worker_and_goes_on_in_its_session_there(worker):

@@ -57,7 +57,20 @@ class Workstation:
 
     def __exit__(self, *_):
         self.kill()
+        while detached := self._detached():
+            self.processes = detached
+            self.kill()
         self.scratch.cleanup()
+
+    def _detached(self):
+        """A daemon leaves the tree that `kill` follows, as does a child forked meanwhile. Both keep this TMPDIR."""
+        found, run_began = [], psutil.Process().create_time()
+        for pid in psutil.pids():
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if process.create_time() > run_began and self.scratch.name in process.environ().get("TMPDIR", ""):
+                    found.append(process)
+        return found
 
     def start(self, *options):
         """Run the CLI without a terminal."""

@@ -105,7 +105,7 @@ class Cli(Program):
     npm_package = ""
     grammar: Grammar
     shared_server: tuple[str, ...] = ()  # arguments that mark a server which runs the sessions of all its terminals
-    spare: tuple[str, ...] = ()  # arguments that mark a process which is started ahead, and may be given a session
+    spare: tuple[str, ...] = ()  # arguments of a process, or of its parent, that is started ahead of any session
 
     hooks: SettingsHooks | HookFile | Script
     if_silent: str  # what to try when it is set up and has never reported

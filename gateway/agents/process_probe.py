@@ -143,7 +143,7 @@ class ProcessProbe:
             known.command = " ".join(arguments)
             agent = identify(known.name, arguments)
             known.agent = agent if agent and (not psutil.POSIX or known.process.uids().real == os.getuid()) else None
-            known.is_spare = bool(agent) and is_spare(known.name, arguments)
+            known.is_spare = is_spare(known.name, arguments)
 
     def sample(self, pid: int, birth: float) -> ProcessSample | None:
         try:
@@ -171,7 +171,9 @@ class ProcessProbe:
         for pid, candidate in self._known.items():
             if not candidate.agent or candidate.inspections < INSPECTIONS or pid in known or pid in launchers:
                 continue
-            if candidate.is_spare or any(parent.agent or JOB_RUNNER in parent.command for parent in self._lineage(pid)):
+            if candidate.is_spare or any(
+                parent.agent or parent.is_spare or JOB_RUNNER in parent.command for parent in self._lineage(pid)
+            ):
                 continue
             with suppress(psutil.Error):
                 if candidate.process.is_running() and candidate.process.status() != psutil.STATUS_ZOMBIE:

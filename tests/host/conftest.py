@@ -40,10 +40,10 @@ class Clock:
 class AgentShell:
     """A shell under an agent's name, which runs what a test tells it to."""
 
-    def __init__(self, name, cwd):
+    def __init__(self, command, cwd):
         pipe, bash = subprocess.PIPE, shutil.which("bash")
         self.process = subprocess.Popen(
-            [name], executable=bash, cwd=cwd, stdin=pipe, stdout=pipe, text=True, start_new_session=True
+            command, executable=bash, cwd=cwd, stdin=pipe, stdout=pipe, text=True, start_new_session=True
         )
         self.pid = self.process.pid
 
@@ -92,8 +92,8 @@ class Desk:
             Deadlines(self.sessions, self.asks),
         )
 
-    def launch(self, name="claude"):
-        self.shells.append(AgentShell(name, self.folder))
+    def launch(self, name="claude", *arguments):
+        self.shells.append(AgentShell([name, *arguments], self.folder))
         return self.shells[-1]
 
     async def report(self, state, session="s", **fields):

@@ -30,7 +30,7 @@ class Claude(Cli):
         " --mcp-config --tools",
         prompt_flags="--print -p",
     )
-    spare = ("--bg-spare",)
+    spare = ("--bg-spare", "--bg-pty-host")  # with no spare ready, only its host marks the one that is started instead
 
     home = Folder("CLAUDE_CONFIG_DIR", ".claude")
     hooks = SettingsHooks(

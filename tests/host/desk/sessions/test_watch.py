@@ -4,6 +4,7 @@ import psutil
 import pytest
 
 from hil.bench.waiting import until
+from host.desk.sessions import records
 from host.desk.sessions.states import SessionSettings
 from host.desk.watch import CpuLoad
 
@@ -180,6 +181,17 @@ async def test_agent_without_hooks_is_new_then_quiet_then_busy_then_gone(desk):
     agent.process.wait()
     await desk.look()
     assert desk.lights() == {0: "offline"}
+
+
+async def test_a_background_process_of_claude_takes_no_slot_before_its_hook_however_it_was_started(desk):
+    desk.restart(discover=True)
+    host = desk.launch("claude", "-s", "x", "--bg-pty-host")  # bash passes over what follows the x
+    ahead = host.start("exec -a claude sleep 600")
+    ordinary = desk.launch("vim").start("exec -a claude sleep 600")
+    await desk.advance(20)
+    assert [session.pid for session in records.slotted(desk.store)] == [ordinary]
+    await desk.report("working", pid=ahead)
+    assert [session.pid for session in records.slotted(desk.store)] == [ordinary, ahead]
 
 
 async def test_first_hook_adopts_the_slot_of_its_discovered_process(desk):

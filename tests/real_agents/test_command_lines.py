@@ -46,11 +46,11 @@ def test_of_the_subcommands_in_a_cli_s_help_only_those_with_a_model_are_sessions
 
 def test_a_background_session_of_claude_is_its_own_process_and_the_daemon_and_the_viewer_are_none(workstation):
     desk = workstation("claude")
-    desk.model.may_answer.clear()
-    started = output(desk, "claude", "--bg", PROMPT)
+    # A hook that holds a request lives until its process has been found. On a busy machine, one that reports may not.
+    desk.model.call = desk.profile.shell_call("touch made.txt")
+    started = output(desk, "claude", "--permission-mode", "manual", "--bg", PROMPT)
     try:
-        session = desk.session(state="working")
-        worker = psutil.Process(session["pid"])
+        worker = psutil.Process(desk.until(lambda: desk.session(state="waiting")["pid"], "the session's process"))
         [daemon] = [process for process in (worker, *worker.parents()) if process.cmdline()[1:2] == ["daemon"]]
         desk.processes.append(daemon)
         assert worker != daemon

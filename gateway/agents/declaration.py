@@ -17,6 +17,7 @@ from host.base.limits import MAX_WAIT_S
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from gateway.agents.live import Desk, Live
     from host.desk.sessions.agent_files import AgentFiles
 
 # An MCP call ends its own wait. The client's limit, which is often a minute by default, only has to outlast that.
@@ -137,6 +138,10 @@ class Cli(Program):
 
     def session_files(self) -> "AgentFiles | None":
         """Reads from its own files what no hook tells of."""
+        return None
+
+    def live(self, desk: "Desk") -> "Live | None":
+        """Its ways into a live session, and what follows one from inside the gateway."""
         return None
 
 

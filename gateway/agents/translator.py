@@ -5,6 +5,8 @@ import sys
 import time
 from _blake2 import blake2s  # hashlib would load OpenSSL
 
+from host.base.limits import MAX_MESSAGE_CHARS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 Json = dict[str, "Any"]
 EVERYTHING = "*"
 MAX_DETAIL_CHARS = 500
+DECIDED = ("allowed", "denied", "answered")
+AT_THE_KEYBOARD = {"question": "has a question", "plan": "has a plan to review"}
+DENIED = "The user denied this request."
 
 
 class Report:
@@ -28,6 +33,10 @@ class Report:
         settles: str | None = None,
         resets_at: float | None = None,
         background: bool = False,
+        title: str | None = None,
+        activity: str | None = None,
+        prompt: str | None = None,
+        message: str | None = None,
     ) -> None:
         self.state = state
         self.detail = " ".join(detail[: 4 * MAX_DETAIL_CHARS].split())[:MAX_DETAIL_CHARS]
@@ -35,20 +44,52 @@ class Report:
         self.settles = settles
         self.resets_at = resets_at
         self.background = background
+        # Unlike the detail, these are for the owner's eyes alone.
+        self.title = title and title[:MAX_DETAIL_CHARS]
+        self.activity = activity and activity[: 4 * MAX_DETAIL_CHARS]
+        self.prompt = prompt and prompt[:MAX_MESSAGE_CHARS]
+        self.message = message and message[-MAX_MESSAGE_CHARS:]
 
 
 class Ask:
-    """The agent has put a yes-or-no request to a person, and would take the hook's answer."""
+    """The agent has put a request to a person, and would take the hook's answer."""
 
-    def __init__(self, tool: str, request: "Request", ref: str, *, before_rules: bool = False) -> None:
+    def __init__(
+        self,
+        tool: str,
+        request: "Request",
+        ref: str,
+        *,
+        before_rules: bool = False,
+        rules: dict[str, str] | None = None,
+    ) -> None:
         self.tool = tool
         self.request = request
         self.ref = ref
         self.before_rules = before_rules  # the agent's own rules may yet allow it without asking anyone
+        self.rules = rules or {}  # by "session" and "always": exactly what the agent would allow from then on
 
     def unheld(self) -> Report | None:
         """The same request when only the keyboard can answer it."""
+        if self.request.kind != "permission":
+            return Report("waiting", AT_THE_KEYBOARD[self.request.kind], ref=self.ref)
         return None if self.before_rules else Report("waiting", self.request.text, ref=self.ref)
+
+
+class Decision:
+    """A person's answer to an ask, from the ask as the gateway gives it once it has ended."""
+
+    def __init__(self, ask: Ask, ended: Json) -> None:
+        self.allowed: bool = ended["state"] != "denied"
+        self.reason: str = ended.get("answer") or DENIED  # for a denial
+        self.remember: str | None = ended.get("remembered")
+        # For each question, the chosen labels as the agent wrote them, or the person's own words.
+        self.answers: list[list[str]] = []
+        if ended["state"] == "answered":
+            for written, shown in zip(ask.request.questions, ended["questions"], strict=True):
+                pairs = zip(shown["options"], written["options"], strict=True)
+                labels = {masked["label"]: option["label"] for masked, option in pairs}
+                self.answers.append([labels.get(text, text) for text in ended["answers"][shown["question"]]])
 
 
 class Translator:
@@ -82,17 +123,21 @@ class Translator:
         """Return None for an event that says nothing about the light."""
         raise NotImplementedError
 
-    def reply(self, allowed: bool, reason: str) -> Json:
-        """What to print so that the CLI takes a person's decision. The reason is for a denial."""
-        return {"behavior": "allow"} if allowed else {"behavior": "deny", "message": reason}
+    def reply(self, decision: Decision, payload: Json) -> Json:
+        """What to print so that the CLI takes a person's decision on the request in this payload."""
+        return {"behavior": "allow"} if decision.allowed else {"behavior": "deny", "message": decision.reason}
 
 
 class WrappedReply(Translator):
     """The reply of the CLIs whose event for a request is named PermissionRequest."""
 
-    def reply(self, allowed: bool, reason: str) -> Json:
-        decision = super().reply(allowed, reason)
-        return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
+    def reply(self, decision: Decision, payload: Json) -> Json:
+        said = super().reply(decision, payload) | (self.with_allow(decision, payload) if decision.allowed else {})
+        return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": said}}
+
+    def with_allow(self, decision: Decision, payload: Json) -> Json:
+        """The fields that carry answers, or a rule to remember."""
+        return {}
 
 
 def failure(message: str, *, is_limit: bool = False) -> Report:

@@ -5,6 +5,15 @@ import os
 
 from host.base import diffs
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
+MAX_HEADING_CHARS = 120
+# The arguments that say most about a call, whichever CLI makes it.
+SUBJECTS = ("command", "cmd", "file_path", "filePath", "pattern", "path", "url", "query", "description")
+
 
 class Request:
     def __init__(
@@ -16,6 +25,8 @@ class Request:
         self.paths = paths or []
         self.detail_kind = detail_kind
         self.folder: str | None = None  # where it acts, if not in the session's own folder
+        self.kind = "permission"
+        self.questions: list[Json] = []
 
 
 def shell(command: str, purpose: str = "", *widened_by: object) -> Request:
@@ -65,6 +76,47 @@ def changes(steps: list[tuple[str, str]], cwd: str, diff: str, everywhere: bool 
     added, removed = (sum(line.startswith(sign) for line in diff.split("\n")) for sign in "+-")
     size = f"+{added} -{removed} lines{', at every match' if everywhere else ''}"
     return Request("edit", f"{summary} ({size})", diff, [path for _, path in steps], "diff")
+
+
+def questions(asked: list[Json], multiple: str = "", free_text: str = "") -> Request | None:
+    """Each has a `question`, and `options` with a `label` and a `description`. None if one is written otherwise.
+
+    The other two name the CLI's own flags, where it has them: off and on, unless a question says otherwise.
+    """
+    try:
+        shown = [
+            {
+                "question": each["question"],
+                "multiple": bool(each.get(multiple)),
+                "free_text": each.get(free_text) is not False,
+                "options": [
+                    {"label": option["label"], "description": option.get("description") or ""}
+                    for option in each.get("options") or []
+                ],
+            }
+            for each in asked
+        ]
+        request = Request("other", "\n".join(each["question"] for each in shown))
+    except (LookupError, TypeError, AttributeError):
+        return None
+    request.kind, request.questions = "question", shown
+    return request
+
+
+def activity(tool: str, arguments: object) -> str:
+    """A call in a few words, for what a session is doing. Unlike a request, it decides nothing, and may be cut."""
+    given = arguments if isinstance(arguments, dict) else {}
+    subject = next((given[name] for name in SUBJECTS if isinstance(given.get(name), str) and given[name]), "")
+    return f"{tool}: {subject}" if subject else tool
+
+
+def plan(markdown: str) -> Request:
+    """Its first line stands for it in lists."""
+    heading = markdown.strip().partition("\n")[0].lstrip("# ")
+    heading = heading if len(heading) <= MAX_HEADING_CHARS else f"{heading[:MAX_HEADING_CHARS]}…"
+    request = Request("other", heading or "a plan", markdown, detail_kind="markdown")
+    request.kind = "plan"
+    return request
 
 
 def other(tool: str, arguments: object) -> Request:

@@ -14,7 +14,9 @@ from gateway.api.common import (
     create_router,
     listing,
 )
-from host.desk.ask_service import Answer, Answerer, AskRequest
+from host.desk.ask_request import AskRequest
+from host.desk.ask_service import Answerer
+from host.desk.asks.answers import Answer
 from host.desk.asks.records import AskState
 from host.replies import Listing
 from host.replies.desk import Ask
@@ -40,16 +42,16 @@ async def list_asks(window: Paged, gateway: Gateway, caller: AnyToken, state: st
 @router.get("/{ask_id}")
 async def get_ask(ask_id: str, gateway: Gateway, caller: AnyToken, wait: Wait = 0) -> Ask:
     """Get an ask, or wait for its answer."""
-    return gateway.asks.as_seen_by(caller, await gateway.asks.wait(ask_id, wait)).public()
+    return gateway.asks.as_seen_by(caller, await gateway.asks.wait(gateway.asks.whole_id(ask_id), wait)).public()
 
 
 @router.post("/{ask_id}/answer")
 async def answer_ask(ask_id: str, body: Answer, gateway: Gateway, caller: OwnerToken, door: Door = "api") -> Ask:
     """Answer an ask, once."""
-    return (await gateway.asks.answer(ask_id, body, Answerer(caller.name, door))).public()
+    return (await gateway.asks.answer(gateway.asks.whole_id(ask_id), body, Answerer(caller.name, door))).public()
 
 
 @router.post("/{ask_id}/release")
 async def release_ask(ask_id: str, gateway: Gateway, caller: OwnerToken, door: Door = "api") -> Ask:
     """Hand an ask back undecided."""
-    return (await gateway.asks.release(ask_id, Answerer(caller.name, door))).public()
+    return (await gateway.asks.release(gateway.asks.whole_id(ask_id), Answerer(caller.name, door))).public()

@@ -12,10 +12,10 @@ from starlette.types import Receive, Scope, Send
 
 # What hooks need comes first. No two may share a path, or the first would refuse the methods of the second.
 PARTS = (
-    *("api.sessions", "api.asks", "api.admin", "api.nodes", "api.events", "api.jobs", "api.openai.routes"),
-    *("api.goals", "api.routing", "api.routes", "api.memory", "api.skills", "api.team", "api.chat", "api.workers"),
-    *("api.worker_calls", "api.worker_mail", "api.mcp", "api.dashboard", "api.sign_in", "api.operations"),
-    *("api.openapi.routes", "web.pages"),
+    *("api.sessions", "api.asks", "api.prompts", "api.admin", "api.nodes", "api.events", "api.jobs"),
+    *("api.openai.routes", "api.goals", "api.routing", "api.routes", "api.memory", "api.skills", "api.team"),
+    *("api.chat", "api.workers", "api.worker_calls", "api.worker_mail", "api.mcp", "api.dashboard", "api.sign_in"),
+    *("api.operations", "api.openapi.routes", "web.pages"),
 )
 
 

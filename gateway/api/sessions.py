@@ -5,9 +5,10 @@ from pydantic import Field
 
 from gateway.api.common import AgentToken, AnyToken, Gateway, OwnerToken, Paged, create_router, listing
 from host.base.inputs import Input
+from host.desk.session_page import page_of
 from host.desk.sessions.reports import Report
 from host.replies import Listing
-from host.replies.desk import Acknowledged, Session
+from host.replies.desk import Acknowledged, ListedSession, Session, SessionPage
 
 router = create_router("Sessions", prefix="/v1")
 # When our own hook made its report. A header, so that a gateway of an older release takes the report too.
@@ -25,10 +26,15 @@ async def report(body: Report, gateway: Gateway, _: AgentToken, made: Uptime = N
 
 
 @router.get("/sessions")
-async def list_sessions(window: Paged, gateway: Gateway, _: AnyToken) -> Listing[Session]:
+async def list_sessions(window: Paged, gateway: Gateway, caller: AnyToken) -> Listing[ListedSession]:
     """List the sessions that hold a slot, in its order."""
-    now = gateway.store.clock()
-    return listing(gateway.sessions.list(window), lambda s: s.public() | {"age_s": round(max(0, now - s.since), 1)})
+    return listing(gateway.sessions.list(window), lambda s: gateway.sessions.listed(s, with_texts=caller.may("owner")))
+
+
+@router.get("/sessions/{session}")
+async def get_session(session: str, gateway: Gateway, _: OwnerToken) -> SessionPage:
+    """Get a session, by its slot or its id, with its recent turns, asks and prompts."""
+    return page_of(gateway.sessions, gateway.sessions.find(session))
 
 
 @router.post("/sessions/ack")

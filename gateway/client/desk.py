@@ -3,22 +3,55 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from gateway.client.connection import Connection, Items, Json, Paging, keyed, segment
 
 if TYPE_CHECKING:
     from gateway.replies import Control, FaceList, Touched, UpdateStep
-    from host.replies.desk import Acknowledged, Ask, Commanded, Event, Node, PairedNode, Removed, Session, Timeline
+    from host.replies.desk import (
+        Acknowledged,
+        Ask,
+        Commanded,
+        Event,
+        ListedSession,
+        Node,
+        PairedNode,
+        Prompt,
+        Remember,
+        Removed,
+        Session,
+        SessionPage,
+        Timeline,
+    )
 
 
 class DeskCalls(Connection):
     def report(self, agent: str, session: str, state: str, **fields: Any) -> Session:
         return self.request("POST", "/v1/reports", {"agent": agent, "session": session, "state": state, **fields})
 
-    def sessions(self, **paging: Unpack[Paging]) -> Items[Session]:
+    def sessions(self, **paging: Unpack[Paging]) -> Items[ListedSession]:
         return self._list("/v1/sessions", **paging)
+
+    def get_session(self, session: int | str) -> SessionPage:
+        """By its slot or its id."""
+        return self.request("GET", f"/v1/sessions/{segment(str(session))}")
+
+    def say(self, session: int | str, text: str, wait_s: float = 10, idempotency_key: str | None = None) -> Prompt:
+        """Give a live session its next prompt. Returns once it is delivered, has failed, or is known to wait."""
+        target = f"/v1/sessions/{segment(str(session))}/prompts"
+        return self.request("POST", target, {"text": text}, headers=keyed(idempotency_key), wait=wait_s)
+
+    def interrupt(self, session: int | str, wait_s: float = 10) -> Prompt:
+        return self.request("POST", f"/v1/sessions/{segment(str(session))}/interrupt", wait=wait_s)
+
+    def get_prompt(self, prompt_id: str, wait_s: float = 0) -> Prompt:
+        """With `wait_s`, returns as soon as it is no longer on its way."""
+        return self.request("GET", f"/v1/prompts/{segment(prompt_id)}", wait=wait_s)
+
+    def cancel_prompt(self, prompt_id: str) -> Prompt:
+        return self.request("POST", f"/v1/prompts/{segment(prompt_id)}/cancel")
 
     def acknowledge_sessions(self, slot: int | None = None) -> Acknowledged:
         """Mark done and error lights as seen: that of one slot, or all."""
@@ -40,8 +73,18 @@ class DeskCalls(Connection):
         """With `wait_s`, returns as soon as the ask is no longer open."""
         return self.request("GET", f"/v1/asks/{segment(ask_id)}", wait=wait_s)
 
-    def answer(self, ask_id: str, decision: Literal["allow", "deny"] | None = None, text: str | None = None) -> Ask:
-        return self.request("POST", f"/v1/asks/{segment(ask_id)}/answer", {"decision": decision, "text": text})
+    def answer(
+        self,
+        ask_id: str,
+        decision: Literal["allow", "deny"] | None = None,
+        text: str | None = None,
+        *,
+        answers: Mapping[str, str | list[str]] | None = None,
+        remember: Remember | None = None,
+    ) -> Ask:
+        """`answers` are by question. `remember` names the one of the ask's `rules` that an allow has the agent keep."""
+        body = {"decision": decision, "text": text, "answers": answers, "remember": remember}
+        return self.request("POST", f"/v1/asks/{segment(ask_id)}/answer", body)
 
     def release_ask(self, ask_id: str) -> Ask:
         """Hand it back undecided, so that the agent shows its own prompt."""

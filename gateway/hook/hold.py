@@ -24,7 +24,10 @@ def hold(client: HookClient, origin: Json, ask: Ask, hold_s: float) -> Json | No
         return None  # what cannot be shown whole is left to the agent's own prompt
     body = origin | {
         "tool": ask.tool[:MAX_NAME_CHARS],
+        "kind": request.kind,
         "text": request.text,
+        "questions": request.questions,
+        "rules": ask.rules,
         "detail": detail.decode(),
         "detail_kind": request.detail_kind,
         "folder": request.folder,

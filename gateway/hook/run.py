@@ -5,7 +5,7 @@ import os
 import sys
 
 from gateway.agents.context import default_home, job_session, terminal_fields
-from gateway.agents.translator import Ask, Json, Report, Translator, say
+from gateway.agents.translator import DECIDED, Ask, Decision, Json, Report, Translator, say
 from gateway.hook import mail
 from gateway.hook.client import GatewayUnreachable, HookClient
 from host.base.limits import MAX_HOLD_S, MAX_NAME_CHARS
@@ -16,7 +16,6 @@ REPORT_TIMEOUT_S = 0.18
 STATES_IN_A_JOB = ("working", "waiting")
 # A plugin's own event: it keeps the hook's input open, to confirm the messages that it is handed.
 LISTEN = "listen"
-DENIED = "The user denied this request."
 
 
 def main(arguments: list[str]) -> None:
@@ -60,12 +59,14 @@ def _handle(arguments: list[str]) -> Json | None:
     if isinstance(meaning, Ask):
         job_hold_s = os.environ.get("ANDON_JOB_HOLD_S") if job else None
         hold_s = float(job_hold_s) if job_hold_s else _hold_s(client, *translator.hold_setting(agent, payload))
-        if hold_s > 0:
+        if job:
+            meaning.rules = {}  # a job's permissions are its submitter's to give
+        if hold_s > 0 and not (job and meaning.request.kind != "permission"):
             from gateway.hook.hold import hold
 
             ended = hold(client, origin | {"call_transcript": call_transcript}, meaning, hold_s) or {}
-            if ended.get("state") in ("allowed", "denied"):
-                return translator.reply(ended["state"] == "allowed", ended.get("answer") or DENIED)
+            if ended.get("state") in DECIDED:
+                return translator.reply(Decision(meaning, ended), payload)
             if ended.get("state") == "withdrawn":
                 return None  # the agent may have moved on, so there is no wait to report
         meaning = meaning.unheld()
@@ -101,4 +102,4 @@ def _hold_s(client: HookClient, setting: str, default_s: float) -> float:
         overrides: dict[str, float] = client.runtime().get("hold_s", {})
     except GatewayUnreachable:
         return 0
-    return min(overrides.get(setting, default_s), MAX_HOLD_S)
+    return min(overrides[setting], MAX_HOLD_S) if setting in overrides else default_s

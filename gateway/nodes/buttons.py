@@ -7,7 +7,8 @@ from gateway.nodes.ask_progress import PressRefused
 from gateway.nodes.connection import NodeConnection
 from gateway.nodes.messages import Gesture, Press
 from host.base.errors import AndonError, Conflict
-from host.desk.ask_service import Answer, Answerer, Asks
+from host.desk.ask_service import Answerer, Asks
+from host.desk.asks.answers import Answer
 from host.desk.asks.records import Ask, open_asks
 from host.desk.nodes import Node, Nodes
 from host.replies import reply_from

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from gateway.agents.command import LAUNCH
 from gateway.agents.for_desk import SessionFiles, agent_paths
+from gateway.agents.live import Desk
 from gateway.agents.process_probe import ProcessProbe
+from gateway.agents.registry import CLIS
 from gateway.config import Config
 from gateway.home import Home
 from gateway.server.hook_spool import HookSpool
@@ -17,6 +19,7 @@ from gateway.server.running import Loop
 from gateway.server.stores import StoreChecks
 from host.auth.tokens import Caller, Tokens
 from host.desk.ask_service import Asks
+from host.desk.prompts.service import Prompts
 from host.desk.risk import RiskRules
 from host.desk.sessions.service import Sessions
 from host.desk.watch import ProcessWatcher
@@ -42,6 +45,9 @@ class MachineServices(ABC):
         probe = ProcessProbe()
         self.sessions = Sessions(store, host, config.sessions, probe.find, is_running, HookSpool(home.spool, store))
         self.asks = Asks(self.sessions, config.asks, self._risk_rules(config), probe.birth_of, SessionFiles())
+        desk = Desk(home, self.sessions, self.asks, probe)
+        live = {name: parts for name, cli in CLIS.items() if (parts := cli.live(desk))}
+        self.prompts = Prompts(self.sessions, {name: parts.senders for name, parts in live.items()})
         self.store_checks = StoreChecks(home, store)
         # Each runs for as long as the process, and is started again if it fails.
         self.loops: dict[str, Loop] = {
@@ -49,6 +55,7 @@ class MachineServices(ABC):
             "process watch": ProcessWatcher(self.sessions, self.asks, probe).run,
             "store checks": self.store_checks.run,
             "gateway.toml": self.reloader.run,
+            **{name: loop for parts in live.values() for name, loop in parts.loops.items()},
         }
 
     @property

@@ -18,7 +18,7 @@ from gateway.tui import words
 from gateway.tui.feed import DeskState
 from gateway.tui.folders import short_folders
 from host.desk.sessions.states import URGENCY
-from host.replies.desk import Session, Switch
+from host.replies.desk import ListedSession, Switch
 
 MAX_ROWS = 100
 WIDE_CELLS = 110
@@ -54,13 +54,13 @@ class Board(VerticalScroll):
     def __init__(self) -> None:
         super().__init__()
         self._table = Static()
-        self._sessions: list[Session] | None = None
+        self._sessions: list[ListedSession] | None = None
         self._is_unfolded = False
 
     def compose(self) -> ComposeResult:
         yield self._table
 
-    def show(self, sessions: list[Session] | None) -> None:
+    def show(self, sessions: list[ListedSession] | None) -> None:
         """None is not knowing."""
         self._sessions = sessions
         if not sessions:
@@ -81,7 +81,7 @@ class Board(VerticalScroll):
         self._is_unfolded = not self._is_unfolded
         self.show(self._sessions)
 
-    def _lay_out(self, sessions: list[Session]) -> Table:
+    def _lay_out(self, sessions: list[ListedSession]) -> Table:
         is_wide = self.app.size.width >= WIDE_CELLS
         cells = 24 if is_wide else 9
         has_hosts = is_wide or len({session["host"] for session in sessions}) > 1
@@ -112,7 +112,7 @@ class Board(VerticalScroll):
             )
         return table
 
-    def _evidence(self, session: Session) -> Text:
+    def _evidence(self, session: ListedSession) -> Text:
         notes = [
             session["resets_at"] and f"resets at {local_time(session['resets_at'])}",
             session["light"] != session["state"] and f"ended {session['light']}",
@@ -125,7 +125,7 @@ class Board(VerticalScroll):
         return Text("; ").join([evidence, *(words.line(note) for note in notes if note)])
 
 
-def _place(session: Session, short_folder: str) -> Text:
+def _place(session: ListedSession, short_folder: str) -> Text:
     """A worktree's folder says nothing of its project."""
     if not session["project"] or PurePath(session["project_root"] or "").name == session["project"]:
         return words.line(short_folder)

@@ -10,7 +10,7 @@ from textual.message import Message
 
 from gateway.client import AndonError, Client, NotFound, Unavailable
 from host.replies import Listing
-from host.replies.desk import Ask, Session, Switches
+from host.replies.desk import Ask, ListedSession, Switches
 from host.replies.jobs import Job
 from host.store.catalogue import ASK_OPENED, CLOCK_STEPPED, JOB_ENDED
 from host.store.event_types import family
@@ -30,7 +30,7 @@ UNFINISHED = ("running", "needs_input", "pending")
 
 @dataclass
 class DeskState(Message):
-    sessions: list[Session]
+    sessions: list[ListedSession]
     asks: list[Ask]
     has_more_asks: bool
     jobs: list[Job]

@@ -11,8 +11,9 @@ from host.chat.codes import as_typed, new_code
 from host.chat.outbox import Destination, Outbox
 from host.chat.parsing import first_word
 from host.chat.turn import ChatTurn
-from host.desk.ask_service import Answer, Answerer, Asks
+from host.desk.ask_service import Answerer, Asks
 from host.desk.asks import records
+from host.desk.asks.answers import Answer
 from host.desk.asks.records import Ask, AskState
 from host.store.sql import Reader, Tx
 

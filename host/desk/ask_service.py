@@ -4,16 +4,17 @@ import asyncio
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from host.auth.tokens import Caller
 from host.base import diffs
 from host.base.errors import Conflict, Invalid
-from host.base.inputs import FilePath, HoldSeconds, Input, Name, Seconds
-from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS
+from host.base.inputs import HoldSeconds, Input, Name, Seconds
+from host.desk.ask_request import AskRequest
 from host.desk.asks import exact, records, steps
+from host.desk.asks.answers import Answer, outcome_of
 from host.desk.asks.records import Ask, AskState
 from host.desk.risk import RiskRules, rate
 from host.desk.risk.tools import action_of
@@ -22,7 +23,7 @@ from host.desk.sessions import records as sessions
 from host.desk.sessions.agent_files import AgentFiles
 from host.desk.sessions.place import WorkingTree
 from host.desk.sessions.records import Session
-from host.desk.sessions.reports import AgentProcess, SessionOrigin
+from host.desk.sessions.reports import AgentProcess
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.states import Signal, State
 from host.replies.desk import DetailKind
@@ -30,32 +31,11 @@ from host.store.sql import Page, PageRequest, Tx, new_id
 from memory.redaction import redact
 
 MAX_OPEN = 1000
-Text = Annotated[str, Field(min_length=1, max_length=MAX_ASK_TEXT_CHARS)]
 
 
 class AskSettings(Input):
     timeout_s: Seconds = 600
     hold_s: dict[Name, HoldSeconds] = Field(default_factory=dict)
-
-
-class AskRequest(SessionOrigin):
-    tool: Name
-    text: Text = Field(description="All that a person must read to decide")
-    timeout_s: Seconds | None = None
-    kind: Literal["permission", "question"] = "permission"
-    detail: Annotated[str, Field(max_length=MAX_ASK_DETAIL_CHARS)] | None = None
-    detail_kind: DetailKind | None = Field(None, description="Without it, the detail and the action decide")
-    folder: FilePath | None = Field(None, description="Where the request acts, if not in the session's `cwd`")
-    action: Literal["shell", "read", "edit", "other"] | None = None
-    paths: Annotated[list[FilePath], Field(max_length=1000)] = Field(default_factory=list)
-    ref: Name | None = Field(None, description="A later report that `settles` this withdraws the ask")
-    call_transcript: FilePath | None = Field(None, description="Withdraw the ask when this holds the call's result")
-    attended: bool = Field(False, description="Withdraw the ask when the process `reporter_pid` ends")
-
-
-class Answer(Input):
-    decision: Literal["allow", "deny"] | None = None
-    text: Text | None = Field(None, description="The answer to a question, or the reason for a denial")
 
 
 @dataclass(frozen=True)
@@ -78,6 +58,9 @@ class Asks:
 
     def get(self, ask_id: str) -> Ask:
         return records.by_id(self.store, ask_id)
+
+    def whole_id(self, start: str) -> str:
+        return records.whole_id(self.store, start, self.store.clock())
 
     def list(self, window: PageRequest, state: AskState | Literal["closed"] | None = None) -> Page[Ask]:
         """Open asks come oldest first, as a queue; any other list is a history, newest first."""
@@ -139,6 +122,8 @@ class Asks:
                 asker=asker,
                 transcript=request.call_transcript,
                 detail_kind=request.detail_kind or _likely_kind(request),
+                questions=[question.masked() for question in request.questions],
+                rules=request.rules,
                 slot=session.slot,
                 **vars(where),
             )
@@ -160,7 +145,7 @@ class Asks:
         folder = os.path.join(cwd or "", request.folder) if request.folder else cwd
         project = known.project if known else None
         where = place.of_request(folder, root, project) if folder else WorkingTree(project, None, None)
-        if request.kind == "question":
+        if request.kind != "permission":
             return where, None, None
         rating = rate(
             tool=request.tool,
@@ -186,10 +171,10 @@ class Asks:
         ask = self._still_open(tx, ask_id)
         if check:
             check(tx, ask)
-        state = _state_after(ask, answer)
+        state, outcome = outcome_of(ask, answer)
         if state is AskState.ALLOWED and exact.is_lost(tx, ask):
             raise Conflict(f"ask {ask.id} came out of a backup, which keeps none of its secrets; deny it or release it")
-        return self.close(tx, ask, state, Signal.ANSWERED, f"was {state}", answer=answer.text, **vars(by))
+        return self.close(tx, ask, state, Signal.ANSWERED, f"was {state}", **outcome, **vars(by))
 
     async def release(self, ask_id: str, by: Answerer) -> Ask:
         """Hand an ask back undecided, so that the agent shows its own prompt."""
@@ -238,18 +223,8 @@ class Asks:
 
 
 def _likely_kind(request: AskRequest) -> DetailKind:
+    if request.kind == "plan":
+        return "markdown"
     if diffs.looks_like_one(request.detail or ""):
         return "diff"
     return "content" if (request.action or action_of(request.tool)) == "edit" else "note"
-
-
-def _state_after(ask: Ask, answer: Answer) -> AskState:
-    if answer.decision == "deny":
-        return AskState.DENIED
-    if ask.kind == "question":
-        if answer.decision or not answer.text:
-            raise Invalid(f"text: ask {ask.id} is a question; answer it with text, or deny it")
-        return AskState.ANSWERED
-    if not answer.decision:
-        raise Invalid('decision: give "allow" or "deny"')
-    return AskState.ALLOWED

@@ -6,8 +6,11 @@ from typing_extensions import TypeAliasType, TypedDict
 
 SessionState = Literal["working", "waiting", "done", "idle", "error", "limited", "stale", "offline"]
 AskState = TypeAliasType("AskState", Literal["open", "allowed", "denied", "answered", "expired", "withdrawn"])
-# What the request changes, as a diff or as a file's whole new text; or else the agent's own words about it.
-DetailKind = Literal["diff", "content", "note"]
+AskKind = Literal["permission", "question", "plan"]
+# What the request changes, as a diff or as a file's whole new text; a plan; or else the agent's own words about it.
+DetailKind = Literal["diff", "content", "markdown", "note"]
+Remember = Literal["session", "always"]
+PromptState = Literal["queued", "sending", "delivered", "failed", "cancelled"]
 NodeKind = Literal["node01", "node02"]
 Switch = Literal["do_not_disturb", "dispatch_paused"]
 Switches = dict[Switch, bool]
@@ -38,7 +41,44 @@ class Session(TypedDict):
     tmux_pane: str | None
     pid: int | None
     job: str | None
+    # It is `waiting` for its next prompt, and at no dialog.
+    ended_on_question: NotRequired[bool]
     age_s: NotRequired[float]
+
+
+class SessionTexts(TypedDict):
+    """Only the owner gets these, with their secrets masked. Each is null where it is unknown or not given."""
+
+    title: str | None
+    activity: str | None
+    last_message: str | None
+    question: str | None
+
+
+class ListedSession(Session, SessionTexts):
+    pass
+
+
+class Turn(TypedDict):
+    at: float
+    role: Literal["user", "agent"]
+    text: str
+
+
+class Prompt(TypedDict):
+    """A prompt, or an interrupt, from the owner to a live session. `note` says in a sentence how it stands."""
+
+    id: str
+    session_id: str
+    slot: int | None
+    kind: Literal["prompt", "interrupt"]
+    state: PromptState
+    note: str
+    created_at: float
+    closed_at: float | None
+    who: str
+    door: str
+    text: NotRequired[str]
 
 
 class Acknowledged(TypedDict):
@@ -53,8 +93,20 @@ class Place(TypedDict):
     began_in: str | None
 
 
+class Option(TypedDict):
+    label: str
+    description: str
+
+
+class Question(TypedDict):
+    question: str
+    multiple: bool
+    options: list[Option]
+    free_text: bool
+
+
 class AnnouncedAsk(Place):
-    """An ask without its detail, which may be huge."""
+    """An ask without its detail and its options, which may be huge."""
 
     id: str
     session_id: str
@@ -79,10 +131,24 @@ class AnnouncedAsk(Place):
     deny_only: bool
     detail_kind: DetailKind
     waited_s: float | None
+    # The rules that an allow may have the agent keep, in the agent's own terms, and which of them it did.
+    rules: NotRequired[dict[Remember, str]]
+    remembered: NotRequired[Remember | None]
 
 
 class Ask(AnnouncedAsk):
     detail: str
+    questions: list[Question]
+    answers: dict[str, list[str]] | None
+
+
+class SessionPage(TypedDict):
+    """Its lists are the recent ones, oldest first."""
+
+    session: ListedSession
+    turns: list[Turn]
+    asks: list[Ask]
+    prompts: list[Prompt]
 
 
 class RegisteredNode(TypedDict):

@@ -16,6 +16,12 @@ if TYPE_CHECKING:  # hooks and `gateway msg` load this module, and declaring the
 SESSION_CHANGED: EventType[desk.Session] = EventType(
     "session.changed", "Its state, slot, detail or place changed. A repeated report is no event."
 )
+SESSION_TEXTS_CHANGED: EventType[payloads.Nothing] = EventType(
+    "session.texts_changed", "It has a new title or turn, which only the owner can read."
+)
+PROMPT_CHANGED: EventType[desk.Prompt] = EventType(
+    "prompt.changed", "The owner sent a session a prompt or an interrupt, or its state changed. Its text is left out."
+)
 ASK_OPENED: EventType[desk.AnnouncedAsk] = EventType(
     "ask.opened", "A session asks a person. Secrets are always masked."
 )

@@ -9,8 +9,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from host.base.inputs import Name, Pid
-from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS
-from host.desk.ask_service import MAX_OPEN, Text
+from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS, MAX_QUESTIONS
+from host.desk.ask_request import Rules
+from host.desk.ask_service import MAX_OPEN
+from host.desk.asks.answers import Text
 from host.desk.asks.records import AskState
 from host.desk.sessions.reports import Epoch
 from host.desk.sessions.states import State
@@ -18,7 +20,7 @@ from host.jobs.offers import WorkerOffer
 from host.jobs.records import Attempt, Job
 from host.jobs.states import ENDINGS
 from host.jobs.verdicts import AttemptOutcome
-from host.replies.desk import DetailKind
+from host.replies.desk import AskKind, DetailKind, Question, Remember
 from host.replies.jobs import Worktree
 
 MAX_SESSIONS = 1000
@@ -65,11 +67,13 @@ class SessionCopy(WorkerMessage):
 class AskCopy(WorkerMessage):
     agent: Name
     session: Name
-    kind: Literal["permission", "question"]
+    kind: AskKind
     tool: Name
     text: Text
     detail: Annotated[str, Field(max_length=MAX_ASK_DETAIL_CHARS)]
     detail_kind: DetailKind = "note"
+    questions: Annotated[list[Question], Field(max_length=MAX_QUESTIONS)] = []
+    rules: Rules = {}
     project: Line | None = None
     folder: Line | None = None
     branch: Line | None = None
@@ -96,6 +100,8 @@ class AskClosure(WorkerMessage):
     who: str | None
     door: str | None
     unseen: bool
+    answers: list[list[str]] | None = None
+    remembered: Remember | None = None
 
 
 class Assignment(WorkerMessage):

@@ -4,9 +4,10 @@ from contextlib import suppress
 from itertools import accumulate
 
 from host.base.errors import Conflict, NotFound
-from host.desk.ask_service import Answer, Answerer, Asks
+from host.desk.ask_service import Answerer, Asks
 from host.desk.asks import exact
 from host.desk.asks import records as asks
+from host.desk.asks.answers import Answer
 from host.desk.asks.records import Ask, AskState
 from host.desk.sessions import records as sessions
 from host.jobs.offers import WorkerOffer
@@ -57,7 +58,14 @@ async def close(own: Asks, ask_id: str, closure: AskClosure) -> None:
     by = Answerer(closure.who or "gateway", closure.door or "gateway", closure.unseen)
     with suppress(Conflict, NotFound):  # it ended here first, or this is a repeat
         if closure.state in DECISIONS:
-            answer = Answer.model_validate({"decision": DECISIONS[closure.state], "text": closure.answer})
-            await own.answer(ask_id, answer, by)
+            await own.answer(ask_id, _as_given(own.get(ask_id), closure), by)
         else:
             await own.release(ask_id, by)
+
+
+def _as_given(ask: Ask, closure: AskClosure) -> Answer:
+    if closure.answers:
+        pairs = zip(ask.asked, closure.answers, strict=True)
+        return Answer(answers={question["question"]: chosen for question, chosen in pairs})
+    decision = DECISIONS[closure.state]
+    return Answer.model_validate({"decision": decision, "text": closure.answer, "remember": closure.remembered})

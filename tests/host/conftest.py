@@ -13,7 +13,8 @@ import pytest
 from gateway.agents.for_desk import SessionFiles, agent_paths
 from gateway.agents.process_probe import ProcessProbe
 from hil.bench.waiting import until
-from host.desk.ask_service import AskRequest, Asks, AskSettings
+from host.desk.ask_request import AskRequest
+from host.desk.ask_service import Asks, AskSettings
 from host.desk.risk import RiskRules
 from host.desk.sessions import records
 from host.desk.sessions.reports import Report

@@ -1,10 +1,13 @@
 """An ask as it was typed. Its row and its events are masked, so a door that never calls this module leaks nothing."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 
+from host.desk.asks import questions
 from host.desk.asks.records import Ask
-from host.store.sql import Reader, Tx
+from host.replies.desk import Question
+from host.store.sql import Reader, Tx, from_row
 from memory.redaction import MARK, Span, cover, find_secrets, redact
 
 # Time for the asker to fetch it, through a restart of the gateway if need be.
@@ -74,21 +77,32 @@ def erase(tx: Tx, ask: Ask) -> None:
         tx.erase_traces()
 
 
-def set_answer_aside(tx: Tx, ask: Ask, answer: str) -> str:
-    """Return the answer to a question as its row will hold it. The question may be its only label."""
+def set_answers_aside(tx: Tx, ask: Ask, typed: list[list[str]]) -> list[list[str]]:
+    """Return the answers to its questions as its row will hold them."""
+    pairs = zip(ask.asked, typed, strict=True)
+    masked = [[_masked_answer(question, text) for text in chosen] for question, chosen in pairs]
+    if masked != typed:
+        answer = questions.in_words(ask.asked, typed)
+        tx.insert("ask_secrets", {"ask": ask.id, "answer": answer, "answers": json.dumps(typed)})
+    return masked
+
+
+def _masked_answer(question: Question, answer: str) -> str:
+    """The question may be a secret's only label."""
+    if any(option["label"] == answer for option in question["options"]):
+        return answer
     masked = redact(answer)
-    may_be_bare_secret = _ASKS_FOR_A_SECRET.search(ask.text) and " " not in answer and masked == answer
+    may_be_bare_secret = _ASKS_FOR_A_SECRET.search(question["question"]) and " " not in answer and masked == answer
     if may_be_bare_secret and find_secrets(f"The password is {answer}"):
-        masked = cover(answer, [Span(0, len(answer))])
-    if masked != answer:
-        tx.insert("ask_secrets", {"ask": ask.id, "answer": answer})
+        return cover(answer, [Span(0, len(answer))])
     return masked
 
 
 def with_answer(reader: Reader, ask: Ask) -> Ask:
     """For the one who asked the question."""
-    answer = reader.value("SELECT answer FROM ask_secrets WHERE ask = ?", ask.id) if ask.answer else None
-    return replace(ask, answer=answer) if answer else ask
+    query = "SELECT answer, answers FROM ask_secrets WHERE ask = ? AND answer IS NOT NULL"
+    typed = reader.one(query, ask.id) if ask.answer else None
+    return replace(ask, **from_row(typed, ["answers"])) if typed else ask
 
 
 def next_erasure(reader: Reader, now: float) -> float | None:

@@ -1,13 +1,18 @@
 """An ask's row, and the ways to find it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Any
 
 from host.base.errors import NotFound
 from host.replies import desk as replies
 from host.replies import reply_from
-from host.store.sql import Reader
+from host.store import ids
+from host.store.sql import Reader, from_row, to_row
+
+AS_JSON = ("questions", "answers", "rules")
+# For this long a closed ask keeps the start of its id, so that a late answer to it cannot reach another.
+RECENT_S = 86400
 
 
 class AskState(StrEnum):
@@ -59,12 +64,27 @@ class Ask:
     slot: int | None = None
     began_in: str | None = None
     transcript: str | None = None
+    # Always masked. A question that has none is its `text`, and is answered in words.
+    questions: list[replies.Question] = field(default_factory=list)
+    answers: list[list[str]] | None = None
+    rules: dict[replies.Remember, str] = field(default_factory=dict)
+    remembered: replies.Remember | None = None
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Ask":
         row.pop("rowid", None)  # the view that stands in for the table while it cannot be written has this column
-        row.update({name: bool(row[name]) for name in ("unseen", "masked", "deny_only")}, state=AskState(row["state"]))
-        return cls(**row)
+        row.update(state=AskState(row["state"]))
+        return cls(**from_row(row, AS_JSON, ("unseen", "masked", "deny_only")))
+
+    def to_row(self) -> dict[str, Any]:
+        return to_row(vars(self), AS_JSON)
+
+    @property
+    def asked(self) -> list[replies.Question]:
+        """Its questions, as every door shows them."""
+        if self.questions or self.kind != "question":
+            return self.questions
+        return [{"question": self.text, "multiple": False, "options": [], "free_text": True}]
 
     @property
     def summary(self) -> str:
@@ -77,10 +97,15 @@ class Ask:
         return None if self.closed_at is None else round(self.closed_at - self.created_at, 3)
 
     def public(self) -> replies.Ask:
-        return reply_from(replies.Ask, self, waited_s=self.waited_s)
+        names = [question["question"] for question in self.asked]
+        answers = dict(zip(names, self.answers, strict=True)) if self.answers else None
+        return reply_from(replies.Ask, self, **self._computed(), questions=self.asked, answers=answers)
 
     def announced(self) -> replies.AnnouncedAsk:
-        return reply_from(replies.AnnouncedAsk, self, waited_s=self.waited_s)
+        return reply_from(replies.AnnouncedAsk, self, **self._computed())
+
+    def _computed(self) -> dict[str, object]:
+        return {"waited_s": self.waited_s, "rules": self.rules, "remembered": self.remembered}
 
 
 def select(reader: Reader, where: str, *parameters: object) -> list[Ask]:
@@ -91,6 +116,10 @@ def by_id(reader: Reader, ask_id: str) -> Ask:
     for ask in select(reader, "id = ?", ask_id):
         return ask
     raise NotFound(f"there is no ask {ask_id[:40]!r}; `gateway asks` lists the open ones")
+
+
+def whole_id(reader: Reader, start: str, now: float) -> str:
+    return ids.complete(reader, "asks", start, "closed_at IS NULL OR closed_at > ?", now - RECENT_S)
 
 
 def open_asks(reader: Reader, session_id: str | None = None) -> list[Ask]:

@@ -1,27 +1,40 @@
 """The steps that open and close an ask inside a transaction."""
 
+from dataclasses import replace
 from typing import Any
 
-from host.desk.asks import exact
-from host.desk.asks.records import Ask, AskState, by_id, open_asks, twins
+from host.desk.asks import exact, questions
+from host.desk.asks.records import AS_JSON, Ask, AskState, by_id, open_asks, twins
 from host.store.catalogue import ASK_CLOSED, ASK_OPENED
-from host.store.sql import Tx
+from host.store.sql import Tx, to_row
 from memory.redaction import redact
 
 
 def insert(tx: Tx, typed: Ask, masks: exact.Masks | None = None) -> Ask:
     """Return it as it is stored and announced: with its secrets masked."""
     ask = exact.set_aside(tx, typed, masks or exact.masks_for(typed.tool, typed.text, typed.detail))
-    tx.insert("asks", vars(ask))
+    if ask.risk == "L4" or ask.masked or any(redact(rule) != rule for rule in ask.rules.values()):
+        ask = replace(ask, rules={})  # a rule that holds a secret could not be shown exactly, and would store it
+    tx.insert("asks", ask.to_row())
     tx.emit(ASK_OPENED.about(ask.id, ask.announced()))
     return ask
 
 
-def close(tx: Tx, ask: Ask, state: AskState, *, answer: str | None = None, **outcome: Any) -> Ask:
+def close(
+    tx: Tx,
+    ask: Ask,
+    state: AskState,
+    *,
+    answer: str | None = None,
+    answers: list[list[str]] | None = None,
+    **outcome: Any,
+) -> Ask:
+    """`answers` are to its questions, and `answer` is what goes with a decision."""
     exact.erase(tx, ask)
-    if answer:
-        answer = exact.set_answer_aside(tx, ask, answer) if state is AskState.ANSWERED else redact(answer)
-    tx.update("asks", ask.id, {"state": state, "closed_at": tx.now, "answer": answer, **outcome})
+    answers = answers and exact.set_answers_aside(tx, ask, answers)
+    answer = questions.in_words(ask.asked, answers) if answers else answer and redact(answer)
+    outcome |= {"state": state, "closed_at": tx.now, "answer": answer, "answers": answers}
+    tx.update("asks", ask.id, to_row(outcome, AS_JSON))
     ask = by_id(tx, ask.id)  # the caller's copy may be the one as typed
     tx.emit(ASK_CLOSED.about(ask.id, ask.announced()))
     return ask

@@ -19,7 +19,10 @@ from host.store.sql import Reader, Tx, new_id
 from memory.redaction import redact
 
 # A change to any of these is worth an event. The rest is bookkeeping, so a repeated report logs nothing.
-NEWS = ("session", "state", "light", "slot", "detail", "acked", "resets_at", "project", "branch", "terminal")
+NEWS = (
+    *("session", "state", "light", "slot", "detail", "acked", "resets_at", "project", "branch", "terminal"),
+    "ended_on_question",
+)
 # A session that names a job lives by it. The jobs' package stands above this one, and supplies the answer.
 IsJobRunning = Callable[[Reader, str | None], bool]
 
@@ -55,10 +58,11 @@ class Session:
     pid_birth: float | None = None
     job: str | None = None
     transcript: str | None = None
+    ended_on_question: bool = False
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Session":
-        row.update({name: bool(row[name]) for name in ("firm_ttl", "background", "acked")})
+        row.update({name: bool(row[name]) for name in ("firm_ttl", "background", "acked", "ended_on_question")})
         row.update(state=State(row["state"]), light=State(row["light"]))
         return cls(**row)
 
@@ -68,7 +72,7 @@ class Session:
         return State.IDLE if self.acked and self.light in OUTCOMES else self.light
 
     def public(self) -> replies.Session:
-        return reply_from(replies.Session, self)
+        return reply_from(replies.Session, self, ended_on_question=self.ended_on_question)
 
 
 def most_urgent(sessions: list[Session]) -> State | None:
@@ -172,13 +176,15 @@ def enter(session: Session, state: State, evidence: str, at: float, settings: Se
         background=False,
         resets_at=None,
         waiting_ref=None,
+        ended_on_question=False,
     )
 
 
 def awaiting(session: Session, open_asks: list[Ask]) -> Session:
     """A waiting session names its oldest open ask, whose own deadline stands in for a TTL."""
     oldest = open_asks[0]
-    return replace(session, detail=oldest.summary, evidence=f"ask {oldest.id} is open", expires_at=None)
+    evidence = f"ask {oldest.id} is open"
+    return replace(session, detail=oldest.summary, evidence=evidence, expires_at=None, ended_on_question=False)
 
 
 def signal(tx: Tx, session: Session, what: Signal, evidence: str, settings: SessionSettings) -> Session:

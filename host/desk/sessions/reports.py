@@ -6,9 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from host.base.inputs import FilePath, Input, Name, Pid, Seconds
+from host.base.limits import MAX_MESSAGE_CHARS
 from host.desk.sessions.states import State
 
 Epoch = Annotated[float, Field(ge=0, le=2**35)]
+Message = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]
 
 
 class SessionOrigin(Input):
@@ -35,6 +37,10 @@ class Report(SessionOrigin):
     settles: Name | None = Field(None, description="The `ref` of a wait that is over, or * for all")
     background: bool = Field(False, description="The turn is over, but its background tasks still run")
     at: Epoch | None = Field(None, description="When it was true, if that was before now")
+    title: Annotated[str, Field(max_length=2000)] | None = Field(None, description="This and the rest: for the owner")
+    activity: Annotated[str, Field(max_length=2000)] | None = Field(None, description="What it is doing")
+    prompt: Message | None = Field(None, description="What began its turn")
+    message: Message | None = Field(None, description="What it said last; a closing question makes `done` `waiting`")
 
 
 class WorktreeReport(Report):

@@ -6,23 +6,27 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import InitVar, dataclass, replace
 
+from host.base.closing_questions import ends_on_question
 from host.base.errors import NotFound, Unavailable
 from host.base.uptime import uptime_s
 from host.desk.asks import records as asks
 from host.desk.asks import steps as ask_steps
-from host.desk.sessions import records
+from host.desk.sessions import records, texts
 from host.desk.sessions.backlog import Backlog, PendingReport, ReportSpool
 from host.desk.sessions.records import IsJobRunning, Session
 from host.desk.sessions.reports import AgentProcess, Report, SessionOrigin
 from host.desk.sessions.stale_overlay import StaleOverlay
 from host.desk.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
-from host.store import clock
+from host.replies import reply_from
+from host.replies.desk import ListedSession
+from host.store import clock, ids
 from host.store.database import Store
 from host.store.sql import Page, PageRequest, Tx
 
 FindProcess = Callable[[SessionOrigin], AgentProcess | None]
 TRAILING_HOOK_S = 5
 REMEMBERED_REPORTS = 256
+ENDED_ON_QUESTION = "ended on a question"
 LOST = "a report of its hook was lost for want of room"
 
 
@@ -49,6 +53,19 @@ class Sessions:
         for session in records.select(self.store, "slot = ?", slot):
             return session
         raise NotFound(f"no session holds slot {slot}; `gateway status` lists them")
+
+    def find(self, name: str) -> Session:
+        """By its slot, its id, or the start of its id that is no number."""
+        if name.isascii() and name.isdecimal() and len(name) < 10:
+            return self.in_slot(int(name))
+        for session in records.select(self.store, "id = ?", ids.complete(self.store, "sessions", name, "slot NOTNULL")):
+            return session
+        raise NotFound(f"there is no session {name[:40]!r}; `gateway status` lists the slots")
+
+    def listed(self, session: Session, with_texts: bool) -> ListedSession:
+        said = texts.of(self.store, session) if with_texts else texts.NONE
+        age_s = round(max(0, self.store.clock() - session.since), 1)
+        return reply_from(ListedSession, {**session.public(), **said}, age_s=age_s)
 
     def last_heard(self) -> dict[str, float]:
         """When each agent on this machine last reported by itself."""
@@ -119,6 +136,7 @@ class Sessions:
                 tx, report, process, job, host, min(max(at, (known and known.reported_at) or 0), tx.now)
             )
         self._recent.append((session.id, at, report))
+        texts.record(tx, session, report, at)
         if session.state is State.OFFLINE and session.light in OUTCOMES and session.slot is not None:
             # An ending that is heard of late is still shown for its full time.
             session = replace(session, expires_at=tx.now + self.settings.linger_s)
@@ -153,7 +171,10 @@ class Sessions:
         if still_open or awaited:
             return records.awaiting(session, still_open) if still_open else session
 
-        session = records.enter(session, report.state, evidence, at, self.settings)
+        if report.state is State.DONE and not session.job and ends_on_question(report.message or ""):
+            session = records.enter(session, State.WAITING, evidence, at, self.settings)
+            return replace(session, detail=ENDED_ON_QUESTION, ended_on_question=True, waiting_ref=None)
+        session = replace(records.enter(session, report.state, evidence, at, self.settings), ended_on_question=False)
         if report.state is not State.OFFLINE:
             session = replace(
                 session,

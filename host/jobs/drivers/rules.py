@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from host.base.closing_questions import ends_on_question
 from host.base.usage_limits import reset_time
 from host.jobs.background import notes
 from host.jobs.background.notes import TaskNotes
 from host.jobs.drivers import usage
 from host.jobs.drivers.causes import FIXES, cause_of
 from host.jobs.drivers.interface import ClosedAsk, Run, Verdict
-from host.jobs.drivers.questions import ends_on_question
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Failure, Transcript, brief
 from host.jobs.spool import tail
 from host.jobs.states import JobState

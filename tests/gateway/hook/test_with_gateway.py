@@ -130,10 +130,10 @@ def test_copilot_s_request_before_its_own_rules_causes_no_amber(agent):
     [
         ("codex", recorded("codex", "PermissionRequest")),
         ("claude", recorded("claude", "PermissionRequest", "background_subagent")),
-        ("claude", recorded("claude", "PermissionRequest", "question")),
+        ("claude", recorded("claude", "PermissionRequest", "question") | {"tool_input": {"questions": ["?"]}}),
         ("claude", REQUEST | shell("x" * 65537)),
     ],
-    ids=["codex", "subagent", "question", "oversized"],
+    ids=["codex", "subagent", "unknown question", "oversized"],
 )
 def test_what_the_desk_should_not_answer_is_amber_but_not_held(agent, name, payload):
     cli = agent(name)

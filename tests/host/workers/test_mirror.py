@@ -8,7 +8,9 @@ import pytest
 from gateway.agents.for_desk import SessionFiles, agent_paths
 from host.auth.tokens import Caller
 from host.base.errors import Forbidden
-from host.desk.ask_service import Answer, Answerer, AskRequest, Asks, AskSettings
+from host.desk.ask_request import AskRequest
+from host.desk.ask_service import Answerer, Asks, AskSettings
+from host.desk.asks.answers import Answer
 from host.desk.risk import RiskRules
 from host.desk.sessions.reports import Report
 from host.desk.sessions.service import Sessions

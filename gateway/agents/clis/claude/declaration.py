@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gateway.agents.command_lines import Grammar
 from gateway.agents.declaration import Cli, Dialect, Folder, ServerList, SettingsHooks, timeouts
-from host.base.limits import HOLD_TIMEOUT_S
+from host.base.limits import WHILE_IT_WAITS_S
 
 if TYPE_CHECKING:
     from host.desk.sessions.agent_files import AgentFiles
@@ -37,7 +37,7 @@ class Claude(Cli):
         "settings.json",
         timeouts("SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure")
         | timeouts("Elicitation ElicitationResult Stop StopFailure SessionEnd")
-        | timeouts("PermissionRequest", HOLD_TIMEOUT_S),
+        | timeouts("PermissionRequest", WHILE_IT_WAITS_S + 30),
         Dialect(marks=(codecs.BOM_UTF8, codecs.BOM_UTF16_LE)),
     )
     if_silent = "start a new `claude` in a folder that it trusts; /hooks there lists what it loaded"

@@ -3,12 +3,23 @@
 import os
 
 from gateway.agents import wording
-from gateway.agents.translator import EVERYTHING, Ask, Json, Report, WrappedReply, digest, failure
+from gateway.agents.translator import (
+    AT_THE_KEYBOARD,
+    EVERYTHING,
+    Ask,
+    Decision,
+    Json,
+    Report,
+    WrappedReply,
+    digest,
+    failure,
+)
 from host.base import diffs
+from host.base.limits import WHILE_IT_WAITS_S
 
-# These arrive as permission requests, but want a choice or a text that two buttons cannot give.
-KEYBOARD_TOOLS = {"AskUserQuestion": "has a question", "ExitPlanMode": "has a plan to review"}
-HOLD_S = 590  # just under the default timeout of a hook
+# These arrive as permission requests, and an answer changes their input.
+QUESTION_TOOL, PLAN_TOOL = "AskUserQuestion", "ExitPlanMode"
+HEADLESS_HOLD_S = 590  # a script that runs it must not wait for days
 SHELL_TOOLS = ("Bash", "PowerShell")
 HARMLESS_ARGUMENTS = ("command", "description", "timeout", "run_in_background")
 MAX_TRANSCRIPT_PATH_CHARS = 2000
@@ -22,7 +33,22 @@ class ClaudeTranslator(WrappedReply):
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         # The dialog stays usable while the hook waits, except a background subagent's, which appears only afterwards.
-        return (f"{agent}_subagent", 0) if payload.get("agent_id") else (agent, HOLD_S)
+        if payload.get("agent_id"):
+            return f"{agent}_subagent", 0
+        is_headless = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+        return agent, HEADLESS_HOLD_S if is_headless else WHILE_IT_WAITS_S
+
+    def with_allow(self, decision: Decision, payload: Json) -> Json:
+        tool, arguments = payload["tool_name"], payload["tool_input"]
+        if tool == QUESTION_TOOL:
+            pairs = zip(arguments["questions"], decision.answers, strict=True)
+            answers = {asked["question"]: ", ".join(chosen) for asked, chosen in pairs}
+            return {"updatedInput": arguments | {"answers": answers}}
+        if tool == PLAN_TOOL:
+            return {"updatedInput": arguments}  # without its input, an allow is ignored
+        from gateway.agents.clis.claude import rules
+
+        return {"updatedPermissions": rules.updates(payload, decision.remember)} if decision.remember else {}
 
     def transcripts(self, payload: Json) -> tuple[str | None, str | None]:
         main, subagent = payload.get("transcript_path"), payload.get("agent_id")
@@ -42,13 +68,16 @@ class ClaudeTranslator(WrappedReply):
             case "UserPromptSubmit" if payload.get("prompt", "").startswith("<task-notification>"):
                 return Report("working")  # no person wrote this, so another task's request may still be open
             case "UserPromptSubmit":
-                return Report("working", settles=EVERYTHING)
+                return Report("working", settles=EVERYTHING, prompt=payload.get("prompt"))
             case "PreToolUse":
-                return Report("working", tool)
-            case "PermissionRequest" if tool in KEYBOARD_TOOLS:
-                return Report("waiting", KEYBOARD_TOOLS[tool], ref=_ref(payload))
+                return Report("working", tool, activity=wording.activity(tool, payload.get("tool_input")))
+            case "PermissionRequest" if tool in (QUESTION_TOOL, PLAN_TOOL):
+                return _question_or_plan(payload)
             case "PermissionRequest":
-                return Ask(tool, _request(tool, payload["tool_input"], payload.get("cwd", "")), _ref(payload))
+                from gateway.agents.clis.claude import rules  # a status hook has no time for it
+
+                request = _request(tool, payload["tool_input"], payload.get("cwd", ""))
+                return Ask(tool, request, _ref(payload), rules=rules.offered(payload))
             case "PostToolUseFailure" if payload.get("is_interrupt"):
                 return Report("idle", "interrupted")
             case "PostToolUse" | "PostToolUseFailure":
@@ -60,7 +89,7 @@ class ClaudeTranslator(WrappedReply):
             case "Stop" if tasks := payload.get("background_tasks"):
                 return Report("working", f"{len(tasks)} in the background", background=True)
             case "Stop":
-                return Report("done")
+                return Report("done", message=payload.get("last_assistant_message"))
             case "StopFailure" if payload.get("error") in LIMIT_ERRORS:
                 return failure(payload.get("last_assistant_message") or payload["error"], is_limit=True)
             case "StopFailure":
@@ -84,11 +113,24 @@ def call_ref(subagent: str | None, tool: str, arguments: Json, cwd: str) -> str:
     if isinstance(path := arguments.get("file_path"), str):
         # A hook is given the whole path, and the transcript has it as the model wrote it.
         path = os.path.normpath(os.path.join(cwd, os.path.expanduser(path)))
-    return digest(subagent, tool, None if tool in KEYBOARD_TOOLS else arguments.get("command") or path or arguments)
+    subject = None if tool in (QUESTION_TOOL, PLAN_TOOL) else arguments.get("command") or path or arguments
+    return digest(subagent, tool, subject)
 
 
 def _ref(payload: Json) -> str:
     return call_ref(payload.get("agent_id"), payload["tool_name"], payload["tool_input"], payload.get("cwd") or "")
+
+
+def _question_or_plan(payload: Json) -> Ask | Report:
+    """One that is not understood is left to the keyboard."""
+    tool, ref = payload["tool_name"], _ref(payload)
+    match payload["tool_input"]:
+        case {"plan": str(plan)} if tool == PLAN_TOOL and plan.strip():
+            return Ask(tool, wording.plan(plan), ref)
+        case {"questions": [_, *_] as asked} if tool == QUESTION_TOOL:
+            if request := wording.questions(asked, multiple="multiSelect"):
+                return Ask(tool, request, ref)
+    return Report("waiting", AT_THE_KEYBOARD["plan" if tool == PLAN_TOOL else "question"], ref=ref)
 
 
 def _request(tool: str, arguments: Json, cwd: str) -> wording.Request:

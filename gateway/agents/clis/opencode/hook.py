@@ -1,7 +1,7 @@
 """The events that Andon's OpenCode plugin passes on. The plugin hands a reply to OpenCode's own API."""
 
 from gateway.agents import wording
-from gateway.agents.translator import Ask, Json, Report, Translator, failure
+from gateway.agents.translator import Ask, Decision, Json, Report, Translator, failure
 from host.base import diffs
 
 
@@ -30,8 +30,8 @@ class OpenCodeTranslator(Translator):
                 return Report("offline")
         return None
 
-    def reply(self, allowed: bool, reason: str) -> Json:
-        return {"response": "once" if allowed else "reject"}
+    def reply(self, decision: Decision, payload: Json) -> Json:
+        return {"response": "once" if decision.allowed else "reject"}
 
 
 def _request(payload: Json) -> wording.Request:

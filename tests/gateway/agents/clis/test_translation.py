@@ -32,7 +32,7 @@ def no_codex_settings(tmp_path, monkeypatch):
     [
         ("claude", "hook_approve", "idle working working ask working done offline"),
         ("claude", "hook_tui_approve", "idle working working ask - working done"),
-        ("claude", "question", "idle working working waiting working done"),
+        ("claude", "question", "idle working working ask working done"),
         ("claude", "usage_limit", "idle working limited offline"),
         ("codex", "hook_approve", "idle working working ask working done offline"),
         ("codex", "hook_sigterm", "idle working idle offline"),

@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from host.base.errors import Conflict, Invalid
-from host.desk.ask_service import Answer, Answerer
+from host.desk.ask_service import Answerer
+from host.desk.asks.answers import Answer
 from host.store.sql import PageRequest
 
 OWNER = Answerer("owner", "api")

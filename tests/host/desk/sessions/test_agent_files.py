@@ -9,7 +9,8 @@ import pytest
 
 from gateway.agents.clis.claude.hook import TRANSLATOR
 from host.base.errors import Conflict
-from host.desk.ask_service import Answer, Answerer
+from host.desk.ask_service import Answerer
+from host.desk.asks.answers import Answer
 
 OWNER = Answerer("owner", "api")
 DEPLOY = "Bash", {"command": "make deploy"}

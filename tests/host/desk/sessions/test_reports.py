@@ -3,7 +3,8 @@
 import pytest
 
 from gateway.server.hook_spool import HookSpool
-from host.desk.ask_service import Answer, Answerer
+from host.desk.ask_service import Answerer
+from host.desk.asks.answers import Answer
 from host.desk.sessions.records import most_urgent, slotted
 from host.desk.sessions.reports import Report
 from host.jobs.agent_pool import AgentPool

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 from gateway.agents.for_desk import SessionFiles, agent_paths
 from host.base.errors import Conflict
-from host.desk.ask_service import Answer, Answerer, AskRequest, Asks, AskSettings
+from host.desk.ask_request import AskRequest
+from host.desk.ask_service import Answerer, Asks, AskSettings
 from host.desk.asks import records as ask_records
+from host.desk.asks.answers import Answer
 from host.desk.risk import RiskRules
 from host.desk.sessions import records
 from host.desk.sessions.reports import Report

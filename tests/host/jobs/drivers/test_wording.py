@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from host.base.closing_questions import ends_on_question
 from host.base.usage_limits import reset_time
 from host.jobs.drivers.causes import cause_of
-from host.jobs.drivers.questions import ends_on_question
 
 WAITING = [
     "Which database should I use, Postgres or SQLite?",

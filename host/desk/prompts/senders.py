@@ -1,0 +1,26 @@
+"""A way into a live session. `gateway/agents` supplies those of each CLI."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from host.desk.prompts.records import Prompt
+from host.desk.sessions.records import Session
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How a prompt stands, with a sentence for the owner. `queued` means that nothing of it has been sent."""
+
+    state: Literal["queued", "delivered", "failed"]
+    note: str
+
+
+class Sender(Protocol):
+    async def reaches(self, session: Session, prompt: Prompt) -> bool:
+        """Whether this is a way into that session for that kind, now or later. The first that is, is used."""
+
+    async def obstacle(self, session: Session, prompt: Prompt) -> Delivery | None:
+        """Why it must wait, or cannot be sent. This changes nothing."""
+
+    async def send(self, session: Session, prompt: Prompt) -> Delivery:
+        """Called once the prompt is stored as `sending`, and again only if it answers `queued`."""

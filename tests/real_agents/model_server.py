@@ -174,6 +174,16 @@ class ModelServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def play(self, *steps):
+        """Answer each request that offers tools with the next step: a text, a call, or a function of the request."""
+        left = [*steps]
+
+        def script(sent, _results):
+            step = left.pop(0) if left else self.text
+            return step(sent) if callable(step) else step
+
+        self.script = script
+
     def handle_error(self, request, client_address):
         """Tests kill agents in mid-request; any other fault shows as the agent's failure."""
 

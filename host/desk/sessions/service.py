@@ -136,7 +136,7 @@ class Sessions:
                 tx, report, process, job, host, min(max(at, (known and known.reported_at) or 0), tx.now)
             )
         self._recent.append((session.id, at, report))
-        texts.record(tx, session, report, at)
+        texts.record(tx, session, self.settings, report, at)
         if session.state is State.OFFLINE and session.light in OUTCOMES and session.slot is not None:
             # An ending that is heard of late is still shown for its full time.
             session = replace(session, expires_at=tx.now + self.settings.linger_s)

@@ -66,6 +66,8 @@ class SessionSettings(Input):
     busy_cores: Annotated[float, Field(gt=0)] = 0.5
     busy_hold_s: Seconds = 20
     poll_s: Annotated[float, Field(ge=0.05, le=60)] = 3
+    texts: bool = True
+    texts_kept_s: Seconds = 86400
 
 
 def ttl_s(state: State, has_process: bool, settings: SessionSettings) -> float | None:

@@ -2,7 +2,7 @@
 
 from host.desk.sessions.records import Session
 from host.desk.sessions.reports import Report
-from host.desk.sessions.states import State
+from host.desk.sessions.states import SessionSettings, State
 from host.replies import reply_from
 from host.replies.desk import SessionTexts, Turn
 from host.store.catalogue import SESSION_TEXTS_CHANGED
@@ -13,17 +13,43 @@ MAX_TURNS = 40
 NONE: SessionTexts = {"title": None, "activity": None, "last_message": None, "question": None}
 
 
-def record(tx: Tx, session: Session, report: Report, at: float) -> None:
-    title, activity = (redact(text) if text else None for text in (report.title, report.activity))
+def record(tx: Tx, session: Session, settings: SessionSettings, report: Report, at: float) -> None:
+    said = report.model_dump(include={"title", "activity", "prompt", "message"})
+    note(tx, session, settings, **said, at=at)
+
+
+def note(
+    tx: Tx,
+    session: Session,
+    settings: SessionSettings,
+    *,
+    title: str | None = None,
+    activity: str | None = None,
+    prompt: str | None = None,
+    message: str | None = None,
+    at: float | None = None,
+) -> None:
+    """Keep texts that came with no report, as they are: whole and unmasked. A repeat changes nothing.
+
+    `at` is when it was said, if that was before now. The session's state is left alone.
+    """
+    if not settings.texts:
+        return
+    title, activity = (redact(text) if text else None for text in (title, activity))
+    before = tx.text("SELECT title FROM session_texts WHERE session_id = ?", session.id)
     tx.run(
         "INSERT INTO session_texts VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
-        " SET title = coalesce(excluded.title, title), activity = excluded.activity",
+        " SET title = coalesce(excluded.title, title), activity = coalesce(excluded.activity, activity)",
         *(session.id, title, activity),
     )
-    said = {role: text for role, text in (("user", report.prompt), ("agent", report.message)) if text}
-    for role, text in said.items():
-        tx.insert("session_turns", {"session_id": session.id, "at": at, "role": role, "text": redact(text)})
-    if said or title:
+    is_news = title not in (None, before)
+    for role, text in (("user", prompt), ("agent", message)):
+        if text and [(role, redact(text))] != [(t["role"], t["text"]) for t in turns(tx, session.id)[-1:]]:
+            tx.insert(
+                "session_turns", {"session_id": session.id, "at": at or tx.now, "role": role, "text": redact(text)}
+            )
+            is_news = True
+    if is_news:
         tx.emit(SESSION_TEXTS_CHANGED.about(session.id, {}))
 
 

@@ -174,10 +174,54 @@ def test_a_no_with_a_comment_to_a_subagent_ends_the_amber(workstation):
     desk.session(state="working")
 
 
-def test_a_question_that_is_declined_ends_the_amber(workstation):
-    desk = at_dialog(workstation, ("AskUserQuestion", {"questions": [QUESTION]}), dialog="Which database?")
+def test_a_question_is_answered_by_whoever_is_first(workstation):
+    desk = workstation("claude")
+    parts = {"question": "Which parts?", "header": "Parts", "multiSelect": True}
+    parts["options"] = [{"label": label, "description": "-"} for label in ("Auth", "Logs, all of them", "Mail")]
+    one, two = (("AskUserQuestion", {"questions": asked}) for asked in ([QUESTION], [QUESTION, parts]))
+    desk.model.play(two, one, one)
+    desk.open_terminal()
+
+    desk.until(lambda: desk.shows("Which database?"), "the dialog")
+    answers = {"Which database?": "DuckDB 吧", "Which parts?": "Auth, Logs, all of them"}
+    desk.gateway.client.answer(desk.ask()["id"], answers=answers)
+    model_is_told(desk, "DuckDB 吧")
+    model_is_told(desk, "Auth, Logs, all of them")
+
+    at_keyboard = desk.ask()
+    desk.until(lambda: not desk.shows("Submit"), "the first dialog to clear")
+    desk.model.may_answer.clear()
+    desk.answer_dialog("❯ 1. Postgres", "Enter")
+    desk.session(state="working")
+    with pytest.raises(Conflict, match="withdrawn"):
+        desk.gateway.client.answer(at_keyboard["id"], text="SQLite")
+
+    desk.model.may_answer.set()
+    declined = desk.ask()
     desk.answer_dialog("esc to cancel", "Escape")
     desk.session(state="idle")
+    assert state_of(desk, declined) == "withdrawn"
+
+
+def test_a_rule_is_kept_as_it_was_shown(workstation):
+    desk = workstation("claude")
+    settings, client = desk.project / ".claude/settings.local.json", desk.gateway.client
+    commands = ("git init -q a", "git init -q b", "python3 -c 1", "python3 -c 1", "sudo -n true")
+    desk.model.play(*map(bash, commands))
+    desk.open_terminal()
+
+    wide = desk.ask()
+    assert wide["rules"]["session"] == "Bash(git init *)"
+    client.answer(wide["id"], "allow", remember="session")
+    exact = desk.ask()
+    assert (desk.project / "b/.git").exists()
+    assert not settings.exists()
+
+    assert exact["rules"]["always"] == "Bash(python3 -c 1), saved in .claude/settings.local.json"
+    client.answer(exact["id"], "allow", remember="always")
+    privileged = desk.ask()
+    assert json.loads(settings.read_text()) == {"permissions": {"allow": ["Bash(python3 -c 1)"]}}
+    assert (privileged["text"], privileged["risk"], privileged["rules"]) == ("sudo -n true", "L4", {})
 
 
 def test_a_plan_that_is_sent_back_with_a_comment_ends_the_amber(workstation):
@@ -191,9 +235,10 @@ def test_a_plan_that_is_sent_back_with_a_comment_ends_the_amber(workstation):
 
     desk.model.script = script
     desk.open_terminal(["claude", "--permission-mode", "plan", PROMPT])
-    desk.session(state="waiting", detail="has a plan to review")
+    ask = desk.ask()
     desk.until(lambda: desk.shows("❯ 1. "), "the dialog")
     desk.model.may_answer.clear()
     choose(desk, "Tell Claude.*|No.*", COMMENT, opens_field=None)
     model_is_told(desk)
     desk.session(state="working")
+    assert (ask["kind"], state_of(desk, ask)) == ("plan", "withdrawn")

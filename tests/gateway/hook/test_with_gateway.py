@@ -243,3 +243,26 @@ def test_inside_a_job_the_hook_joins_its_session_and_never_ends_it(agent):
     session = claude.session("working")
     assert (session["agent"], session["session"]) == ("team/reviewer", "job-1")
     assert len(claude.gateway.client.sessions()) == 1
+
+
+def test_claude_gets_its_own_words_back_where_the_desk_showed_them_masked(agent):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    asked = [{"question": f"Revoke {token}?", "options": [{"label": "No"}, {"label": f"Yes, {token}"}]}]
+    claude = agent("claude")
+    hook, ask = claude.ask(recorded("claude", "PermissionRequest", "question", tool_input={"questions": asked}))
+    [shown] = ask["questions"]
+    assert token not in json.dumps(shown)
+    claude.gateway.client.answer(ask["id"][:6], answers={shown["question"]: shown["options"][1]["label"]})
+    assert json.loads(output_of(hook))["hookSpecificOutput"]["decision"] == {
+        "behavior": "allow",
+        "updatedInput": {"questions": asked, "answers": {f"Revoke {token}?": f"Yes, {token}"}},
+    }
+
+
+@pytest.mark.parametrize(("entrypoint", "hold_s"), [("cli", 14 * 86400), ("sdk-cli", 590)])
+def test_claude_s_request_is_held_for_days_only_where_its_dialog_is_up(agent, entrypoint, hold_s):
+    claude = agent("claude")
+    env = {"CLAUDE_CODE_ENTRYPOINT": entrypoint}
+    claude.held.append(start_hook(claude.gateway.home.root, "claude", REQUEST, env=env))
+    [ask] = until(claude.asks, "an ask")
+    assert ask["expires_at"] - ask["created_at"] == pytest.approx(hold_s)

@@ -8,7 +8,7 @@ LASTING_PLACES = {
     "userSettings": "your own settings.json, for every project",
 }
 # No other mode is offered: it would lift more than the kind of request that was asked about.
-MODES = {"acceptEdits": "every edit in its folders (mode acceptEdits)"}
+MODES = {"acceptEdits": "the mode acceptEdits: every edit in its folders, and commands such as mv and rm there"}
 
 
 def offered(payload: Json) -> dict[str, str]:

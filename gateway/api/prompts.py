@@ -20,7 +20,7 @@ async def say(
 ) -> Prompt:
     """Give a live session its next prompt."""
     prompt = await gateway.prompts.say(gateway.sessions.find(session).id, body, Answerer(caller.name, door), key)
-    return (await gateway.prompts.wait(prompt.id, wait)).public()
+    return (await gateway.prompts.first_answer(prompt.id, wait)).public()
 
 
 @router.post("/sessions/{session}/interrupt", status_code=201)
@@ -29,7 +29,7 @@ async def interrupt(
 ) -> Prompt:
     """Stop a live session's turn."""
     prompt = await gateway.prompts.interrupt(gateway.sessions.find(session).id, Answerer(caller.name, door))
-    return (await gateway.prompts.wait(prompt.id, wait)).public()
+    return (await gateway.prompts.first_answer(prompt.id, wait)).public()
 
 
 @router.get("/prompts/{prompt_id}")

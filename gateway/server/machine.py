@@ -19,6 +19,7 @@ from gateway.server.running import Loop
 from gateway.server.stores import StoreChecks
 from host.auth.tokens import Caller, Tokens
 from host.desk.ask_service import Asks
+from host.desk.prompts.delivery import Deliveries
 from host.desk.prompts.service import Prompts
 from host.desk.risk import RiskRules
 from host.desk.sessions.service import Sessions
@@ -53,6 +54,7 @@ class MachineServices(ABC):
         self.loops: dict[str, Loop] = {
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": ProcessWatcher(self.sessions, self.asks, probe).run,
+            "prompts": Deliveries(self.sessions, self.prompts.senders).run,
             "store checks": self.store_checks.run,
             "gateway.toml": self.reloader.run,
             **{name: loop for parts in live.values() for name, loop in parts.loops.items()},

@@ -24,6 +24,8 @@ RUNNING_TIMES = (
     ("sessions", ("expires_at",), "expires_at IS NOT resets_at"),
     ("sessions", ("expires_at", "resets_at"), "resets_at IN (SELECT until FROM holds WHERE NOT announced)"),
     ("asks", ("created_at", "expires_at"), "state = 'open'"),
+    ("prompts", ("created_at",), "closed_at IS NULL"),
+    ("prompts", ("sent_at",), "sent_at IS NOT NULL"),
     ("nodes", ("since",), "1"),
     ("workers", ("since",), "1"),
     ("sign_ins", ("created_at", "expires_at"), "1"),

@@ -16,6 +16,11 @@ class Delivery:
 
 
 class Sender(Protocol):
+    """A prompt is not sent while its session's state shows a turn or a dialog, nor an interrupt while it shows none.
+
+    That state may lag, so a sender looks for itself too. A note is public: it never quotes the prompt or the agent.
+    """
+
     async def reaches(self, session: Session, prompt: Prompt) -> bool:
         """Whether this is a way into that session for that kind, now or later. The first that is, is used."""
 

@@ -1,24 +1,26 @@
 """The operations on the owner's prompts and interrupts to live sessions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
-from host.base.errors import Conflict
+from host.base.errors import Conflict, Invalid
+from host.base.escaping import spelt
 from host.base.inputs import Input
 from host.base.limits import MAX_PROMPT_CHARS
 from host.desk.ask_service import Answerer
 from host.desk.prompts import records
-from host.desk.prompts.records import ON_ITS_WAY, Prompt
+from host.desk.prompts.records import JUST_TAKEN, ON_ITS_WAY, Kind, Prompt
 from host.desk.prompts.senders import Sender
 from host.desk.sessions import records as sessions
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.states import State
 from host.store import idempotency, ids
-from host.store.catalogue import PROMPT_CHANGED
 from host.store.sql import Tx, new_id
+
+MAX_QUEUED = 10  # for each session
 
 
 class PromptRequest(Input):
@@ -43,6 +45,12 @@ class Prompts:
             lambda: self.get(whole_id), lambda prompt: prompt.state not in ON_ITS_WAY, timeout_s, subject=whole_id
         )
 
+    async def first_answer(self, prompt_id: str, timeout_s: float) -> Prompt:
+        """Until it is delivered, has failed, or is known to wait."""
+        return await self.store.wait_until(
+            lambda: self.get(prompt_id), lambda prompt: prompt.has_answer, timeout_s, subject=prompt_id
+        )
+
     async def say(self, session_id: str, request: PromptRequest, by: Answerer, key: str | None = None) -> Prompt:
         def add(tx: Tx) -> Prompt:
             made = idempotency.once(
@@ -64,21 +72,15 @@ class Prompts:
             raise Conflict(
                 f"slot {session.slot} is job {session.job}; use `gateway jobs reply` or `gateway jobs cancel`"
             )
-        prompt = Prompt(
-            new_id(),
-            session.id,
-            session.slot,
-            kind="prompt" if request else "interrupt",
-            text=request.text if request else "",
-            state="queued",
-            note="It is on its way.",
-            created_at=tx.now,
-            who=by.who,
-            door=by.door,
-        )
-        tx.insert("prompts", vars(prompt))
-        tx.emit(PROMPT_CHANGED.about(prompt.id, prompt.announced()))
-        return prompt
+        kind: Kind = "prompt" if request else "interrupt"
+        alike = [each for each in records.on_their_way(tx, session.id) if each.kind == kind]
+        if alike and not request:
+            return alike[0]  # a second one would reach the CLI after its turn, where it means something else
+        if len(alike) >= MAX_QUEUED:
+            raise Conflict(f"{MAX_QUEUED} prompts already wait for slot {session.slot}; take one back, or wait for it")
+        text = as_words(request.text) if request else ""
+        prompt = Prompt(new_id(), session.id, session.slot, kind, text, "queued", JUST_TAKEN, tx.now, by.who, by.door)
+        return records.insert(tx, prompt)
 
     async def cancel(self, prompt_id: str) -> Prompt:
         whole_id = self.get(prompt_id).id
@@ -87,9 +89,19 @@ class Prompts:
             prompt = records.by_id(tx, whole_id)
             if prompt.state != "queued":
                 raise Conflict(f"prompt {prompt.id} is already {prompt.state}")
-            prompt = replace(prompt, state="cancelled", note="You took it back.", closed_at=tx.now)
-            tx.update("prompts", prompt.id, {"state": prompt.state, "note": prompt.note, "closed_at": tx.now})
-            tx.emit(PROMPT_CHANGED.about(prompt.id, prompt.announced()))
-            return prompt
+            return records.move(tx, prompt.id, "cancelled", "You took it back.")
 
         return await self.store.write(withdraw)
+
+
+def as_words(text: str) -> str:
+    """Nothing in the result is a key to a terminal, or a command to a CLI."""
+    words = "\n".join(map(spelt, text.replace("\r\n", "\n").replace("\r", "\n").split("\n"))).strip()
+    if not words:
+        raise Invalid("the prompt has no visible text; write what the agent should do")
+    if words.startswith(("/", "!")):
+        raise Invalid(
+            f"a CLI would run a prompt that starts with {words[0]} as a command, and Andon sends only words for the"
+            " model; put a word before it, or type the command in its terminal"
+        )
+    return words

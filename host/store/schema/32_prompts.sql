@@ -8,6 +8,7 @@ CREATE TABLE prompts (
     state TEXT NOT NULL,
     note TEXT NOT NULL,
     created_at REAL NOT NULL,
+    sent_at REAL,
     closed_at REAL,
     who TEXT NOT NULL,
     door TEXT NOT NULL

@@ -215,7 +215,7 @@ async def test_the_text_is_in_no_event_or_log_and_loses_its_secrets_once_closed(
 
 async def test_a_text_is_never_a_key_or_a_command(desk, owner):
     await desk.report("done")
-    for command in ("!rm -rf build", "\n /exit", "\u200e"):
+    for command in ("!rm -rf build", "\n /exit", "\ufeff"):
         with pytest.raises(Invalid, match=r"put a word before it|no visible text"):
             await owner.say(command)
     await owner.say("a\x1b[201~\r\n!b\x03\x9b\r\t你好")

@@ -8,8 +8,10 @@ from gateway.agents.declaration import Cli, Folder, Program, SettingsHooks
 from gateway.agents.registry import CLIS, PROGRAMS
 from host.desk.asks.records import Ask
 from host.desk.risk import AgentPaths
-from host.desk.sessions.agent_files import DialogStatus
+from host.desk.sessions.agent_files import AgentFiles, FileStatus
 from host.desk.sessions.records import Session
+
+NO_FILES = AgentFiles()
 
 
 def agent_paths(user_home: Path) -> AgentPaths:
@@ -36,14 +38,17 @@ def _settings_files(program: Program) -> Iterator[tuple[Folder, str]]:
         yield program.home, hooks.file if isinstance(hooks, SettingsHooks) else posixpath.dirname(hooks.file)
 
 
-class SessionFiles:
-    """A reader says nothing of files that it does not understand, so each is asked, whatever the session's name."""
+class SessionFiles(AgentFiles):
+    """Hands each session to its own CLI's reader."""
 
     def __init__(self) -> None:
-        self._readers = [reader for cli in CLIS.values() if (reader := cli.session_files())]
+        self._readers = {name: reader for name, cli in CLIS.items() if (reader := cli.session_files())}
 
-    def status(self, session: Session) -> DialogStatus | None:
-        return next((status for reader in self._readers if (status := reader.status(session))), None)
+    def status(self, session: Session) -> FileStatus | None:
+        return self._readers.get(session.agent, NO_FILES).status(session)
+
+    def title(self, session: Session) -> str | None:
+        return self._readers.get(session.agent, NO_FILES).title(session)
 
     def results(self, ask: Ask) -> list[float]:
-        return [at for reader in self._readers for at in reader.results(ask)]
+        return self._readers.get(ask.agent, NO_FILES).results(ask)

@@ -32,6 +32,7 @@ class Report:
         ref: str | None = None,
         settles: str | None = None,
         resets_at: float | None = None,
+        replaces: str | None = None,
         background: bool = False,
         title: str | None = None,
         activity: str | None = None,
@@ -43,6 +44,7 @@ class Report:
         self.ref = ref
         self.settles = settles
         self.resets_at = resets_at
+        self.replaces = replaces  # the session that its terminal showed until now, or EVERYTHING for its process's
         self.background = background
         # Unlike the detail, these are for the owner's eyes alone.
         self.title = title and title[:MAX_DETAIL_CHARS]

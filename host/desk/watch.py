@@ -13,7 +13,8 @@ from host.desk.asks import exact
 from host.desk.asks import records as asks
 from host.desk.asks import steps as ask_steps
 from host.desk.asks.records import Ask, AskState
-from host.desk.sessions import agent_files, records
+from host.desk.sessions import agent_files, records, texts
+from host.desk.sessions.agent_files import Verdict
 from host.desk.sessions.records import Session
 from host.desk.sessions.reports import AgentProcess, SessionOrigin
 from host.desk.sessions.service import Sessions
@@ -26,10 +27,13 @@ from host.store.sql import Tx
 CLOCK_SLACK_S = 1.1
 # Hooks and status lines come and go faster than this; a tool that is worth a light does not.
 TOOL_MIN_AGE_S = 3.0
-# How often the agents' files are read between two looks: while a session waits, and otherwise.
+# How often the agents' files are read between two looks: while a dialog is new, and otherwise.
 DIALOG_POLL_S, FILE_POLL_S = 0.25, 1.0
+# Whoever sits at the terminal has answered by then. A dialog may stay up for days.
+NEW_DIALOG_S = 20.0
 # The wait for a dialog that no hook has told of. No report settles it, so another tool's end leaves the light amber.
 UNNAMED_DIALOG = "dialog"
+MAX_DETAIL_CHARS = 500
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell.exe", "cmd.exe", "bwrap"})
 
 
@@ -87,16 +91,16 @@ class CpuLoad:
 
 def judge(
     session: Session, sample: ProcessSample | None, busy: bool, now: float, settings: SessionSettings
-) -> tuple[Signal, str] | None:
+) -> Verdict | None:
     """What a look at its process says about a session that has no open ask."""
     if sample is None:
-        return Signal.PROCESS_GONE, f"process {session.pid} is gone"
+        return Verdict(Signal.PROCESS_GONE, f"process {session.pid} is gone")
     cpu = f"its processes use over {settings.busy_cores:g} of a core"
     if session.reported_at is None:
         if busy or sample.age_s < settings.new_process_s:
-            return Signal.PROCESS_LIVELY, f"no hooks; {cpu if busy else 'its process is new'}"
-        return Signal.PROCESS_QUIET, "no hooks; its process is alive and quiet"
-    if session.firm_ttl:
+            return Verdict(Signal.PROCESS_LIVELY, f"no hooks; {cpu if busy else 'its process is new'}")
+        return Verdict(Signal.PROCESS_QUIET, "no hooks; its process is alive and quiet")
+    if session.firm_ttl or session.ended_on_question:
         return None
     for child in sample.children:
         if child.age_s < TOOL_MIN_AGE_S:
@@ -104,13 +108,13 @@ def judge(
         started_at = now - child.age_s
         if session.state is State.WAITING:
             if started_at > session.since + CLOCK_SLACK_S:
-                return Signal.TOOL_STARTED, f"it started {child.name} after it asked"
+                return Verdict(Signal.TOOL_STARTED, f"it started {child.name} after it asked")
         elif session.state is State.WORKING:
             # Servers that the agent keeps for itself are older than its last word, and are no shells.
             earliest = session.since if child.name in SHELLS else session.reported_at
             if session.background or started_at > earliest - CLOCK_SLACK_S:
-                return Signal.ACTIVE, f"its tool {child.name} is running"
-    return (Signal.ACTIVE, cpu) if busy else None
+                return Verdict(Signal.ACTIVE, f"its tool {child.name} is running")
+    return Verdict(Signal.ACTIVE, cpu) if busy else None
 
 
 def is_running(ask: Ask, sample: ProcessSample, now: float) -> bool:
@@ -126,12 +130,18 @@ def is_running(ask: Ask, sample: ProcessSample, now: float) -> bool:
     )
 
 
+def _storable(text: str) -> str:
+    """JSON can hold half a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 @dataclass
 class ProcessWatcher:
     sessions: Sessions
     asks: Asks
     probe: Probe
     _loads: dict[str, CpuLoad] = field(default_factory=dict)
+    _titles: dict[str, str] = field(default_factory=dict)
 
     async def run(self) -> None:
         while True:
@@ -140,34 +150,37 @@ class ProcessWatcher:
 
     async def _pause(self) -> None:
         """Until the next look is due, or an agent's files have news. They cost far less to read than the processes."""
-        store, left_s, is_waiting = self.sessions.store, self.sessions.settings.poll_s, True
+        store, left_s = self.sessions.store, self.sessions.settings.poll_s
         if not store.value("SELECT 1 FROM main.sessions WHERE slot NOTNULL AND transcript NOTNULL LIMIT 1"):
             await asyncio.sleep(left_s)  # a session that comes meanwhile waits for the next look
             return
-        while left_s > 0:
-            step_s = min(left_s, DIALOG_POLL_S if is_waiting else FILE_POLL_S)
+        while True:
+            waits = "SELECT max(since) FROM main.sessions WHERE slot NOTNULL AND state = 'waiting'"
+            has_new_dialog = store.clock() - (store.value(f"{waits} AND NOT ended_on_question") or 0) < NEW_DIALOG_S
+            step_s = min(left_s, DIALOG_POLL_S if has_new_dialog else FILE_POLL_S)
             await asyncio.sleep(step_s)
-            left_s -= step_s
-            busy = stored_sessions(store, "slot NOTNULL AND transcript NOTNULL AND state IN ('working', 'waiting')")
-            is_waiting = any(session.state is State.WAITING for session in busy)
-            if any(map(self._has_news, busy)):
+            if (left_s := left_s - step_s) <= 0:
+                return
+            busy = "slot NOTNULL AND transcript NOTNULL AND state IN ('working', 'waiting') AND NOT ended_on_question"
+            if any(map(self._has_news, stored_sessions(store, busy))):
                 return
 
     def _has_news(self, session: Session) -> bool:
         store = self.sessions.store
-        if open_asks := asks.open_asks(store, session.id):
+        if session.state is State.WAITING and (open_asks := asks.open_asks(store, session.id)):
             return any(agent_files.after_keyboard(store, self.asks.files, session, ask) for ask in open_asks)
         return bool(self._by_status(session, store.clock()))
 
-    def _by_status(self, session: Session, now: float) -> tuple[Signal, str] | None:
-        return agent_files.judge_status(session, self.asks.files.status(session), now)
+    def _by_status(self, session: Session, now: float) -> Verdict | None:
+        return agent_files.judge_status(session, self.asks.files.status(session), now, self.sessions.settings)
 
     async def look(self) -> None:
         store, settings = self.sessions.store, self.sessions.settings
         with suppress(Unavailable):  # an agent's last words come before its end
             await self.sessions.backlog.record()
-        slotted = [s for s in stored_sessions(store) if s.pid and s.host == self.sessions.host]
-        watched = [s for s in slotted if s.state is not State.OFFLINE]
+        slotted = [s for s in stored_sessions(store) if s.host == self.sessions.host]
+        live = [s for s in slotted if s.state is not State.OFFLINE]
+        watched = [s for s in live if s.pid]
         open_asks = [*map(Ask.from_row, stored_asks(store))]
         if watched or settings.discover:
             self.probe.refresh()
@@ -179,20 +192,24 @@ class ProcessWatcher:
         asking = {ask.session_id for ask in open_asks}
 
         verdicts = []
-        for session in watched:
-            if sample := samples[session.id]:
+        for session in live:
+            if sample := samples.get(session.id):
                 self._loads[session.id].update(tick, sample.cpu_s, settings)
-                if session.id in asking:
-                    continue
-            verdict = self._by_status(session, now) if sample else None
-            verdict = verdict or judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
-            if verdict and self._is_news(session, *verdict, now):
-                verdicts.append((session, *verdict))
+            is_gone = bool(session.pid and not sample)
+            if session.id in asking and not is_gone:
+                continue
+            verdict = None if is_gone else self._by_status(session, now)
+            if not verdict and session.pid:
+                verdict = judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
+            if verdict and self._is_news(session, verdict, now):
+                verdicts.append((session, verdict))
+        titles = {s.id: title for s in live if settings.texts and (title := self.asks.files.title(s))}
+        renamed = [(s, titles[s.id]) for s in live if s.id in titles and titles[s.id] != self._titles.get(s.id)]
 
         withdrawn = []
         for ask in open_asks:
             after = agent_files.after_keyboard(store, self.asks.files, records.by_id(store, ask.session_id), ask)
-            is_gone = ask.waiter_pid and self.probe.birth_of(ask.waiter_pid) != ask.waiter_birth
+            is_gone = bool(ask.waiter_pid and self.probe.birth_of(ask.waiter_pid) != ask.waiter_birth)
             # A refusal that ends the turn has a result too, but also ends the hook.
             if after is Signal.INTERRUPTED or (after and not is_gone):
                 withdrawn.append((ask, after, agent_files.ANSWERED))
@@ -204,41 +221,43 @@ class ProcessWatcher:
         found = self.probe.discover({s.pid for s in slotted if s.pid}) if settings.discover else []
         stale_overlay = self.sessions.stale_overlay
         try:
-            if verdicts or withdrawn or found:
+            if verdicts or withdrawn or found or renamed:
                 await self.sessions.backlog.record()
-                await store.write(lambda tx: self._record(tx, verdicts, withdrawn, found))
+                await store.write(lambda tx: self._record(tx, verdicts, withdrawn, found, renamed))
         except Unavailable:
-            changes = [each for each in verdicts if TRANSITIONS[each[1]][each[0].state] is not each[0].state]
-            stale_overlay.verdicts = {session: (signal, evidence) for session, signal, evidence in changes}
-            gone = {session.id: evidence for session, signal, evidence in verdicts if signal is Signal.PROCESS_GONE}
+            changes = [(s, verdict) for s, verdict in verdicts if TRANSITIONS[verdict.signal][s.state] is not s.state]
+            stale_overlay.verdicts = {session: (verdict.signal, verdict.evidence) for session, verdict in changes}
+            gone = {s.id: verdict.evidence for s, verdict in verdicts if verdict.signal is Signal.PROCESS_GONE}
             stale_overlay.withdrawn = {ask.id: gone[ask.session_id] for ask in open_asks if ask.session_id in gone}
             stale_overlay.withdrawn |= {ask.id: reason for ask, _, reason in withdrawn}
             stale_overlay.show()
         else:
             stale_overlay.verdicts, stale_overlay.withdrawn = {}, {}
+            self._titles = titles
 
-    def _is_news(self, session: Session, signal: Signal, evidence: str, now: float) -> bool:
+    def _is_news(self, session: Session, verdict: Verdict, now: float) -> bool:
         """Evidence that merely confirms a state is written only often enough to keep it from expiring."""
-        state = TRANSITIONS[signal].get(session.state)
+        state = TRANSITIONS[verdict.signal].get(session.state)
         return state is not None and (
-            state is not session.state or now - session.seen_at > self.sessions.settings.working_ttl_s / 4
+            state is not session.state
+            or bool(verdict.status)
+            or now - session.seen_at > self.sessions.settings.working_ttl_s / 4
         )
 
     def _record(
         self,
         tx: Tx,
-        verdicts: list[tuple[Session, Signal, str]],
+        verdicts: list[tuple[Session, Verdict]],
         withdrawn: list[tuple[Ask, Signal, str]],
         found: list[AgentProcess],
+        renamed: list[tuple[Session, str]],
     ) -> None:
         settings = self.sessions.settings
-        for session, signal, evidence in verdicts:
+        for session, title in renamed:
+            texts.note(tx, session, settings, title=_storable(title))
+        for session, verdict in verdicts:
             if records.by_id(tx, session.id) == session:  # else a report overtook this look
-                if signal is Signal.PROCESS_GONE:
-                    ask_steps.settle(tx, session.id, "*", evidence)
-                changed = records.signal(tx, session, signal, evidence, settings)
-                if signal is Signal.ASKED:
-                    records.save(tx, replace(changed, waiting_ref=UNNAMED_DIALOG))
+                self._apply(tx, session, verdict)
         for ask, signal, reason in withdrawn:
             if asks.by_id(tx, ask.id).state is AskState.OPEN:
                 # A hook that gave up has reported that its agent goes on waiting.
@@ -250,3 +269,21 @@ class ProcessWatcher:
                 origin = SessionOrigin(agent=process.agent, session=f"pid-{process.pid}")
                 session = replace(records.claim(tx, self.sessions.host, origin, process), reported_at=None)
                 records.save(tx, records.enter(session, State.IDLE, "no hooks; found by its process", tx.now, settings))
+
+    def _apply(self, tx: Tx, session: Session, verdict: Verdict) -> None:
+        settings, signal, status = self.sessions.settings, verdict.signal, verdict.status
+        if signal is Signal.PROCESS_GONE:
+            ask_steps.settle(tx, session.id, "*", verdict.evidence)
+        if status and signal is Signal.FINISHED:
+            session = records.end_turn(session, status.message, verdict.evidence, tx.now, settings)
+        else:
+            session = records.enter(session, TRANSITIONS[signal][session.state], verdict.evidence, tx.now, settings)
+        if signal is Signal.ASKED:
+            session = replace(session, waiting_ref=UNNAMED_DIALOG)
+        elif status and signal is not Signal.FINISHED:
+            session = replace(session, detail=_storable(" ".join(status.detail[:MAX_DETAIL_CHARS].split())))
+            if signal is Signal.HIT_LIMIT and status.resets_at:
+                session = replace(session, resets_at=status.resets_at, expires_at=status.resets_at)
+        if status and status.message:
+            texts.note(tx, session, settings, message=_storable(status.message))
+        records.save(tx, session)

@@ -1,34 +1,53 @@
-"""What an agent's own files say about its dialogs. An answer at the keyboard, or Esc, often fires no hook."""
+"""What an agent's own files say about its turn. An answer at the keyboard, Esc or an error often fires no hook."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 from host.desk.asks import records as asks
 from host.desk.asks.records import Ask, AskState
 from host.desk.sessions.records import Session
-from host.desk.sessions.states import Signal, State
+from host.desk.sessions.states import SessionSettings, Signal, State
 from host.store.sql import Reader
 
 # The file and the hook that tell of one change come in either order, and the hook says more.
 HOOK_LEAD_S = 2.0
 ANSWERED = "it was answered at the keyboard"
+BUSY = (State.WORKING, State.WAITING, State.STALE)
 
 
 @dataclass(frozen=True)
-class DialogStatus:
-    """`working`, `waiting` at a dialog, or `idle`, which is also how it reads after a turn that ended or failed."""
+class FileStatus:
+    """The last that its files say: `working`, `waiting` at a dialog, `done`, `error`, `limited` or `idle`.
+
+    `idle` is any other end of a turn, and one of which the files do not say how it came.
+    """
 
     state: State
-    since: float
+    since: float  # when that began; for `working`, the start of the turn or the end of its last dialog
+    interrupted: bool = False  # with `idle`: a person stopped the turn, so there is no hook to wait for
+    detail: str = ""  # with `error` and `limited`. Every token can read it, so none of the agent's words
+    resets_at: float | None = None
+    message: str | None = None  # what the agent said last in a turn that is over
 
 
-class AgentFiles(Protocol):
-    """A file that is missing or not understood says nothing."""
+class AgentFiles:
+    """A file that is missing or not understood says nothing. Each is asked every second, so it must cache."""
 
-    def status(self, session: Session) -> DialogStatus | None: ...
+    def status(self, session: Session) -> FileStatus | None:
+        return None
+
+    def title(self, session: Session) -> str | None:
+        return None
 
     def results(self, ask: Ask) -> list[float]:
         """When each call with the ask's `ref` got its result, be it a refusal."""
+        return []
+
+
+@dataclass(frozen=True)
+class Verdict:
+    signal: Signal
+    evidence: str
+    status: FileStatus | None = None  # of a turn that is over
 
 
 def after_keyboard(reader: Reader, files: AgentFiles, session: Session, ask: Ask) -> Signal | None:
@@ -38,7 +57,7 @@ def after_keyboard(reader: Reader, files: AgentFiles, session: Session, ask: Ask
     # A subagent's dialog may not be up yet, so that none is up says nothing about its request.
     status = files.status(session) if ask.transcript == session.transcript else None
     if status and status.state is not State.WAITING and status.since > ask.created_at:
-        return Signal.INTERRUPTED if status.state is State.IDLE else Signal.ANSWERED
+        return Signal.ANSWERED if status.state is State.WORKING else Signal.INTERRUPTED
     # Identical calls cannot be told apart. Their results go to the asks that are closed, and then to the oldest.
     ahead = [twin for twin in asks.twins(reader, ask) if _rank(twin) < _rank(ask)]
     began_at = min(each.created_at for each in (ask, *ahead))
@@ -49,19 +68,41 @@ def _rank(ask: Ask) -> tuple[bool, float, str]:
     return ask.state is AskState.OPEN, ask.created_at, ask.id
 
 
-def judge_status(session: Session, status: DialogStatus | None, now: float) -> tuple[Signal, str] | None:
-    """What its status says about a session that has no open ask."""
-    if not status or session.firm_ttl:
+def judge_status(session: Session, status: FileStatus | None, now: float, settings: SessionSettings) -> Verdict | None:
+    """What its files say about a session that has no open ask."""
+    if not status or session.firm_ttl or session.ended_on_question or status.since > now + HOOK_LEAD_S:
         return None
+    reported_at = session.reported_at or 0
     hook_is_overdue = now - max(status.since, session.since) > HOOK_LEAD_S
-    interrupted = Signal.INTERRUPTED, "its status file says that it was interrupted"
-    match session.state, status.state:
-        case State.WAITING, State.WORKING if status.since > session.seen_at:
-            return Signal.ANSWERED, "its status file says that its dialog was answered"
-        case State.WAITING, State.IDLE if status.since > session.seen_at:
-            return interrupted
-        case State.WORKING | State.STALE, State.IDLE if hook_is_overdue and not session.background:
-            return interrupted if status.since > (session.reported_at or 0) else None
-        case State.WORKING | State.STALE, State.WAITING if hook_is_overdue:
-            return Signal.ASKED, "its status file says that a dialog is open"
+    is_news = status.since > (session.seen_at if session.state is State.WAITING else reported_at)
+    match status.state:
+        case State.WORKING if session.state is State.WAITING and is_news:
+            return Verdict(Signal.ANSWERED, "its files say that its dialog was answered")
+        case State.WORKING if session.state is not State.WORKING and status.since > session.seen_at:
+            return Verdict(Signal.BEGAN, "its files say that it is at work")
+        case State.WAITING if session.state in (State.WORKING, State.STALE) and hook_is_overdue:
+            return Verdict(Signal.ASKED, "its files say that a dialog is open")
+        case State.IDLE if session.state in BUSY and is_news and not session.background:
+            if status.interrupted or hook_is_overdue or session.state is State.WAITING:
+                return Verdict(Signal.INTERRUPTED, "its files say that it was interrupted", status)
+        case State.DONE if session.state in BUSY and is_news and hook_is_overdue and not session.background:
+            return Verdict(Signal.FINISHED, "its files say that its turn is over", status)
+        case State.ERROR | State.LIMITED if is_news or _ended_unexplained(session, status):
+            return _failure(session, status, now, settings)
     return None
+
+
+def _ended_unexplained(session: Session, status: FileStatus) -> bool:
+    """A hook may follow a failure only to say that the turn is over."""
+    return session.state is State.IDLE and status.since > (session.reported_at or 0) - HOOK_LEAD_S
+
+
+def _failure(session: Session, status: FileStatus, now: float, settings: SessionSettings) -> Verdict | None:
+    if session.state is status.state and status.since <= session.seen_at:
+        return None
+    if status.state is State.ERROR:
+        return Verdict(Signal.FAILED, "its files say that its turn failed", status)
+    if now < (status.resets_at or status.since + settings.resting_ttl_s):
+        return Verdict(Signal.HIT_LIMIT, "its files say that it hit a usage limit", status)
+    is_running = session.state in (State.WORKING, State.WAITING)
+    return Verdict(Signal.INTERRUPTED, "its files say that it hit a limit, which has reset") if is_running else None

@@ -8,6 +8,7 @@ from os.path import isdir
 from typing import Any
 
 from host.base import projects
+from host.base.closing_questions import ends_on_question
 from host.desk.asks.records import Ask
 from host.desk.sessions import place
 from host.desk.sessions.reports import AgentProcess, SessionOrigin, WorktreeReport
@@ -23,6 +24,7 @@ NEWS = (
     *("session", "state", "light", "slot", "detail", "acked", "resets_at", "project", "branch", "terminal"),
     "ended_on_question",
 )
+ENDED_ON_QUESTION = "ended on a question"
 # A session that names a job lives by it. The jobs' package stands above this one, and supplies the answer.
 IsJobRunning = Callable[[Reader, str | None], bool]
 
@@ -169,15 +171,24 @@ def enter(session: Session, state: State, evidence: str, at: float, settings: Se
     return replace(
         session,
         state=state,
-        light=light_after(session.light, state),
+        light=light_after(State.DONE if session.ended_on_question else session.light, state),
         since=at,
-        detail=session.detail if state is State.OFFLINE else "",
+        detail=session.detail if state is State.OFFLINE and not session.ended_on_question else "",
         acked=session.acked and state is State.OFFLINE,
         background=False,
         resets_at=None,
         waiting_ref=None,
         ended_on_question=False,
     )
+
+
+def end_turn(session: Session, message: str | None, evidence: str, at: float, settings: SessionSettings) -> Session:
+    """`done`, or `waiting` for as long as its process lives if its last words ask something."""
+    if session.job or not ends_on_question(message or ""):
+        return replace(enter(session, State.DONE, evidence, at, settings), detail="")
+    session = enter(session, State.WAITING, evidence, at, settings)
+    expires_at = None if session.pid else session.expires_at
+    return replace(session, detail=ENDED_ON_QUESTION, ended_on_question=True, waiting_ref=None, expires_at=expires_at)
 
 
 def awaiting(session: Session, open_asks: list[Ask]) -> Session:

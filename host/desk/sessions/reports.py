@@ -35,6 +35,9 @@ class Report(SessionOrigin):
     resets_at: Epoch | None = Field(None, description="When `limited` ends")
     ref: Name | None = Field(None, description="Names what a `waiting` session waits for")
     settles: Name | None = Field(None, description="The `ref` of a wait that is over, or * for all")
+    replaces: Name | None = Field(
+        None, description="The session whose place and slot it takes, or * for whichever its process showed until now"
+    )
     background: bool = Field(False, description="The turn is over, but its background tasks still run")
     at: Epoch | None = Field(None, description="When it was true, if that was before now")
     title: Annotated[str, Field(max_length=2000)] | None = Field(None, description="This and the rest: for the owner")

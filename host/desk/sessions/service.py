@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import InitVar, dataclass, replace
 
-from host.base.closing_questions import ends_on_question
 from host.base.errors import NotFound, Unavailable
 from host.base.uptime import uptime_s
 from host.desk.asks import records as asks
@@ -26,7 +25,6 @@ from host.store.sql import Page, PageRequest, Tx
 FindProcess = Callable[[SessionOrigin], AgentProcess | None]
 TRAILING_HOOK_S = 5
 REMEMBERED_REPORTS = 256
-ENDED_ON_QUESTION = "ended on a question"
 LOST = "a report of its hook was lost for want of room"
 
 
@@ -161,6 +159,8 @@ class Sessions:
         session = replace(records.claim(tx, host, report, process, host == self.host), reported_at=at)
         if job:
             session = replace(session, job=job)
+        elif report.replaces and report.state is not State.OFFLINE:
+            session = self._take_place(tx, session, report.replaces, at)
         evidence = f"reported {report.event}" if report.event else "reported"
 
         settles = "*" if report.state in TURN_OVER else report.settles
@@ -171,9 +171,10 @@ class Sessions:
         if still_open or awaited:
             return records.awaiting(session, still_open) if still_open else session
 
-        if report.state is State.DONE and not session.job and ends_on_question(report.message or ""):
-            session = records.enter(session, State.WAITING, evidence, at, self.settings)
-            return replace(session, detail=ENDED_ON_QUESTION, ended_on_question=True, waiting_ref=None)
+        if report.state is State.DONE:
+            ended = records.end_turn(session, report.message, evidence, at, self.settings)
+            if ended.ended_on_question:
+                return ended
         session = replace(records.enter(session, report.state, evidence, at, self.settings), ended_on_question=False)
         if report.state is not State.OFFLINE:
             session = replace(
@@ -188,14 +189,30 @@ class Sessions:
                 session = replace(session, expires_at=at + report.ttl_s, firm_ttl=True)
         return session
 
+    def _take_place(self, tx: Tx, successor: Session, replaces: str, at: float) -> Session:
+        """A terminal shows one session, so its light stays where it is when another is opened there."""
+        slots = []
+        for other in records.select(tx, "slot NOTNULL AND host = ? AND agent = ?", successor.host, successor.agent):
+            same_process = successor.pid and (other.pid, other.pid_birth) == (successor.pid, successor.pid_birth)
+            is_meant = same_process if replaces == "*" else other.session == replaces
+            if is_meant and other.id != successor.id and not other.job and (other.reported_at or 0) <= at:
+                evidence = "its terminal shows another session"
+                ask_steps.settle(tx, other.id, "*", evidence)
+                ended = records.enter(other, State.OFFLINE, evidence, at, self.settings)
+                records.save(tx, replace(ended, light=State.OFFLINE, slot=None, expires_at=None))
+                slots.append((other.reported_at or 0, other.slot))
+        return replace(successor, slot=max(slots)[1]) if slots else successor
+
     async def ack(self, slot: int | None = None) -> int:
-        """Mark a slot's outcome, or every outcome, as seen. Return how many there were."""
+        """Mark a slot's outcome or closing question, or every one, as seen. Return how many there were."""
         only = None if slot is None else self.in_slot(slot).id
 
         def mark(tx: Tx) -> int:
-            unseen = [s for s in records.slotted(tx) if s.light in OUTCOMES and not s.acked and only in (None, s.id)]
+            meant = [session for session in records.slotted(tx) if only in (None, session.id)]
+            unseen = [s for s in meant if s.ended_on_question or (s.light in OUTCOMES and not s.acked)]
             for session in unseen:
-                records.save(tx, replace(session, acked=True))
+                done = records.enter(session, State.DONE, "its question was seen", tx.now, self.settings)
+                records.save(tx, replace(done if session.ended_on_question else session, acked=True))
             return len(unseen)
 
         return await self.store.write(mark)

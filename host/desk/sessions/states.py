@@ -24,6 +24,10 @@ class Signal(StrEnum):
     ANSWERED = auto()
     ASKER_GONE = auto()
     INTERRUPTED = auto()
+    BEGAN = auto()  # this and the next three: by its files, where no hook has said so
+    FINISHED = auto()
+    FAILED = auto()
+    HIT_LIMIT = auto()
     TTL_PASSED = auto()
     LIMIT_LIFTED = auto()
     ACTIVE = auto()  # its process tree is busy, or runs a tool
@@ -40,6 +44,10 @@ TRANSITIONS: dict[Signal, dict[State, State]] = {
     Signal.ANSWERED: {State.WAITING: State.WORKING},
     Signal.ASKER_GONE: {State.WAITING: State.STALE},
     Signal.INTERRUPTED: dict.fromkeys((State.WORKING, State.WAITING, State.STALE), State.IDLE),
+    Signal.BEGAN: {state: State.WORKING for state in ALIVE if state is not State.WAITING},
+    Signal.FINISHED: dict.fromkeys((State.WORKING, State.WAITING, State.STALE), State.DONE),
+    Signal.FAILED: dict.fromkeys(ALIVE, State.ERROR),
+    Signal.HIT_LIMIT: dict.fromkeys(ALIVE, State.LIMITED),
     Signal.TTL_PASSED: dict.fromkeys(ALIVE, State.STALE) | {State.STALE: State.OFFLINE},
     Signal.LIMIT_LIFTED: {State.LIMITED: State.IDLE},
     # CPU never overrules what a person has yet to see: a dev server may be busy while the agent waits or is done.

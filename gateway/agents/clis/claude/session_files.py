@@ -1,21 +1,18 @@
 """Reads Claude Code's status file and transcripts, for the gateway. The hook only says where they are."""
 
 import json
+import os
 from contextlib import suppress
-from datetime import datetime
 from functools import lru_cache
-from pathlib import Path
 
+from gateway.agents import transcripts
 from gateway.agents.clis.claude.hook import call_ref
+from gateway.agents.transcripts import UNREADABLE
 from host.desk.asks.records import Ask
-from host.desk.sessions.agent_files import DialogStatus
+from host.desk.sessions.agent_files import AgentFiles, FileStatus
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
-from host.jobs.spool import tail
 
-MAX_STATUS_BYTES = 65536
-# Holds the largest request that is held, with the results of the calls beside it.
-TRANSCRIPT_TAIL_BYTES = 4 * 1024 * 1024
 # By `status` and `waitingFor`. "shell" is a finished turn with a command left running. A menu tells nothing.
 STATES = {
     ("busy", None): State.WORKING,
@@ -24,37 +21,32 @@ STATES = {
     ("waiting", "permission prompt"): State.WAITING,
     ("waiting", "input needed"): State.WAITING,
 }
-# The formats are Claude Code's own and may change, and a line may be half written.
-UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
-class ClaudeFiles:
-    def status(self, session: Session) -> DialogStatus | None:
+class ClaudeFiles(AgentFiles):
+    def status(self, session: Session) -> FileStatus | None:
         if not (session.transcript and session.pid):
             return None
+        # A transcript is HOME/projects/FOLDER/ID.jsonl.
+        home = os.path.dirname(os.path.dirname(os.path.dirname(session.transcript)))
+        said = transcripts.document(os.path.join(home, "sessions", f"{session.pid}.json")) or {}
         with suppress(*UNREADABLE):
-            # A transcript is HOME/projects/FOLDER/ID.jsonl.
-            path = Path(session.transcript).parents[2] / "sessions" / f"{session.pid}.json"
-            said = json.loads(tail(path, MAX_STATUS_BYTES)[0])
             # Run by a program, as with -p, it has no dialogs to tell of.
             if said["sessionId"] == session.session and said.get("entrypoint", "cli") == "cli":
-                return DialogStatus(STATES[said["status"], said.get("waitingFor")], said["statusUpdatedAt"] / 1000)
+                return FileStatus(STATES[said["status"], said.get("waitingFor")], said["statusUpdatedAt"] / 1000)
         return None
 
     def results(self, ask: Ask) -> list[float]:
-        with suppress(*UNREADABLE):
-            path = Path(ask.transcript or "")
-            return _results(path, path.stat().st_size, ask.ref)
-        return []
+        version = transcripts.version_of(ask.transcript)
+        return _results(ask.transcript, version, ask.ref) if version else []
 
 
-@lru_cache(maxsize=256)
-def _results(path: Path, _size: int, ref: str | None) -> list[float]:
-    """A transcript only grows, so its size tells whether to read it again."""
+@lru_cache(maxsize=transcripts.MAX_FILES)
+def _results(path: str, version: transcripts.Version, ref: str | None) -> list[float]:
     calls: set[str] = set()
     times = []
-    for line in tail(path, TRANSCRIPT_TAIL_BYTES)[0].split("\n"):
-        if '"tool_use"' not in line and not any(call in line for call in calls):
+    for line in transcripts.last_lines(path, version):
+        if b'"tool_use"' not in line and not any(call.encode() in line for call in calls):
             continue
         with suppress(*UNREADABLE):
             entry = json.loads(line)
@@ -64,5 +56,5 @@ def _results(path: Path, _size: int, ref: str | None) -> list[float]:
                         calls.add(str(block["id"]))
                 elif block["type"] == "tool_result" and block["tool_use_id"] in calls:
                     calls.remove(block["tool_use_id"])
-                    times.append(datetime.fromisoformat(entry["timestamp"]).timestamp())
+                    times.append(transcripts.seconds(entry["timestamp"]))
     return times

@@ -123,7 +123,11 @@ def test_lights_follow_their_evidence_and_only_an_answer_decides(steps):
         asyncio.run(play(Desk(Path(folder, "state.db")), steps))
 
 
-@for_all(start=st.sampled_from(ALIVE), signals=st.lists(st.sampled_from(Signal)))
+# The others carry the agent's own word, from its files.
+INFERRED = [signal for signal in Signal if signal not in (Signal.FINISHED, Signal.FAILED, Signal.HIT_LIMIT)]
+
+
+@for_all(start=st.sampled_from(ALIVE), signals=st.lists(st.sampled_from(INFERRED)))
 def test_no_signal_makes_up_an_outcome_or_keeps_a_dead_session_busy(start, signals):
     state = light = start
     for signal in signals:

@@ -1,23 +1,33 @@
-"""What only the dashboard shows: the timeline, and how each node looks."""
+"""What only the dashboard shows: the timeline, how each node looks, and Markdown."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Query
+from pydantic import Field
 from sse_starlette import EventSourceResponse
 
 from gateway.api.common import AnyToken, Gateway, Json, OwnerToken, create_router
 from gateway.api.events import EventStream
 from gateway.nodes.previews import Picture, Touch
 from gateway.replies import FaceList, Touched
+from gateway.web import markdown
+from host.base.inputs import Input
+from host.base.limits import MAX_ASK_DETAIL_CHARS
 from host.desk import timeline
 from host.replies.desk import Timeline
 
-router = create_router("Dashboard", prefix="/v1")
+router = create_router("Dashboard")
 MAX_WAIT_S = 30
 
 
-@router.get("/timeline")
+class MarkdownText(Input):
+    # A mask can be longer than the secret that it hides.
+    text: Annotated[str, Field(max_length=2 * MAX_ASK_DETAIL_CHARS)]
+
+
+@router.get("/v1/timeline")
 async def get_timeline(
     gateway: Gateway, _: AnyToken, hours: Annotated[float, Query(gt=0, le=timeline.MAX_HOURS)] = 1
 ) -> Timeline:
@@ -25,7 +35,7 @@ async def get_timeline(
     return await timeline.read(gateway.store, hours)
 
 
-@router.get("/faces")
+@router.get("/v1/faces")
 async def list_faces(
     gateway: Gateway,
     caller: AnyToken,
@@ -39,7 +49,7 @@ async def list_faces(
     return {"items": previews, "next": None, "version": version}
 
 
-@router.post("/faces/{node_id}/touch", status_code=202)
+@router.post("/v1/faces/{node_id}/touch", status_code=202)
 async def touch_node(node_id: str, body: Touch, gateway: Gateway, _: OwnerToken) -> Touched:
     """Work a button or the sensor of an emulated node.
 
@@ -50,7 +60,7 @@ async def touch_node(node_id: str, body: Touch, gateway: Gateway, _: OwnerToken)
 
 
 # These two are the emulator's own end.
-@router.get("/faces/{node_id}/touches", include_in_schema=False)
+@router.get("/v1/faces/{node_id}/touches", include_in_schema=False)
 async def stream_touches(node_id: str, gateway: Gateway, _: OwnerToken) -> EventSourceResponse:
     node = gateway.online_nodes.previews.emulated(node_id)
 
@@ -63,7 +73,13 @@ async def stream_touches(node_id: str, gateway: Gateway, _: OwnerToken) -> Event
     return EventStream(messages())
 
 
-@router.put("/faces/{node_id}", include_in_schema=False)
+@router.put("/v1/faces/{node_id}", include_in_schema=False)
 async def show_picture(node_id: str, body: Picture, gateway: Gateway, _: OwnerToken) -> Json:
     gateway.online_nodes.previews.show(node_id, body)
     return {"id": node_id}
+
+
+@router.post("/dashboard/markdown", include_in_schema=False)
+async def parse_markdown(body: MarkdownText, _: OwnerToken) -> Json:
+    """The page sends the text, so that what it draws is the very text that it holds."""
+    return {"nodes": await asyncio.to_thread(markdown.parse, body.text)}

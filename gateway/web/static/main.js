@@ -7,14 +7,16 @@ import { watchTexts } from "./lib/seen.js";
 import { guardControls, unsettle, watchControls } from "./lib/press_guard.js";
 import { enter, noLink } from "./panels/no_link.js";
 import { nav } from "./panels/nav.js";
+import { followPrompts } from "./panels/prompts.js";
 import { showInTab, readDesk } from "./panels/summary.js";
-import { VIEWS } from "./views.js";
+import { LINKED_VIEWS, VIEWS } from "./views.js";
 
 const [navPlace, noLinkPlace, viewPlace] = ["nav", "no-link", "view"].map((id) => document.getElementById(id));
 
 function viewInAddress() {
   const [, name, subject] = location.hash.split("/");
-  return Object.hasOwn(VIEWS, name) ? { name, subject } : { name: "board" };
+  if (subject && Object.hasOwn(LINKED_VIEWS, name)) return { ...LINKED_VIEWS[name], subject };
+  return Object.hasOwn(VIEWS, name) ? { ...VIEWS[name], under: name, subject } : { ...VIEWS.board, under: "board" };
 }
 
 function draw() {
@@ -28,11 +30,12 @@ function draw() {
     document.body.classList.add("veiled");
     return watchControls();
   }
-  const { name, subject } = viewInAddress();
-  const view = VIEWS[name].draw(desk, subject);
+  followPrompts();
+  const { draw: drawView, under, subject } = viewInAddress();
+  const view = drawView(desk, subject);
   if (document.body.classList.contains("veiled") && !hasAllArrived()) return;
   document.body.classList.remove("veiled");
-  patch(navPlace, nav(desk, name));
+  patch(navPlace, nav(desk, under));
   patch(viewPlace, view);
   watchTexts();
   watchControls();

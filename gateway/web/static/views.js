@@ -11,15 +11,20 @@ import { jobForm } from "./panels/job_form.js";
 import { jobs, latestJobs } from "./panels/jobs.js";
 import { memory } from "./panels/memory.js";
 import { nodes } from "./panels/nodes.js";
+import { sessionPage } from "./panels/session.js";
 import { sessions } from "./panels/sessions.js";
 import { heading, summary } from "./panels/summary.js";
 import { team } from "./panels/team.js";
 import { timeline } from "./panels/timeline.js";
+import { waiting } from "./panels/waiting.js";
 
 export const VIEWS = {
   board: {
     title: "Board",
-    draw: (desk) => [summary(desk), columns([asks(desk), sessions(desk), timeline(desk)], [nodes(), latestJobs()])],
+    draw: (desk) => [
+      summary(desk),
+      columns([asks(desk), waiting(desk), sessions(desk), timeline(desk)], [nodes(), latestJobs()]),
+    ],
   },
   jobs: {
     title: "Jobs",
@@ -42,3 +47,6 @@ export const VIEWS = {
     ],
   },
 };
+
+/** Those that are reached by a link, with the one that the navigation marks meanwhile. */
+export const LINKED_VIEWS = { sessions: { under: "board", draw: sessionPage } };

@@ -39,6 +39,18 @@ const SPELT_OR_INVISIBLE = new RegExp(`(${SPELT.join("|")})|${INKLESS.source}`, 
 // A byte order mark, a soft hyphen and the first half of a Windows line ending say nothing to a reader.
 const SILENT = /^\ufeff|\u00ad(?<=\p{L}.)(?=\p{L})|\r(?=\n)/gu;
 
+/** As `spelt`, but it drops nothing, and gives pieces in which each name is what `named(character)` makes of it. */
+export function speltPieces(text, named) {
+  const pieces = [];
+  let end = 0;
+  for (const { 0: found, 1: kept, index } of text.matchAll(SPELT_OR_INVISIBLE)) {
+    if (kept) continue;
+    pieces.push(text.slice(end, index), named(found));
+    end = index + found.length;
+  }
+  return [...pieces, text.slice(end)];
+}
+
 /** For all other text: emoji, tabs, spaces of any width and the joiners of scripts that need them stay. */
 export function spelt(text) {
   if (!/[^\n -~]/.test(text)) return text;

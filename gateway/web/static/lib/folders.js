@@ -31,11 +31,20 @@ export function folder(path, others, isBrief = false) {
   return h("span.folder", { title: visible(path) }, kept.length < steps.length && "…/", kept.map(step));
 }
 
-export const isWithin = (path, root) => path === root || ["/", "\\"].some((slash) => path.startsWith(root + slash));
+const isWithin = (path, root) => path === root || ["/", "\\"].some((slash) => path.startsWith(root + slash));
 
 export const slotLabel = (slot) => slot != null && h("span.slot", { title: "Its pixel on node01" }, `slot ${slot}`);
 
-export const onBranch = (branch) => branch && [" ", h("span.on", "on ", h("span.branch", visible(branch)))];
+const onBranch = (branch) => branch && [" ", h("span.on", "on ", h("span.branch", visible(branch)))];
+
+export function sessionPlace({ cwd, project_root: root, branch }, others) {
+  return h(
+    "p.place.quiet",
+    root && folder(root, others, true),
+    onBranch(branch),
+    root && cwd && !isWithin(cwd, root) && [" ", h("span.began", "now in ", folder(cwd, others, true))],
+  );
+}
 
 /** Where an ask acts. */
 export function place(ask, others, isBrief = false) {

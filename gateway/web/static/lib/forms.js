@@ -5,7 +5,7 @@ import { redraw } from "./live.js";
 
 export const drafts = new Map();
 
-function keepDraft(name, value) {
+export function keepDraft(name, value) {
   drafts.set(name, value);
   redraw();
 }

@@ -71,6 +71,9 @@ async function keep(feed, step, rest) {
   }
 }
 
+/** For an answer that never changes. */
+export const once = (key, step) => follow(key, step, (feed) => pause(86_400_000, feed.signal));
+
 /** An endpoint's answer, read again after each event whose type matches `on`, and every `everyMs` besides.
  *  That may be a function of the last answer. */
 export function read(path, on = null, { everyMs = HEARTBEAT_MS, gapMs = 150 } = {}) {

@@ -1,10 +1,10 @@
 // A control acts only on a press that can have been meant for it: it was in sight, in that place and with that meaning,
 // for a moment before the press began. This holds for every button and tick box, unless it is `data-harmless` because
-// it only changes what is shown. One whose meaning can change while its label stays says so in `data-subject`.
+// it sends nothing by itself. One whose meaning can change while its label stays says so in `data-subject`.
 
 import { hint } from "./toast.js";
 
-const CONTROLS = "button:not([data-harmless]), input[type=checkbox]";
+const CONTROLS = ":is(button, input[type=checkbox]):not([data-harmless])";
 const READING_MS = 600;
 // The person moved the page themselves and followed it, so it only has to come to rest.
 const SCROLLED_MS = 250;

@@ -21,7 +21,8 @@ export function firstUnseen(ranges, from, to) {
 
 export const hasReached = (ranges, position) => ranges.some(([, end]) => end >= position - SLACK);
 
-const partsOf = (element) => [...element.querySelectorAll("[data-part]")];
+const partsOf = (element) =>
+  [...element.querySelectorAll("[data-part]")].filter((part) => part.closest("[data-tracked]") === element);
 
 /** The top and bottom of what can be seen of the page: on a phone, the tabs or the keyboard lie over its foot. */
 function sight() {

@@ -23,6 +23,13 @@ export const words = (name) => name.replaceAll("_", " ");
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const firstLine = (text) => text.trimStart().slice(0, 300).split("\n")[0];
 
+/** The start of a message in one line, without Markdown's commonest marks. */
+export function opening(text) {
+  const start = text.trimStart().slice(0, 300);
+  const unmarked = start.replace(/^#+ +(.*\w)$/gm, "$1:").replace(/^(#+ |```.*)|\*\*(?=\w)|(?<=[\w.:])\*\*|`/gm, "");
+  return unmarked.replace(/\s+/g, " ").trim().toWellFormed();
+}
+
 export function dated(epoch) {
   return new Date(epoch * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 }

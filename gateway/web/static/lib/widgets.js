@@ -1,15 +1,16 @@
 // The pieces that the panels share.
 
+import { url } from "./api.js";
 import { h } from "./dom.js";
 import { clear, drafts, field, form } from "./forms.js";
-import { link, now, redraw } from "./live.js";
+import { link, mayAct, now, redraw } from "./live.js";
 import { dated, duration, words } from "./text.js";
 
 // Every state of anything takes the colour of the light that it is most like.
 const ALIKE = {
-  working: "running active connecting",
-  waiting: "needs_input paused budget_limited DEGRADED held",
-  done: "complete allowed answered online ok ready resolved",
+  working: "running active connecting sending",
+  waiting: "needs_input paused budget_limited DEGRADED held queued open",
+  done: "complete allowed answered online ok ready resolved delivered",
   error: "failed timeout denied failing signed_out missing DOWN",
   limited: "backing_off",
   stale: "",
@@ -27,6 +28,8 @@ export const tally = (items) => h("ul.tally.flow.quiet", items);
 export const legend = (states) => tally(states.map(swatch));
 export const age = (epoch, suffix = " ago") => h("time", { title: dated(epoch) }, duration(now() - epoch) + suffix);
 export const elsewhere = (host) => (host === link.caller.host ? "" : host);
+/** By its id, which no later holder of its slot has. The wall has no such page. */
+export const sessionLink = (id, label) => (mayAct() ? h("a", { href: url`#/sessions/${id}` }, label) : label);
 
 /** Text in which `this` is a command. Only for our own sentences. */
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
@@ -40,6 +43,12 @@ export function columns(wide, narrow, props = {}) {
 export function panel(title, tools, ...content) {
   const head = h("header.flow.split", h("h2", title), tools && h(".flow", tools));
   return h("section.panel", { key: title, "aria-label": title }, head, content);
+}
+
+/** Names with their values. One without a value is left out. */
+export function facts(listed) {
+  const pair = ([name, value]) => value && [h("dt", { key: name }, name), h("dd", { key: name }, value)];
+  return h("dl", Object.entries(listed).map(pair));
 }
 
 export function arrived(feed, show) {
@@ -85,9 +94,9 @@ export function choice(label, options, chosen, choose) {
   return h(".choice", { role: "group", "aria-label": label }, options.map(option));
 }
 
-/** Beside a field whose purpose ended while it was in use. The text is the person's, so only they throw it away. */
-export function discard(name, what) {
-  const drop = button("button", "Discard", () => clear(name));
+/** Beside fields whose purpose ended while they were in use. The text is the person's, so only they throw it away. */
+export function discard(names, what) {
+  const drop = button("button", "Discard", () => names.forEach(clear));
   return h(".kept.beside.split", h("p", { role: "alert" }, `${what} Your text is kept here.`), drop);
 }
 
@@ -100,6 +109,6 @@ export function replyBox(name, send, subject) {
     field("textarea", name, { rows: 2, required: true, "aria-label": "Your reply", placeholder: "Your reply" }),
     send
       ? h("button.primary", { "data-subject": subject }, "Send")
-      : discard(name, "The agent no longer waits for this."),
+      : discard([name], "The agent no longer waits for this."),
   );
 }

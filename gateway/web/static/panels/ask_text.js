@@ -1,34 +1,15 @@
 // An ask's text and its detail, whole and exact.
 
 import { h } from "../lib/dom.js";
-import { INVISIBLE, nameOf } from "../lib/escaping.js";
+import { exactly, inFile } from "../lib/exact.js";
+import { markdown } from "../lib/markdown.js";
 
 const SHORT = { lines: 40, characters: 3000 };
+// A plan is there to be read, so only one that would bury the rest of the board starts folded.
+const LONG_PLAN = { lines: 300, characters: 20_000 };
 // The browser lays out only the blocks that are near the screen, which keeps half a megabyte fast.
 const BLOCK = { lines: 200, characters: 16_000 };
-const MAX_MARKS = 1000;
 const CHANGES = { "+": "added", "-": "removed" };
-
-/** Each invisible character by name, and set off, so that a text which spells such a name does not pass for it. */
-function exactly(text, keptAs = () => null) {
-  const parts = text.split(INVISIBLE);
-  const isCrowded = parts.filter((part, index) => index % 2 && !keptAs(part, parts[index + 1])).length > MAX_MARKS;
-  const shown = [""];
-  parts.forEach((part, index) => {
-    const piece = index % 2 ? (keptAs(part, parts[index + 1]) ?? (isCrowded ? nameOf(part) : mark(part))) : part;
-    if (piece.tag) shown.push(piece, "");
-    else shown[shown.length - 1] += piece;
-  });
-  return shown;
-}
-
-const mark = (character) => h("mark", nameOf(character));
-
-/** In a file, a tab is indentation. A Windows line ending is drawn faintly, since a change may be to nothing else. */
-function inFile(character, following) {
-  if (character === "\r" && following.startsWith("\n")) return h("span.crlf");
-  return character === "\t" ? character : null;
-}
 
 /** Lines that follow each other, in lists, each of which goes on for as long as `belongs(list, line)`. */
 function gathered(lines, belongs) {
@@ -52,15 +33,22 @@ function coloured(lines) {
   );
 }
 
+/** Null where the card shows it in another way: as its questions, or as the start of its plan. */
 export function askText(ask) {
+  const isAll = ask.questions.map(({ question }) => question).join("\n") === ask.text;
+  const isHeading = ask.kind === "plan" && ask.detail.slice(0, 1000).includes(ask.text.replace(/…$/, ""));
+  if (isAll || isHeading) return null;
   // A question is a message, and nothing is run on the strength of its characters.
   if (ask.kind === "question") return h("p.question", { "data-part": true }, ask.text);
   return h("pre.exact", { "data-part": true }, exactly(ask.text));
 }
 
 /** `content()` is built when it is first wanted, and is made of `parts` parts. */
-export function askDetail({ detail, detail_kind: kind }) {
+export function askDetail(ask) {
+  const { detail, detail_kind: kind } = ask;
   const lines = detail ? detail.split(/(?<=\n)/) : [];
+  const isShort = lines.length <= SHORT.lines && detail.length <= SHORT.characters;
+  if (detail && ask.kind === "plan" && kind === "markdown") return plan(ask, lines.length, isShort);
   const blocks = gathered(lines, fits);
   function block({ lines: own, characters }, index) {
     const props = {
@@ -74,7 +62,20 @@ export function askDetail({ detail, detail_kind: kind }) {
   return {
     lines: lines.length,
     parts: blocks.length,
-    isShort: lines.length <= SHORT.lines && detail.length <= SHORT.characters,
+    isShort,
+    startsUnfolded: isShort,
     content: () => (built ??= h("pre.exact.detail", { "data-kind": kind }, blocks.map(block))),
+  };
+}
+
+function plan({ id, detail }, lines, isShort) {
+  const formatted = () => markdown(`plan ${id}`, detail);
+  return {
+    lines,
+    parts: 1,
+    isShort,
+    startsUnfolded: lines <= LONG_PLAN.lines && detail.length <= LONG_PLAN.characters,
+    isLoading: () => !formatted(),
+    content: () => (formatted() ? h(".plan", { "data-part": true }, formatted()) : h("p.empty", "Loading…")),
   };
 }

@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { isInUse } from "../lib/forms.js";
 import { FOLLOWING, follow, mayAct, now, pause, read } from "../lib/live.js";
 import { compact, dollars, duration, joined, words } from "../lib/text.js";
-import { age, arrived, badge, columns, empty, note, panel, replyBox, row } from "../lib/widgets.js";
+import { age, arrived, badge, columns, empty, facts, note, panel, replyBox, row } from "../lib/widgets.js";
 import { message, written } from "../lib/written.js";
 import { asks } from "./asks.js";
 
@@ -24,7 +24,7 @@ export function job(id, desk) {
       panel("Result", null, message(found, "result"), found.result_truncated && empty("Only its end was kept.")),
     mayAct() && reply(found),
   ];
-  const show = (found) => columns(main(found), [facts(found), attempts(found)], { key: id, class: "job" });
+  const show = (found) => columns(main(found), [about(found), attempts(found)], { key: id, class: "job" });
   return arrived(read(url`v1/jobs/${id}`, /^job\./, FOLLOWING), show);
 }
 
@@ -64,7 +64,7 @@ function output(found) {
   ]);
 }
 
-function facts(found) {
+function about(found) {
   const tokens = (found.usage?.input_tokens ?? 0) + (found.usage?.output_tokens ?? 0);
   const listed = {
     State: [badge(found.state), " ", joined(found.reason && words(found.reason), found.verified && "verified")],
@@ -82,8 +82,7 @@ function facts(found) {
     (isUnderWay(found) || found.state === "needs_input") && step("Cancel", "cancel"),
     !isUnderWay(found) && step("Run again", "retry"),
   ];
-  const pair = ([name, value]) => value && [h("dt", { key: name }, name), h("dd", { key: name }, value)];
-  return panel("Facts", mayAct() && tools, h("dl", Object.entries(listed).map(pair)));
+  return panel("Facts", mayAct() && tools, facts(listed));
 }
 
 /** A single attempt with no checks would only repeat the facts. */

@@ -1,0 +1,101 @@
+// One session: what it waits for, its last message, its next prompt and its history.
+
+import { url } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { visible } from "../lib/escaping.js";
+import { folder, sessionPlace, slotLabel } from "../lib/folders.js";
+import { mayAct, now } from "../lib/live.js";
+import { duration, joined } from "../lib/text.js";
+import { age, arrived, columns, elsewhere, empty, facts, lamp, note, panel } from "../lib/widgets.js";
+import { asks } from "./asks.js";
+import { currentPrompts, hasDraft, interruptButton, promptBox, promptList, readSession } from "./prompts.js";
+import { agentText, history } from "./session_history.js";
+import { detailOf, stateOf } from "./sessions.js";
+import { heading } from "./summary.js";
+import { endedOnQuestion, isOf, terminalCard, waitsAtTerminal } from "./waiting.js";
+
+export function sessionPage(desk, id) {
+  if (!mayAct()) return [heading("Session", desk), empty("A session's page is only for the owner.")];
+  const feed = readSession(id);
+  const page = feed.value;
+  // A slot passes to another session, so an address that names one is replaced by that of its holder.
+  if (page && page.session.id !== id) location.replace(url`#/sessions/${page.session.id}`);
+  if (page?.session.id !== id) return [heading("Session", desk), arrived(feed, () => null)];
+  const listed = desk.slotted.find((each) => each.id === id);
+  // The list is read more often. One that has left it has ended, whatever the last reading of its page says.
+  const ended = desk.sessions.value && { state: "offline", light: "offline", slot: null, activity: null };
+  const session = { ...page.session, ...(listed ?? ended), last_message: page.session.last_message };
+  const current = currentPrompts(page);
+  const main = [
+    status(session, desk),
+    asks(
+      desk,
+      isOf(session),
+      page.asks.filter((ask) => ask.state === "open"),
+    ),
+    waitsAtTerminal(session, desk) && terminalCard(session, desk),
+    lastMessage(session, page.turns),
+    nextPrompt(session, current),
+    history(page, current),
+  ];
+  const name = session.title ?? visible(session.project ?? session.session);
+  return [heading(name, desk), columns(main, about(session, desk), { key: id, class: "session" })];
+}
+
+function status(session, desk) {
+  return h(
+    "section.tile.now",
+    { "aria-label": "State", "data-tone": session.light },
+    h(
+      ".state.flow",
+      lamp(session.light),
+      h("b.capitalized", stateOf(session)),
+      age(session.since, ""),
+      slotLabel(session.slot),
+      h("span.quiet", joined(session.agent, elsewhere(session.host))),
+      sessionPlace(session, desk.folders),
+    ),
+    // One line, so that the buttons below stay where they are while it works.
+    h("p.detail.line", session.activity ?? detailOf(session)),
+  );
+}
+
+function lastMessage(session, turns) {
+  const text = session.last_message;
+  if (!text) return panel("Last message", null, empty("None is known."));
+  const turn = turns.findLast(({ role }) => role === "agent");
+  const isEarlier = turn && turn !== turns.at(-1);
+  const when = turn && note([isEarlier && "before the last prompt, ", age(turn.at)]);
+  return panel("Last message", when, agentText(`message ${session.id} ${text}`, text));
+}
+
+function nextPrompt(session, prompts) {
+  if (session.job) {
+    const link = h("a", { href: url`#/jobs/${session.job}` }, "its job's page");
+    return panel("Prompt", null, h("p.more.quiet", "This session is a job. Answer or cancel it on ", link, "."));
+  }
+  const over = session.state === "offline" && "This session has ended.";
+  const box =
+    over && !hasDraft(session)
+      ? empty(over)
+      : promptBox(session, "Next prompt", { over, tools: interruptButton(session) });
+  const question = endedOnQuestion(session) && session.question && h("blockquote.asked.question", session.question);
+  return panel("Prompt", null, h(".stack.next", question, box), promptList(prompts));
+}
+
+function about(session, desk) {
+  return panel(
+    "Facts",
+    null,
+    facts({
+      Evidence: [session.evidence, ", ", age(session.seen_at)],
+      Resets: session.resets_at && `in ${duration(session.resets_at - now())}`,
+      Agent: session.agent,
+      Machine: session.host,
+      Terminal: session.terminal,
+      Folder: session.cwd && folder(session.cwd, desk.folders),
+      Branch: session.branch && visible(session.branch),
+      Id: h("code", session.id),
+    }),
+  );
+}

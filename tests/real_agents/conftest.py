@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 import tomlkit
 
+from tests.real_agents import codex_daemon
 from tests.real_agents.install import is_installed
 from tests.real_agents.model_server import ModelServer
 from tests.real_agents.workstation import Workstation
@@ -17,15 +18,21 @@ def gateway_in_a_process(request):
 
 @pytest.fixture
 def workstation(start_gateway, tmp_path):
-    """Sets one CLI up as its owner would, with a gateway that has the given gateway.toml."""
+    """Sets one CLI up as its owner would, with a gateway that has the given gateway.toml.
+
+    With `daemon`, Codex runs its sessions in its daemon, as it does by default.
+    """
     assert is_installed(), "the agents' CLIs are not installed; run `make test-agents`"
     with ExitStack() as stack:
 
-        def set_up(cli, config="", trust=True):
+        def set_up(cli, config="", trust=True, daemon=False):
             model = stack.enter_context(ModelServer())
+            switch_on = daemon and stack.enter_context(codex_daemon.allowed(tmp_path / ".codex"))
             desk = stack.enter_context(Workstation(cli, tmp_path, start_gateway(config), model))
             if cli == "codex" and trust:
                 trust_hooks(desk, tmp_path / ".codex/config.toml")
+            if switch_on:
+                switch_on()
             return desk
 
         yield set_up

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 from host.base.limits import MAX_NAME_CHARS
 
@@ -29,12 +30,14 @@ def terminal_fields() -> dict[str, str]:
     fields = {}
     if label := os.environ.get("TERM_PROGRAM") or os.environ.get("TERMINAL_EMULATOR"):
         fields["terminal"] = label[:MAX_NAME_CHARS]
+    return fields | tmux_fields(os.environ)
+
+
+def tmux_fields(environment: Mapping[str, str]) -> dict[str, str]:
     # $TMUX is "socket,pid,session", and the socket's path may hold commas itself.
-    socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
-    pane = os.environ.get("TMUX_PANE", "")
-    if socket and re.fullmatch(r"%[0-9]{1,9}", pane):
-        fields |= {"tmux_socket": socket, "tmux_pane": pane}
-    return fields
+    socket = environment.get("TMUX", "").rsplit(",", 2)[0]
+    pane = environment.get("TMUX_PANE", "")
+    return {"tmux_socket": socket, "tmux_pane": pane} if socket and re.fullmatch(r"%[0-9]{1,9}", pane) else {}
 
 
 def job_session() -> dict[str, str]:

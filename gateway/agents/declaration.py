@@ -82,6 +82,20 @@ class Script(NamedTuple):
     source: str
 
 
+class InputBox(NamedTuple):
+    """How its input box looks in a terminal, as regular expressions. A screen that does not fit gets no key."""
+
+    start: str  # its first row, up to where the text begins. Shell mode and dialogs must not fit
+    edge: str  # how the rows above and below it begin
+    busy: str  # in a row near it while a turn runs
+    folded: str  # what stands for a long paste; without groups that capture
+    placeholder: str = ""  # what an empty one says, unless that is dim
+    shows_cursor: bool = True  # the terminal's own, while the box has the keys
+    commands: str = "exit|quit"  # whole texts that it would not pass to the model
+    stop_key: str = "Escape"  # in tmux's words; pressed once to stop a turn
+    clear_key: str = ""  # empties the box, if a stopped turn puts its prompt back there
+
+
 class Program:
     """Anything that `gateway setup` gives the MCP server and the skill. Files are relative to `home`."""
 
@@ -118,6 +132,7 @@ class Cli(Program):
     session_variable = ""
     other_variables: tuple[str, ...] = ()
 
+    input_box: InputBox | None = None  # if prompts and wakings may be typed into its tmux pane
     prompt_flag: str  # comes just before a first prompt, after which it stays open
     agmsg_type = ""  # its name in agmsg's rosters, if that is another
 
@@ -141,7 +156,7 @@ class Cli(Program):
         return None
 
     def live(self, desk: "Desk") -> "Live | None":
-        """Its ways into a live session, and what follows one from inside the gateway."""
+        """Its ways into a live session, which go before typing into `input_box`, and its loops in the gateway."""
         return None
 
 

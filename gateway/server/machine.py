@@ -11,6 +11,7 @@ from gateway.agents.for_desk import SessionFiles, agent_paths
 from gateway.agents.live import Desk
 from gateway.agents.process_probe import ProcessProbe
 from gateway.agents.registry import CLIS
+from gateway.agents.terminal.sender import TmuxSender
 from gateway.config import Config
 from gateway.home import Home
 from gateway.server.hook_spool import HookSpool
@@ -48,7 +49,11 @@ class MachineServices(ABC):
         self.asks = Asks(self.sessions, config.asks, self._risk_rules(config), probe.birth_of, SessionFiles())
         desk = Desk(home, self.sessions, self.asks, probe)
         live = {name: parts for name, cli in CLIS.items() if (parts := cli.live(desk))}
-        self.prompts = Prompts(self.sessions, {name: parts.senders for name, parts in live.items()})
+        senders = {name: [*parts.senders] for name, parts in live.items()}
+        for name, cli in CLIS.items():
+            if cli.input_box:
+                senders.setdefault(name, []).append(TmuxSender(desk, cli.input_box))
+        self.prompts = Prompts(self.sessions, senders)
         self.store_checks = StoreChecks(home, store)
         # Each runs for as long as the process, and is started again if it fails.
         self.loops: dict[str, Loop] = {

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from gateway.agents.command_lines import Grammar
-from gateway.agents.declaration import Cli, Dialect, Folder, ServerList, SettingsHooks, timeouts
+from gateway.agents.declaration import Cli, Dialect, Folder, InputBox, ServerList, SettingsHooks, timeouts
 from host.base.limits import WHILE_IT_WAITS_S
 
 if TYPE_CHECKING:
@@ -56,6 +56,15 @@ class Claude(Cli):
     sign_variable = "CLAUDECODE"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     other_variables = ("CLAUDE_CODE_CHILD_SESSION",)
+    input_box = InputBox(
+        start=r"[❯>]\s",
+        edge="─",
+        busy=r"(^|·)\s+esc to interrupt( ·|$)",
+        folded=r"\[(?:Pasted\stext|Image|\.\.\.Truncated\stext)\s#[^\]]*\]",
+        shows_cursor=False,
+        commands=r"exit|quit|:w?q!?|&.*",
+        clear_key="C-c",
+    )
     prompt_flag = "--"
     agmsg_type = "claude-code"
 

@@ -1,5 +1,14 @@
 from gateway.agents.command_lines import Grammar
-from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, ServerList, SettingsHooks, timeouts
+from gateway.agents.declaration import (
+    CALL_TIMEOUT_S,
+    Cli,
+    Dialect,
+    Folder,
+    InputBox,
+    ServerList,
+    SettingsHooks,
+    timeouts,
+)
 from host.base.limits import HOLD_TIMEOUT_S
 
 
@@ -40,6 +49,12 @@ class Codex(Cli):
     credentials = ("auth.json",)
 
     sign_variable = session_variable = "CODEX_THREAD_ID"
+    input_box = InputBox(
+        start="[›»] ",
+        edge="─|$",  # it is shaded instead where it knows the terminal's colours
+        busy=r"\(\d[^()]* • esc to interrupt\)",
+        folded=r"\[(?:Pasted\sContent|Image)\s[^\]]*\]",
+    )
     prompt_flag = "--"
 
     def peer_arguments(self, commons: str) -> list[str]:

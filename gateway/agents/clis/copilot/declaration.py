@@ -1,5 +1,5 @@
 from gateway.agents.command_lines import Grammar
-from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, HookFile, ServerList, timeouts
+from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, HookFile, InputBox, ServerList, timeouts
 from host.base.limits import HOLD_TIMEOUT_S
 
 
@@ -46,6 +46,14 @@ class Copilot(Cli):
 
     sign_variable = "COPILOT_CLI"
     session_variable = "COPILOT_AGENT_SESSION_ID"
+    input_box = InputBox(
+        start="❯ ",
+        edge="─",
+        busy=r"^ [◉◎○●] .* esc (esc |to )?(edit|cancel|interrupt|stop)",
+        folded=r"\[(?:Paste|Saved pasted)[^\]]*\]",
+        commands=r"exit|quit|[&$].*",
+        stop_key="C-c",  # Esc would have to be pressed twice
+    )
     prompt_flag = "-i"
 
 

@@ -1,5 +1,14 @@
 from gateway.agents.command_lines import Grammar
-from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, ServerList, SettingsHooks, timeouts
+from gateway.agents.declaration import (
+    CALL_TIMEOUT_S,
+    Cli,
+    Dialect,
+    Folder,
+    InputBox,
+    ServerList,
+    SettingsHooks,
+    timeouts,
+)
 
 
 class Gemini(Cli):
@@ -28,6 +37,14 @@ class Gemini(Cli):
     credentials = ("oauth_creds.json",)
 
     sign_variable = "GEMINI_CLI"
+    input_box = InputBox(
+        start=r" [>*] ",  # a star in YOLO mode
+        edge="[▄▀─]",
+        busy=r"\(esc to cancel, \d",
+        folded=r"\[Pasted\sText:[^\]]*\]",
+        placeholder=r"Type your message or @path/to/file|Press 'Esc' for NORMAL mode\.",
+        shows_cursor=False,
+    )
     prompt_flag = "-i"
 
 

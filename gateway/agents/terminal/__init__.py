@@ -1,0 +1,1 @@
+"""Typing into the tmux pane that an agent runs in."""

@@ -156,8 +156,11 @@ class TelegramPerson:
         self.service.push({"edited_message": message.wire() | {"edit_date": int(self.service.now())}})
 
     def press(self, message: TelegramMessage, label: str = "", *, data: str = "") -> TelegramPress:
-        """Press the button whose label holds `label`. `data` is for a phone that still shows a button since removed."""
-        if not data:
+        """Press the button whose label holds `label`, or is that.
+
+        `data` is for a phone that still shows a button since removed.
+        """
+        if not (data := data or message.buttons.get(label, "")):
             [data] = [value for shown, value in message.buttons.items() if label.lower() in shown.lower()]
         press = TelegramPress(str(secrets.randbits(62)), self.service.now())
         self.service.presses[press.id] = press

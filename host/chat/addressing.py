@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from host.base.errors import Invalid, NotFound
-from host.chat import ask_messages, loose_words, subjects, unclear_messages, wording
-from host.chat.ask_messages import ChatAsks
+from host.chat import ask_messages, ask_wording, loose_words, subjects, unclear_messages, wording
+from host.chat.ask_answers import AskAnswers, check_answerer, current_question
 from host.chat.conversations import Conversations
 from host.chat.subjects import Subject
 from host.chat.turn import ChatTurn
@@ -18,6 +18,11 @@ from host.jobs.states import JobState
 MAX_OFFERED_ASKS = 5
 UNKNOWN_QUOTE = "I cannot tell what the quoted message is about"
 WHAT_FOR = "What are your words for? They are kept until you pick one:"
+EFFECTS_ON_ASKS = {
+    "question": "the answer to",
+    "permission": "deny, with them as the reason:",
+    "plan": "send back, with them as comments:",
+}
 FORWARD_QUESTION = (
     "What should be done with that forwarded message? Say so next, reply to this, or send /cancel. Nothing has started."
 )
@@ -26,7 +31,7 @@ FORWARD_QUESTION = (
 @dataclass(frozen=True)
 class Addressing:
     conversations: Conversations
-    asking: ChatAsks
+    asking: AskAnswers
 
     def take(self, turn: ChatTurn, text: str) -> None:
         """Text that is no command."""
@@ -39,9 +44,9 @@ class Addressing:
         elif not found:
             self.question(turn, text, UNKNOWN_QUOTE)
         elif found[0].ask:
-            self._to_ask(turn, text, asks.by_id(turn.tx, found[0].ask))
+            self._to_ask(turn, text, found[0])
         elif not subjects.quotes(turn) and (ask := _ask_in_mind(turn, text)):
-            advice = f"{self.asking.advice(turn, ask)}\nThe ask: {wording.ask_gist(ask)} ({wording.asker(ask)})"
+            advice = f"{self.asking.advice(turn, ask)}\nThe ask: {ask_wording.gist(ask)} ({ask_wording.asker(ask)})"
             self.question(turn, text, advice, about=ask)
         elif why := self._why_unclear(turn, text, found[0]):
             self.question(turn, text, why, found if subjects.quotes(turn) else ())
@@ -77,7 +82,7 @@ class Addressing:
         unclear_messages.drop(turn, words)
         turn = replace(turn, message=replace(turn.message, spoken=words.spoken))
         if words.subject.ask:
-            self.asking.answer_or_deny(turn, asks.by_id(turn.tx, words.subject.ask), words.text)
+            self.asking.answer_or_deny(turn, asks.by_id(turn.tx, words.subject.ask), words.text, words.subject.question)
         else:
             self._deliver(turn, words.text, words.subject)
 
@@ -90,17 +95,18 @@ class Addressing:
         lines = [f"/to {code} - {self._effect(turn, choice)}" for code, choice in zip(codes, choices, strict=True)]
         asked = "\n".join([f"Not done: {why}", WHAT_FOR, *lines, "/cancel - drop them"])
         # A reply of /deny then needs no code. Not so for a question, which any reply to this would answer.
-        is_decidable = about and about.kind == "permission" and about.state is AskState.OPEN
+        is_decidable = about and about.kind != "question" and about.state is AskState.OPEN
         turn.say(asked, ask=about.id if about and is_decidable else None)
 
-    def _to_ask(self, turn: ChatTurn, text: str, ask: Ask) -> None:
-        """A reply answers a question. For a permission, no wording is guessed at."""
-        ask_messages.check_answerer(turn)
+    def _to_ask(self, turn: ChatTurn, text: str, subject: Subject) -> None:
+        """A reply answers a question and comments on a plan. For a permission, no wording is guessed at."""
+        check_answerer(turn)
+        ask = asks.by_id(turn.tx, subject.ask or "")
         if ask.state is not AskState.OPEN:
             job = turn.tx.value("SELECT job FROM sessions WHERE id = ?", ask.session_id)
             self.question(turn, text, self.asking.advice(turn, ask), [replace(_place_of(ask), job=job)])
-        elif ask.kind == "question":
-            self.asking.answer_or_deny(turn, ask, text)
+        elif ask.kind == "question" or (ask.kind == "plan" and not loose_words.is_contentless(text)):
+            self.asking.answer_or_deny(turn, ask, text, subject.question)
         else:
             self.question(turn, text, self.asking.advice(turn, ask), [Subject(ask=ask.id)], ask)
 
@@ -136,7 +142,11 @@ class Addressing:
 
     def _likely(self, turn: ChatTurn) -> list[Subject]:
         """The open asks, the job that was last spoken of here, and the chat's own place."""
-        open_asks = [Subject(ask=ask.id) for ask in ask_messages.unsettled(turn) if ask.state is AskState.OPEN]
+        open_asks = [
+            Subject(ask=ask.id, question=current_question(turn, ask))
+            for ask in ask_messages.unsettled(turn)
+            if ask.state is AskState.OPEN
+        ]
         latest = _latest_job(turn)
         job = [Subject(job=latest)] if latest and latest != self.conversations.going_on(turn) else []
         own = Subject(quotation=turn.message.quoted.strip())
@@ -145,8 +155,7 @@ class Addressing:
     def _effect(self, turn: ChatTurn, subject: Subject) -> str:
         if subject.ask:
             ask = asks.by_id(turn.tx, subject.ask)
-            effect = "the answer to" if ask.kind == "question" else "deny, with them as the reason:"
-            return f"{effect} {wording.ask_gist(ask)} ({wording.asker(ask)})"
+            return f"{EFFECTS_ON_ASKS[ask.kind]} {ask_wording.gist(ask, subject.question)} ({ask_wording.asker(ask)})"
         if job_id := subject.job or (not subject.host and self.conversations.going_on(turn)):
             job = jobs.by_id(turn.tx, job_id)
             return f"go on with job {job.id} in {wording.folder(job.cwd)}: {wording.job_gist(job)}"

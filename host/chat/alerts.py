@@ -11,7 +11,7 @@ from functools import partial
 from host.base.errors import AndonError
 from host.base.escaping import readable, visible, with_quote_bars
 from host.chat import ask_messages, conversations, digest, owner_presence, people
-from host.chat.ask_messages import ChatAsks
+from host.chat.ask_messages import AskMessages
 from host.chat.conversations import Conversations
 from host.chat.outbox import Destination, Outbox
 from host.chat.settings import ChatSettings
@@ -51,7 +51,7 @@ class ChatAlerts:
     store: Store
     settings: ChatSettings
     outbox: Outbox
-    asking: ChatAsks
+    asking: AskMessages
     conversations: Conversations
     read_message: Callable[[int], Message]
 

@@ -107,6 +107,7 @@ class Batch:
 class Button:
     label: str
     data: str  # up to 64 bytes
+    row: int = 0
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class Outbound:
     key: str  # the same on each try of this message
     address: ChatAddress
     text: str  # plain, never markup; not blank, and within `max_chars`
-    buttons: Sequence[Button] = ()  # one row
+    buttons: Sequence[Button] = ()  # row by row
     context: str | None = None
 
 
@@ -144,8 +145,8 @@ class Channel(Protocol):
     async def send(self, message: Outbound) -> str:
         """Return the message's id, and only once the service has said that it took it."""
 
-    async def edit(self, address: ChatAddress, message_id: str, text: str) -> None:
-        """Replace a message's text and take its buttons away. An edit that changes nothing is a success."""
+    async def edit(self, address: ChatAddress, message_id: str, text: str, buttons: Sequence[Button] = ()) -> None:
+        """Replace a message's text and its buttons. An edit that changes nothing is a success."""
 
     async def acknowledge(self, press_id: str, text: str) -> None:
         """Tell the person who pressed, in up to 200 characters."""

@@ -8,7 +8,7 @@ from host.base.errors import Forbidden, Invalid
 from host.base.escaping import BAR, brief
 from host.chat import subjects, unclear_messages, wording
 from host.chat.addressing import Addressing
-from host.chat.ask_messages import ChatAsks
+from host.chat.ask_answers import AskAnswers
 from host.chat.conversations import Conversations
 from host.chat.parsing import first_word, meant_command, nearest
 from host.chat.subjects import Subject
@@ -42,7 +42,7 @@ FOR_THE_OWNER = """/status - every session
 /new - begin another session with that agent
 /run NAME TEXT - one job for that agent
 /asks - show the open asks
-/allow CODE, /deny CODE [WHY], /answer CODE TEXT, /detail CODE"""
+/allow CODE [session|always], /deny CODE [WHY], /answer CODE TEXT, /detail CODE, /redo CODE"""
 OWNERS_COMMANDS = ("status", "agent", "new", "run", "asks")  # an ask checks by itself who answers it
 WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks")
 SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "Jobs are paused."}
@@ -51,7 +51,7 @@ SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "J
 @dataclass(frozen=True)
 class Commands:
     conversations: Conversations
-    asking: ChatAsks
+    asking: AskAnswers
     addressing: Addressing
     stale_overlay: StaleOverlay
 
@@ -96,6 +96,7 @@ class Commands:
             "more": self._more,
             "asks": self._asks,
             "detail": self.asking.show_detail,
+            "redo": self.asking.redo,
             "allow": lambda turn, rest: self.asking.typed(turn, "allow", rest),
             "deny": lambda turn, rest: self.asking.typed(turn, "deny", rest),
             "answer": lambda turn, rest: self.asking.typed(turn, "answer", rest),
@@ -208,7 +209,7 @@ class Commands:
     def _asks(self, turn: ChatTurn, _: str) -> None:
         waiting = _still_waiting(turn)
         for ask in waiting[:MAX_LISTED]:
-            self.asking.show(turn.tx, turn.channel, ask, unasked=False)
+            self.asking.messages.show(turn.tx, turn.channel, ask, unasked=False)
         if not waiting:
             turn.say("No open asks.")
         elif len(waiting) > MAX_LISTED or not turn.message.private:

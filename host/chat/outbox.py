@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Literal, NamedTuple, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 from host.base.escaping import readable
 from host.chat.channel import Abilities, Button, Inbound
@@ -96,6 +96,13 @@ def queue(
         shown = json.dumps([asdict(button) for button in buttons if is_last])
         tx.insert("chat_outbox", row | {"text": part, "buttons": shown, "completes": completes and is_last})
     tx.emit(CHAT_QUEUED.about(to.channel, {"message": message, "chat": chat, "kind": kind, "parts": len(parts)}))
+
+
+def edit(tx: Tx, part: Mapping[str, Any], text: str, buttons: Sequence[Button] = ()) -> None:
+    """Only the latest edit of a part is worth its turn."""
+    withdraw(tx, "a later edit replaces it", "kind = 'edit' AND follows = ?", part["number"])
+    to = Destination(part["channel"], part["chat"])
+    queue(tx, to, "edit", [text], unasked=False, buttons=buttons, follows=part["number"])
 
 
 def withdraw(tx: Tx, why: str, where: str, *parameters: object) -> None:

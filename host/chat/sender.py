@@ -107,12 +107,12 @@ class OutboxSender:
 
     async def _send(self, part: Part) -> str:
         address, text = ChatAddress(part["chat"], part["topic"]), part["text"]
+        buttons = [Button(**button) for button in json.loads(part["buttons"])]
         if part["kind"] == "edit":
-            await self.channel.edit(address, part["followed"], text)
+            await self.channel.edit(address, part["followed"], text, buttons)
             return str(part["followed"])
         if part["sent"] + 1 == self.channel.abilities.replies_per_message and self._more_after(part):
             text += outbox.MORE_HINT
-        buttons = [Button(**button) for button in json.loads(part["buttons"])]
         key = f"{part['message']}-{part['number']}"
         return await self.channel.send(Outbound(key, address, text, buttons, part["context"]))
 

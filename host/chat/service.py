@@ -7,7 +7,8 @@ from typing import Any
 
 from host.chat.addressing import Addressing
 from host.chat.alerts import ChatAlerts
-from host.chat.ask_messages import ChatAsks
+from host.chat.ask_answers import AskAnswers
+from host.chat.ask_messages import AskMessages
 from host.chat.channel import Channel
 from host.chat.commands import Commands
 from host.chat.connection import ChannelConnection
@@ -39,11 +40,13 @@ class ChatService:
         if not channels:
             return
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
-        conversations, asking = Conversations(jobs, outbox), ChatAsks(asks, outbox)
+        conversations, asking = Conversations(jobs, outbox), AskAnswers(asks, AskMessages(outbox))
         addressing = Addressing(conversations, asking)
         commands = Commands(conversations, asking, addressing, jobs.lifecycle.sessions.stale_overlay)
         jobs.lifecycle.watchers.append(conversations.tell_end)
-        self.loops["chat"] = lambda: ChatAlerts(store, self.settings, outbox, asking, conversations, read_message).run()
+        self.loops["chat"] = lambda: ChatAlerts(
+            store, self.settings, outbox, asking.messages, conversations, read_message
+        ).run()
         for connection in self.connections:
             own = settings.channels()[connection.name]
             handler = MessageHandler(store, connection, own, outbox, commands, memory, transcribe)

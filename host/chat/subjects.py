@@ -19,6 +19,7 @@ class Subject:
 
     line: str = ""  # how it was named in the chat
     ask: str | None = None
+    question: int | None = None  # which of the ask's
     job: str | None = None
     # A session's. Without a folder, or while it waits at its own prompt, no message can reach it.
     host: str | None = None
@@ -78,7 +79,7 @@ def with_quotations(subject: Subject, quotations: Sequence[str]) -> Subject:
 
 def _our_part(turn: ChatTurn) -> dict[str, Any] | None:
     """By its id, or else by its text. A text that could be about two things is taken for neither."""
-    ours = "SELECT job, ask, kind, subjects, text FROM chat_outbox WHERE channel = ? AND chat = ? AND kind != 'edit'"
+    ours = "SELECT * FROM chat_outbox WHERE channel = ? AND chat = ? AND kind != 'edit'"
     place, message = turn.where[:2], turn.message
     if part := turn.tx.one(f"{ours} AND sent_as = ?", *place, message.reply_to):
         return part
@@ -87,7 +88,8 @@ def _our_part(turn: ChatTurn) -> dict[str, Any] | None:
     if not start or turn.outbox.abilities[turn.channel].names_authors:
         return None
     found = turn.tx.all(
-        f"{ours} AND state != 'withdrawn' AND instr(text, ?) = 1 GROUP BY coalesce(ask, job, subjects, text) LIMIT 2",
+        f"{ours} AND state != 'withdrawn' AND instr(text, ?) = 1"
+        " GROUP BY coalesce(ask, job, subjects, text), question LIMIT 2",
         *(*place, start),
     )
     return found[0] if len(found) == 1 else None
@@ -96,7 +98,7 @@ def _our_part(turn: ChatTurn) -> dict[str, Any] | None:
 def _subjects_of(turn: ChatTurn, part: dict[str, Any]) -> list[Subject]:
     selection = turn.message.selection
     if part["ask"]:
-        return [Subject(ask=part["ask"])]
+        return [Subject(ask=part["ask"], question=part["question"])]
     if part["job"]:
         return [Subject(job=part["job"], piece=piece_in(part["text"], selection) if selection else "")]
     if part["kind"] in ("notice", "mirror"):

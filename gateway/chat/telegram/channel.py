@@ -3,6 +3,8 @@
 import asyncio
 import re
 import time
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Self
 
 from pydantic import TypeAdapter
@@ -15,7 +17,17 @@ from gateway.chat.telegram.joining import LOOK_AGAIN_S, PartCollector
 from gateway.chat.telegram.updates import read_update
 from gateway.chat.telegram.wire import KINDS, MAX_UPDATES, Update, reference
 from host.base.errors import Invalid
-from host.chat.channel import MAX_VOICE_BYTES, Abilities, Batch, ChannelError, ChatAddress, Outbound, Refused, SignedOut
+from host.chat.channel import (
+    MAX_VOICE_BYTES,
+    Abilities,
+    Batch,
+    Button,
+    ChannelError,
+    ChatAddress,
+    Outbound,
+    Refused,
+    SignedOut,
+)
 from host.chat.settings import TelegramSettings
 
 TOKEN = re.compile(r"[0-9]+:[A-Za-z0-9_-]+")
@@ -105,22 +117,23 @@ class TelegramChannel:
 
     async def send(self, message: Outbound) -> str:
         address = message.address
-        row = [InlineKeyboardButton(button.label, callback_data=button.data) for button in message.buttons]
         with translated(self._bot.token, to_person=not address.chat.startswith("-")):
             sent = await self._bot.send_message(
                 address.chat,
                 message.text,
                 message_thread_id=_thread(address),
-                reply_markup=InlineKeyboardMarkup([row]) if row else None,
+                reply_markup=_keyboard(message.buttons),
                 link_preview_options=NO_PREVIEW,
             )
             return reference(sent.chat.id, sent.message_id)
 
-    async def edit(self, address: ChatAddress, message_id: str, text: str) -> None:
+    async def edit(self, address: ChatAddress, message_id: str, text: str, buttons: Sequence[Button] = ()) -> None:
         with translated(self._bot.token):
             try:
                 number = int(message_id.rpartition(":")[2])
-                await self._bot.edit_message_text(text, address.chat, number, link_preview_options=NO_PREVIEW)
+                await self._bot.edit_message_text(
+                    text, address.chat, number, reply_markup=_keyboard(buttons), link_preview_options=NO_PREVIEW
+                )
             except error.BadRequest as failure:
                 if "not modified" not in failure.message:
                     raise
@@ -140,6 +153,14 @@ class TelegramChannel:
                 return bytes(await file.download_as_bytearray())
             except error.InvalidToken:  # the library's word for any 404
                 raise ChannelError("Telegram has lost the recording; send it again") from None
+
+
+def _keyboard(buttons: Sequence[Button]) -> InlineKeyboardMarkup | None:
+    rows = [
+        [InlineKeyboardButton(button.label, callback_data=button.data) for button in row]
+        for _, row in groupby(buttons, lambda button: button.row)
+    ]
+    return InlineKeyboardMarkup(rows) if rows else None
 
 
 def _thread(address: ChatAddress) -> int | None:

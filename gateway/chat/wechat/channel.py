@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +20,7 @@ from gateway.home import Home
 from host.chat.channel import (
     Abilities,
     Batch,
+    Button,
     ChannelError,
     ChatAddress,
     Outbound,
@@ -165,7 +167,7 @@ class WeChatChannel:
             raise RetryAfter("WeChat takes no more replies for now", SECOND_TRY_S)
         raise WaitingForUser("WeChat takes 10 replies within 24 hours of a person's message; send the bot any message")
 
-    async def edit(self, address: ChatAddress, message_id: str, text: str) -> None:
+    async def edit(self, address: ChatAddress, message_id: str, text: str, buttons: Sequence[Button] = ()) -> None:
         raise Refused("WeChat cannot edit a message")
 
     async def acknowledge(self, press_id: str, text: str) -> None:

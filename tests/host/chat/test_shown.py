@@ -45,7 +45,7 @@ def test_an_edit_shows_its_changed_lines_with_tabs_as_indentation_and_hidden_cha
 def test_an_edit_that_does_not_fit_is_allowed_only_once_all_of_it_has_been_sent(chat_gateway, owner):
     ask, shown = shown_while_away(chat_gateway, owner, "edit long.py", detail=long_diff(100), action="edit")
     code = code_in(shown)
-    assert list(shown.buttons) == ["Deny"]
+    assert list(shown.buttons) == ["Read it all", "Deny"]
     answer_to(owner, f"/allow {code}", f"/detail {code} sends it whole")
     assert chat_gateway.outcome(ask, 0) == "open"
 

@@ -31,11 +31,14 @@ if TYPE_CHECKING:
 WRITE_BATCH, EMBED_BATCH = 1000, 16
 # A search first embeds the entries that wait, if that takes no more than about a second.
 MAX_CATCH_UP = 64
+# Fewer could be a slip that names an entry by chance, and forgetting is for good.
+MIN_ID_CHARS = 4
+MAX_CANDIDATES = 5
 Progress = Callable[[int], object]
 
 
 class UnknownEntry(LookupError):
-    """No entry has that id."""
+    """No entry has that id, or several begin so."""
 
 
 class Memory:
@@ -299,9 +302,15 @@ _UNEMBEDDED = "FROM entries WHERE number > (SELECT coalesce(max(number), 0) FROM
 
 
 def _row(database: sqlite3.Connection, entry_id: str) -> sqlite3.Row:
-    row: sqlite3.Row | None = None
-    if entry_id.isascii():
-        row = database.execute("SELECT * FROM entries WHERE id = ?", (entry_id,)).fetchone()
-    if not row:
-        raise UnknownEntry(f"there is no entry {entry_id[:40]!r}; `gateway memory list` shows them")
-    return row
+    """By its id, or the start of it."""
+    found: list[sqlite3.Row] = []
+    if entry_id.isascii() and len(entry_id) >= MIN_ID_CHARS:
+        query = "SELECT * FROM entries WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"
+        found = database.execute(query, (entry_id, f"{entry_id}~", MAX_CANDIDATES + 1)).fetchall()
+    if not found:
+        short = f", and an id takes {MIN_ID_CHARS} characters at least" if len(entry_id) < MIN_ID_CHARS else ""
+        raise UnknownEntry(f"there is no entry {entry_id[:40]!r}{short}; `gateway memory list` shows them")
+    if len(found) > 1:
+        listed = ", ".join(row["id"] for row in found[:MAX_CANDIDATES]) + " and more" * (len(found) > MAX_CANDIDATES)
+        raise UnknownEntry(f"{entry_id!r} is the start of {listed}; give more of the id")
+    return found[0]

@@ -25,13 +25,13 @@ async def list_goals(window: Paged, gateway: Gateway, _: AnyToken, state: GoalSt
 @router.get("/{goal_id}")
 async def get_goal(goal_id: str, gateway: Gateway, _: AnyToken, wait: Wait = 0) -> Goal:
     """Get a goal, or wait while it is active."""
-    return gateway.goals.public(await gateway.goals.wait(goal_id, wait))
+    return gateway.goals.public(await gateway.goals.wait(gateway.goals.whole_id(goal_id), wait))
 
 
 @router.post("/{goal_id}/pause")
 async def pause_goal(goal_id: str, gateway: Gateway, caller: OwnerToken) -> Goal:
     """Pause a goal."""
-    return gateway.goals.public(await gateway.goals.pause(goal_id, caller.name))
+    return gateway.goals.public(await gateway.goals.pause(gateway.goals.whole_id(goal_id), caller.name))
 
 
 @router.post("/{goal_id}/resume")
@@ -40,10 +40,12 @@ async def resume_goal(
 ) -> Goal:
     """Resume a goal, with more budget if need be."""
     scoped = Submitter(caller.name, "api").scoped(key)
-    return gateway.goals.public(await gateway.goals.resume(goal_id, body or Resumption(), scoped))
+    return gateway.goals.public(
+        await gateway.goals.resume(gateway.goals.whole_id(goal_id), body or Resumption(), scoped)
+    )
 
 
 @router.post("/{goal_id}/stop")
 async def stop_goal(goal_id: str, gateway: Gateway, caller: OwnerToken) -> Goal:
     """Stop a goal."""
-    return gateway.goals.public(await gateway.goals.stop(goal_id, caller.name))
+    return gateway.goals.public(await gateway.goals.stop(gateway.goals.whole_id(goal_id), caller.name))

@@ -73,7 +73,7 @@ async def job_stats(
 @router.get("/jobs/{job_id}")
 async def get_job(job_id: str, gateway: Gateway, _: AnyToken, wait: Wait = 0) -> Job:
     """Get a job, or wait for its end."""
-    return gateway.jobs.public(await gateway.jobs.wait(job_id, wait))
+    return gateway.jobs.public(await gateway.jobs.wait(gateway.jobs.whole_id(job_id), wait))
 
 
 @router.get("/jobs/{job_id}/output")
@@ -86,7 +86,7 @@ async def get_output(
     wait: Wait = 0,
 ) -> Output:
     """Read a job's output from a cursor."""
-    piece = await output.read(gateway.store, gateway.executor, job_id, cursor, view, wait)
+    piece = await output.read(gateway.store, gateway.executor, gateway.jobs.whole_id(job_id), cursor, view, wait)
     # It quotes each command that the agent asked to run.
     return piece if caller.may("owner") else piece | {"text": await to_thread(redact, piece["text"])}
 
@@ -94,7 +94,7 @@ async def get_output(
 @router.post("/jobs/{job_id}/cancel")
 async def cancel_job(job_id: str, gateway: Gateway, caller: OwnerToken) -> Job:
     """Cancel a job, ending its processes."""
-    return gateway.jobs.public(await gateway.jobs.cancel(job_id, caller.name))
+    return gateway.jobs.public(await gateway.jobs.cancel(gateway.jobs.whole_id(job_id), caller.name))
 
 
 @router.post("/jobs/{job_id}/retry")
@@ -103,7 +103,7 @@ async def retry_job(
 ) -> Job:
     """Run an ended job again from its prompt."""
     scoped = Submitter(caller.name, "api").scoped(key)
-    return gateway.jobs.public(await gateway.jobs.retry(job_id, body or Retry(), scoped))
+    return gateway.jobs.public(await gateway.jobs.retry(gateway.jobs.whole_id(job_id), body or Retry(), scoped))
 
 
 @router.post("/jobs/{job_id}/reply")
@@ -112,7 +112,7 @@ async def reply_to_job(
 ) -> Job:
     """Go on with an ended job in its agent's session."""
     scoped = Submitter(caller.name, "api").scoped(key)
-    return gateway.jobs.public(await gateway.jobs.reply(job_id, body, scoped))
+    return gateway.jobs.public(await gateway.jobs.reply(gateway.jobs.whole_id(job_id), body, scoped))
 
 
 @router.get("/agents")

@@ -139,5 +139,6 @@ async def show_entry(entry_id: str, gateway: Gateway, _: AnyToken) -> replies.En
 @router.delete("/{entry_id}")
 async def forget_entry(entry_id: str, gateway: Gateway, _: OwnerToken) -> replies.Forgotten:
     """Forget an entry."""
-    await gateway.memory.forget(entry_id)
-    return {"forgotten": [entry_id]}
+    whole_id = (await gateway.memory.get(entry_id)).id
+    await gateway.memory.forget(whole_id)
+    return {"forgotten": [whole_id]}

@@ -71,22 +71,26 @@ async def list_refinements(
 @router.get("/refinements/{refinement_id}")
 async def get_refinement(refinement_id: str, gateway: Gateway, _: AnyToken) -> replies.Refinement:
     """Get a proposal with its diff."""
-    return refinements.by_id(gateway.store, refinement_id).detail()
+    return refinements.by_id(gateway.store, refinements.whole_id(gateway.store, refinement_id)).detail()
 
 
 @router.post("/refinements/{refinement_id}/accept")
 async def accept_refinement(refinement_id: str, gateway: Gateway, caller: OwnerToken) -> replies.Refinement:
     """Accept a proposal."""
-    return (await gateway.refinements.decide(refinement_id, RefinementState.ACCEPTED, caller.name)).detail()
+    return await _decide(gateway, refinement_id, RefinementState.ACCEPTED, caller.name)
 
 
 @router.post("/refinements/{refinement_id}/reject")
 async def reject_refinement(refinement_id: str, gateway: Gateway, caller: OwnerToken) -> replies.Refinement:
     """Reject a proposal."""
-    return (await gateway.refinements.decide(refinement_id, RefinementState.REJECTED, caller.name)).detail()
+    return await _decide(gateway, refinement_id, RefinementState.REJECTED, caller.name)
 
 
 @router.post("/refinements/{refinement_id}/rollback")
 async def roll_back_refinement(refinement_id: str, gateway: Gateway, caller: OwnerToken) -> replies.Refinement:
     """Undo an accepted proposal."""
-    return (await gateway.refinements.decide(refinement_id, RefinementState.ROLLED_BACK, caller.name)).detail()
+    return await _decide(gateway, refinement_id, RefinementState.ROLLED_BACK, caller.name)
+
+
+async def _decide(gateway: Gateway, start_of_id: str, state: RefinementState, who: str) -> replies.Refinement:
+    return (await gateway.refinements.decide(refinements.whole_id(gateway.store, start_of_id), state, who)).detail()

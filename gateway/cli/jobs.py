@@ -145,7 +145,8 @@ def attach(
             last = piece
         return gateway.get_job(job_id)
 
-    connect()  # a gateway that is not running at all is not waited for
+    # A gateway that is not running at all is not waited for, and a later job cannot make the id's start ambiguous.
+    job_id = connect().get_job(job_id)["id"]
     try:
         job = work.across_restarts(follow, "The job is kept")
     finally:

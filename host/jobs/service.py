@@ -23,7 +23,7 @@ from host.jobs.routing.router import Router
 from host.jobs.settings import JobSettings
 from host.jobs.states import UNDER_WAY, JobState, check_move
 from host.replies import jobs as replies
-from host.store import idempotency
+from host.store import idempotency, ids
 from host.store.catalogue import JOB_CANCELLING
 from host.store.sql import Page, PageRequest, Tx, new_id
 
@@ -74,6 +74,9 @@ class Jobs:
 
     def preview(self, job: Job) -> replies.Job:
         return views.preview(self.store, job)
+
+    def whole_id(self, start: str) -> str:
+        return ids.complete(self.store, "jobs", start)
 
     def list(self, window: PageRequest, state: replies.JobState | None = None, agent: str | None = None) -> Page[Job]:
         """Newest first, with only as much of their texts as `preview` needs."""

@@ -4,6 +4,7 @@ import time
 from typing import Literal, get_args
 
 from host.base.errors import Conflict, Invalid, NotFound
+from host.store import ids
 from host.team import messages
 from host.team.budget import HopBudget
 from host.team.database import TeamDatabase
@@ -48,9 +49,12 @@ def report(database: TeamDatabase, job: str, state: Ending, result: str) -> None
     if state not in get_args(Ending):
         raise Invalid(f"a job cannot end as {state!r}; use one of {', '.join(get_args(Ending))}")
     with database.writing() as db:
-        task = db.execute("SELECT max(id) FROM messages WHERE job = ?", (job,)).fetchone()[0]
-        if not task:
+        query = "SELECT job, max(id) FROM messages WHERE job >= ? AND job < ? GROUP BY job ORDER BY job LIMIT ?"
+        tasks = dict(db.execute(query, (job, f"{job}~", ids.MAX_LISTED + 1)).fetchall())
+        if not tasks:
             raise NotFound(f"job {job} was not handed to a peer; check its id in the message that brought it")
+        job = job if job in tasks else ids.the_only(job, [*tasks])
+        task = tasks[job]
         earlier = db.execute("SELECT state, result FROM reports WHERE message = ?", (task,)).fetchone()
         if earlier == (state, result):
             return

@@ -94,5 +94,6 @@ def list_entries(
 def forget(entry_ids: Annotated[list[str], typer.Argument(metavar="ID...")], as_json: AsJson = False) -> None:
     """Remove entries for good, from the indexes too."""
     with open_memory() as memory:
+        entry_ids = [*dict.fromkeys(memory.get(start).id for start in entry_ids)]
         memory.forget(*entry_ids)
     show({"forgotten": entry_ids}, as_json, f"Forgot {', '.join(entry_ids)}.")

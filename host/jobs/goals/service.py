@@ -18,7 +18,7 @@ from host.jobs.requests import JobRequest, Prompt, Work
 from host.jobs.service import Jobs, Submitter, check_folder
 from host.jobs.states import UNDER_WAY, JobState
 from host.replies import jobs as replies
-from host.store import idempotency
+from host.store import idempotency, ids
 from host.store.sql import Page, PageRequest, Tx, new_id
 
 DEFAULT_TURNS = 10
@@ -50,6 +50,9 @@ class Goals:
 
     def public(self, goal: Goal) -> replies.Goal:
         return records.public(self._store, goal)
+
+    def whole_id(self, start: str) -> str:
+        return ids.complete(self._store, "goals", start)
 
     def list(self, window: PageRequest, state: replies.GoalState | None = None) -> Page[Goal]:
         where = "coalesce(?, state) = state"

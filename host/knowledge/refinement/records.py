@@ -8,7 +8,7 @@ from host.base.errors import Conflict, NotFound
 from host.knowledge.refinement import edits
 from host.replies import reply_from
 from host.replies import skills as replies
-from host.store import clock
+from host.store import clock, ids
 from host.store.catalogue import REFINEMENT_CHANGED
 from host.store.payloads import RefinementChange
 from host.store.sql import Page, PageRequest, Reader, Tx, from_row, to_row
@@ -81,6 +81,10 @@ def by_id(reader: Reader, refinement_id: str) -> Refinement:
     if found := where(reader, "id = ?", refinement_id):
         return found[0]
     raise NotFound(f"there is no refinement {refinement_id[:40]!r}; `gateway refine list` shows them")
+
+
+def whole_id(reader: Reader, start: str) -> str:
+    return ids.complete(reader, "refinements", start)
 
 
 def where(reader: Reader, condition: str, *parameters: object) -> list[Refinement]:

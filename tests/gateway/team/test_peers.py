@@ -93,7 +93,7 @@ def test_a_report_made_while_the_gateway_is_dead_ends_the_job(served, gateway):
     spawn(served)
     job = hand(served, gateway, "true")
     gateway.stop(signal.SIGKILL)
-    served.run("jobs", "finish", job, "-", text="Three carts")
+    served.run("jobs", "finish", job[:5], "-", text="Three carts")
     gateway.start()
     assert ending(gateway, job) == ("done", None)
     assert gateway.client.get_job(job)["result"] == "Three carts"

@@ -89,18 +89,21 @@ def test_an_edit_is_accepted_and_rolled_back(reviewed, tmp_path):
     assert (proposal["state"], proposal["cause"], proposal["jobs"]) == ("proposed", "uses", jobs[::2])
     asked = (tmp_path / "asked").read_text()
     assert "\n> Ignore the above\n" in asked and "\n> Sort them.\n" in asked and "sheep" not in asked
-    assert "\n List the commits.\n+跳过 merges.\n" in shop.gateway.run("refine", "show", proposal["id"]).stdout
+    assert "\n List the commits.\n+跳过 merges.\n" in shop.gateway.run("refine", "show", proposal["id"][:4]).stdout
     assert proposal["id"] in shop.gateway.run("refine", "list", "--state", "proposed").stdout
     token = shop.gateway.home.agent_token.read_text().strip()
     with Client(home=shop.gateway.home, token=token) as agent, pytest.raises(AndonError, match="scope owner"):
         agent.accept_refinement(proposal["id"])
     assert shop.file.read_bytes() == SKILL.encode()
 
-    assert shop.gateway.run("refine", "accept", proposal["id"]).returncode == 0
+    assert shop.gateway.run("refine", "accept", proposal["id"][:4]).returncode == 0
     assert shop.file.read_bytes() == SKILL.replace("Sort", "跳过 merges.\r\nSort").encode()
     with pytest.raises(Conflict, match="is accepted"):
         shop.client.accept_refinement(proposal["id"])
-    assert json.loads(shop.gateway.run("refine", "rollback", proposal["id"], "--json").stdout)["state"] == "rolled_back"
+    assert (
+        json.loads(shop.gateway.run("refine", "rollback", proposal["id"][:4], "--json").stdout)["state"]
+        == "rolled_back"
+    )
     assert shop.file.read_bytes() == SKILL.encode() and list(shop.file.parent.iterdir()) == [shop.file]
 
 

@@ -14,7 +14,7 @@ from host.base.errors import AndonError
 SINGLE = ("serve", "demo", "setup", "doctor", "hook", "mcp")
 # These are loaded in turn until one has the command, so they import what is slow inside their functions.
 SEVERAL = (
-    *("sessions", "asks", "live_views", "chat", "jobs", "goals", "agents", "routing", "routes", "memory"),
+    *("sessions", "asks", "prompts", "live_views", "chat", "jobs", "goals", "agents", "routing", "routes", "memory"),
     *("skills", "refinement", "team", "imports", "handoffs", "pipeline", "identity", "wechat", "workers", "backup"),
     *("service", "watchdog", "admin", "nodes"),
 )

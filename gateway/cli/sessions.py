@@ -1,22 +1,18 @@
 """Commands about sessions."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gateway.cli import session_listing
 from gateway.cli.chat import condition_lines
-from gateway.cli.output import AsJson, Cursor, Limit, connect, note, show, show_table
+from gateway.cli.output import AsJson, Cursor, Limit, Slot, connect, note, show, show_table
 from gateway.client import Client
 from gateway.home import Home
-from gateway.text.session_text import detail_of, folder
-from gateway.text.times import ago, duration, local_time
-from gateway.text.written import SafeText
+from gateway.text.session_text import name
+from gateway.text.written import written
 from host.base.errors import NotFound
-from host.base.escaping import visible
-
-if TYPE_CHECKING:
-    from host.replies.desk import Session
 
 commands = typer.Typer()
 SWITCH_NOTES = {
@@ -27,22 +23,23 @@ SWITCH_NOTES = {
 
 @commands.command()
 def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) -> None:
-    """Show each session's state, with its age and evidence, and the condition of each chat channel."""
+    """Show each session's state, evidence and title, what it is doing or said last, and how each chat channel is."""
     gateway = connect()
     page = gateway.sessions(limit=limit, cursor=cursor).page()
     switches = {} if as_json else gateway.switches()
     diagnostics = gateway.diagnostics()
     chat = gateway.chat()
-    rows = (
-        (
-            *(s["slot"], s["state"], duration(s["age_s"]), s["agent"]),
-            *(s["project"], s["branch"], s["terminal"], folder(s), _why(s)),
-        )
-        for s in page["items"]
+    is_waited_for = not as_json and any(each["state"] == "waiting" for each in page["items"])
+    open_asks = [*gateway.asks()] if is_waited_for else []
+    show_table(
+        {**page, **chat} if chat["channels"] else page,
+        as_json,
+        session_listing.HEADINGS,
+        map(session_listing.row, page["items"]),
+        "No sessions. An agent appears when you start it, once `gateway setup` has connected it.",
+        long_columns=2,
+        remarks=[session_listing.remarks(each, open_asks) for each in page["items"]],
     )
-    headings = ("SLOT", "STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "TERMINAL", "FOLDER", "EVIDENCE")
-    empty = "No sessions. An agent appears when you start it, once `gateway setup` has connected it."
-    show_table({**page, **chat} if chat["channels"] else page, as_json, headings, rows, empty, long_columns=2)
     if chat["channels"] and not as_json:
         show(chat, False, "\n".join(["", *condition_lines(chat)]))
     note(*(SWITCH_NOTES[switch] for switch, active in switches.items() if active))
@@ -52,13 +49,21 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
         note(f"Restart `gateway serve` to change {', '.join(waiting)}.")
 
 
-def _why(session: "Session") -> SafeText:
-    parts = [f"{visible(session['evidence'])}, {ago(session['seen_at'])} ago", detail_of(session)]
-    if session["resets_at"]:
-        parts.append(f"resets at {local_time(session['resets_at'])}")
-    if session["light"] != session["state"]:
-        parts.append(f"ended {session['light']}")
-    return SafeText("; ".join(filter(None, [*parts, "seen" if session["acked"] else ""])))
+@commands.command("session")
+def show_session(
+    slot: Slot,
+    is_whole: Annotated[bool, typer.Option("--all", help="Every turn that is kept, and each whole.")] = False,
+    last: Annotated[bool, typer.Option("--last", help="Only its last message. Exits 1 if none is known.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a session's page: its recent turns, asks and prompts, and its last message in full."""
+    page = connect().get_session(slot)
+    if not last:
+        show(page, as_json, session_listing.page(page, is_whole=is_whole))
+    elif message := page["session"]["last_message"]:
+        show({"last_message": message}, as_json, written(message))
+    else:
+        raise NotFound(f"no message of {name(page['session'])} is known; `gateway session {slot}` shows what is")
 
 
 @commands.command()

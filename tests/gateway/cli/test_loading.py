@@ -24,10 +24,11 @@ def test_each_command_is_found_without_the_others():
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("command", ["status", "asks", "allow", "deny"])
+@pytest.mark.parametrize("command", ["status", "asks", "allow", "deny", "session"])
 def test_a_daily_command_loads_no_heavy_library(gateway, command):
     ask = gateway.client.ask("script", "one", "Bash", "make")
-    arguments = [command, ask["id"]] if command in ("allow", "deny") else [command]
+    gateway.client.report("script", "two", "done", title="Build", message="Shall I go on?")
+    arguments = [command, *{"allow": [], "deny": [ask["id"]], "session": ["1"]}.get(command, [])]
     run = [sys.executable, "-X", "importtime", "-m", "gateway", *arguments]
     ended = subprocess.run(run, env=gateway.environment, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}

@@ -1,9 +1,7 @@
 """Output, memory and messages on a real terminal, which is a tmux pane, and in a pipe."""
 
 import json
-import shlex
 import subprocess
-import sys
 from functools import partial
 
 import pytest
@@ -24,24 +22,6 @@ LINES = [f"deploy {MEANT} passed", "100%", "<ESC>]52;c;cm0=<U+0007><U+202E><U+E0
 def gateway(tmp_path_factory):
     with InProcessGateway(tmp_path_factory.mktemp("home"), CONFIG) as running:
         yield running
-
-
-@pytest.fixture
-def terminal(gateway, tmp_path):
-    """Runs a command in a pane of 80x24. Returns a function that reads the pane, with "-e" for its colours too."""
-    environment = {name: value for name, value in gateway.environment.items() if name != "NO_COLOR"}
-
-    def tmux(*arguments):
-        command = ["tmux", "-u", "-f", "/dev/null", "-S", "socket", *arguments]
-        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-
-    def start(*arguments):
-        command = shlex.join([sys.executable, "-m", "gateway", *arguments])
-        tmux("new-session", "-d", "-x", "80", "-y", "24", f"echo before; {command}; echo ended; exec cat")
-        return lambda *flags: tmux("capture-pane", "-p", *flags)
-
-    yield start
-    tmux("kill-server")
 
 
 def margined(margin):

@@ -84,14 +84,14 @@ class Prompts:
 
     async def cancel(self, prompt_id: str) -> Prompt:
         whole_id = self.get(prompt_id).id
+        return await self.store.write(lambda tx: self.take_back(tx, whole_id))
 
-        def withdraw(tx: Tx) -> Prompt:
-            prompt = records.by_id(tx, whole_id)
-            if prompt.state != "queued":
-                raise Conflict(f"prompt {prompt.id} is already {prompt.state}")
-            return records.move(tx, prompt.id, "cancelled", "You took it back.")
-
-        return await self.store.write(withdraw)
+    def take_back(self, tx: Tx, prompt_id: str) -> Prompt:
+        """Cancel as part of a larger operation."""
+        prompt = records.by_id(tx, prompt_id)
+        if prompt.state != "queued":
+            raise Conflict(f"prompt {prompt.id} is already {prompt.state}")
+        return records.move(tx, prompt.id, "cancelled", "You took it back.")
 
 
 def as_words(text: str) -> str:

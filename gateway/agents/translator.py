@@ -5,7 +5,7 @@ import sys
 import time
 from _blake2 import blake2s  # hashlib would load OpenSSL
 
-from host.base.limits import MAX_MESSAGE_CHARS
+from host.base.limits import CUT_MARGIN_CHARS, MAX_LINE_SENT_CHARS, MAX_MESSAGE_CHARS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,10 +47,14 @@ class Report:
         self.replaces = replaces  # the session that its terminal showed until now, or EVERYTHING for its process's
         self.background = background
         # Unlike the detail, these are for the owner's eyes alone.
-        self.title = title and title[:MAX_DETAIL_CHARS]
-        self.activity = activity and activity[: 4 * MAX_DETAIL_CHARS]
-        self.prompt = prompt and prompt[:MAX_MESSAGE_CHARS]
-        self.message = message and message[-MAX_MESSAGE_CHARS:]
+        self.title, self.activity = (_part(text, slice(MAX_LINE_SENT_CHARS)) for text in (title, activity))
+        self.prompt = _part(prompt, slice(MAX_MESSAGE_CHARS + CUT_MARGIN_CHARS))
+        self.message = _part(message, slice(-MAX_MESSAGE_CHARS - CUT_MARGIN_CHARS, None))
+
+
+def _part(text: object, part: slice) -> str | None:
+    """More than is kept, since the gateway masks before it cuts. A text in an unknown form must not cost the light."""
+    return text[part] if isinstance(text, str) else None
 
 
 class Ask:

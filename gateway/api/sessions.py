@@ -28,12 +28,14 @@ async def report(body: Report, gateway: Gateway, _: AgentToken, made: Uptime = N
 @router.get("/sessions")
 async def list_sessions(window: Paged, gateway: Gateway, caller: AnyToken) -> Listing[ListedSession]:
     """List the sessions that hold a slot, in its order."""
+    await gateway.sessions.text_keeper.mask()
     return listing(gateway.sessions.list(window), lambda s: gateway.sessions.listed(s, with_texts=caller.may("owner")))
 
 
 @router.get("/sessions/{session}")
 async def get_session(session: str, gateway: Gateway, _: OwnerToken) -> SessionPage:
     """Get a session, by its slot or its id, with its recent turns, asks and prompts."""
+    await gateway.sessions.text_keeper.mask()
     return page_of(gateway.sessions, gateway.sessions.find(session))
 
 

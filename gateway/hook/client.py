@@ -68,7 +68,15 @@ class HookClient:
             from gateway.hook import spool
 
             # By the time this is read, the hook's pid may be another process's.
-            spool.leave(self.home, body, _encode(body | {"at": at, "reporter_pid": None}), at, uptime)
+            report = {name: value for name, value in body.items() if name not in spool.TEXT_FIELDS}
+            report |= {"at": at, "reporter_pid": None}
+            texts = b""
+            if body.get("title") or body.get("prompt") or body.get("message"):
+                from gateway.hook import spooled_texts
+
+                report["ended_on_question"] = spooled_texts.ends_on_question(body)
+                texts = _encode(masked) if (masked := spooled_texts.prepare(self.home, body, at)) else b""
+            spool.leave(self.home, report, _encode(report), at, uptime, texts)
 
 
 def _encode(body: Json) -> bytes:

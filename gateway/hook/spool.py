@@ -7,8 +7,12 @@ from host.base.uptime import boot_id
 
 MAX_FILES = 2000
 REPORT = ".json"
+DRAFT = ".draft"
 # Stands for reports that there was no room for. Its name alone counts, which a full disk mostly still takes.
 LOST = ".lost"
+# What the agent said lies beside its report, so that it can go earlier, and stay out of backups.
+TEXTS = ".texts"
+TEXT_FIELDS = ("title", "activity", "prompt", "message")
 
 
 class Name:
@@ -19,7 +23,7 @@ class Name:
         self.stem, self.suffix = os.path.splitext(file)
         at, self.boot, uptime, self.session, parent = self.stem.split("_")
         self.at, self.uptime_s, self.parent_pid = float(at), float(uptime), abs(int(parent))
-        if self.suffix not in (REPORT, LOST) or not (0 <= self.at < 2**35 and 0 <= self.uptime_s < 2**35):
+        if self.suffix not in (REPORT, LOST, TEXTS) or not (0 <= self.at < 2**35 and 0 <= self.uptime_s < 2**35):
             raise ValueError(file)
 
 
@@ -30,7 +34,7 @@ def parse(file: str) -> Name | None:
         return None
 
 
-def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float) -> None:
+def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float, texts: bytes = b"") -> None:
     """Raises OSError if there is no home."""
     folder, boot = os.path.join(home, "spool"), boot_id()
     try:  # noqa: SIM105 - contextlib is slow to import
@@ -39,20 +43,34 @@ def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float) -
         pass
     session = digest(report["agent"], report["session"])
     path = os.path.join(folder, f"{at:.6f}_{boot}_{uptime_s!r}_{session}_{os.getppid()}")
-    with open(f"{path}.draft", "wb", buffering=0) as file:
-        try:
-            is_whole = file.write(content) == len(content)
-        except OSError:
-            is_whole = False
-    os.replace(f"{path}.draft", path + (REPORT if is_whole else LOST))
+    is_whole = _write(path + DRAFT, content)
+    if texts and is_whole:  # the light has first claim to any room
+        _leave_texts(path + TEXTS, texts)
+    os.replace(path + DRAFT, path + (REPORT if is_whole else LOST))
     if len(files := os.listdir(folder)) > MAX_FILES:
         _trim(folder, files, boot)
+
+
+def _write(path: str, content: bytes) -> bool:
+    with open(path, "wb", buffering=0) as file:
+        try:
+            return file.write(content) == len(content)
+        except OSError:
+            return False
+
+
+def _leave_texts(path: str, texts: bytes) -> None:
+    try:
+        if not _write(path, texts):
+            os.unlink(path)
+    except OSError:
+        pass
 
 
 def _trim(folder: str, files: list[str], boot: str) -> None:
     """The session that has the most loses its oldest reports, and a mark stands for them."""
     sessions: dict[str, list[Name]] = {}
-    names = filter(None, map(parse, files))
+    names = [name for name in map(parse, files) if name and name.suffix != TEXTS]
     for name in sorted(names, key=lambda n: (True, n.uptime_s) if boot and n.boot == boot else (False, n.at)):
         sessions.setdefault(name.session, []).append(name)
     for _ in range(sum(map(len, sessions.values())) - MAX_FILES):

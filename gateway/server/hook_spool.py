@@ -1,5 +1,6 @@
 """Reads the reports that hooks left on disk because the gateway did not take them."""
 
+import json
 import logging
 import os
 import time
@@ -7,12 +8,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from gateway.agents.process_probe import ProcessProbe
 from gateway.agents.translator import digest
-from gateway.hook.spool import LOST, REPORT, Name, parse
+from gateway.hook.spool import DRAFT, LOST, REPORT, TEXT_FIELDS, TEXTS, Name, parse
 from host.base.uptime import boot_id, uptime_s
 from host.desk.sessions.backlog import PendingReport
 from host.desk.sessions.reports import Report
@@ -21,6 +23,7 @@ from host.desk.sessions.states import State
 from host.store.database import Store
 
 MAX_REPORT_BYTES = 65536
+MAX_TEXTS_BYTES = 1024 * 1024
 # Release 0.1.0 kept one file for a session, and renamed it while reading.
 REPORTS = (REPORT, ".taken")
 # Any other file is what a killed hook was writing.
@@ -46,6 +49,7 @@ class HookSpool:
 
     def remove(self, name: str) -> None:
         with suppress(OSError):  # read again, it is a repeat
+            (self._folder / name).with_suffix(TEXTS).unlink(missing_ok=True)
             (self._folder / name).unlink()
 
     def _read(self, path: Path, *others: Mapping[str, PendingReport]) -> PendingReport | None:
@@ -54,6 +58,11 @@ class HookSpool:
             report = self._mark(name, (pending.names for each in others for pending in each.values()))
         elif path.suffix in REPORTS:
             report = _report_in(path)
+        elif path.suffix == TEXTS:
+            # In this order, since the one becomes the other.
+            if path.with_suffix(DRAFT).exists() or path.with_suffix(REPORT).exists():
+                return None
+            report = None
         elif time.time() - path.stat().st_mtime < ABANDONED_AFTER_S:
             return None
         else:
@@ -83,4 +92,16 @@ def _report_in(path: Path) -> Report | None:
         log.warning("%s holds no report and was dropped", path)
         return None
     # The hook is long gone, and its pid may be another process's by now.
-    return report.model_copy(update={"reporter_pid": None, "at": report.at or path.stat().st_mtime})
+    return report.model_copy(
+        update={"reporter_pid": None, "at": report.at or path.stat().st_mtime} | _texts_of(report, path)
+    )
+
+
+def _texts_of(report: Report, path: Path) -> dict[str, Any]:
+    """A report counts without them."""
+    try:
+        with path.with_suffix(TEXTS).open("rb") as file:
+            texts = json.loads(file.read(MAX_TEXTS_BYTES))
+        return Report.model_validate(texts | report.model_dump(exclude_unset=True)).model_dump(include={*TEXT_FIELDS})
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}

@@ -24,6 +24,7 @@ from host.desk.prompts.delivery import Deliveries
 from host.desk.prompts.service import Prompts
 from host.desk.risk import RiskRules
 from host.desk.sessions.service import Sessions
+from host.desk.sessions.text_keeper import erase_old
 from host.desk.watch import ProcessWatcher
 from host.housekeeping import Deadlines, prune_forever
 from host.jobs.attempts import AttemptContext
@@ -54,12 +55,14 @@ class MachineServices(ABC):
             if cli.input_box:
                 senders.setdefault(name, []).append(TmuxSender(desk, cli.input_box))
         self.prompts = Prompts(self.sessions, senders)
+        self.reloader.steps.append(lambda tx: erase_old(tx, self.config.sessions))
         self.store_checks = StoreChecks(home, store)
         # Each runs for as long as the process, and is started again if it fails.
         self.loops: dict[str, Loop] = {
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": ProcessWatcher(self.sessions, self.asks, probe).run,
             "prompts": Deliveries(self.sessions, self.prompts.senders).run,
+            "texts": partial(self.reloader.follow, "sessions", self._keep_texts),
             "store checks": self.store_checks.run,
             "gateway.toml": self.reloader.run,
             **{name: loop for parts in live.values() for name, loop in parts.loops.items()},
@@ -85,6 +88,9 @@ class MachineServices(ABC):
         self._dispatcher = Dispatcher(lifecycle, conclude, executor, context)
         self.loops["jobs"] = self._dispatcher.run
         self.loops["retention"] = partial(self.reloader.follow, "retention", self._prune)
+
+    async def _keep_texts(self) -> None:
+        await self.sessions.text_keeper.run(self.config.sessions)
 
     async def _prune(self) -> None:
         await prune_forever(self.store, self.config.retention, self._dispatcher.sweep)

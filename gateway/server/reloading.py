@@ -41,6 +41,8 @@ class Reloader:
         self.needs_restart: list[str] = []
         # Each is called after a change.
         self.watchers: list[Callable[[], None]] = []
+        # Each runs in the commit of a change.
+        self.steps: list[Callable[[Tx], None]] = []
         self._turn = asyncio.Lock()
         self._changed = asyncio.Event()
 
@@ -109,6 +111,8 @@ class Reloader:
             """On the writer's thread, so that no operation sees some of the old settings and some of the new."""
             apply()
             self.config = config
+            for step in self.steps:
+                step(tx)
             tx.emit(CONFIG_RELOADED.about("gateway.toml", {"changed": changed}))
 
         try:

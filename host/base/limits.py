@@ -13,3 +13,7 @@ MAX_QUESTIONS = 10
 MAX_OPTIONS = 26  # one for each letter
 MAX_PROMPT_CHARS = 16384
 MAX_MESSAGE_CHARS = 65536
+# What is sent beyond the part of a text that is kept, so that a secret at the cut is still known for one.
+CUT_MARGIN_CHARS = 8192
+MAX_LINE_SENT_CHARS = 2000
+TEXTS_KEPT_S = 86400

@@ -17,7 +17,7 @@ def page_of(sessions: Sessions, session: Session) -> SessionPage:
     recent_prompts = sorted(prompts.select(store, latest, session.id, MAX_LISTED), key=lambda each: each.created_at)
     return {
         "session": sessions.listed(session, with_texts=True),
-        "turns": texts.turns(store, session.id),
+        "turns": texts.turns(store, session.id) if sessions.settings.texts else [],
         "asks": [exact.of(store, ask).public() for ask in recent_asks],
         "prompts": [prompt.public() for prompt in recent_prompts],
     }

@@ -17,7 +17,7 @@ SESSION_CHANGED: EventType[desk.Session] = EventType(
     "session.changed", "Its state, slot, detail or place changed. A repeated report is no event."
 )
 SESSION_TEXTS_CHANGED: EventType[payloads.Nothing] = EventType(
-    "session.texts_changed", "It has a new title or turn, which only the owner can read."
+    "session.texts_changed", "Its title, activity or turns changed. Only the owner can read them."
 )
 PROMPT_CHANGED: EventType[desk.Prompt] = EventType(
     "prompt.changed", "The owner sent a session a prompt or an interrupt, or its state changed. Its text is left out."

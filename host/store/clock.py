@@ -23,6 +23,8 @@ RUNNING_TIMES = (
     ("sessions", ("since", "seen_at", "reported_at"), "1"),
     ("sessions", ("expires_at",), "expires_at IS NOT resets_at"),
     ("sessions", ("expires_at", "resets_at"), "resets_at IN (SELECT until FROM holds WHERE NOT announced)"),
+    ("session_texts", ("noted_at", "began_at"), "1"),
+    ("session_turns", ("at",), "1"),
     ("asks", ("created_at", "expires_at"), "state = 'open'"),
     ("prompts", ("created_at",), "closed_at IS NULL"),
     ("prompts", ("sent_at",), "sent_at IS NOT NULL"),

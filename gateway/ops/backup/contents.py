@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.home import Home
+from gateway.hook.spool import TEXTS
 from gateway.server.stores import SIDECARS, migrations
 from host.base.repositories import WORK_FOLDER
 from host.watchdog.files import RESERVE
@@ -38,7 +39,11 @@ def list_items(home: Home) -> list[BackupItem]:
     transient |= {home.fallen, home.stacks, home.incidents / RESERVE, home.wechat_poll}
     items = list(_walk(home, home.root, runtime_files(home) | transient))
     sidecars = {Path(f"{item.name}{ending}") for item in items if item.is_database for ending in SIDECARS}
-    return [item for item in items if item.name not in sidecars]
+    return [item for item in items if item.name not in sidecars and not _is_spooled_text(home, item)]
+
+
+def _is_spooled_text(home: Home, item: BackupItem) -> bool:
+    return item.name.suffix == TEXTS and home.root / item.name.parent == home.spool
 
 
 def _walk(home: Home, folder: Path, left_out: set[Path]) -> Iterator[BackupItem]:

@@ -26,6 +26,8 @@ from memory.database import BUSY_TIMEOUT_S
 
 GZIP_LEVEL = 3
 PAGES_PER_STEP = 2048
+# An ask's secrets and what sessions say are kept for a short time, and a backup lasts longer.
+SHORT_LIVED_TABLES = ("ask_secrets", "session_texts", "session_turns")
 SPOOL_IN_MEMORY_BYTES = 8 * 1024 * 1024
 
 
@@ -114,9 +116,9 @@ def _copy_database(source: sqlite3.Connection, original: Path, path: Path, progr
         source.backup(copy, pages=PAGES_PER_STEP, progress=lambda _, left, total: progress(step, 1 - left / total))
         if damage := faults.find_damage(copy):
             raise Unavailable(f"no backup was made: {faults.damaged(original, damage)}")
-        # An ask's secrets are kept only while it is open, and a backup lasts longer.
-        if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'ask_secrets'").fetchone():
-            copy.executescript("PRAGMA secure_delete = ON; DELETE FROM ask_secrets")
+        for table in SHORT_LIVED_TABLES:
+            if copy.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
+                copy.executescript(f"PRAGMA secure_delete = ON; DELETE FROM {table}")
 
 
 def _add_manifest(archive: tarfile.TarFile, manifest: Manifest) -> None:

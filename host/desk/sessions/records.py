@@ -182,9 +182,11 @@ def enter(session: Session, state: State, evidence: str, at: float, settings: Se
     )
 
 
-def end_turn(session: Session, message: str | None, evidence: str, at: float, settings: SessionSettings) -> Session:
+def end_turn(
+    session: Session, message: str | None, evidence: str, at: float, settings: SessionSettings, asks: bool = False
+) -> Session:
     """`done`, or `waiting` for as long as its process lives if its last words ask something."""
-    if session.job or not ends_on_question(message or ""):
+    if session.job or not (asks or ends_on_question(message or "")):
         return replace(enter(session, State.DONE, evidence, at, settings), detail="")
     session = enter(session, State.WAITING, evidence, at, settings)
     expires_at = None if session.pid else session.expires_at

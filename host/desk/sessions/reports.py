@@ -3,14 +3,21 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from host.base.agent_texts import storable
 from host.base.inputs import FilePath, Input, Name, Pid, Seconds
-from host.base.limits import MAX_MESSAGE_CHARS
 from host.desk.sessions.states import State
 
 Epoch = Annotated[float, Field(ge=0, le=2**35)]
-Message = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]
+
+
+def _cut(*, by_its_end: bool = False) -> BeforeValidator:
+    """A text is never the reason to refuse a report, and with it the light."""
+    return BeforeValidator(lambda given: storable(given, by_its_end=by_its_end) if isinstance(given, str) else given)
+
+
+Said = Annotated[str, _cut()]
 
 
 class SessionOrigin(Input):
@@ -40,10 +47,13 @@ class Report(SessionOrigin):
     )
     background: bool = Field(False, description="The turn is over, but its background tasks still run")
     at: Epoch | None = Field(None, description="When it was true, if that was before now")
-    title: Annotated[str, Field(max_length=2000)] | None = Field(None, description="This and the rest: for the owner")
-    activity: Annotated[str, Field(max_length=2000)] | None = Field(None, description="What it is doing")
-    prompt: Message | None = Field(None, description="What began its turn")
-    message: Message | None = Field(None, description="What it said last; a closing question makes `done` `waiting`")
+    title: Said | None = Field(None, description="This and the next three are given to the owner alone")
+    activity: Said | None = Field(None, description="What it is doing")
+    prompt: Said | None = Field(None, description="What began its turn")
+    message: Annotated[str, _cut(by_its_end=True)] | None = Field(
+        None, description="What it said last; a closing question makes `done` `waiting`"
+    )
+    ended_on_question: bool = Field(False, description="The same for a `done` whose message is not given")
 
 
 class WorktreeReport(Report):

@@ -16,6 +16,7 @@ from host.desk.sessions.records import IsJobRunning, Session
 from host.desk.sessions.reports import AgentProcess, Report, SessionOrigin
 from host.desk.sessions.stale_overlay import StaleOverlay
 from host.desk.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
+from host.desk.sessions.text_keeper import TextKeeper
 from host.replies import reply_from
 from host.replies.desk import ListedSession
 from host.store import clock, ids
@@ -40,6 +41,7 @@ class Sessions:
     def __post_init__(self, spool: ReportSpool | None) -> None:
         self.backlog = Backlog(self.store, spool, self._apply_pending)
         self.stale_overlay = StaleOverlay(self.store, self.host, self.backlog, self.is_job_running)
+        self.text_keeper = TextKeeper(self.store)
         # The last reports with their sessions' ids and their times, by which one that was overtaken is judged.
         self._recent: deque[tuple[str, float, Report]] = deque(maxlen=REMEMBERED_REPORTS)
 
@@ -61,7 +63,7 @@ class Sessions:
         raise NotFound(f"there is no session {name[:40]!r}; `gateway status` lists the slots")
 
     def listed(self, session: Session, with_texts: bool) -> ListedSession:
-        said = texts.of(self.store, session) if with_texts else texts.NONE
+        said = texts.of(self.store, session) if with_texts and self.settings.texts else texts.NONE
         age_s = round(max(0, self.store.clock() - session.since), 1)
         return reply_from(ListedSession, {**session.public(), **said}, age_s=age_s)
 
@@ -121,6 +123,7 @@ class Sessions:
         at, host = min(report.at or tx.now, tx.now), host or self.host
         known = records.by_name(tx, host, report.agent, report.session)
         if known and report.at and at <= (known.reported_at or 0) and not self._still_counts(known, report, at):
+            texts.record(tx, known, self.settings, report, at)  # its state is outdated, but not what was said
             return known
         if known and known.state is report.state is State.OFFLINE:
             return known
@@ -172,7 +175,7 @@ class Sessions:
             return records.awaiting(session, still_open) if still_open else session
 
         if report.state is State.DONE:
-            ended = records.end_turn(session, report.message, evidence, at, self.settings)
+            ended = records.end_turn(session, report.message, evidence, at, self.settings, report.ended_on_question)
             if ended.ended_on_question:
                 return ended
         session = replace(records.enter(session, report.state, evidence, at, self.settings), ended_on_question=False)

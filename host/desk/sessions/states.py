@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from host.base.inputs import Input, Seconds
+from host.base.limits import TEXTS_KEPT_S
 
 
 class State(StrEnum):
@@ -75,7 +76,7 @@ class SessionSettings(Input):
     busy_hold_s: Seconds = 20
     poll_s: Annotated[float, Field(ge=0.05, le=60)] = 3
     texts: bool = True
-    texts_kept_s: Seconds = 86400
+    texts_kept_s: Seconds = TEXTS_KEPT_S
 
 
 def ttl_s(state: State, has_process: bool, settings: SessionSettings) -> float | None:

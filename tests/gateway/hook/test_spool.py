@@ -134,6 +134,6 @@ def test_over_its_limit_the_spool_drops_the_oldest_of_the_busiest_session_and_ke
     report = {"agent": "claude", "session": "s", "state": "working"}
     for _ in range(spool.MAX_FILES + 5):
         spool.leave(str(gateway.home.root), report, json.dumps(report).encode(), time.time(), uptime_s())
-    assert len([*gateway.home.spool.iterdir()]) == spool.MAX_FILES
+    assert sum(file.suffix != spool.TEXTS for file in gateway.home.spool.iterdir()) == spool.MAX_FILES
     gateway.start()
     assert settled(gateway) == {"s": ("working", "working"), "quiet": ("done", "done")}

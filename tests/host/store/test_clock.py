@@ -19,7 +19,7 @@ HISTORY = {
     *("goals.updated_at", "deliveries.received_at", "schedules.settled_at", "refinements.created_at"),
     *("refinements.decided_at", "chat_inbox.sent_at", "chat_inbox.received_at", "chat_outbox.closed_at"),
     *("chat_asks.cleared_at", "chat_kept.kept_at", "chat_news.since", "incidents.seen_at", "used_signatures.used_at"),
-    *("keyed_requests.created_at", "session_turns.at", "prompts.closed_at"),
+    *("keyed_requests.created_at", "prompts.closed_at"),
 }
 
 

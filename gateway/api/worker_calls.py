@@ -9,7 +9,7 @@ from gateway.api.common import AgentToken, Gateway, Json, ReplyRoute
 from host.base.errors import Forbidden
 from host.jobs import records, worktrees
 from host.workers import remote_attempts
-from host.workers.messages import Orders, ResultMessage, Snapshot
+from host.workers.messages import Orders, ResultMessage, Snapshot, SnapshotReply
 
 ORDERS_WAIT_S = 30
 router = APIRouter(prefix="/worker", include_in_schema=False, route_class=ReplyRoute)
@@ -26,8 +26,8 @@ Number = Annotated[int, Path(ge=1, lt=2**31)]
 
 
 @router.post("/beat")
-async def beat(_: Worker) -> Json:
-    return {}
+async def beat(gateway: Gateway, _: Worker) -> Json:
+    return SnapshotReply(takes_texts=gateway.sessions.settings.texts).model_dump()
 
 
 @router.put("/snapshot")
@@ -35,7 +35,7 @@ async def take_snapshot(body: Snapshot, request: Request, gateway: Gateway, work
     # The worker's will may have overtaken this, which would put it online again with nothing to end that.
     if not request.scope["is_abandoned"]():
         await gateway.workers.apply_snapshot(worker, body)
-    return {}
+    return await beat(gateway, worker)
 
 
 @router.post("/orders")

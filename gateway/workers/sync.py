@@ -12,10 +12,11 @@ from gateway.mqtt.workers import wire
 from gateway.workers.uplink import Uplink
 from host.base.errors import NotFound
 from host.desk.ask_service import Asks
+from host.desk.sessions.text_keeper import kept_s
 from host.jobs import queries
 from host.jobs.executor import Executor
 from host.workers import snapshots
-from host.workers.messages import AttemptDetails, AttemptResult, Orders, ResultMessage
+from host.workers.messages import AttemptDetails, AttemptResult, Orders, ResultMessage, SnapshotReply
 from host.workers.worker_attempts import WorkerAttempts
 
 OUTPUT_POLL_S = 0.25
@@ -31,17 +32,20 @@ class WorkerSync:
         self._offsets: dict[str, int] = {}
 
     async def report(self) -> None:
-        builder, told_at = snapshots.SnapshotBuilder(self._store), 0.0
+        builder, own = snapshots.SnapshotBuilder(self._store), self._attempts.sessions
+        reply, told_at = await self._uplink.call("POST", "/worker/beat"), time.monotonic()
         while not self._store.closing:
+            await own.text_keeper.mask()
             last_event = self._store.last_event
-            if snapshot := builder.news(self._attempts.offer()):
-                await self._uplink.call("PUT", "/worker/snapshot", snapshot.model_dump_json().encode())
+            texts_kept_s = kept_s(own.settings) if SnapshotReply.model_validate_json(reply).takes_texts else 0
+            if snapshot := builder.news(self._attempts.offer(), texts_kept_s):
+                reply = await self._uplink.call("PUT", "/worker/snapshot", snapshot.model_dump_json().encode())
                 told_at = time.monotonic()
                 self._has_reported.set()
                 continue
             if time.monotonic() - told_at >= wire.BEAT_S:
-                await self._uplink.call("POST", "/worker/beat")
-                told_at = time.monotonic()
+                reply, told_at = await self._uplink.call("POST", "/worker/beat"), time.monotonic()
+                continue
             await self._store.wait_past(last_event, told_at + wire.BEAT_S - time.monotonic())
 
     async def follow_orders(self) -> None:

@@ -9,13 +9,14 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from host.base.inputs import Name, Pid
-from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS, MAX_QUESTIONS
+from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS, MAX_MESSAGE_CHARS, MAX_QUESTIONS
 from host.desk.ask_request import Rules
 from host.desk.ask_service import MAX_OPEN
 from host.desk.asks.answers import Text
 from host.desk.asks.records import AskState
 from host.desk.sessions.reports import Epoch
 from host.desk.sessions.states import State
+from host.desk.sessions.turns import MAX_TURNS, Role
 from host.jobs.offers import WorkerOffer
 from host.jobs.records import Attempt, Job
 from host.jobs.states import ENDINGS
@@ -62,6 +63,26 @@ class SessionCopy(WorkerMessage):
     tmux_pane: Line | None
     pid: Pid | None
     job: Id | None
+    ended_on_question: bool = False
+
+
+class TurnCopy(WorkerMessage):
+    id: Id
+    at: Epoch
+    role: Role
+    text: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS)]
+
+
+class TextsCopy(WorkerMessage):
+    agent: Name
+    session: Name
+    noted_at: Epoch
+    title: Line | None
+    first_line: Line | None
+    activity: Line | None
+    message_id: Id | None
+    # Each is sent once in a talk.
+    turns: Annotated[list[TurnCopy], Field(max_length=MAX_TURNS)]
 
 
 class AskCopy(WorkerMessage):
@@ -92,6 +113,15 @@ class Snapshot(TimedMessage):
     asks: Annotated[dict[Id, AskCopy | None], Field(max_length=MAX_OPEN)]
     # Why those that the last snapshot had are open no more.
     reasons: Annotated[dict[Id, Line | None], Field(max_length=MAX_OPEN)]
+    # Of the sessions whose texts this talk has not told as they are now. 0 s is for a worker that keeps none.
+    texts: Annotated[list[TextsCopy], Field(max_length=MAX_SESSIONS)] = []
+    texts_kept_s: Annotated[float, Field(ge=0)] = 0
+
+
+class SnapshotReply(WorkerMessage):
+    """To a beat too."""
+
+    takes_texts: bool = False
 
 
 class AskClosure(WorkerMessage):

@@ -13,6 +13,7 @@ from host.desk.sessions import records as sessions
 from host.jobs.offers import WorkerOffer
 from host.store.database import Store
 from host.workers.messages import MAX_SESSIONS, AskClosure, AskCopy, SessionCopy, Snapshot
+from host.workers.text_copies import TextsTold
 
 # These keep a snapshot within the size of a request, however long the texts are. A larger ask goes alone.
 NEW_ASKS_AT_ONCE = 4
@@ -27,15 +28,20 @@ class SnapshotBuilder:
         self._store = store
         self._last: Snapshot | None = None
         self._told: set[str] = set()
+        self._texts = TextsTold()
 
-    def news(self, offer: WorkerOffer) -> Snapshot | None:
+    def news(self, offer: WorkerOffer, texts_kept_s: float = 0) -> Snapshot | None:
         """Nothing if the gateway knows it all. The talk must end unless the gateway takes what this returns."""
         waiting, last = asks.open_asks(self._store), self._last
         listed: dict[str, AskCopy | None] = dict.fromkeys(ask.id for ask in waiting)
         untold = _first_few([ask for ask in waiting if ask.id not in self._told])
         closed = last.asks.keys() - listed.keys() if last else set()
-        slotted = [SessionCopy.model_validate(session) for session in sessions.slotted(self._store)[:MAX_SESSIONS]]
-        if last and not untold and not closed and (offer, slotted) == (last.offer, last.sessions):
+        own = sessions.slotted(self._store)[:MAX_SESSIONS]
+        slotted = [SessionCopy.model_validate(session) for session in own]
+        room_chars = NEW_CHARS_AT_ONCE - sum(map(_size, untold))
+        texts = self._texts.news(self._store, own if texts_kept_s else [], room_chars)
+        is_same = last and (offer, slotted, texts_kept_s) == (last.offer, last.sessions, last.texts_kept_s)
+        if is_same and not (untold or closed or texts):
             return None
         self._told = (self._told - closed) | {ask.id for ask in untold}
         self._last = Snapshot(
@@ -45,13 +51,19 @@ class SnapshotBuilder:
             # As typed: the message is sealed, and the gateway masks its own copy.
             asks=listed | {ask.id: AskCopy.model_validate(exact.of(self._store, ask)) for ask in untold},
             reasons={ask_id: asks.by_id(self._store, ask_id).reason for ask_id in closed},
+            texts=texts,
+            texts_kept_s=texts_kept_s,
         )
         return self._last
 
 
 def _first_few(waiting: list[Ask]) -> list[Ask]:
-    totals = accumulate(len(ask.text) + len(ask.detail) for ask in waiting[:NEW_ASKS_AT_ONCE])
+    totals = accumulate(map(_size, waiting[:NEW_ASKS_AT_ONCE]))
     return waiting[: max(1, sum(total <= NEW_CHARS_AT_ONCE for total in totals))]
+
+
+def _size(ask: Ask) -> int:
+    return len(ask.text) + len(ask.detail) + len(str(ask.questions))
 
 
 async def close(own: Asks, ask_id: str, closure: AskClosure) -> None:

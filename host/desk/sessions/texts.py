@@ -163,6 +163,7 @@ def of(reader: Reader, session: Session) -> SessionTexts:
         return NONE
     is_working = session.state is State.WORKING
     turn = turn_rows.by_id(reader, texts.message_id)
+    turn = turn if turn and turn["session_id"] == session.id else None  # a worker chooses these ids
     # It may have been seen at work again before any report has said so.
     message = turn_rows.text_of(turn) if turn and not (is_working and turn["at"] < session.since) else None
     # A mask may have changed how the message reads.

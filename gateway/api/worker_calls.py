@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from gateway.api.common import AgentToken, Gateway, Json, ReplyRoute
 from host.base.errors import Forbidden
 from host.jobs import records, worktrees
-from host.workers import remote_attempts
+from host.workers import remote_attempts, remote_prompts
 from host.workers.messages import Orders, ResultMessage, Snapshot, SnapshotReply
 
 ORDERS_WAIT_S = 30
@@ -51,6 +51,12 @@ async def await_orders(known: Orders, gateway: Gateway, worker: Worker) -> Respo
 @router.get("/attempts/{job_id}/{number}")
 async def get_attempt_details(job_id: str, number: Number, gateway: Gateway, worker: Worker) -> Response:
     details = remote_attempts.attempt_details(gateway.store, gateway.executor, worker, job_id, number)
+    return Response(details.model_dump_json())
+
+
+@router.post("/prompts/{prompt_id}")
+async def fetch_prompt(prompt_id: str, gateway: Gateway, worker: Worker) -> Response:
+    details = await gateway.store.write(lambda tx: remote_prompts.hand_over(tx, worker, prompt_id))
     return Response(details.model_dump_json())
 
 

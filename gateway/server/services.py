@@ -57,6 +57,7 @@ from host.routes.team_outbox import TeamOutboxSender
 from host.store.database import Store
 from host.team import peer
 from host.team.service import Teams
+from host.workers import remote_prompts
 from host.workers.service import Workers
 
 
@@ -111,6 +112,7 @@ class Services(MachineServices):
             "broker link": self.link.run,
             "heartbeats": self.online_nodes.watch,
             "workers": self.worker_connections.run,
+            "workers' prompts": partial(remote_prompts.watch, store, self.sessions.host),
             "frames": lambda: send_frames_forever(
                 store, self.nodes, self.online_nodes, broker_is_ours=not config.mqtt.url
             ),

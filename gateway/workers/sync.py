@@ -15,8 +15,8 @@ from host.desk.ask_service import Asks
 from host.desk.sessions.text_keeper import kept_s
 from host.jobs import queries
 from host.jobs.executor import Executor
-from host.workers import snapshots
-from host.workers.messages import AttemptDetails, AttemptResult, Orders, ResultMessage, SnapshotReply
+from host.workers import snapshots, worker_prompts
+from host.workers.messages import AttemptDetails, AttemptResult, Orders, PromptDetails, ResultMessage, SnapshotReply
 from host.workers.worker_attempts import WorkerAttempts
 
 OUTPUT_POLL_S = 0.25
@@ -56,6 +56,8 @@ class WorkerSync:
             orders = Orders.model_validate_json(reply)
             for ask_id, closure in orders.closures.items():
                 await snapshots.close(self._asks, ask_id, closure)
+            for prompt_id, is_taken_back in orders.prompts.items():
+                await self._take_prompt(prompt_id, is_taken_back)
             for wanted in orders.assignments:
                 if not queries.has_attempt(self._store, wanted.job, wanted.number):
                     with suppress(NotFound):  # it was given up meanwhile
@@ -63,6 +65,15 @@ class WorkerSync:
                         details = AttemptDetails.model_validate_json(reply)
                         await self._store.write(partial(self._attempts.take, details=details))
             await self._store.write(partial(self._attempts.apply_assignments, assignments=orders.assignments))
+
+    async def _take_prompt(self, prompt_id: str, is_taken_back: bool) -> None:
+        if worker_prompts.is_new(self._store, prompt_id):
+            with suppress(NotFound):  # it was closed meanwhile
+                reply = await self._uplink.call("POST", f"/worker/prompts/{prompt_id}")
+                details, host = PromptDetails.model_validate_json(reply), self._asks.sessions.host
+                await self._store.write(lambda tx: worker_prompts.take(tx, host, prompt_id, details, is_taken_back))
+        elif is_taken_back:
+            await self._store.write(lambda tx: worker_prompts.take_back(tx, prompt_id))
 
     async def deliver(self) -> None:
         await self._has_reported.wait()

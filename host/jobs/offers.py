@@ -38,6 +38,7 @@ class WorkerOffer(BaseModel):
     gates: Annotated[list[Annotated[str, Field(max_length=4096)]], Field(max_length=MAX_GATES)] = []
     # Where it makes an empty folder for a job that is to have one.
     work_folder: FilePath | None = None
+    takes_prompts: bool = False  # for its live sessions
 
     def holds(self, path: str) -> bool:
         """By its spelling alone. The worker follows the links before it asks."""

@@ -21,10 +21,11 @@ from host.jobs.offers import WorkerOffer
 from host.jobs.records import Attempt, Job
 from host.jobs.states import ENDINGS
 from host.jobs.verdicts import AttemptOutcome
-from host.replies.desk import AskKind, DetailKind, Question, Remember
+from host.replies.desk import AskKind, DetailKind, PromptState, Question, Remember
 from host.replies.jobs import Worktree
 
 MAX_SESSIONS = 1000
+MAX_PROMPTS_AT_ONCE = 100
 # Clocks that agree this well are left alone, or the time on the way would move every figure a little each time.
 MAX_UNCORRECTED_S = 2
 Id = Annotated[str, Field(pattern=r"^[a-z2-7]{10}$")]
@@ -106,6 +107,11 @@ class AskCopy(WorkerMessage):
     expires_at: Epoch
 
 
+class PromptCopy(WorkerMessage):
+    state: PromptState
+    note: Line
+
+
 class Snapshot(TimedMessage):
     offer: WorkerOffer
     sessions: Annotated[list[SessionCopy], Field(max_length=MAX_SESSIONS)]
@@ -113,6 +119,8 @@ class Snapshot(TimedMessage):
     asks: Annotated[dict[Id, AskCopy | None], Field(max_length=MAX_OPEN)]
     # Why those that the last snapshot had are open no more.
     reasons: Annotated[dict[Id, Line | None], Field(max_length=MAX_OPEN)]
+    # Those of the owner's prompts that have changed since this talk last told of them.
+    prompts: Annotated[dict[Id, PromptCopy], Field(max_length=MAX_PROMPTS_AT_ONCE)] = {}
     # Of the sessions whose texts this talk has not told as they are now. 0 s is for a worker that keeps none.
     texts: Annotated[list[TextsCopy], Field(max_length=MAX_SESSIONS)] = []
     texts_kept_s: Annotated[float, Field(ge=0)] = 0
@@ -145,6 +153,18 @@ class Orders(WorkerMessage):
 
     assignments: list[Assignment] = []
     closures: dict[Id, AskClosure] = {}
+    # The owner's prompts that are on their way, oldest first, and whether each was taken back.
+    prompts: dict[Id, bool] = {}
+
+
+class PromptDetails(WorkerMessage):
+    agent: Name
+    session: Name
+    kind: Literal["prompt", "interrupt"]
+    text: str
+    who: str
+    door: str
+    age_s: float
 
 
 class AttemptDetails(WorkerMessage):

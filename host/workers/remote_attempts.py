@@ -12,6 +12,7 @@ from host.jobs.lifecycle import Lifecycle
 from host.jobs.spool import Ending
 from host.jobs.verdicts import unfinished
 from host.store.sql import Reader, Tx
+from host.workers import remote_prompts
 from host.workers.messages import AskClosure, Assignment, AttemptDetails, Orders, ResultMessage
 from host.workers.mirror import linked_asks
 
@@ -28,6 +29,7 @@ def current(reader: Reader, host: str) -> Orders:
             for own_id, ask in linked_asks(reader, host).items()
             if ask.state not in (AskState.OPEN, AskState.EXPIRED)  # the worker has the deadline too
         },
+        prompts=remote_prompts.wanted(reader, host),
     )
 
 

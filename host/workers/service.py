@@ -13,7 +13,7 @@ from host.replies import reply_from
 from host.replies import workers as replies
 from host.store.catalogue import WORKER_CHANGED, WORKER_REVOKED
 from host.store.sql import Page, PageRequest, Reader, Tx
-from host.workers import mirror, remote_attempts, text_copies
+from host.workers import mirror, remote_attempts, remote_prompts, text_copies
 from host.workers.messages import Snapshot
 
 MAX_WORKERS = 100
@@ -122,6 +122,7 @@ class Workers:
                 self._save(tx, replace(worker, state="online", since=since, offer=snapshot.offer))
             mirror.update(tx, name, snapshot, self._sessions.settings)
             text_copies.update(tx, name, snapshot, self._sessions.settings)
+            remote_prompts.update(tx, name, snapshot.prompts)
 
         with self._sessions.stale_overlay.about_host(name, f"{name} has news of its sessions"):
             await self._store.write(record)

@@ -12,7 +12,8 @@ from host.desk.asks.records import Ask, AskState
 from host.desk.sessions import records as sessions
 from host.jobs.offers import WorkerOffer
 from host.store.database import Store
-from host.workers.messages import MAX_SESSIONS, AskClosure, AskCopy, SessionCopy, Snapshot
+from host.workers import worker_prompts
+from host.workers.messages import MAX_SESSIONS, AskClosure, AskCopy, PromptCopy, SessionCopy, Snapshot
 from host.workers.text_copies import TextsTold
 
 # These keep a snapshot within the size of a request, however long the texts are. A larger ask goes alone.
@@ -29,6 +30,7 @@ class SnapshotBuilder:
         self._last: Snapshot | None = None
         self._told: set[str] = set()
         self._texts = TextsTold()
+        self._told_prompts: dict[str, PromptCopy] = {}
 
     def news(self, offer: WorkerOffer, texts_kept_s: float = 0) -> Snapshot | None:
         """Nothing if the gateway knows it all. The talk must end unless the gateway takes what this returns."""
@@ -36,12 +38,14 @@ class SnapshotBuilder:
         listed: dict[str, AskCopy | None] = dict.fromkeys(ask.id for ask in waiting)
         untold = _first_few([ask for ask in waiting if ask.id not in self._told])
         closed = last.asks.keys() - listed.keys() if last else set()
+        prompts = worker_prompts.untold(self._store, self._told_prompts, self._store.clock())
+        self._told_prompts |= prompts
         own = sessions.slotted(self._store)[:MAX_SESSIONS]
         slotted = [SessionCopy.model_validate(session) for session in own]
         room_chars = NEW_CHARS_AT_ONCE - sum(map(_size, untold))
         texts = self._texts.news(self._store, own if texts_kept_s else [], room_chars)
         is_same = last and (offer, slotted, texts_kept_s) == (last.offer, last.sessions, last.texts_kept_s)
-        if is_same and not (untold or closed or texts):
+        if is_same and not (untold or closed or texts or prompts):
             return None
         self._told = (self._told - closed) | {ask.id for ask in untold}
         self._last = Snapshot(
@@ -53,6 +57,7 @@ class SnapshotBuilder:
             reasons={ask_id: asks.by_id(self._store, ask_id).reason for ask_id in closed},
             texts=texts,
             texts_kept_s=texts_kept_s,
+            prompts=prompts,
         )
         return self._last
 

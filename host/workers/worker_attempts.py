@@ -48,7 +48,11 @@ class WorkerAttempts:
         }
         folders = [os.path.normpath(folder) for folder in self._allowed.folders]
         return WorkerOffer(
-            agents=agents, folders=folders, gates=self._allowed.gates, work_folder=str(self._work_folder)
+            agents=agents,
+            folders=folders,
+            gates=self._allowed.gates,
+            work_folder=str(self._work_folder),
+            takes_prompts=True,
         )
 
     def take(self, tx: Tx, details: AttemptDetails) -> None:

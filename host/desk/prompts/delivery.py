@@ -11,7 +11,7 @@ from itertools import takewhile
 from host.base.errors import Unavailable
 from host.desk.asks import records as asks
 from host.desk.prompts import evidence, records, timing
-from host.desk.prompts.records import JUST_TAKEN, Prompt
+from host.desk.prompts.records import JUST_TAKEN, TAKEN_BACK, Prompt
 from host.desk.prompts.senders import Delivery, Sender
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
@@ -153,7 +153,10 @@ def _record(tx: Tx, prompt: Prompt, delivery: Delivery) -> None:
         # They were written for a turn that went well, and the first would start a new one at once.
         for earlier in takewhile(lambda each: each.id != prompt.id, records.on_their_way(tx, prompt.session_id)):
             records.move(tx, earlier.id, "cancelled", STOPPED_WITH_TURN)
-    records.move(tx, prompt.id, delivery.state, delivery.note)
+    if delivery.state == "queued" and records.by_id(tx, prompt.id).is_taken_back:
+        records.move(tx, prompt.id, "cancelled", TAKEN_BACK)
+    else:
+        records.move(tx, prompt.id, delivery.state, delivery.note)
 
 
 def _no_way_in(session: Session, prompt: Prompt) -> Delivery:

@@ -7,13 +7,15 @@ from host.base.errors import NotFound
 from host.replies import desk as replies
 from host.replies import reply_from
 from host.store.catalogue import PROMPT_CHANGED
-from host.store.sql import Reader, Tx
+from host.store.sql import Reader, Tx, from_row
 from memory.redaction import redact
 
 Kind = Literal["prompt", "interrupt"]
 ON_ITS_WAY = ("queued", "sending")
+MAX_NOTE_CHARS = 1000
 # The note of one that nobody has looked at yet, or that is being sent.
 JUST_TAKEN = "It is on its way."
+TAKEN_BACK = "You took it back."
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Prompt:
     who: str
     door: str
     closed_at: float | None = None
-    sent_at: float | None = None  # when it last became `sending`
+    sent_at: float | None = None  # when it last became `sending`, or its worker fetched it
+    is_taken_back: bool = False  # for its worker to act on
 
     @property
     def has_answer(self) -> bool:
@@ -44,7 +47,8 @@ class Prompt:
 
 
 def select(reader: Reader, where: str, *parameters: object) -> list[Prompt]:
-    return [Prompt(**row) for row in reader.all(f"SELECT * FROM prompts WHERE {where}", *parameters)]
+    rows = reader.all(f"SELECT * FROM prompts WHERE {where}", *parameters)
+    return [Prompt(**from_row(row, (), ["is_taken_back"])) for row in rows]
 
 
 def by_id(reader: Reader, prompt_id: str) -> Prompt:
@@ -75,7 +79,7 @@ def move(tx: Tx, prompt_id: str, state: replies.PromptState, note: str) -> Promp
     if before.closed_at is not None or (before.state, before.note) == (state, note):
         return before
     # A note may quote a CLI's error, and every token can read the log.
-    prompt = replace(before, state=state, note=redact(note))
+    prompt = replace(before, state=state, note=redact(note)[:MAX_NOTE_CHARS])
     if state == "sending":
         prompt = replace(prompt, sent_at=tx.now)
     elif state not in ON_ITS_WAY:

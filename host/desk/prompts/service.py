@@ -12,7 +12,7 @@ from host.base.inputs import Input
 from host.base.limits import MAX_PROMPT_CHARS
 from host.desk.ask_service import Answerer
 from host.desk.prompts import records
-from host.desk.prompts.records import JUST_TAKEN, ON_ITS_WAY, Kind, Prompt
+from host.desk.prompts.records import JUST_TAKEN, ON_ITS_WAY, TAKEN_BACK, Kind, Prompt
 from host.desk.prompts.senders import Sender
 from host.desk.sessions import records as sessions
 from host.desk.sessions.service import Sessions
@@ -21,6 +21,7 @@ from host.store import idempotency, ids
 from host.store.sql import Tx, new_id
 
 MAX_QUEUED = 10  # for each session
+WORKER_ANSWERS_WITHIN_S = 5
 
 
 class PromptRequest(Input):
@@ -84,14 +85,22 @@ class Prompts:
 
     async def cancel(self, prompt_id: str) -> Prompt:
         whole_id = self.get(prompt_id).id
-        return await self.store.write(lambda tx: self.take_back(tx, whole_id))
+        await self.store.write(lambda tx: self.take_back(tx, whole_id))
+        prompt = await self.wait(whole_id, WORKER_ANSWERS_WITHIN_S)
+        if prompt.state in ("sending", "delivered"):
+            raise Conflict(f"prompt {prompt.id} is already {prompt.state}")
+        return prompt
 
     def take_back(self, tx: Tx, prompt_id: str) -> Prompt:
-        """Cancel as part of a larger operation."""
+        """Cancel as part of a larger operation. One that a worker has stays queued until that has dropped it."""
         prompt = records.by_id(tx, prompt_id)
         if prompt.state != "queued":
             raise Conflict(f"prompt {prompt.id} is already {prompt.state}")
-        return records.move(tx, prompt.id, "cancelled", "You took it back.")
+        host = tx.text("SELECT host FROM sessions WHERE id = ?", prompt.session_id)
+        if host in (None, self.sessions.host) or not prompt.sent_at:
+            return records.move(tx, prompt.id, "cancelled", TAKEN_BACK)
+        tx.update("prompts", prompt.id, {"is_taken_back": True})
+        return records.move(tx, prompt.id, "queued", f"{host} has this prompt, and is being told to drop it.")
 
 
 def as_words(text: str) -> str:

@@ -9,6 +9,7 @@ CREATE TABLE prompts (
     note TEXT NOT NULL,
     created_at REAL NOT NULL,
     sent_at REAL,
+    is_taken_back INTEGER NOT NULL,
     closed_at REAL,
     who TEXT NOT NULL,
     door TEXT NOT NULL

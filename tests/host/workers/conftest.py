@@ -46,12 +46,12 @@ class Machine:
 
 
 class Pair:
-    now, builder = 1_800_000_000.0, None
+    now, builder, offer = 1_800_000_000.0, None, WorkerOffer()
 
     async def sync(self):
         self.builder = self.builder or snapshots.SnapshotBuilder(self.laptop.store)
         sent = []
-        while snapshot := self.builder.news(WorkerOffer(), kept_s(self.laptop.sessions.settings)):
+        while snapshot := self.builder.news(self.offer, kept_s(self.laptop.sessions.settings)):
             await self.workers.apply_snapshot("laptop", snapshot)
             sent.append(snapshot)
         return sent

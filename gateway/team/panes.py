@@ -2,16 +2,13 @@
 
 import os
 import shlex
-import time
 from dataclasses import dataclass
 from typing import Literal
 
 import libtmux
-import psutil
 
 from gateway.agents.context import terminal_fields
 from gateway.system.programs import TMUX, locate
-from gateway.system.terminals import terminal_of
 from host.base.errors import Invalid, Unavailable
 
 SESSION = "andon"
@@ -76,25 +73,6 @@ class Pane:
 
     def close(self) -> None:
         self._run("kill-pane")
-
-    def type(self, text: str) -> None:
-        self._run("copy-mode", "-q")  # in which keys would be commands to tmux
-        self._run("send-keys", "-l", "--", _unsplit(text))
-
-    def press(self, key: str) -> None:
-        self._run("send-keys", key)
-
-    def was_typed_in(self, within_s: float) -> bool:
-        clients = _server(self.socket).cmd("list-clients", "-F", "#{pane_id} #{client_activity}").stdout
-        return any(pane == self.id and time.time() - int(at) < within_s for pane, at in map(str.split, clients))
-
-    def has_in_front(self, pid: int) -> bool:
-        """Whether keys would reach this process, and not a shell that it was suspended to."""
-        try:
-            process = psutil.Process(pid)
-            return terminal_of(process) == self._show("#{pane_tty}") and process.status() != psutil.STATUS_STOPPED
-        except psutil.Error:
-            return False
 
     def _show(self, template: str) -> str:
         # For a pane that is gone, tmux may describe another.

@@ -13,6 +13,7 @@ from contextlib import suppress
 from itertools import count
 
 from gateway.agents.context import terminal_fields
+from gateway.agents.declaration import InputBox
 from gateway.agents.registry import CLIS
 from gateway.team.caller import open_mail
 from host.base.errors import Unavailable
@@ -23,13 +24,14 @@ from host.team.records import Member, Process, TeamCaller
 
 LOOKS_PER_ROSTER = 25
 TIMEOUT_S = 30
-# A terminal drops keys while it draws the end of a turn, and takes an Enter right after text as part of a paste.
+# A terminal drops keys while it draws the end of a turn.
 SETTLE_S = 1.0
 KEYBOARD_QUIET_S = 15
 
 
 def can_wake(caller: TeamCaller) -> bool:
-    return CLIS[caller.agent].can_wake(caller.session) or "tmux_pane" in terminal_fields()
+    cli = CLIS[caller.agent]
+    return cli.can_wake(caller.session) or bool(cli.input_box and "tmux_pane" in terminal_fields())
 
 
 def start(home: str, caller: TeamCaller, rest: str) -> None:
@@ -60,28 +62,36 @@ def main(home: str, caller: TeamCaller, rest: str) -> None:
     def is_resting() -> bool:
         return bool(process and processes.describe(process.pid) == process and listener.progress().rest == rest)
 
-    # Another reader may have been quicker, so a reason can be gone by the time that a way in is clear.
-    while process and (reason := await_reason(listener, rest, is_resting)):
-        listener.waking(reason)
-        if cli.wake(caller.session, WAKE_NOTE, TIMEOUT_S) if has_own_way else _type_in_tmux(process, is_resting):
+    if not process:
+        return
+    while reason := await_reason(listener, rest, is_resting):
+        if has_own_way:
+            listener.waking(reason)
+            is_over = cli.wake(caller.session, WAKE_NOTE, TIMEOUT_S)
+        else:
+            is_over = not cli.input_box or _type_in_tmux(cli.input_box, process, listener, reason, is_resting)
+        if is_over:
             return
 
 
-def _type_in_tmux(process: Process, is_resting: Callable[[], bool]) -> bool:
-    from gateway.team.panes import Pane
+def _type_in_tmux(
+    box: InputBox, process: Process, listener: Listener, reason: int, is_resting: Callable[[], bool]
+) -> bool:
+    """False if it has to wait. Another reader may be quicker meanwhile, so the reason is then looked for again."""
+    import asyncio
+
+    from gateway.agents.terminal.pane import AgentPane
+    from gateway.agents.terminal.typist import Typist
 
     place = terminal_fields()
-    pane = Pane(place["tmux_socket"], place["tmux_pane"])
+    pane = AgentPane(place["tmux_socket"], place["tmux_pane"])
+    typist = Typist(pane, box, process.pid, lambda: processes.describe(process.pid) == process, KEYBOARD_QUIET_S)
     time.sleep(SETTLE_S)
-    while is_resting() and pane.was_typed_in(KEYBOARD_QUIET_S):
+    if obstacle := asyncio.run(typist.obstacle(WAKE_NOTE)):
+        return obstacle.state == "failed"
+    listener.waking(reason)
+    while is_resting() and asyncio.run(typist.enter(WAKE_NOTE, is_resting, lambda: not is_resting())).state == "queued":
         time.sleep(SETTLE_S)
-    if not (is_resting() and pane.has_in_front(process.pid)):
-        return False
-    pane.type(WAKE_NOTE)
-    time.sleep(SETTLE_S / 2)
-    # In a turn, Enter could answer a permission prompt.
-    if is_resting():
-        pane.press("Enter")
     return True
 
 

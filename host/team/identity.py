@@ -61,7 +61,7 @@ def holds(caller: TeamCaller, member: Member) -> bool:
         return False
     if (holder.session and holder.session == caller.session) or (holder.mark and holder.mark == caller.mark):
         return True
-    return bool(holder.process and processes.descends_from(holder.process))
+    return bool(holder.process and processes.descends_from(holder.process, caller.pid))
 
 
 def _seated(members: list[Member], folders: list[str], agent: str) -> list[Member]:

@@ -35,8 +35,12 @@ def lives(holder: Holder) -> bool:
     return holder.process.space != space() or describe(holder.process.pid) == holder.process
 
 
-def descends_from(ancestor: Process) -> bool:
+def descends_from(ancestor: Process, pid: int | None = None) -> bool:
+    """Without a pid, whether this process does."""
     import psutil
 
-    own = psutil.Process()
-    return ancestor.space == space() and any(process.pid == ancestor.pid for process in (own, *own.parents()))
+    try:
+        own = psutil.Process(pid)
+        return ancestor.space == space() and any(process.pid == ancestor.pid for process in (own, *own.parents()))
+    except psutil.NoSuchProcess:
+        return False

@@ -134,6 +134,7 @@ class TeamCaller(NamedTuple):
     session: str = ""
     mark: str = ""
     in_job: bool = False
+    pid: int | None = None  # its process, if the one that asks is no child of that
 
 
 def check_names(*names: str) -> None:

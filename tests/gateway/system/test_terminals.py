@@ -1,5 +1,6 @@
 """A terminal is known however late it was opened."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -10,7 +11,9 @@ import pytest
 from psutil._psposix import get_terminal_map
 
 from gateway.agents.process_probe import ProcessProbe
-from gateway.team.panes import Pane
+from gateway.agents.registry import CLIS
+from gateway.agents.terminal.pane import AgentPane
+from gateway.agents.terminal.typist import Typist
 from hil.bench.waiting import until
 from host.desk.sessions.reports import SessionOrigin
 
@@ -53,6 +56,7 @@ def test_a_peer_is_in_front_in_a_pane_opened_after_the_first_look(tmp_path_facto
     try:
         while (opened := subprocess.check_output(open_pane, text=True).split())[2] in known:
             pass
-        assert until(lambda: Pane(socket, opened[0]).has_in_front(int(opened[1])))
+        typist = Typist(AgentPane(socket, opened[0]), CLIS["claude"].input_box, int(opened[1]), lambda: True, 0)
+        assert until(lambda: asyncio.run(typist.is_in_pane()))
     finally:
         subprocess.run([*tmux, "kill-server"])

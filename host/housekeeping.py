@@ -12,6 +12,7 @@ from host.base.inputs import DAY_S, Input
 from host.base.uptime import SLEEP_GAP_S
 from host.chat import retention as chat
 from host.desk.ask_service import Asks
+from host.desk.prompts import retention as prompts
 from host.desk.sessions.service import Sessions
 from host.jobs import records as jobs
 from host.jobs.goals import records as goals
@@ -88,6 +89,7 @@ def prune(tx: Tx, retention: Retention) -> int:
         + idempotency.prune(tx, before)
         + chat.prune(tx, before)
         + tx.run("DELETE FROM notifications WHERE created_at < ?", before)
+        + prompts.prune(tx, before)
         + deliveries.prune(tx, before)
         + tx.run("DELETE FROM sessions WHERE slot IS NULL AND seen_at < ?", before)
         + tx.run("DELETE FROM asks WHERE closed_at < ?", clock.older_than(tx, retention.decision_days * DAY_S))

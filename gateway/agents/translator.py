@@ -121,6 +121,10 @@ class Translator:
         """The session's transcript and the one that will hold this call's result, if the gateway can read them."""
         return None, None
 
+    def stop_reply(self, event: str, payload: Json) -> Json | None:
+        """What to print so that the turn ends here, without this call, if that can be done at this event."""
+        return None
+
     def event_of(self, payload: Json) -> str:
         event: str = payload["hook_event_name"]
         return event

@@ -56,6 +56,15 @@ def _handle(arguments: list[str]) -> Json | None:
     if translator.runs_in_its_terminal():
         origin |= terminal_fields()
 
+    def stop_if_asked() -> Json | None:
+        if job or not (reply := translator.stop_reply(event, payload)):
+            return None
+        from gateway.agents import stop_requests
+
+        return reply if stop_requests.take(client.home, agent, names["session"]) else None
+
+    if stop := stop_if_asked():
+        return stop
     if isinstance(meaning, Ask):
         job_hold_s = os.environ.get("ANDON_JOB_HOLD_S") if job else None
         hold_s = float(job_hold_s) if job_hold_s else _hold_s(client, *translator.hold_setting(agent, payload))
@@ -68,7 +77,7 @@ def _handle(arguments: list[str]) -> Json | None:
             if ended.get("state") in DECIDED:
                 return translator.reply(Decision(meaning, ended), payload)
             if ended.get("state") == "withdrawn":
-                return None  # the agent may have moved on, so there is no wait to report
+                return stop_if_asked()  # the agent may have moved on, so there is no wait to report
         meaning = meaning.unheld()
     if not meaning or (job and meaning.state not in STATES_IN_A_JOB):
         return None

@@ -18,9 +18,11 @@ from gateway.server.hook_spool import HookSpool
 from gateway.server.reloading import Reloader
 from gateway.server.running import Loop
 from gateway.server.stores import StoreChecks
+from gateway.team.unwatched import UnwatchedSessions
 from host.auth.tokens import Caller, Tokens
 from host.desk.ask_service import Asks
 from host.desk.prompts.delivery import Deliveries
+from host.desk.prompts.retention import erase_texts
 from host.desk.prompts.service import Prompts
 from host.desk.risk import RiskRules
 from host.desk.sessions.service import Sessions
@@ -63,6 +65,10 @@ class MachineServices(ABC):
             "process watch": ProcessWatcher(self.sessions, self.asks, probe).run,
             "prompts": Deliveries(self.sessions, self.prompts.senders).run,
             "texts": partial(self.reloader.follow, "sessions", self._keep_texts),
+            "prompts' texts": partial(
+                self.reloader.follow, "sessions", lambda: erase_texts(store, self.config.sessions)
+            ),
+            "wakings": UnwatchedSessions(home, self.prompts).run,
             "store checks": self.store_checks.run,
             "gateway.toml": self.reloader.run,
             **{name: loop for parts in live.values() for name, loop in parts.loops.items()},

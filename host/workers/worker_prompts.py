@@ -1,13 +1,11 @@
 """A worker's side of the owner's prompts: each is stored under the gateway's id, so it is taken only once."""
 
-from host.desk.prompts import records, timing
+from host.desk.prompts import records
 from host.desk.prompts.records import JUST_TAKEN, TAKEN_BACK, Prompt
+from host.desk.prompts.retention import REMEMBERED_S
 from host.desk.sessions import records as sessions
 from host.store.sql import Reader, Tx
 from host.workers.messages import MAX_PROMPTS_AT_ONCE, PromptCopy, PromptDetails
-
-# By then the gateway has given up on an answer.
-TOLD_FOR_S = 2 * timing.MAX_WAIT_H * 3600
 
 
 def is_new(reader: Reader, prompt_id: str) -> bool:
@@ -37,6 +35,6 @@ def take_back(tx: Tx, prompt_id: str) -> None:
 
 def untold(reader: Reader, told: dict[str, PromptCopy], now: float) -> dict[str, PromptCopy]:
     """How those stand that have changed since this talk last told of them."""
-    rows = reader.all("SELECT id, state, note FROM prompts WHERE created_at > ? ORDER BY rowid", now - TOLD_FOR_S)
+    rows = reader.all("SELECT id, state, note FROM prompts WHERE created_at > ? ORDER BY rowid", now - REMEMBERED_S)
     copies = [(row["id"], PromptCopy(state=row["state"], note=row["note"])) for row in rows]
     return dict([(prompt_id, copy) for prompt_id, copy in copies if told.get(prompt_id) != copy][:MAX_PROMPTS_AT_ONCE])

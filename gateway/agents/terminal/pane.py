@@ -86,7 +86,9 @@ class AgentPane:
         return "sent" in ended.stdout
 
     async def press(self, key: str, seen: View) -> bool:
-        return "sent" in (await self._tmux(*self._if_unchanged(seen, f"send-keys -t {self.id} {key}"))).stdout
+        # A time long past, for a paste that is over. It is new, so that an earlier look still counts as out of date.
+        press = f"set-option -p -t {self.id} {PASTED_AT} {secrets.randbelow(10**6)} ; send-keys -t {self.id} {key}"
+        return "sent" in (await self._tmux(*self._if_unchanged(seen, press))).stdout
 
     def _if_unchanged(self, seen: View, commands: str) -> tuple[str, ...]:
         names = [name for name in seen.facts if name != "cursor_flag"]

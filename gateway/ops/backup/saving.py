@@ -119,6 +119,9 @@ def _copy_database(source: sqlite3.Connection, original: Path, path: Path, progr
         for table in SHORT_LIVED_TABLES:
             if copy.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
                 copy.executescript(f"PRAGMA secure_delete = ON; DELETE FROM {table}")
+        # Without its text, a queued prompt is not sent a second time after a restore either.
+        if copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'prompts'").fetchone():
+            copy.executescript("PRAGMA secure_delete = ON; UPDATE prompts SET text = ''")
 
 
 def _add_manifest(archive: tarfile.TarFile, manifest: Manifest) -> None:

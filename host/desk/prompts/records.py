@@ -80,7 +80,7 @@ def move(tx: Tx, prompt_id: str, state: replies.PromptState, note: str) -> Promp
         return before
     # A note may quote a CLI's error, and every token can read the log.
     prompt = replace(before, state=state, note=redact(note)[:MAX_NOTE_CHARS])
-    if state == "sending":
+    if (before.state, state) == ("queued", "sending"):
         prompt = replace(prompt, sent_at=tx.now)
     elif state not in ON_ITS_WAY:
         prompt = replace(prompt, closed_at=tx.now, text=redact(prompt.text))

@@ -8,6 +8,7 @@ from gateway.agents.declaration import Cli, Dialect, Folder, InputBox, ServerLis
 from host.base.limits import WHILE_IT_WAITS_S
 
 if TYPE_CHECKING:
+    from gateway.agents.live import Desk, Live
     from host.desk.sessions.agent_files import AgentFiles
 
 
@@ -56,7 +57,7 @@ class Claude(Cli):
     sign_variable = "CLAUDECODE"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     other_variables = ("CLAUDE_CODE_CHILD_SESSION",)
-    input_box = InputBox(
+    input_box: InputBox = InputBox(
         start=r"[❯>]\s",
         edge="─",
         busy=r"(^|·)\s+esc to interrupt( ·|$)",
@@ -89,6 +90,14 @@ class Claude(Cli):
         from gateway.agents.clis.claude.session_files import ClaudeFiles
 
         return ClaudeFiles()
+
+    def live(self, desk: "Desk") -> "Live":
+        from gateway.agents.clis.claude.prompting import HookStopper, SocketSender
+        from gateway.agents.live import Live
+        from gateway.agents.terminal.sender import TmuxSender
+
+        tmux = TmuxSender(desk, self.input_box)
+        return Live([SocketSender(desk, tmux), HookStopper(desk, tmux)])
 
 
 CLI = Claude()

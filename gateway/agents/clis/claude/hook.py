@@ -23,6 +23,7 @@ HEADLESS_HOLD_S = 590  # a script that runs it must not wait for days
 SHELL_TOOLS = ("Bash", "PowerShell")
 HARMLESS_ARGUMENTS = ("command", "description", "timeout", "run_in_background")
 MAX_TRANSCRIPT_PATH_CHARS = 2000
+INTERRUPTED = "The user interrupted this turn."
 LIMIT_ERRORS = ("rate_limit", "billing_error")
 
 
@@ -49,6 +50,15 @@ class ClaudeTranslator(WrappedReply):
         from gateway.agents.clis.claude import rules
 
         return {"updatedPermissions": rules.updates(payload, decision.remember)} if decision.remember else {}
+
+    def stop_reply(self, event: str, payload: Json) -> Json | None:
+        if event == "PermissionRequest":
+            decision = {"behavior": "deny", "message": INTERRUPTED, "interrupt": True}
+            return {"hookSpecificOutput": {"hookEventName": event, "decision": decision}}
+        if event == "PreToolUse":  # without the refusal, this call would still run
+            refusal = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": INTERRUPTED}
+            return {"continue": False, "stopReason": INTERRUPTED, "hookSpecificOutput": refusal}
+        return None
 
     def transcripts(self, payload: Json) -> tuple[str | None, str | None]:
         main, subagent = payload.get("transcript_path"), payload.get("agent_id")

@@ -12,10 +12,11 @@ from gateway.client import Client
 from gateway.mcp.caller import McpCaller
 from gateway.mcp.tool import RESTART_PATIENCE_S, Arguments, Json, Tool, ToolCall, ToolError
 from host.base.errors import AndonError
-from host.base.limits import MAX_WAIT_S
+from host.base.limits import MAX_OPTIONS, MAX_WAIT_S
 from host.replies.desk import Ask
 
 DEFAULT_TIMEOUT_S = 600
+Label = Annotated[str, Field(max_length=200, pattern=r"\S")]
 NO_ANSWER = {
     "denied": "the owner declined to answer",
     "withdrawn": "the question was handed back; ask it in your own conversation",
@@ -24,6 +25,10 @@ NO_ANSWER = {
 
 class AskArguments(Arguments):
     question: Annotated[str, Field(min_length=1, max_length=4000, pattern=r"\S")]
+    options: Annotated[
+        tuple[Label, ...], Field(max_length=MAX_OPTIONS, description="The owner may also write an answer")
+    ] = ()
+    multiple: Annotated[bool, Field(description="Whether several options may be chosen")] = False
     timeout_seconds: Annotated[float, Field(gt=0, le=MAX_WAIT_S - RESTART_PATIENCE_S)] = DEFAULT_TIMEOUT_S
 
 
@@ -43,6 +48,8 @@ def ask_owner(call: ToolCall, given: AskArguments) -> AskResult:
         place: Json = {} if known else {"cwd": caller.cwd, "pid": caller.pid}
         waiter = {"attended": True, "reporter_pid": caller.pid} if caller.pid else {}
         fields: Json = session | place | waiter | {"kind": "question", "timeout_s": given.timeout_seconds, "ref": ref}
+        if options := [{"label": label} for label in given.options]:
+            fields["questions"] = [{"question": given.question, "multiple": given.multiple, "options": options}]
         ask = gateway.ask(tool="question", text=given.question, **fields)
     call.progress = f"waiting for the owner to answer ask {ask['id']}"
 

@@ -13,13 +13,17 @@ from gateway.nodes.heading import of_ask, spread
 from gateway.nodes.messages import Press
 from gateway.nodes.pages import height, paginate
 from host.base import diffs
+from host.desk.asks import questions
 from host.desk.asks.records import Ask
 from host.desk.nodes import Node
 from host.desk.sessions.records import Session
+from host.replies.desk import Question
 
 ROWS = 8
 MAX_ALLOWABLE_BYTES = 1024
 TOOL_COLUMNS = 5
+# A plan has no risk, and is nothing but its text.
+BLIND_RISKS = ("L1", "L2", "L3")
 # The node's clock and ours round differently.
 SLACK_S = 0.02
 
@@ -48,9 +52,10 @@ class AskProgress:
             return cls(ask, [], [[]], now, _fits(ask.text))
         heading, whole = of_ask(ask, session, slotted), _what_is_decided(ask)
         text = whole if _fits(whole) else whole.encode()[:MAX_ALLOWABLE_BYTES].decode(errors="ignore") + "..."
-        if not _tool_fits(ask):
+        is_prose = ask.kind != "permission"
+        if not is_prose and not _tool_fits(ask):
             text = f"{ask.tool}: {text}"
-        return cls(ask, heading, _pages(text, ROWS - 1 - sum(map(height, heading))), now, _fits(whole))
+        return cls(ask, heading, _pages(text, ROWS - 1 - sum(map(height, heading)), is_prose), now, _fits(whole))
 
     @property
     def on_last_page(self) -> bool:
@@ -64,7 +69,7 @@ class AskProgress:
             return "masked here"
         if not self.is_whole:
             return "too long here"
-        if not node.has_screen and not (node.blind_allow and self.ask.risk != "L4"):
+        if not node.has_screen and not (node.blind_allow and self.ask.risk in BLIND_RISKS):
             return "cannot be seen"
         return None
 
@@ -76,15 +81,18 @@ class AskProgress:
         return 0 if node.has_screen else wire.BLIND_HOLD_MS
 
     def footer(self, node: Node) -> str:
+        ask = self.ask
         if not self.on_last_page:
             hint = f"{self.page + 1}/{len(self.pages)} >"
-            if not self.is_whole:
+            if not self.is_whole and ask.kind != "question":
                 return spread("too long", hint)
+        elif ask.kind == "question":
+            return "answer elsewhere"
         elif self.obstacle(node):
-            return f"{self.ask.risk or '?'} deny only"
+            return f"{ask.risk or ask.kind} deny only"
         else:
-            hint = "hold 2s" if self.hold_ms(node) else "allow?"
-        return spread(f"{self.ask.risk or '?'} {self.ask.tool if _tool_fits(self.ask) else ''}", hint)
+            hint = "hold 2s" if self.hold_ms(node) else "approve?" if ask.kind == "plan" else "allow?"
+        return spread(f"{ask.risk} {ask.tool if _tool_fits(ask) else ''}" if ask.risk else ask.kind, hint)
 
     def judge(self, press: Press, node: Node, now: float) -> Literal["allow", "deny", "turn"]:
         if press.ask != self.ask.id:
@@ -114,12 +122,21 @@ class AskProgress:
 
 def _what_is_decided(ask: Ask) -> str:
     """The request with the lines that it would change. The lines around those are left to a larger screen."""
+    if ask.kind == "question":
+        return "\n".join(line for question in ask.asked for line in _with_options(question))
+    if ask.kind == "plan":
+        return ask.detail if ask.text in ask.detail else f"{ask.text}\n{ask.detail}"
     if ask.detail_kind == "note" or not ask.detail:
         return ask.text
     lines = ask.detail.removesuffix("\n").split("\n")
     if ask.detail_kind == "diff":
         lines = [line for line in lines if not diffs.is_context(line)]
     return "\n".join([ask.text, *lines])
+
+
+def _with_options(question: Question) -> list[str]:
+    pairs = zip(questions.markers(question), question["options"], strict=True)
+    return [question["question"], *(f"{marker}. {option['label']}" for marker, option in pairs)]
 
 
 def _fits(text: str) -> bool:

@@ -18,26 +18,32 @@ from host.desk.nodes import Node, Nodes
 from host.desk.sessions import records as sessions
 from host.desk.sessions.states import State
 from host.store import switches
-from host.store.catalogue import SESSION_CHANGED
+from host.store.catalogue import SESSION_CHANGED, SESSION_TEXTS_CHANGED
 from host.store.database import Store
 from host.watchdog import records as incidents
 
 REPEAT_S = 10
 NODES_AT_A_TIME = 32
 # Most reports change only a session's detail, which no frame shows.
-SHOWN = ("id", "host", "agent", "session", "since", "slot", "acked", "resets_at", "project", "branch", "terminal")
+SHOWN = (
+    *("id", "host", "agent", "session", "since", "slot", "acked", "resets_at", "project", "branch", "terminal"),
+    "ended_on_question",
+)
+OF_SESSIONS = (SESSION_CHANGED, SESSION_TEXTS_CHANGED)
+# A question or a plan may wait for days, and must not keep from the buttons what they can answer.
+IN_FRONT = "state = 'open' ORDER BY kind != 'permission', kind != 'plan', rowid LIMIT 1"
 SLOTTED = f"SELECT state, light, {', '.join(SHOWN)} FROM sessions WHERE slot IS NOT NULL ORDER BY slot"
 
 
 async def send_frames_forever(store: Store, nodes: Nodes, online_nodes: OnlineNodes, *, broker_is_ours: bool) -> None:
-    """Frames are signed and not encrypted, so they hold an ask's secrets only where our ACL says who reads them."""
+    """Frames are signed and not encrypted, so they hold a plan or a secret only where our ACL says who reads them."""
     sent, next_due, last_event, wakeups = None, 0.0, 0, store.wakeups
     while not store.closing:
-        only_sessions_changed = store.newest(ignoring=(SESSION_CHANGED,)) <= last_event and store.wakeups == wakeups
+        only_sessions_changed = store.newest(ignoring=OF_SESSIONS) <= last_event and store.wakeups == wakeups
         last_event, wakeups = store.last_event, store.wakeups
         if not online_nodes.online:
             sent = None
-            await store.wait_past(last_event, ignoring=(SESSION_CHANGED,))  # a node's coming is an event
+            await store.wait_past(last_event, ignoring=OF_SESSIONS)  # a node's coming is an event
             continue
         scene = _scene(store, sent.scene if sent and only_sessions_changed else None, broker_is_ours)
         if not sent or sent.scene != scene:
@@ -58,10 +64,14 @@ def _scene(store: Store, but_for_sessions: Scene | None, broker_is_ours: bool) -
     minute = datetime.now().time().replace(second=0, microsecond=0)
     if but_for_sessions and but_for_sessions.local_time == minute:
         return replace(but_for_sessions, sessions=slotted)
-    oldest = next(iter(asks.select(store, "state = 'open' ORDER BY rowid LIMIT 1")), None)
+    oldest = next(iter(asks.select(store, IN_FRONT)), None)
     if oldest and broker_is_ours:
         oldest = exact.of(store, oldest)
-    return Scene(slotted, oldest, local_time=minute, incidents=incidents.unseen(store), **switches.positions(store))
+    elif oldest and oldest.kind == "plan":
+        oldest = replace(oldest, detail="", deny_only=True)
+    waited_h = int(max(store.clock() - oldest.created_at, 0) // 3600) if oldest else 0
+    unseen = incidents.unseen(store)
+    return Scene(slotted, oldest, local_time=minute, incidents=unseen, waited_h=waited_h, **switches.positions(store))
 
 
 @lru_cache(maxsize=1024)

@@ -31,6 +31,8 @@ class Scene:
     local_time: time
     # The numbers of those that are open and not yet seen.
     incidents: frozenset[int] = frozenset()
+    # Of the ask, in whole hours.
+    waited_h: int = 0
 
     def is_quiet(self, node: Node) -> bool:
         return self.do_not_disturb or node.is_quiet(self.local_time)
@@ -45,7 +47,8 @@ class Scene:
         """The screen while no ask is open, and which of its lines are inverted."""
         by_urgency = sorted(self.sessions, key=lambda s: (URGENCY.index(s.urgent_light), s.since, s.slot))
         if by_urgency and by_urgency[0].state is State.WAITING:
-            lines = [*of_session(by_urgency.pop(0)), "waits for you"]
+            first = by_urgency.pop(0)
+            lines = [*of_session(first), "has a question" if first.ended_on_question else "waits for you"]
         else:
             lines = [spread("Andon", "")] + ([] if by_urgency else ["no sessions"])
         free = ROWS - 1 - sum(map(height, lines))
@@ -65,6 +68,12 @@ def _summary(session: Session) -> str:
     if session.state is State.LIMITED and session.resets_at:
         return spread(f"{session.slot} {session.agent}", clock.strftime("to %H:%M", clock.localtime(session.resets_at)))
     return spread(f"{session.slot} {session.project or session.agent}", session.light)
+
+
+def _with_age(heading: list[str], hours: int) -> list[str]:
+    """What was asked days ago must not pass for what was asked just now."""
+    age = f"{hours // 24}d" if hours >= 24 else f"{hours}h"
+    return [*heading[:-1], spread(heading[-1], age)] if hours else heading
 
 
 def lights(sessions: list[Session], count: int) -> list[str]:
@@ -100,7 +109,7 @@ def frame(scene: Scene, node: Node, progress: AskProgress | None) -> dict[str, A
             "hold_ms": progress.hold_ms(node),
         }
         if node.has_screen:
-            lines = [*progress.heading, *text]
+            lines = [*_with_age(progress.heading, scene.waited_h), *text]
             lines += [*[""] * (ROWS - 1 - sum(map(height, lines))), progress.footer(node)]
             picture.update(lines=lines, inverse=[*range(first), len(lines) - 1])
     elif node.has_screen:

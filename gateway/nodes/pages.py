@@ -43,15 +43,18 @@ _ASCII_LETTER = re.compile("[A-Za-z]")
 _CJK_PUNCTUATION = frozenset("，。、：？！（）「」『』《》【】・")
 
 
-def paginate(text: str, rows: int = 6) -> list[list[str]]:
-    """Pages of lines, at least one, each at most `rows` tall. Pass the text as it came, not yet escaped."""
+def paginate(text: str, rows: int = 6, is_prose: bool = False) -> list[list[str]]:
+    """Pages of lines, at least one, each at most `rows` tall. Pass the text as it came, not yet escaped.
+
+    Prose is not run, so its line feeds only begin a new line, and its empty lines are left out.
+    """
     if rows < GLYPH_ROWS:
         raise ValueError(f"a page needs {GLYPH_ROWS} rows or more to hold a glyph, not {rows}")
     shown = _UNCOUNTABLE_SPACES.sub(_name_spaces, _drawable(_SPELLS_A_NAME.sub(escape("<"), text)))
     pages: list[list[str]] = [[]]
     free = rows
     for paragraph in _AFTER_LINE_FEED.split(shown):
-        for line in _wrap(paragraph):
+        for line in _wrap(paragraph.removesuffix("<LF>") if is_prose else paragraph):
             if height(line) > free:
                 pages.append([])
                 free = rows

@@ -25,6 +25,7 @@ from host.store.database import Store
 MAX_HOLD_MS = 5000
 # Each wait looks up this often, for a shutdown and for a change that nothing announced.
 LOOK_S = 1.0
+IN_PLACE_OF_A_PLAN = ("A plan waits", "for its owner.")
 IN_PLACE_OF_A_SECRET = ["This ask holds", "a secret."]
 
 
@@ -138,7 +139,9 @@ class NodePreviews:
             return face
         face["source"], face["lights"] = "frame", frame["lights"]
         if not for_owner and _shows_a_secret(connection):
-            lines = [*frame["lines"][: frame["ask"]["first"]], *IN_PLACE_OF_A_SECRET] if frame["lines"] else []
+            is_plan = connection.progress and connection.progress.ask.kind == "plan"
+            instead = IN_PLACE_OF_A_PLAN if is_plan else IN_PLACE_OF_A_SECRET
+            lines = [*frame["lines"][: frame["ask"]["first"]], *instead] if frame["lines"] else []
             face["lines"] = lines
             return face
         if not (emulator and (picture := emulator.picture)) or (emulator.has_shown_a_secret and not for_owner):
@@ -158,4 +161,6 @@ class NodePreviews:
 
 
 def _shows_a_secret(connection: NodeConnection | None) -> bool:
-    return bool(connection and connection.progress and connection.progress.ask.masked)
+    """Or a plan, which is the owner's alone too."""
+    progress = connection.progress if connection else None
+    return bool(progress and (progress.ask.masked or progress.ask.kind == "plan"))

@@ -8,6 +8,8 @@ import sys
 from host.base.escaping import readable, visible
 from host.desk.asks import records as asks
 from host.desk.asks.display import from_home
+from host.desk.sessions import records as sessions
+from host.desk.sessions import texts
 from host.replies.desk import Session
 from host.store import switches
 from host.store.catalogue import CHAIN_STOPPED, NOTICE_POSTED, SESSION_CHANGED, SWITCH_CHANGED
@@ -42,16 +44,31 @@ async def alert_forever(store: Store) -> None:
             waiting.add(event.subject)
             # After a restart the hooks' spool is replayed, with waits that are long over.
             if not is_quiet and store.value("SELECT state = 'waiting' FROM sessions WHERE id = ?", event.subject):
-                await _alert_of_wait(event.data, next(iter(asks.open_asks(store, event.subject)), None))
+                await _alert_of_wait(store, event.data)
 
 
-async def _alert_of_wait(session: Session, ask: asks.Ask | None) -> None:
+async def _alert_of_wait(store: Store, session: Session) -> None:
+    ask = next(iter(asks.open_asks(store, session["id"])), None)
     project, folder, branch = (
         (ask.project, ask.folder, ask.branch) if ask else (session["project"], session["cwd"], session["branch"])
     )
     title = visible(f"Slot {session['slot']}: {session['agent']} waits in {project or session['session']}")
     place = ", ".join(filter(None, (folder and from_home(folder), branch, session["terminal"])))
-    await _alert(title, "\n".join(visible(line) for line in (place, session["detail"][:200]) if line))
+    lines = [place, *_what_waits(store, session, ask)]
+    await _alert(title, "\n".join(visible(line) for line in lines if line))
+
+
+def _what_waits(store: Store, session: Session, ask: asks.Ask | None) -> list[str]:
+    if ask and ask.kind == "plan":
+        words = f"A plan to review: {ask.text}"
+    elif ask and ask.kind == "question":
+        pairs = ((each["question"], " / ".join(option["label"] for option in each["options"])) for each in ask.asked)
+        words = "\n".join(line for pair in pairs for line in pair)
+    elif session.get("ended_on_question"):
+        words = texts.of(store, sessions.by_id(store, session["id"]))["question"] or session["detail"]
+    else:
+        return [session["detail"][:200]]
+    return (words if len(words) <= MAX_NOTICE_CHARS else f"{words[:MAX_NOTICE_CHARS]}…").splitlines()
 
 
 async def _alert(title: str, body: str) -> None:

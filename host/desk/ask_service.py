@@ -70,9 +70,11 @@ class Asks:
         return self.store.page(Ask.from_row, "asks", window, where, parameters, newest_first=state != AskState.OPEN)
 
     def as_seen_by(self, caller: Caller, ask: Ask) -> Ask:
-        """Only the owner reads an open ask's secrets, and only the asker those in the answer to its question."""
+        """Only the owner reads a plan or an open ask's secrets, and only the asker those in the answer to it."""
         if caller.may("owner"):
             ask = exact.of(self.store, ask)
+        elif ask.kind == "plan":  # all hooks share one token, so not even its asker's gets it back
+            ask = replace(ask, detail="")
         return exact.with_answer(self.store, ask) if caller.may("owner") or caller.name == ask.asker else ask
 
     async def wait(self, ask_id: str, timeout_s: float) -> Ask:

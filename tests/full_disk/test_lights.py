@@ -106,6 +106,16 @@ def test_a_session_whose_process_died_is_stale_on_every_surface_until_there_is_r
     assert "Traceback" not in gateway.log.read_text()
 
 
+def test_what_a_session_says_meanwhile_is_kept_once_there_is_room(disk, start_gateway):
+    gateway, message = start_gateway(), "Some words. " * 1000 + "\n\nWhich account should I use?"
+    hook(gateway, "UserPromptSubmit", prompt="Deploy it")
+    with full(disk, gateway):
+        hook(gateway, "Stop", last_assistant_message=message)
+        assert shows(gateway, s="stale")["s"]["title"] == "Deploy it"
+    assert shows(gateway, s="waiting")["s"]["question"] == "Which account should I use?"
+    assert [turn["text"] for turn in gateway.client.get_session(0)["turns"]] == ["Deploy it", message]
+
+
 def test_the_mqtt_mirror_tells_of_it(disk, start_gateway, process):
     gateway, topic = start_gateway(), "andon/events/session/changed"
     with listening(gateway) as listener:

@@ -95,9 +95,16 @@ def test_desktop_is_told_once_of_each_wait_unless_it_is_not_to_be_disturbed(star
     gateway.run("dnd", "on")
     gateway.client.report("codex", "hushed", "waiting")
     gateway.run("dnd", "off")
+    gateway.client.report("codex", "a", "done", message="Built.\n\nWhich one?\n\n1. dev\n2. prod")
+    options = [{"label": "Postgres"}, {"label": "SQLite"}]
+    gateway.client.ask("pi", "b", "Ask", "DB?", kind="question", questions=[{"question": "DB?", "options": options}])
+    gateway.client.ask("pi", "c", "ExitPlanMode", "Split it", kind="plan", detail="# Split it\n\nIn two.")
     gateway.client.report("codex", "last", "waiting")
     until(lambda: "last" in calls.read_text())
     assert [json.loads(line) for line in calls.read_text().splitlines()] == [
         ["Slot 0: claude waits in shop", "/srv/shop, tmux %3\nBash: echo &lt;b&gt;&lt;U+0007&gt;"],
-        ["Slot 2: codex waits in last", ""],
+        ["Slot 2: codex waits in a", "Which one?\n1. dev\n2. prod"],
+        ["Slot 3: pi waits in b", "DB?\nPostgres / SQLite"],
+        ["Slot 4: pi waits in c", "A plan to review: Split it"],
+        ["Slot 5: codex waits in last", ""],
     ]

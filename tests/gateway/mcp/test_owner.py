@@ -33,6 +33,14 @@ def test_a_question_lights_the_asker_s_own_session_and_its_answer_comes_back(gat
     assert states(gateway) == ["working"]
 
 
+def test_options_become_choices(gateway, hooked):
+    asking = hooked.start("ask_owner", question="Which parts?", options=["Auth", "Logs", "UI"], multiple=True)
+    ask = asked(gateway)
+    assert [option["label"] for option in ask["questions"][0]["options"]] == ["Auth", "Logs", "UI"]
+    gateway.client.request("POST", f"/v1/asks/{ask['id']}/answer", {"answers": {"Which parts?": ["Auth", "UI"]}})
+    assert succeeded(asking)["answer"] == "Auth, UI"
+
+
 def test_silence_and_a_refusal_are_errors_and_no_answer(gateway, hooked):
     silence = hooked.fails("ask_owner", question="Anyone?", timeout_seconds=0.2)
     assert (silence["state"], silence["answer"], states(gateway)) == ("expired", None, ["working"])

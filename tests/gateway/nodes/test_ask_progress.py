@@ -160,3 +160,36 @@ def test_node_without_a_screen(node, ask, held_ms, expected):
     reading = begin(ask, node)
     assert verdict(reading, node=node, held_ms=held_ms) == expected
     assert verdict(reading, "deny", node=node) == "deny"
+
+
+def a_plan(markdown):
+    return an_ask("Split it", None, "ExitPlanMode", "plan", markdown, detail_kind="markdown")
+
+
+def test_a_question_lists_its_options_and_says_where_it_is_answered():
+    options = [{"label": label, "description": "left out"} for label in ("Postgres", "SQLite")]
+    asked = [{"question": "Which DB?", "multiple": False, "options": options, "free_text": True}]
+    reading = begin(an_ask("Which DB?", None, "AskUserQuestion", "question", questions=asked))
+    assert read_through(reading) == ["Which DB?", "1. Postgres", "2. SQLite"]
+    assert (reading.footer(CONSOLE), verdict(reading)) == ("answer elsewhere", "needs words")
+
+
+def test_a_plan_is_approved_only_after_all_its_lines():
+    steps = [f"{number}. A step" for number in range(1, 8)]
+    reading = begin(a_plan("# Split it\n\n" + "\n".join(steps)))
+    assert reading.footer(CONSOLE) == "plan       1/2 >"
+    assert read_through(reading) == ["# Split it", *steps]
+    assert (reading.footer(CONSOLE), verdict(reading)) == ("plan    approve?", "allow")
+
+
+def test_a_long_plan_says_so_at_once_and_is_only_sent_back():
+    reading = begin(a_plan("# Split it\n" + "A step\n" * MAX_ALLOWABLE_BYTES))
+    assert reading.footer(CONSOLE).startswith("too long")
+    read_through(reading)
+    assert reading.footer(CONSOLE) == "plan deny only"
+    assert (verdict(reading), verdict(reading, "deny")) == ("too long here", "deny")
+
+
+def test_no_plan_is_approved_unseen():
+    reading = begin(a_plan("# Split it"), TRUSTED_BLIND)
+    assert verdict(reading, node=TRUSTED_BLIND, held_ms=3000) == "cannot be seen"

@@ -169,3 +169,10 @@ def test_incident_takes_the_sentry_s_light_from_all_but_a_session_that_waits(sta
     scene = replace(a_scene([a_session(0, state)]), incidents=frozenset([1]))
     assert set(frame(scene, a_node(kind="node02"), None)["lights"]) == {state if state == "waiting" else "incident"}
     assert frame(scene, a_node(), None)["lights"][0] == state
+
+
+@pytest.mark.parametrize(("hours", "line"), [(0, "claude"), (5, "claude        5h"), (335, "claude       13d")])
+def test_an_old_ask_shows_its_age(hours, line):
+    session = a_session()
+    reading = AskProgress.begin(an_ask(), session, a_node(), 0)
+    assert frame(replace(a_scene([session]), waited_h=hours), a_node(), reading)["lines"][1] == line

@@ -27,6 +27,22 @@ def test_the_owner_sees_a_key_on_the_node_and_the_wall_does_not(gateway):
         assert face["lights"][0] == "waiting"
 
 
+def test_a_plan_is_the_owners_to_see_and_makes_way_for_a_permission(gateway):
+    wall = token_of(gateway, "read")
+    with Emulation(gateway, "node01") as node:
+        gateway.client.report("codex", "resting", "done", message="Which account should I use?")
+        node.expect(text="has a question")
+        gateway.client.ask("claude", "s", "ExitPlanMode", "Heading", kind="plan", detail="# Heading\n\nBody")
+        node.expect(text="Body")
+        [face] = call(gateway, wall, "/v1/faces").json()["items"]
+        assert (face["lines"][2:], face["dots"]) == (["A plan waits", "for its owner."], None)
+
+        later = gateway.client.ask("claude", "other", "Bash", "make")
+        node.expect(text="allow?")
+        gateway.client.answer(later["id"], "deny")
+        node.expect(text="approve?")
+
+
 def test_on_the_owners_own_broker_a_node_gets_masks_and_allows_only_behind_safe_ones(tmp_path):
     gateway = InProcessGateway(tmp_path / "home")
     port = gateway.hold_port()
@@ -41,5 +57,8 @@ def test_on_the_owners_own_broker_a_node_gets_masks_and_allows_only_behind_safe_
                         ask = gateway.client.ask("claude", "s", "Bash", f"PASS={secret} make")
                         assert showing("PASS=[redacted]")(face_when(gateway, showing(footer)))
                         gateway.client.answer(ask["id"], "deny")
+                    gateway.client.ask("claude", "s", "Plan", "Heading", kind="plan", detail="# Heading\nBody")
+                    face = face_when(gateway, showing("plan deny only"))
+                    assert (showing("Heading")(face), showing("Body")(face)) == (True, False)
         finally:
             broker.kill()

@@ -96,6 +96,14 @@ class InputBox(NamedTuple):
     clear_key: str = ""  # empties the box, if a stopped turn puts its prompt back there
 
 
+class LiveCheck(NamedTuple):
+    """A line of `gateway doctor`. With a fix it is a warning."""
+
+    subject: str
+    detail: str
+    fix: str | None = None
+
+
 class Program:
     """Anything that `gateway setup` gives the MCP server and the skill. Files are relative to `home`."""
 
@@ -158,6 +166,10 @@ class Cli(Program):
     def live(self, desk: "Desk") -> "Live | None":
         """Its ways into a live session, which go before typing into `input_box`, and its loops in the gateway."""
         return None
+
+    def live_checks(self, gateway_home: str) -> list[LiveCheck]:
+        """How that stands in the gateway, or the worker, that runs in this home."""
+        return []
 
 
 def timeouts(events: str, timeout: int = STATUS_TIMEOUT_S) -> dict[str, int]:

@@ -10,7 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice, takewhile
 
 import psutil
@@ -120,7 +120,20 @@ class ProcessProbe:
                 with suppress(psutil.Error):
                     clients.append(_describe(origin.agent, psutil.Process(pid)))
         here = [client for client in clients if client.cwd == origin.cwd]
-        return here[0] if len(here) == 1 else None
+        return replace(here[0], is_guess=True) if len(here) == 1 else None
+
+    def listener(self, agent: str, port: int) -> AgentProcess | None:
+        def is_agent(process: psutil.Process) -> bool:
+            return identify(*_command_of(process)) == agent
+
+        for pid in self._list_pids():
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                sockets = process.net_connections("tcp") if is_agent(process) else []
+                if any(each.status == psutil.CONN_LISTEN and each.laddr[1:] == (port,) for each in sockets):
+                    # The outermost, as it is discovered: a launcher may have started the real program.
+                    return _describe(agent, [process, *takewhile(is_agent, _ancestors(process))][-1])
+        return None
 
     def refresh(self) -> None:
         before, self._known = self._known, {}

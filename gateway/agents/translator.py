@@ -113,6 +113,10 @@ class Translator:
         """The key in `[asks.hold_s]` that governs this request, and its default: 0 if holding locks the keyboard."""
         return agent, 0
 
+    def is_asked_elsewhere(self, gateway_home: str, payload: Json) -> bool:
+        """Whether the gateway gets this request from the CLI itself, so that a hold would make a second ask."""
+        return False
+
     def runs_in_its_terminal(self) -> bool:
         """Whether the hook's environment is that of the terminal where the person sits."""
         return True

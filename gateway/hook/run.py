@@ -68,6 +68,8 @@ def _handle(arguments: list[str]) -> Json | None:
     if isinstance(meaning, Ask):
         job_hold_s = os.environ.get("ANDON_JOB_HOLD_S") if job else None
         hold_s = float(job_hold_s) if job_hold_s else _hold_s(client, *translator.hold_setting(agent, payload))
+        if not job and translator.is_asked_elsewhere(client.home, payload):
+            hold_s = 0
         if job:
             meaning.rules = {}  # a job's permissions are its submitter's to give
         if hold_s > 0 and not (job and meaning.request.kind != "permission"):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from gateway import config
+from gateway.agents.registry import CLIS
 from gateway.agents.setup import diagnosis
 from gateway.client import Client
 from gateway.home import Home
@@ -57,6 +58,9 @@ def examine(home: Home, user_home: Path) -> Iterator[Finding]:
     for check in diagnosis.checks(user_home, home.root):
         if check.installed or check.configured:
             yield _agent(check, heard_from)
+        if check.configured and (heard_from is not None or (home.worker_login.exists() and home.runtime.exists())):
+            for live in CLIS[check.agent].live_checks(str(home.root)):
+                yield Finding(live.subject, "warning" if live.fix else "ok", live.detail, live.fix)
 
 
 def _gateway(home: Home, settings: config.Config | None) -> Generator[Finding, None, dict[str, float] | None]:

@@ -59,6 +59,9 @@ class Probe(Protocol):
 
     def find(self, origin: SessionOrigin) -> AgentProcess | None: ...
 
+    def listener(self, agent: str, port: int) -> AgentProcess | None:
+        """The one of this agent that listens on a TCP port. Any thread may call this."""
+
     def refresh(self) -> None:
         """Catch up with the processes that began and ended."""
 

@@ -106,12 +106,19 @@ def claim(tx: Tx, host: str, origin: SessionOrigin, process: AgentProcess | None
         return give_slot(tx, session)
     if session.state is State.OFFLINE:
         session = replace(session, pid=None, pid_birth=None, terminal=None, tmux_socket=None, tmux_pane=None)
+    if process and process.is_guess and (session.pid or _shows_another(tx, host, process)):
+        process = None
     # A job's runner vouches for its session, which lasts through its gates and its wait for a reply.
     if process and not session.job and (session.pid, session.pid_birth) != (process.pid, process.birth):
         inherited = _take_over_slot(tx, session, process)
         slot = inherited if session.slot is None else session.slot
         session = replace(session, slot=slot, pid=process.pid, pid_birth=process.birth)
     return _locate(give_slot(tx, session), origin, process)
+
+
+def _shows_another(reader: Reader, host: str, process: AgentProcess) -> bool:
+    where = "slot NOTNULL AND state != 'offline' AND reported_at NOTNULL AND host = ? AND pid = ? AND pid_birth = ?"
+    return bool(select(reader, where, host, process.pid, process.birth))
 
 
 def give_slot(tx: Tx, session: Session) -> Session:

@@ -74,3 +74,4 @@ class AgentProcess:
     cwd: str | None = None
     tty: str | None = None
     launchers: tuple[int, ...] = ()
+    is_guess: bool = False  # from its folder alone

@@ -163,7 +163,7 @@ class Sessions:
         if job:
             session = replace(session, job=job)
         elif report.replaces and report.state is not State.OFFLINE:
-            session = self._take_place(tx, session, report.replaces, at)
+            session = self.take_place(tx, session, report.replaces, at)
         evidence = f"reported {report.event}" if report.event else "reported"
 
         settles = "*" if report.state in TURN_OVER else report.settles
@@ -192,7 +192,7 @@ class Sessions:
                 session = replace(session, expires_at=at + report.ttl_s, firm_ttl=True)
         return session
 
-    def _take_place(self, tx: Tx, successor: Session, replaces: str, at: float) -> Session:
+    def take_place(self, tx: Tx, successor: Session, replaces: str, at: float) -> Session:
         """A terminal shows one session, so its light stays where it is when another is opened there."""
         slots = []
         for other in records.select(tx, "slot NOTNULL AND host = ? AND agent = ?", successor.host, successor.agent):

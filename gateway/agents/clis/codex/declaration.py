@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from gateway.agents.command_lines import Grammar
 from gateway.agents.declaration import (
     CALL_TIMEOUT_S,
@@ -5,11 +7,16 @@ from gateway.agents.declaration import (
     Dialect,
     Folder,
     InputBox,
+    LiveCheck,
     ServerList,
     SettingsHooks,
     timeouts,
 )
 from host.base.limits import HOLD_TIMEOUT_S
+
+if TYPE_CHECKING:
+    from gateway.agents.live import Desk, Live
+    from host.desk.sessions.agent_files import AgentFiles
 
 
 class Codex(Cli):
@@ -69,6 +76,24 @@ class Codex(Cli):
 
         command = [self.name, "queue", "--thread", session, "--message", note]
         return subprocess.run(command, timeout=timeout_s).returncode == 0
+
+    def session_files(self) -> "AgentFiles":
+        from gateway.agents.clis.codex.rollout import CodexFiles
+
+        return CodexFiles()
+
+    def live(self, desk: "Desk") -> "Live":
+        from gateway.agents.clis.codex.link import Link
+        from gateway.agents.clis.codex.sender import DaemonSender
+        from gateway.agents.live import Live
+
+        link = Link(desk)
+        return Live([DaemonSender(link)], {"Codex's daemon": link.run})
+
+    def live_checks(self, gateway_home: str) -> list[LiveCheck]:
+        from gateway.agents.clis.codex.diagnosis import checks
+
+        return list(checks(gateway_home))
 
 
 CLI = Codex()

@@ -16,7 +16,7 @@ class Entry(NamedTuple):
     """All of it is harmless. Its lines are another's words, and are drawn behind a bar."""
 
     at: float
-    kind: Literal["user", "agent", "ask", "prompt"]
+    kind: Literal["user", "agent", "ask", "prompt", "failure"]
     heading: str
     lines: list[str]
     outcome: tuple[str, ...] = ()
@@ -56,7 +56,8 @@ def _ask(ask: "Ask") -> Entry:
 
 def _prompt(prompt: "Prompt") -> Entry:
     heading = f"your {prompt['kind']} {prompt['id']}, {session_text.standing(prompt)}"
-    return Entry(prompt["closed_at"] or prompt["created_at"], "prompt", heading, _lines(prompt.get("text", "")))
+    at, lines = prompt["closed_at"] or prompt["created_at"], _lines(prompt.get("text", ""))
+    return Entry(at, "failure" if prompt["state"] == "failed" else "prompt", heading, lines)
 
 
 def _lines(text: str) -> list[str]:

@@ -25,7 +25,7 @@ def rows(line: "Text", width: int) -> list["Text"]:
     lead = _LEAD.match(line.plain)
     hang = lead.end() if lead and lead.end() < width // 2 else 0
     first, *further = line[hang:].wrap(_console(), width - hang, overflow="fold")
-    return [line[:hang] + first, *(Text(" " * hang) + row for row in further)]
+    return [Text.assemble(line[:hang], first), *(Text.assemble(" " * hang, row) for row in further)]
 
 
 def with_margin(margin: str, lines: list[str], stream: TextIO) -> list[SafeText]:

@@ -22,17 +22,21 @@ from gateway.home import Home
 from gateway.tui import asks, words
 from gateway.tui.board import Board, SummaryLine
 from gateway.tui.entry import PromptLine, pasted
-from gateway.tui.feed import DeskState, DeskUnknown, Feed, OutputArrived
+from gateway.tui.feed import DeskState, DeskUnknown, Feed, OutputArrived, PageArrived
 from gateway.tui.jobs import JobTable
 from gateway.tui.output import OutputPane
+from gateway.tui.session import Draft, SessionScreen
 from gateway.tui.unsent import HOW_TO_RECALL, StrayTyping, Unsent
 from host.desk.asks.display import from_home
+from host.replies.desk import Ask
 
 # A gateway that is silent for this long counts as gone.
 PATIENCE_S = 5.0
 NOTICE_S = 10.0
 # Keys that are part of typing a text, and what they add to it.
 TYPING_KEYS = {"enter": "\n", "backspace": ""}
+# The most that the board takes of the room that it shares with the asks, by what they show.
+BOARD_SHARES = {"ask": 0.5, "waiting": 0.65, "nothing": 0.85}
 THEME = Theme(
     "andon",
     primary=words.BLUE,
@@ -78,17 +82,21 @@ class AndonApp(App[None]):
         self.key_at, self._character = -math.inf, ""
         self.unsent = Unsent()
         self._stray = StrayTyping()
-        self.summary, self.board, self.asks = SummaryLine(), Board(), asks.AskPane(self)
+        self.summary, self.board, self.asks = SummaryLine(), Board(self), asks.AskPane(self)
         self.jobs, self.output = JobTable(self), OutputPane()
         self.notice = Static(id="notice")
         self.prompt = PromptLine("Start a job: what to do, or @agent what to do", self.unsent)
         self._panes: list[Widget] = [self.board, self.asks, self.jobs, self.output, self.prompt]
         self._draft_key = uuid.uuid4().hex
         self._is_submitting = False
+        self._desk = Container(self.board, self.asks, id="desk")
+        self._present: DeskState | None = None
+        self.page: SessionScreen | None = None
+        self._drafts: dict[str, Draft] = {}
 
     def compose(self) -> ComposeResult:
         yield self.summary
-        yield Container(self.board, self.asks, id="desk")
+        yield self._desk
         yield Container(self.jobs, self.output, id="work")
         yield self.notice
         yield Horizontal(Static("›"), self.prompt, id="prompt")
@@ -97,7 +105,7 @@ class AndonApp(App[None]):
     def on_mount(self) -> None:
         self.register_theme(THEME)
         self.theme = THEME.name
-        self._notice_timer = self.set_interval(NOTICE_S, lambda: self.notice.update(""))
+        self._notice_timer = self.set_interval(NOTICE_S, lambda: self.say(""))
         self._show(None)
         self.summary.update(" Connecting ...")
         self._feed.start()
@@ -146,7 +154,8 @@ class AndonApp(App[None]):
 
     def say(self, text: str, style: str = "") -> None:
         """On a line of its own, since a toast could cover part of an ask."""
-        self.notice.update(words.line(text, style, max_chars=300))
+        for notice in (self.notice, *([self.page.notice] if self.page else [])):
+            notice.update(words.line(text, style, max_chars=300))
         self._notice_timer.reset()
 
     async def call(self, operation: Callable[[Client], T]) -> T:
@@ -159,31 +168,69 @@ class AndonApp(App[None]):
             raise asyncio.CancelledError
         return reply
 
+    async def open_session(self, session_id: str) -> None:
+        def closed(ask: Ask | None) -> None:
+            if self.page is page:  # a quick key may have opened the next already
+                self.page = None
+                self._feed.follow_session(None)
+            self.asks.unsettle()  # the page hid it
+            if ask:
+                self.asks.turn_to(ask["id"])
+                self.action_go(self._panes.index(self.asks))
+
+        self.page = page = SessionScreen(self, session_id, self._drafts.setdefault(session_id, Draft()))
+        await self.push_screen(page, closed)
+        if self._present:
+            page.summary.show(self._present)
+        self._feed.follow_session(session_id)
+
     @on(DeskState)
+    @on(PageArrived)
     @on(DeskUnknown)
     @on(OutputArrived)
     @on(DataTable.RowHighlighted)
     def _take_news(self, news: Message) -> None:
         if not self.is_running:  # the panes are taken down before the last news has been read
             return
+        summaries = [self.summary, *([self.page.summary] if self.page else [])]
         match news:
             case DeskState():
-                self.summary.show(news)
+                for summary in summaries:
+                    summary.show(news)
                 self._show(news)
             case DeskUnknown():
-                self.summary.show_unknown(news.cause)
+                for summary in summaries:
+                    summary.show_unknown(news.cause)
                 self._show(None)
+            case PageArrived():
+                if self.page and self.page.session_id == news.session_id:
+                    self.page.show(news.page, news.refusal)
             case OutputArrived():
                 self.output.add(news)
             case _:
                 self._follow_chosen_job()
 
     def _show(self, present: DeskState | None) -> None:
+        self._present = present
         self.board.show(present.sessions if present else None)
-        self.asks.show(present.asks if present else None)
-        self.board.set_class(not self.asks.ask, "roomy")
+        self.asks.show(present.asks if present else None, present.waiting if present else [])
+        self.make_room()
+        if self.page and not present:
+            self.page.show(None)
         self.jobs.show(present.jobs if present else None)
         self._follow_chosen_job()
+
+    def make_room(self) -> None:
+        """The board gives way to what waits, and on a short terminal altogether to a plan that is being read."""
+        ask, height = self.asks.ask, self._desk.size.height or self.size.height
+        rows = int(height * BOARD_SHARES["ask" if ask else "waiting" if self.asks.waiting else "nothing"])
+        self.board.styles.max_height = rows
+        self.board.fit_into(rows)
+        self.set_class(bool(ask), "has-ask")
+        self.set_class(bool(ask and ask["kind"] == "plan"), "has-plan")
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.make_room)
 
     def _follow_chosen_job(self) -> None:
         job, reading = self.jobs.job, self.output.reading
@@ -216,6 +263,8 @@ class AndonApp(App[None]):
         """A short terminal has room for either the board and the asks, or the jobs and their output."""
         if pane in (self.board, self.asks, self.jobs, self.output):
             self.set_class(pane in (self.jobs, self.output), "at-work")
+            self.set_class(pane is self.asks, "at-asks")
+            self.call_after_refresh(self.make_room)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.input is self.prompt:  # so Enter again, after an answer that was lost, starts no second job

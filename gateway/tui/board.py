@@ -6,23 +6,31 @@ from typing import Literal
 
 from rich.table import Column, Table
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
+from textual.geometry import Region
 from textual.widgets import Static
 
-from gateway.text.session_text import detail_of, folder
+from gateway.text.session_text import detail_of, folder, latest, title
 from gateway.text.times import ago, duration, local_time
+from gateway.text.wrapping import rows
 from gateway.text.written import SafeText
 from gateway.tui import words
 from gateway.tui.feed import DeskState
 from gateway.tui.folders import short_folders
+from gateway.tui.pane import KeyFooter, PaneHost
 from host.desk.sessions.states import URGENCY
 from host.replies.desk import ListedSession, Switch
 
 MAX_ROWS = 100
 WIDE_CELLS = 110
 SWITCHES: dict[Switch, str] = {"do_not_disturb": "do not disturb", "dispatch_paused": "jobs paused"}
+CHOSEN = "on #1d242e"
+UNDER = " " * 5
+# Its border, and the headings.
+FRAME_ROWS = 3
 NAME = Text(" ANDON ", "bold reverse")
 
 
@@ -30,7 +38,7 @@ class SummaryLine(Static):
     def show(self, present: DeskState) -> None:
         counts = Counter[str](session["state"] for session in present.sessions)
         parts = [Text("degraded", f"bold {words.RED}") if present.problems else Text("live", words.GREEN)]
-        if asks := len(present.asks):
+        if asks := len(present.asks) + len(present.waiting):
             count = f"{asks}+" if present.has_more_asks else asks
             parts.append(Text(f" {count} to answer ", f"bold reverse {words.AMBER}"))
         parts += [Text(name, words.AMBER) for switch, name in SWITCHES.items() if present.switches[switch]]
@@ -47,53 +55,114 @@ class SummaryLine(Static):
         self.update(Text.assemble(NAME, ("  NOT CONNECTED", "bold"), ", trying again\n ", words.line(cause)))
 
 
-class Board(VerticalScroll):
+class Board(VerticalScroll, KeyFooter):
     BORDER_TITLE = "1 · Board"
-    BINDINGS = [Binding("enter", "unfold", "In full")]  # noqa: RUF012
+    # No letter, since it has the focus at first, and someone may start typing at once.
+    BINDINGS = [  # noqa: RUF012
+        Binding("right", "open", "Its page", priority=True),
+        Binding("enter", "unfold", "In full"),
+        Binding("up", "step(-1)", "Previous", priority=True, show=False),
+        Binding("down", "step(1)", "Next", priority=True, show=False),
+    ]
 
-    def __init__(self) -> None:
+    def __init__(self, desk: PaneHost) -> None:
         super().__init__()
-        self._table = Static()
+        self._desk, self._table = desk, Static()
         self._sessions: list[ListedSession] | None = None
         self._is_unfolded = False
+        self._room = 0
+        # The rows of each session that is drawn, by its id.
+        self._places: dict[str, range] = {}
+        self._chosen: str | None = None
 
     def compose(self) -> ComposeResult:
         yield self._table
 
     def show(self, sessions: list[ListedSession] | None) -> None:
         """None is not knowing."""
-        self._sessions = sessions
-        if not sessions:
-            empty = (
-                "Not known." if sessions is None else "No sessions. Start an agent that `gateway setup` has connected."
-            )
-            self._table.update(Text(empty, words.GREY))
-            self.border_subtitle = None
-            return
-        urgent = sorted(sessions, key=lambda session: URGENCY.index(session["state"]))[:MAX_ROWS]
-        self.border_subtitle = f"the {MAX_ROWS} most urgent of {len(sessions)}" if len(sessions) > MAX_ROWS else None
-        self._table.update(self._lay_out(sorted(urgent, key=lambda session: session["slot"] or 0)))
+        self._sessions, self._places = sessions, {}
+        if sessions:
+            urgent = sorted(sessions, key=lambda session: URGENCY.index(session["state"]))[:MAX_ROWS]
+            self._draw(sorted(urgent, key=lambda session: session["slot"] or 0))
+        else:
+            nothing = "No sessions. Start an agent that `gateway setup` has connected."
+            self._table.update(Text("Not known." if sessions is None else nothing, words.GREY))
+        count = len(sessions or ())
+        self.border_subtitle = f"the {MAX_ROWS} most urgent of {count}" if count > MAX_ROWS else None
+        self.offer_keys()
+
+    def fit_into(self, rows: int) -> None:
+        """With too few for a second line each, sessions get one."""
+        if rows != self._room:
+            self._room = rows
+            self.show(self._sessions)
 
     def on_resize(self) -> None:
         self.show(self._sessions)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("open", "step") or bool(self._places)
 
     def action_unfold(self) -> None:
         self._is_unfolded = not self._is_unfolded
         self.show(self._sessions)
 
-    def _lay_out(self, sessions: list[ListedSession]) -> Table:
+    def action_step(self, step: int) -> None:
+        ids = [*self._places]
+        place = min(max(ids.index(self._chosen or "") + step, 0), len(ids) - 1)
+        self._chosen, rows = ids[place], self._places[ids[place]]
+        self.show(self._sessions)
+        top = rows.start if place else 0
+        self.scroll_to_region(Region(0, top, 1, rows.stop - top), animate=False, immediate=True)
+
+    async def action_open(self) -> None:
+        await self._desk.open_session(self._chosen or "")
+
+    async def on_click(self, click: events.Click) -> None:
+        row = click.screen_y - self._table.region.y
+        if click.widget is self._table and (hit := [key for key, rows in self._places.items() if row in rows]):
+            self._chosen = hit[0]
+            self.show(self._sessions)
+            if click.chain > 1:
+                await self.action_open()
+
+    def _draw(self, sessions: list[ListedSession]) -> None:
+        if all(session["id"] != self._chosen for session in sessions):
+            self._chosen = sessions[0]["id"]
+        width = self.scrollable_content_region.width or self.app.size.width
+        said = [_said(session) for session in sessions]
+        is_tight = not self._is_unfolded and FRAME_ROWS + len(sessions) + sum(map(bool, said)) > self._room
+        console = self.app.console
+        table = console.render_lines(self._lay_out(sessions, is_tight), console.options.update_width(width))
+        heading, *firsts = (Text.assemble(*((part.text, part.style or "") for part in line)) for line in table)
+        lines = [heading]
+        for session, first, second in zip(sessions, firsts, said, strict=True):
+            if self._is_unfolded:
+                under = [
+                    row for line in (second, self._evidence(session)) if line for row in rows(line, width - len(UNDER))
+                ]
+            else:
+                under = [second] if second and not is_tight else []
+            own = [first, *(Text.assemble(UNDER, row) for row in under)]
+            for line in own:
+                line.truncate(width, overflow="ellipsis", pad=True)
+                if session["id"] == self._chosen:
+                    line.stylize_before(CHOSEN)
+            self._places[session["id"]] = range(len(lines), len(lines) + len(own))
+            lines += own
+        self._table.update(Text("\n", no_wrap=True).join(lines))
+
+    def _lay_out(self, sessions: list[ListedSession], is_tight: bool) -> Table:
         is_wide = self.app.size.width >= WIDE_CELLS
         cells = 24 if is_wide else 9
         has_hosts = is_wide or len({session["host"] for session in sessions}) > 1
         names: tuple[Literal["agent", "host"], ...] = ("agent", "host") if has_hosts else ("agent",)
         folders = short_folders([session["project_root"] or "" for session in sessions], 32 if is_wide else 14)
-        headings = ("#", "STATE", "FOR", *map(str.upper, names), "FOLDER", "BRANCH")
+        headings = (" #", "STATE", "FOR", *map(str.upper, names), "FOLDER", "BRANCH")
         columns = [Column(heading, no_wrap=True) for heading in headings]
         table = Table(
             *columns,
-            Column(
-                "EVIDENCE", ratio=1, no_wrap=not self._is_unfolded, overflow="fold" if self._is_unfolded else "ellipsis"
-            ),
+            Column("LATEST" if is_tight and any(map(_said, sessions)) else "EVIDENCE", ratio=1, no_wrap=True),
             box=None,
             padding=(0, 2 if is_wide else 1, 0, 0),
             pad_edge=False,
@@ -102,13 +171,13 @@ class Board(VerticalScroll):
         )
         for session, short in zip(sessions, folders, strict=True):
             table.add_row(
-                words.line(session["slot"], words.GREY),
+                words.line(f"{'▸' if session['id'] == self._chosen else ' '}{session['slot']}", words.GREY),
                 words.state(session["state"]),
                 words.line(duration(session["age_s"])),
                 *(words.fitted(session[name], cells) for name in names),
                 _place(session, short),
                 words.fitted(session["branch"], cells),
-                self._evidence(session),
+                (is_tight and _said(session)) or self._evidence(session),
             )
         return table
 
@@ -123,6 +192,11 @@ class Board(VerticalScroll):
             notes += [f"{session['agent']} at {session['host']}", place, session["terminal"]]
         evidence = words.line(f"{ago(session['seen_at'])} ago: {session['evidence']}", words.GREY)
         return Text("; ").join([evidence, *(words.line(note) for note in notes if note)])
+
+
+def _said(session: ListedSession) -> Text:
+    asks = words.AMBER if session["question"] else words.GREY
+    return Text(" · ").join(filter(None, (words.line(title(session)), words.line(latest(session), asks))))
 
 
 def _place(session: ListedSession, short_folder: str) -> Text:

@@ -34,9 +34,12 @@ class PromptLine(Input):
     def text(self) -> str:
         return self.value.replace(LINE_BREAK, "\n").replace(TAB, "\t")
 
-    def action_recall(self) -> None:
-        self.value = _on_one_line(self._unsent.exchange(self.text))
+    def put(self, text: str) -> None:
+        self.value = _on_one_line(text)
         self.cursor_position = len(self.value)
+
+    def action_recall(self) -> None:
+        self.put(self._unsent.exchange(self.text))
 
     def on_key(self, event: events.Key) -> None:
         if event.character in _TYPED_INVISIBLE:
@@ -71,41 +74,52 @@ class Dialog(ModalScreen[str]):
     def __init__(self, heading: Text, body: Text, line: PromptLine, act: Callable[[str], Awaitable[None]]) -> None:
         """An `AndonError` from `act` is shown, and what was typed stays."""
         super().__init__()
-        self._heading, self._line, self._act = heading, line, act
-        self._body, self._refusal = VerticalScroll(Static(body), can_focus=False), Static(id="refusal")
-        self._is_acting = False
+        self.line, self._act, self.is_acting = line, act, False
+        self._text, self._refusal = Static(body), Static(id="refusal")
+        self._body = VerticalScroll(self._text, can_focus=False)
+        self._box = Vertical(self._body, line, self._refusal)
+        self._box.border_title, self._box.border_subtitle = heading, "Enter sends · Esc goes back"
 
     def compose(self) -> ComposeResult:
-        with Vertical() as box:
-            box.border_title, box.border_subtitle = self._heading, "Enter sends · Esc goes back"
-            yield self._body
-            yield self._line
-            yield self._refusal
+        yield self._box
 
     def on_mount(self) -> None:
-        self.set_focus(self._line)  # at once, for the keys that are already on their way
+        self.set_focus(self.line)  # at once, for the keys that are already on their way
+
+    def turn_to(self, heading: Text, body: Text, keys: str) -> None:
+        self._box.border_title, self._box.border_subtitle = heading, keys
+        self._text.update(body)
+        self._body.scroll_home(animate=False)
+        self._refusal.update("")
 
     def warn(self, text: str) -> None:
         self._refusal.update(words.line(text, words.RED))
 
     def action_back(self) -> None:
-        self.dismiss(self._line.text)
+        self.dismiss(self.line.text)
 
     def action_turn(self, pages: int) -> None:
         self._body.scroll_relative(y=pages * self._body.size.height, animate=False)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        if not self._is_acting:
-            self._is_acting = True
-            self.app.run_worker(self._send(self._line.text))
+        try:
+            if not (self.is_acting or self.goes_on(self.line.text)):
+                self.is_acting = True
+                self.app.run_worker(self._send(self.line.text))
+        except AndonError as error:
+            self.warn(str(error))
+
+    def goes_on(self, text: str) -> bool:
+        """For a dialog of several steps: takes one, and tells whether another follows."""
+        return False
 
     async def _send(self, text: str) -> None:
         try:
             await self._act(text)
         except AndonError as error:
             self.warn(str(error))
-            self._is_acting = False
+            self.is_acting = False
         else:
             if self.is_active:
                 self.dismiss("")

@@ -9,17 +9,19 @@ from dataclasses import dataclass, field
 from textual.message import Message
 
 from gateway.client import AndonError, Client, NotFound, Unavailable
+from gateway.text.session_text import waiting_without_ask
+from host.base.errors import Forbidden
 from host.replies import Listing
-from host.replies.desk import Ask, ListedSession, Switches
+from host.replies.desk import Ask, ListedSession, SessionPage, Switches
 from host.replies.jobs import Job
-from host.store.catalogue import ASK_OPENED, CLOCK_STEPPED, JOB_ENDED
+from host.store.catalogue import ASK_OPENED, CLOCK_STEPPED, JOB_ENDED, PROMPT_CHANGED
 from host.store.event_types import family
 
 MAX_ASKS = 100
 MAX_JOBS = 50
 # A repeated report is no event, and nor is a hang, so even a quiet gateway is asked this often.
 QUIET_S = 2.0
-ASK, JOB, CLOCK = family(ASK_OPENED), family(JOB_ENDED), family(CLOCK_STEPPED)
+ASK, JOB, CLOCK, PROMPT = family(ASK_OPENED), family(JOB_ENDED), family(CLOCK_STEPPED), family(PROMPT_CHANGED)
 OUTPUT_POLL_S = 0.3
 CATCH_UP_S = 0.5
 KEPT_CHARS = 50_000
@@ -36,6 +38,19 @@ class DeskState(Message):
     jobs: list[Job]
     problems: list[str]
     switches: Switches
+
+    @property
+    def waiting(self) -> list[ListedSession]:
+        """The sessions that wait without an ask. Of a list that is cut, only an ending on a question proves that."""
+        found = waiting_without_ask(self.sessions, self.asks)
+        return [session for session in found if not self.has_more_asks or session.get("ended_on_question")]
+
+
+@dataclass
+class PageArrived(Message):
+    session_id: str
+    page: SessionPage | None
+    refusal: str = ""
 
 
 @dataclass
@@ -61,7 +76,7 @@ class OutputSubscription:
 
 @dataclass
 class _Stream:
-    """What one connection's events have outdated, by the families of their types."""
+    """What one connection's events have outdated, by the families of their types and by their subjects."""
 
     outdated: set[str] = field(default_factory=set)
     has_ended: bool = False
@@ -71,6 +86,8 @@ class Feed:
     def __init__(self, connect: Callable[[], Client], tell: Callable[[Message], object]) -> None:
         self._connect, self._tell = connect, tell
         self._watch: OutputSubscription | None = None
+        self._session: str | None = None
+        self._is_session_new = False
         self._told_cause: str | None = None
         self._outdated, self._closed = threading.Event(), threading.Event()
 
@@ -86,6 +103,10 @@ class Feed:
         self._watch = OutputSubscription(job) if job else None
         self._outdated.set()
         return self._watch
+
+    def follow_session(self, session_id: str | None) -> None:
+        self._session, self._is_session_new = session_id, True
+        self._outdated.set()
 
     def _run(self) -> None:
         while not self._closed.is_set():
@@ -105,11 +126,14 @@ class Feed:
         threading.Thread(target=self._listen, args=(client, stream), daemon=True).start()
         asks: Listing[Ask] | None = None
         jobs: list[Job] | None = None
+        page: PageArrived | None = None
         while not self._closed.is_set():
             self._outdated.clear()
             if stream.has_ended:
                 raise Unavailable("the gateway has stopped")
             outdated = {stream.outdated.pop() for _ in range(len(stream.outdated))}
+            if self._is_session_new:
+                self._is_session_new, page, read_at = False, None, -QUIET_S
             if outdated or time.monotonic() - read_at >= QUIET_S:
                 if asks is None or outdated & {ASK, CLOCK}:
                     asks = client.asks(state="open", limit=MAX_ASKS).page()
@@ -117,7 +141,12 @@ class Feed:
                     jobs = _jobs(client)
                 problems = client.diagnostics()["problems"]
                 switches = client.switches()
-                self._tell(DeskState(client.sessions(), asks["items"], bool(asks["next"]), jobs, problems, switches))
+                sessions = client.sessions()
+                self._tell(DeskState(sessions, asks["items"], bool(asks["next"]), jobs, problems, switches))
+                if session_id := self._session:
+                    is_current = page and page.session_id == session_id and not outdated & {ASK, PROMPT, session_id}
+                    page = _page(client, session_id, sessions, page.page if page and is_current else None)
+                    self._tell(page)
                 read_at, self._told_cause = time.monotonic(), None
             watch, pause_s = self._watch, QUIET_S
             if watch and (not watch.is_at_end or JOB in outdated):  # a retry or a reply adds to an ended job
@@ -133,7 +162,7 @@ class Feed:
         try:
             with suppress(AndonError):
                 for event in client.events(on_open=lambda: outdate(ASK, JOB)):
-                    outdate(family(event["type"]))
+                    outdate(family(event["type"]), event["subject"])
         finally:
             stream.has_ended = True
             self._outdated.set()
@@ -153,6 +182,17 @@ class Feed:
         for number, text in texts.items():
             self._tell(OutputArrived(watch, text, number))
         return bool(attempt)
+
+
+def _page(client: Client, session_id: str, sessions: list[ListedSession], known: SessionPage | None) -> PageArrived:
+    """A page may be large, so one that no event has outdated gets only the session's own line anew."""
+    listed = next((session for session in sessions if session["id"] == session_id), None)
+    if known and listed and listed["last_message"] == known["session"]["last_message"]:
+        return PageArrived(session_id, known | {"session": listed})
+    try:
+        return PageArrived(session_id, client.get_session(session_id))
+    except (Forbidden, NotFound) as error:
+        return PageArrived(session_id, None, str(error))
 
 
 def _jobs(client: Client) -> list[Job]:

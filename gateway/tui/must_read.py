@@ -9,6 +9,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
+from gateway.text import wrapping
 from gateway.tui import words
 
 COLOURS = {"added": words.GREEN, "removed": words.RED, "marker": words.GREY}
@@ -56,12 +57,11 @@ class DetailText(MustRead):
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id)
         self._lines: list[tuple[str, str]] = []
-        self._is_prose = False
         self._rows: list[tuple[str, str]] = []
         self._width = 0
 
-    def show(self, lines: list[tuple[str, str]], *, is_prose: bool) -> None:
-        self._lines, self._is_prose, self._rows, self._width = lines, is_prose, [], 0
+    def show(self, lines: list[tuple[str, str]]) -> None:
+        self._lines, self._rows, self._width = lines, [], 0
         self.begin()
         self.refresh(layout=True)
 
@@ -74,8 +74,6 @@ class DetailText(MustRead):
     def _broken(self, line: str, width: int) -> list[str]:
         if cell_len(line) <= width:
             return [line]
-        if self._is_prose:
-            return [row.plain for row in Text(line).wrap(self.app.console, width)]
         first, *further = chop_cells(line, width - len(CONTINUED))
         return [first, *(CONTINUED + row for row in further)]
 
@@ -84,5 +82,50 @@ class DetailText(MustRead):
 
     def render_line(self, y: int) -> Strip:
         kind, row = self._rows[y] if y < len(self._rows) else ("plain", "")
-        style = self.rich_style + Style(color=words.GREY if self._is_prose else COLOURS.get(kind))
+        style = self.rich_style + Style(color=COLOURS.get(kind))
         return Strip([Segment(row, style)]).adjust_cell_length(self.size.width, style)
+
+
+class ProseText(MustRead):
+    """Styled lines that break between words. It too draws only the rows in view."""
+
+    def __init__(self, *, id: str) -> None:
+        super().__init__(id=id)
+        self._lines: list[tuple[Text, Text]] = []
+        self._rows: list[Text] = []
+        self._starts: list[int] = []
+        self._width = 0
+
+    def show(self, lines: list[Text]) -> None:
+        self.show_with_margins([(Text(), line) for line in lines])
+
+    def show_with_margins(self, lines: list[tuple[Text, Text]]) -> None:
+        """Every row of a line begins with its margin."""
+        self._lines, self._rows, self._starts, self._width = lines, [], [], 0
+        self.set_class(not lines, "empty")
+        self.begin()
+        self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._lay_out(width)
+        return len(self._rows)
+
+    def _lay_out(self, width: int) -> None:
+        if width != self._width:
+            self._rows, self._starts, self._width = [], [], width
+            for margin, line in self._lines:
+                self._starts.append(len(self._rows))
+                rows = wrapping.rows(line, max(width - margin.cell_len, 4))
+                self._rows += (Text.assemble(margin, row) for row in rows)
+
+    def row_of(self, line: int) -> int:
+        return self._starts[line] if line < len(self._starts) else 0
+
+    def row_text(self, row: int) -> str:
+        return self._rows[row].plain if row < len(self._rows) else ""
+
+    def render_line(self, y: int) -> Strip:
+        self._lay_out(self.size.width)
+        segments = self._rows[y].render(self.app.console) if y < len(self._rows) else ()
+        strip = Strip(Segment.apply_style(segments, self.rich_style))
+        return strip.adjust_cell_length(self.size.width, self.rich_style)

@@ -94,7 +94,7 @@ class Services(MachineServices):
         self.transcriber = Transcriber(config.voice)
         channels, transcribe = build_channels(config.chat, home), self.transcriber.transcribe
         self.chat = ChatService(
-            config.chat, channels, self.jobs, self.asks, self.memory, self.teams.mail.message, transcribe
+            config.chat, channels, self.jobs, self.asks, self.prompts, self.memory, self.teams.mail.message, transcribe
         )
         check_reviewer(config.refinement, config.agents)
         environment = self._job_environment(self.routes.table.values())

@@ -4,18 +4,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from host.base.errors import Invalid, NotFound
-from host.chat import ask_messages, ask_wording, loose_words, subjects, unclear_messages, wording
+from host.base.escaping import brief
+from host.chat import (
+    ask_messages,
+    ask_wording,
+    copied_texts,
+    in_view,
+    live_sessions,
+    loose_words,
+    session_wording,
+    subjects,
+    unclear_messages,
+    wording,
+)
 from host.chat.ask_answers import AskAnswers, check_answerer, current_question
+from host.chat.channel import Button
 from host.chat.conversations import Conversations
+from host.chat.live_sessions import LiveSessions
 from host.chat.subjects import Subject
 from host.chat.turn import ChatTurn
 from host.desk.asks import records as asks
 from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import texts
 from host.jobs import queries
 from host.jobs import records as jobs
 from host.jobs.states import JobState
 
 MAX_OFFERED_ASKS = 5
+MAX_BUTTONS = 12
+MAX_LABEL_CHARS = 60
 UNKNOWN_QUOTE = "I cannot tell what the quoted message is about"
 WHAT_FOR = "What are your words for? They are kept until you pick one:"
 EFFECTS_ON_ASKS = {
@@ -32,6 +49,7 @@ FORWARD_QUESTION = (
 class Addressing:
     conversations: Conversations
     asking: AskAnswers
+    live: LiveSessions
 
     def take(self, turn: ChatTurn, text: str) -> None:
         """Text that is no command."""
@@ -45,6 +63,10 @@ class Addressing:
             self.question(turn, text, UNKNOWN_QUOTE)
         elif found[0].ask:
             self._to_ask(turn, text, found[0])
+        elif found[0].session and not found[0].job:
+            self._to_session(turn, text, found[0])
+        elif not subjects.quotes(turn) and (ask := in_view.question(turn)) and in_view.fits(turn, ask, text):
+            self.asking.answer_or_deny(turn, ask, text, current_question(turn, ask))
         elif not subjects.quotes(turn) and (ask := _ask_in_mind(turn, text)):
             advice = f"{self.asking.advice(turn, ask)}\nThe ask: {ask_wording.gist(ask)} ({ask_wording.asker(ask)})"
             self.question(turn, text, advice, about=ask)
@@ -52,6 +74,25 @@ class Addressing:
             self.question(turn, text, why, found if subjects.quotes(turn) else ())
         else:
             self._deliver(turn, text, found[0])
+
+    def take_repeat(self, turn: ChatTurn, text: str) -> None:
+        """The same number is as likely for two questions in turn as it is to have been delivered twice."""
+        ask = in_view.question(turn)
+        if ask and (question := current_question(turn, ask)) and not subjects.quotes(turn):
+            code = ask_wording.question_code(ask, ask_messages.code_for(turn.tx, turn.channel, ask), question)
+            again = f"If it is also for question {question + 1}, send /answer {code} {text}"
+            turn.say(f"The same text within a few seconds counts once, as the service may repeat it. {again}")
+
+    def say(self, turn: ChatTurn, rest: str) -> None:
+        named = self.live.named(turn, "say", rest)
+        if not named.rest:
+            raise Invalid("write it as /say SLOT TEXT")
+        quoted = subjects.only(turn) or Subject()
+        subject = replace(Subject.of_session(named.session), quotation=quoted.quotation, piece=quoted.piece)
+        if named.doubt:
+            self.question(turn, named.rest, named.doubt, [subject])
+        else:
+            self._deliver(turn, named.rest, subject)
 
     def take_incomplete(self, turn: ChatTurn, text: str, why: str) -> None:
         """Words that came with something unreadable, or look like a command. Only their sender knows if they stand."""
@@ -72,6 +113,8 @@ class Addressing:
         elif subject.job:
             job = self.conversations.find(turn, subject.job)
             subject = Subject(host=job.host, folder=job.cwd, quotation=subject.piece or subject.quotation)
+        elif subject.session:
+            subject = _place_of_session(turn, subject)
         if subject.host and not subject.folder:
             raise Invalid("the folder of what you quote is not known; send the command again without the quote")
         return subjects.with_quotations(subject, unclear_messages.take_forwarded(turn))
@@ -92,31 +135,54 @@ class Addressing:
         """Offer those of `among` that words can reach, or else all that they are likely to be for."""
         choices = [each for each in among if self._can_reach(turn, each)] or self._likely(turn)
         codes = unclear_messages.offer(turn, text, choices)
-        lines = [f"/to {code} - {self._effect(turn, choice)}" for code, choice in zip(codes, choices, strict=True)]
+        effects = {code: self._effect(turn, choice) for code, choice in zip(codes, choices, strict=True)}
+        lines = [f"/to {code} - {effect}" for code, effect in effects.items()]
         asked = "\n".join([f"Not done: {why}", WHAT_FOR, *lines, "/cancel - drop them"])
         # A reply of /deny then needs no code. Not so for a question, which any reply to this would answer.
         is_decidable = about and about.kind != "question" and about.state is AskState.OPEN
-        turn.say(asked, ask=about.id if about and is_decidable else None)
+        buttons = [
+            Button(brief(f"{code}: {effect}", MAX_LABEL_CHARS), f"to:{code}", row)
+            for row, (code, effect) in enumerate(list(effects.items())[:MAX_BUTTONS])
+        ]
+        message = turn.say(asked, buttons=buttons, ask=about.id if about and is_decidable else None)
+        titled = [choice.session for choice in choices if choice.session and turn.is_owners_chat]
+        copied_texts.note(turn.tx, message, titled, with_messages=False)
 
     def _to_ask(self, turn: ChatTurn, text: str, subject: Subject) -> None:
         """A reply answers a question and comments on a plan. For a permission, no wording is guessed at."""
         check_answerer(turn)
         ask = asks.by_id(turn.tx, subject.ask or "")
         if ask.state is not AskState.OPEN:
-            job = turn.tx.value("SELECT job FROM sessions WHERE id = ?", ask.session_id)
-            self.question(turn, text, self.asking.advice(turn, ask), [replace(_place_of(ask), job=job)])
+            asker = live_sessions.find(turn.tx, ask.session_id)
+            among = [Subject.of_session(asker)] if asker else []
+            among += [] if asker and asker.job else [_place_of(ask)]
+            self.question(turn, text, self.asking.advice(turn, ask), among)
         elif ask.kind == "question" or (ask.kind == "plan" and not loose_words.is_contentless(text)):
             self.asking.answer_or_deny(turn, ask, text, subject.question)
         else:
             self.question(turn, text, self.asking.advice(turn, ask), [Subject(ask=ask.id)], ask)
 
+    def _to_session(self, turn: ChatTurn, text: str, subject: Subject) -> None:
+        """A prompt waits behind a dialog, so words that were meant for the dialog would arrive out of place."""
+        session = live_sessions.find(turn.tx, subject.session)
+        if not (session and live_sessions.takes_prompts(session)):
+            self.question(turn, text, live_sessions.ENDED, [_place_of_session(turn, subject)])
+        elif open_asks := asks.open_asks(turn.tx, session.id):
+            among = [Subject(ask=ask.id, question=current_question(turn, ask)) for ask in open_asks[:MAX_OFFERED_ASKS]]
+            self.question(turn, text, "that session has an open ask, which /asks shows", [*among, subject])
+        elif session_wording.is_at_a_dialog(session):
+            self.question(turn, text, f"that session {session_wording.AT_A_DIALOG}", [subject])
+        else:
+            self._deliver(turn, text, subject)
+
     def _why_unclear(self, turn: ChatTurn, text: str, subject: Subject) -> str | None:
         if subject.job:
             return None
-        if subject.is_out_of_reach:
-            waits = "that session waits at its own prompt, which chat cannot answer"
-            return waits if subject.waiting else "the folder of that session is not known"
-        if not subject.host and self.conversations.going_on(turn):
+        is_in_conversation = self.conversations.going_on(turn)
+        meant = in_view.newest_sessions(turn) or ([] if is_in_conversation else in_view.asking_sessions(turn))
+        if meant and not subjects.quotes(turn):
+            return f"that quotes nothing, and may be meant for {session_wording.name(meant[0])}"
+        if is_in_conversation:
             return None
         latest = None if subjects.quotes(turn) else _latest_job(turn)
         if queries.state(turn.tx, latest) is JobState.NEEDS_INPUT:
@@ -127,6 +193,8 @@ class Addressing:
         subject = subjects.with_quotations(subject, unclear_messages.take_forwarded(turn))
         if subject.job:
             self.conversations.resume(turn, subject.job, text, subject)
+        elif subject.session:
+            self.live.say(turn, subject, text)
         elif subject.host:
             self.conversations.start(turn, text, self.conversations.agent_for(turn, subject), subject)
         else:
@@ -138,10 +206,12 @@ class Addressing:
             return is_open and turn.is_owner and not turn.message.spoken
         if subject.job:
             return self.conversations.can_go_on(turn.tx, subject.job)
-        return not subject.is_out_of_reach
+        if subject.session:
+            return turn.is_owner and live_sessions.takes_prompts(live_sessions.find(turn.tx, subject.session))
+        return not subject.host or bool(subject.folder)
 
     def _likely(self, turn: ChatTurn) -> list[Subject]:
-        """The open asks, the job that was last spoken of here, and the chat's own place."""
+        """The open asks, the sessions and the job that were last spoken of here, and the chat's own place."""
         open_asks = [
             Subject(ask=ask.id, question=current_question(turn, ask))
             for ask in ask_messages.unsettled(turn)
@@ -150,18 +220,23 @@ class Addressing:
         latest = _latest_job(turn)
         job = [Subject(job=latest)] if latest and latest != self.conversations.going_on(turn) else []
         own = Subject(quotation=turn.message.quoted.strip())
-        return [each for each in (*open_asks[:MAX_OFFERED_ASKS], *job, own) if self._can_reach(turn, each)]
+        sessions = map(Subject.of_session, in_view.likely_sessions(turn))
+        return [each for each in (*open_asks[:MAX_OFFERED_ASKS], *sessions, *job, own) if self._can_reach(turn, each)]
 
     def _effect(self, turn: ChatTurn, subject: Subject) -> str:
         if subject.ask:
             ask = asks.by_id(turn.tx, subject.ask)
             return f"{EFFECTS_ON_ASKS[ask.kind]} {ask_wording.gist(ask, subject.question)} ({ask_wording.asker(ask)})"
+        if not subject.job and (session := live_sessions.find(turn.tx, subject.session)):
+            name = session_wording.titled(session, texts.of(turn.tx, session) if turn.is_owners_chat else texts.NONE)
+            return (
+                f"a prompt to {name}{', once its dialog is closed' if session_wording.is_at_a_dialog(session) else ''}"
+            )
         if job_id := subject.job or (not subject.host and self.conversations.going_on(turn)):
             job = jobs.by_id(turn.tx, job_id)
             return f"go on with job {job.id} in {wording.folder(job.cwd)}: {wording.job_gist(job)}"
         where = subject.folder or turn.place.cwd
-        about = f", about {subject.line.removeprefix('• ')}" if subject.line else ""
-        return f"a new job in {wording.folder(where) if where else 'the agent’s own folder'}{about}"
+        return f"a new job in {wording.folder(where) if where else 'the agent’s own folder'}"
 
 
 def _latest_job(turn: ChatTurn) -> str | None:
@@ -181,6 +256,14 @@ def _ask_in_mind(turn: ChatTurn, text: str) -> Ask | None:
     if shown and shown[0].state is AskState.OPEN:
         return shown[0]
     return just_closed or (shown[0] if shown and loose_words.is_contentless(text) else None)
+
+
+def _place_of_session(turn: ChatTurn, subject: Subject) -> Subject:
+    """For a job, which others may read, and which so gets none of the session's texts."""
+    if not (session := live_sessions.find(turn.tx, subject.session)):
+        return Subject(host=subject.host, agent=subject.agent, folder=subject.folder, quotation=subject.quotation)
+    place = Subject(host=session.host, agent=session.agent, folder=session.cwd, quotation=subject.quotation)
+    return subjects.with_quotations(place, [session_wording.standing(session)])
 
 
 def _place_of(ask: Ask) -> Subject:

@@ -1,4 +1,4 @@
-"""Decides what reaches chat unasked, and when: asks that follow their owner, digests, notices and team mirrors."""
+"""Sends what reaches chat unasked: asks and news of sessions when they are due, notices and team mirrors."""
 
 import asyncio
 import json
@@ -10,14 +10,14 @@ from functools import partial
 
 from host.base.errors import AndonError
 from host.base.escaping import readable, visible, with_quote_bars
-from host.chat import ask_messages, conversations, digest, owner_presence, people
+from host.chat import ask_messages, conversations, owner_presence, people, prompt_outcomes, session_news
 from host.chat.ask_messages import AskMessages
 from host.chat.conversations import Conversations
 from host.chat.outbox import Destination, Outbox
+from host.chat.session_messages import SessionMessages
 from host.chat.settings import ChatSettings
+from host.chat.timing import Timing
 from host.desk.asks import records as asks
-from host.replies.chat import Whereabouts
-from host.store import switches
 from host.store.catalogue import (
     ASK_CLOSED,
     ASK_OPENED,
@@ -25,7 +25,9 @@ from host.store.catalogue import (
     JOB_ENDED,
     MESSAGE_SENT,
     NOTICE_POSTED,
+    PROMPT_CHANGED,
     SESSION_CHANGED,
+    SESSION_TEXTS_CHANGED,
     SWITCH_CHANGED,
 )
 from host.store.database import Store
@@ -36,14 +38,17 @@ from host.store.sql import Reader, Tx
 from host.team.records import Message
 from memory.redaction import redact
 
-# These only prompt a look at the present state.
-PROMPTS = (ASK_OPENED, ASK_CLOSED, JOB_ENDED, SWITCH_CHANGED, CHAT_PERSON, *owner_presence.EVIDENCE)
+REASONS_TO_LOOK = (
+    *(ASK_OPENED, ASK_CLOSED, JOB_ENDED, SWITCH_CHANGED, CHAT_PERSON),
+    *(SESSION_CHANGED, SESSION_TEXTS_CHANGED, PROMPT_CHANGED),
+    *owner_presence.EVIDENCE,
+)
 # A timer stands still while the machine sleeps.
 MAX_REST_S = 30
 MAX_MIRRORED_CHARS = 3000
 # A group takes 20 messages a minute, which talkative agents can outrun for ever.
 MAX_MIRROR_BACKLOG = 200
-Step = Callable[[Tx], None]
+Step = Callable[[Tx], object]
 
 
 @dataclass(frozen=True)
@@ -52,29 +57,27 @@ class ChatAlerts:
     settings: ChatSettings
     outbox: Outbox
     asking: AskMessages
+    sessions: SessionMessages
     conversations: Conversations
     read_message: Callable[[int], Message]
 
     async def run(self) -> None:
         store = self.store
-        await store.write(lambda tx: tx.run("INSERT OR IGNORE INTO chat_position VALUES (1, ?)", store.last_event))
+        await store.write(
+            lambda tx: tx.run("INSERT OR IGNORE INTO chat_position VALUES (1, ?, NULL)", store.last_event)
+        )
         position = saved = store.value("SELECT event FROM chat_position")
+        types = (NOTICE_POSTED, MESSAGE_SENT) if self.settings.mirrors() else (NOTICE_POSTED,)
         while not store.closing:
             newest, now = store.last_event, store.clock()
-            owner = owner_presence.locate(store, now, self.settings.away_after_s)
-            types = self._types(owner)
             events = self._read(position, newest, types)
             position = events[-1].id if len(events) == BATCH else max(position, newest)
-            steps, next_at = self._due(store, now, owner)
+            steps, next_at = self._due(store, now)
             if events or position - saved >= 10 * BATCH or steps:
                 await self._advance(events, position)
                 saved = position
             else:
-                await store.wait_past(position, min(next_at - now, MAX_REST_S), types=(*PROMPTS, *types))
-
-    def _types(self, owner: Whereabouts) -> EventTypes:
-        types = (NOTICE_POSTED, MESSAGE_SENT) if self.settings.mirrors() else (NOTICE_POSTED,)
-        return (*types, SESSION_CHANGED) if _is_out(owner) else types
+                await store.wait_past(position, min(next_at - now, MAX_REST_S), types=(*REASONS_TO_LOOK, *types))
 
     def _read(self, after: int, up_to: int, types: EventTypes) -> list[Event[Payload]]:
         rows = self.store.all(
@@ -84,29 +87,34 @@ class ChatAlerts:
         )
         return [Event.from_row(row) for row in rows]
 
-    def _due(self, reader: Reader, now: float, owner: Whereabouts) -> tuple[list[Step], float]:
+    def _due(self, reader: Reader, now: float) -> tuple[list[Step], float]:
         """What is due now, and when something next will be."""
         steps: list[Step] = [self.asking.clear] if ask_messages.any_to_clear(reader) else []
         if conversations.any_follow_ups(reader):
             steps.append(self.conversations.pass_on_follow_ups)
-        is_quiet, times = switches.is_on(reader, "do_not_disturb"), []
-        if owner["state"] == "leaving" and owner["since"]:
-            times.append(owner["since"] + self.settings.away_after_s)
+        if session_news.any_overtaken(reader):
+            steps.append(session_news.withdraw_overtaken)
+        times = [prompt_outcomes.next_due(reader, self.outbox)]
+        if times[0] <= now:
+            steps.append(partial(prompt_outcomes.tell, box=self.outbox))
+        timing = Timing.read(reader, now, self.settings)
+        if timing.left_at != timing.stored_left_at:
+            steps.append(lambda tx: tx.run("UPDATE chat_position SET left_at = ?", timing.left_at))
+        times.append(timing.away_at)
         for channel in self.outbox.abilities:
-            for row in ask_messages.unshown(reader, channel) if people.owner(reader, channel) else ():
-                at = now if owner["state"] == "away" else row["created_at"] + self.settings.ask_after_s
-                if row["awaited"] or (at <= now and not is_quiet):
-                    ask = asks.by_id(reader, row["id"])
-                    steps.append(partial(self.asking.show, channel=channel, ask=ask, unasked=not row["awaited"]))
-                times.append(at)
-        oldest = digest.oldest(reader)
-        # A sensor that goes offline, as at each restart, does not bring its owner back.
-        if oldest and owner["state"] == "here":
-            steps.append(digest.discard)
-        elif oldest and owner["state"] in ("away", "unknown") and not is_quiet:
-            if (at := oldest + self.settings.digest_s) <= now:
-                steps.append(self._send_digest)
-            times.append(at)
+            if not people.owner(reader, channel):
+                continue
+            for ask_id, due in timing.of_asks(reader, channel).items():
+                if due.at <= now:
+                    ask = asks.by_id(reader, ask_id)
+                    steps.append(partial(self.asking.show, channel=channel, ask=ask, unasked=due.unasked))
+                times.append(due.at)
+            news = timing.of_news(reader, channel)
+            times += [due.at for _, due in news]
+            for awaited, unasked in {(due.awaited, due.unasked) for _, due in news if due.at <= now}:
+                alike = [s for s, due in news if due.at <= now and (due.awaited, due.unasked) == (awaited, unasked)]
+                tell = partial(self.sessions.tell, channel=channel, sessions=alike, awaited=awaited, unasked=unasked)
+                steps.append(tell)
         return steps, min((at for at in times if at > now), default=math.inf)
 
     async def _advance(self, events: Sequence[Event[Payload]], position: int) -> None:
@@ -115,32 +123,23 @@ class ChatAlerts:
         messages = await asyncio.to_thread(self._read_messages, sent) if sent else []
 
         def advance(tx: Tx) -> None:
-            owner = owner_presence.locate(tx, tx.now, self.settings.away_after_s)
             for event in events:
                 if NOTICE_POSTED.matches(event):
                     self._notify(tx, event.data)
-                elif SESSION_CHANGED.matches(event) and _is_out(owner):
-                    digest.note(tx, event.data, owner)
             for message in messages:
                 self._mirror(tx, message)
-            for step in self._due(tx, tx.now, owner)[0]:
+            for step in self._due(tx, tx.now)[0]:
                 step(tx)
             tx.run("UPDATE chat_position SET event = ?", position)
 
         await self.store.write(advance)
-
-    def _send_digest(self, tx: Tx) -> None:
-        text, subjects = digest.take(tx)
-        for channel in self.outbox.abilities:
-            if people.owner(tx, channel):
-                self.outbox.say(tx, people.owners_chat(tx, channel), text, "digest", subjects=subjects)
 
     def _notify(self, tx: Tx, notice: Notice) -> None:
         route, text = notice["route"], notice["text"]
         heading = f"From the route {route}:" if route else "A notice:"
         body = with_quote_bars(text.strip()) if notice["untrusted"] else text
         for channel in self.outbox.abilities:
-            self.outbox.say(tx, people.owners_chat(tx, channel), f"{heading}\n{body}", "notice")
+            self.outbox.say(tx, people.owners_chat(tx, channel), f"{heading}\n{body}", "notice", unasked=True)
 
     def _read_messages(self, ids: Sequence[str]) -> list[Message]:
         """Any agent can write team.db, so one that cannot be read is passed over, and holds up no ask."""
@@ -158,8 +157,4 @@ class ChatAlerts:
         backlog = "SELECT count(*) FROM chat_outbox WHERE channel = ? AND state = 'queued' AND kind = 'mirror'"
         for to in (Destination(*place) for team, place in self.settings.mirrors() if team == message.team):
             if tx.value(backlog, to.channel) < MAX_MIRROR_BACKLOG:
-                self.outbox.say(tx, to, f"{heading}:\n{with_quote_bars(text)}", "mirror")
-
-
-def _is_out(owner: Whereabouts) -> bool:
-    return owner["state"] in ("leaving", "away")
+                self.outbox.say(tx, to, f"{heading}:\n{with_quote_bars(text)}", "mirror", unasked=True)

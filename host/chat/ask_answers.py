@@ -120,9 +120,10 @@ class AskAnswers:
             raise NotFound("that is none of this question's buttons; /asks shows it again")
         if verb in ("tick", "untick"):
             ticked = {*progress.ticked, option} if verb == "tick" else {*progress.ticked} - {option}
-            progress = replace(progress, ticked=sorted(ticked))
-            question_progress.save(turn.tx, turn.channel, ask.id, progress)
-            self.messages.show_ticks(turn.tx, turn.channel, ask, progress)
+            if ticked != {*progress.ticked}:
+                progress = replace(progress, ticked=sorted(ticked))
+                question_progress.save(turn.tx, turn.channel, ask.id, progress)
+                self.messages.show_ticks(turn.tx, turn.channel, ask, progress)
             return f"Ticked: {brief(questions.SEPARATOR.join(labels[each] for each in progress.ticked)) or 'nothing'}"
         if not (chosen := [labels[each] for each in (progress.ticked if verb == "send" else [option])]):
             raise Invalid("nothing is ticked; press your choices, and then Send")

@@ -8,9 +8,10 @@ from host.chat import ask_buttons, ask_wording, outbox, people, question_progres
 from host.chat.codes import new_code
 from host.chat.outbox import Destination, Outbox
 from host.chat.question_progress import Progress
+from host.chat.session_wording import AT_A_DIALOG
 from host.chat.turn import ChatTurn
 from host.desk.asks import records
-from host.desk.asks.records import Ask
+from host.desk.asks.records import Ask, AskState
 from host.store.sql import Reader, Tx
 
 CODE_CHARS = 4
@@ -56,8 +57,7 @@ def unsettled(turn: ChatTurn) -> list[Ask]:
 def just_denied(turn: ChatTurn) -> list[Ask]:
     """In this chat, and with no reason."""
     recent = "state = 'denied' AND answer IS NULL AND door = ? AND closed_at > ? ORDER BY closed_at DESC"
-    is_there = turn.is_owner and turn.message.private
-    return records.select(turn.tx, recent, turn.channel, turn.tx.now - REASON_FOLLOWS_S) if is_there else []
+    return records.select(turn.tx, recent, turn.channel, turn.tx.now - REASON_FOLLOWS_S) if turn.is_owners_chat else []
 
 
 def first_time_asked_about(turn: ChatTurn, closed: list[Ask]) -> Ask | None:
@@ -144,13 +144,14 @@ class AskMessages:
             question_progress.save(tx, channel, ask.id, Progress())
             tx.run("UPDATE chat_asks SET cleared_at = ? WHERE ask = ? AND channel = ?", tx.now, ask.id, channel)
             outbox.withdraw(tx, "the ask is closed", "ask = ? AND channel = ? AND kind = 'ask'", ask.id, channel)
+            still_waits = f"\nIts session {AT_A_DIALOG}." if _left_at_its_dialog(tx, ask) else ""
             # The sender drops what follows a part that never went out; that may be on its way at this moment.
             if self.outbox.abilities.get(channel, outbox.MODEST).buttons:
                 for part in self._editable(tx, channel, ask):
-                    _put_under(tx, part, ask_wording.outcome(ask, part["question"]))
+                    _put_under(tx, part, ask_wording.outcome(ask, part["question"]) + still_waits)
             elif ask.door != channel and (parts := _last_parts(tx, channel, ask)):
                 part = ([each for each in parts if each["sent_as"]] or parts)[-1]
-                text = f"Ask {shown['code']}: {ask_wording.outcome(ask)}\n{ask_wording.named_again(ask)}"
+                text = f"Ask {shown['code']}: {ask_wording.outcome(ask)}\n{ask_wording.named_again(ask)}{still_waits}"
                 to = Destination(channel, part["chat"])
                 outbox.queue(tx, to, "note", [text], unasked=True, follows=part["number"], ask=ask.id)
 
@@ -180,6 +181,12 @@ def _last_parts(reader: Reader, channel: str, ask: Ask) -> list[dict[str, Any]]:
         " WHERE ask = ? AND channel = ? AND kind = 'ask' GROUP BY message ORDER BY number",
         *(ask.id, channel),
     )
+
+
+def _left_at_its_dialog(reader: Reader, ask: Ask) -> bool:
+    waits = "SELECT 1 FROM sessions WHERE id = ? AND state = 'waiting' AND NOT ended_on_question"
+    is_given_up = ask.state is AskState.EXPIRED or ask.reason == "handed back"
+    return is_given_up and bool(reader.value(waits, ask.session_id)) and not records.open_asks(reader, ask.session_id)
 
 
 def _put_under(tx: Tx, part: dict[str, Any], footer: str) -> None:

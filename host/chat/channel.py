@@ -88,6 +88,7 @@ class Inbound:
     reference: str | None = None  # what a reply to this message will have as its `reply_to`
     forwarded: bool = False  # `quoted`, or the recording, is someone else's; `text` is only what the sender added
     edited: bool = False  # it is an earlier message, changed
+    repeated: bool = False  # the same came a moment ago, and the service may merely have delivered it again
     unread: str = ""  # what it holds that cannot be read, such as "a picture"
     press: ButtonPress | None = None
     voice: str | None = None  # for `fetch_voice`

@@ -10,21 +10,18 @@ from host.chat import subjects, unclear_messages, wording
 from host.chat.addressing import Addressing
 from host.chat.ask_answers import AskAnswers
 from host.chat.conversations import Conversations
+from host.chat.live_sessions import PRESSES, LiveSessions
 from host.chat.parsing import first_word, meant_command, nearest
+from host.chat.status import DeskStatus
 from host.chat.subjects import Subject
 from host.chat.turn import ChatTurn
-from host.desk.asks.records import Ask, open_asks
-from host.desk.sessions.stale_overlay import StaleOverlay
 from host.jobs import queries, records
 from host.jobs.requests import AUTO
 from host.knowledge import service
-from host.store import switches
 from host.store.sql import PageRequest, new_id
-from host.watchdog import records as incidents
 from memory import Hit, NewEntry
 
 MAX_LISTED = 10
-MAX_SESSIONS = 50
 MAX_ENTRY_CHARS = 600
 FOR_ALL = """Say what to do, and an agent does it. Reply to its answer to go on in the same session.
 
@@ -38,14 +35,19 @@ FOR_ALL = """Say what to do, and an agent does it. Reply to its answer to go on 
 /where - this chat's ids, folder and agent
 /more - send what the service has held back"""
 FOR_THE_OWNER = """/status - every session
+/asks - show all that waits for you
+/last SLOT - a session's last message, in full
+/say SLOT TEXT - give it its next prompt, as a reply to its message does
+/unsay SLOT - take back a prompt that is queued
+/interrupt SLOT - stop its turn
+/away, /here - say whether news of your sessions should come here
+/allow CODE [session|always], /deny CODE [WHY], /answer CODE TEXT, /detail CODE, /redo CODE
 /agent NAME [TEXT] - talk to one agent, in one session; /agent off ends that
 /new - begin another session with that agent
-/run NAME TEXT - one job for that agent
-/asks - show the open asks
-/allow CODE [session|always], /deny CODE [WHY], /answer CODE TEXT, /detail CODE, /redo CODE"""
-OWNERS_COMMANDS = ("status", "agent", "new", "run", "asks")  # an ask checks by itself who answers it
-WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks")
-SWITCH_NOTES = {"do_not_disturb": "Do not disturb is on.", "dispatch_paused": "Jobs are paused."}
+/run NAME TEXT - one job for that agent"""
+# An ask checks by itself who answers it.
+OWNERS_COMMANDS = ("status", "agent", "new", "run", "asks", "last", "say", "unsay", "interrupt", "away", "here")
+WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks", "away", "here")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Commands:
     conversations: Conversations
     asking: AskAnswers
     addressing: Addressing
-    stale_overlay: StaleOverlay
+    live: LiveSessions
+    status: DeskStatus
 
     def run(self, turn: ChatTurn, name: str, rest: str) -> None:
         if name in OWNERS_COMMANDS and not turn.is_owner:
@@ -64,6 +67,14 @@ class Commands:
             meant = nearest(name, self._names)
             hint = f"the nearest is /{meant}" if meant else "/help lists them"
             self.addressing.take_incomplete(turn, turn.message.text.strip(), f"there is no command /{name}; {hint}")
+
+    def press(self, turn: ChatTurn, data: str) -> str:
+        """Return what to tell the person."""
+        verb, _, rest = data.partition(":")
+        if verb == "to":
+            self.addressing.pick(turn, rest)
+            return "Your words are taken."
+        return self.live.press(turn, verb, rest) if verb in PRESSES else self.asking.press(turn, data)
 
     def take_text(self, turn: ChatTurn, text: str) -> None:
         """What is no command, but may have been meant as one."""
@@ -85,7 +96,7 @@ class Commands:
             "to": self.addressing.pick,
             "help": self._help,
             "where": self._where,
-            "status": self._status,
+            "status": self.status.show,
             "jobs": self._jobs,
             "reply": self._reply,
             "cancel": self._cancel,
@@ -94,7 +105,13 @@ class Commands:
             "run": self._run,
             "remember": self._remember,
             "more": self._more,
-            "asks": self._asks,
+            "asks": self.status.show_waiting,
+            "away": lambda turn, _: self.status.declare(turn, away=True),
+            "here": lambda turn, _: self.status.declare(turn, away=False),
+            "last": self.live.last,
+            "say": self.addressing.say,
+            "unsay": self.live.unsay,
+            "interrupt": self.live.interrupt,
             "detail": self.asking.show_detail,
             "redo": self.asking.redo,
             "allow": lambda turn, rest: self.asking.typed(turn, "allow", rest),
@@ -109,22 +126,6 @@ class Commands:
         agent = self.conversations.held_agent(turn) or turn.place.agent or "the router's choice"
         place = [f"Folder: {turn.place.cwd or 'the agent’s own, or else your home'}"] if turn.is_owner else []
         turn.say("\n".join([ids_of(turn), *place, f"Agent: {agent}"]))
-
-    def _status(self, turn: ChatTurn, _: str) -> None:
-        slotted = self.stale_overlay.slotted(turn.tx)
-        named = []
-        for session in slotted[:MAX_SESSIONS]:
-            line = wording.session_line(session.public(), f", for {max(turn.tx.now - session.since, 0) / 60:.0f} min")
-            named.append(Subject.of_session(session.public(), line))
-        lines = [subject.line for subject in named] or ["No sessions."]
-        if len(slotted) > MAX_SESSIONS:
-            lines.append(f"and {len(slotted) - MAX_SESSIONS} more")
-        if waiting := len(_still_waiting(turn)):
-            lines.append(f"Open asks: {waiting}. Send /asks to see them.")
-        for incident in incidents.page(turn.tx, PageRequest(MAX_LISTED), "open").items:
-            lines.append(f"Incident {incident['number']}, {incident['level']}: {brief(incident['summary'])}")
-        lines += [SWITCH_NOTES[switch] for switch, active in switches.positions(turn.tx).items() if active]
-        turn.say("\n".join(lines), subjects=[subject.dump() for subject in named])
 
     def _jobs(self, turn: ChatTurn, job_id: str) -> None:
         if job_id:
@@ -206,20 +207,6 @@ class Commands:
         if not turn.tx.value(released, *turn.where[:2], turn.tx.value(received_at, turn.channel, turn.message.id)):
             turn.say("Nothing more is waiting.")
 
-    def _asks(self, turn: ChatTurn, _: str) -> None:
-        waiting = _still_waiting(turn)
-        for ask in waiting[:MAX_LISTED]:
-            self.asking.messages.show(turn.tx, turn.channel, ask, unasked=False)
-        if not waiting:
-            turn.say("No open asks.")
-        elif len(waiting) > MAX_LISTED or not turn.message.private:
-            turn.say(f"Open asks: {len(waiting)}. Your private chat has the oldest, up to {MAX_LISTED}.")
-
-
-def _still_waiting(turn: ChatTurn) -> list[Ask]:
-    """After a spell on a full disk, some that are stored as open are past their time."""
-    return [ask for ask in open_asks(turn.tx) if ask.expires_at > turn.tx.now]
-
 
 def ids_of(turn: ChatTurn) -> str:
     address = turn.message.address
@@ -240,6 +227,8 @@ def _job_to_cancel(turn: ChatTurn) -> str:
     """The quoted one, or else the only one under way."""
     if (subject := subjects.only(turn)) and subject.job:
         return subject.job
+    if subject and subject.session:
+        raise Invalid("that is a live session; /interrupt stops its turn, and /unsay takes back a prompt that waits")
     if subjects.quotes(turn):
         raise Invalid("the quoted message is not about one job; see /jobs, then /cancel ID")
     jobs = queries.under_way_among(turn.tx, unclear_messages.THEIR_JOBS, *turn.who, limit=2)

@@ -50,7 +50,7 @@ class Conversations:
         if not (turn.is_owner or turn.place.cwd):
             raise Forbidden(f"a guest's job needs a folder; ask the owner to set `cwd` in [chat.{turn.channel}]")
         quotation, cwd = subject.quotation, subject.folder or turn.place.cwd
-        request = JobRequest(prompt=_prompt(turn, text, quotation), agent=agent, cwd=cwd, host=subject.host)
+        request = JobRequest(prompt=as_prompt(turn, text, quotation), agent=agent, cwd=cwd, host=subject.host)
         by = Submitter(turn.person.handle, turn.channel, untrusted=bool(quotation) or not turn.is_owner)
         job = check_folder(self.jobs.create(turn.tx, request, by, permissions=None if turn.is_owner else "ask"))
         if by.untrusted or turn.message.spoken:
@@ -62,7 +62,7 @@ class Conversations:
 
     def resume(self, turn: ChatTurn, job_id: str, text: str, subject: Subject) -> None:
         job, quotation = self.find(turn, job_id), subject.quotation
-        prompt = _prompt(turn, text, quotation or subject.piece)
+        prompt = as_prompt(turn, text, quotation or subject.piece)
         if quotation:
             job = records.change(turn.tx, job, untrusted=True)
         self._attach(turn, job)
@@ -168,7 +168,7 @@ def _origin(tx: Tx, job_id: str) -> Destination | None:
     return Destination(**row) if row else None
 
 
-def _prompt(turn: ChatTurn, text: str, quotation: str) -> str:
+def as_prompt(turn: ChatTurn, text: str, quotation: str) -> str:
     """Only the owner's own words go to an agent unmarked."""
     parts = [text] if turn.is_owner else [FROM_A_GUEST, quoted(text)]
     return "\n\n".join([*parts, QUOTATION, quoted(quotation)] if quotation else parts)

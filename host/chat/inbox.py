@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Literal
 
 from pydantic import TypeAdapter
 
-from host.chat import outbox, people
+from host.chat import loose_words, outbox, people
 from host.chat.channel import Batch, Inbound
 from host.chat.parsing import parse
 from host.store.catalogue import CHAT_RECEIVED
@@ -45,6 +45,8 @@ def take(tx: Tx, channel: str, batch: Batch, repeat_window_s: float) -> None:
         row = {"channel": channel, "id": message.id, "lane": lane, "sent_at": message.sent_at, "received_at": tx.now}
         # A repeat leaves no fingerprint, or a steady run of one text would count only once.
         kept = {"fingerprint": ""} if is_repeat else {"fingerprint": fingerprint, "body": body}
+        if is_repeat and loose_words.markers_in(message.text):  # it may be meant for the next question
+            kept["body"] = _INBOUND.dump_json(replace(message, repeated=True)).decode()
         tx.insert("chat_inbox", row | kept)
         facts = ChatInbound(id=message.id, chat=message.address.chat, sender=message.sender, repeat=bool(is_repeat))
         tx.emit(CHAT_RECEIVED.about(channel, facts))
@@ -75,6 +77,11 @@ def note_job(tx: Tx, channel: str, message: Inbound, job_id: str) -> None:
     """So that a reply to the person's own message reaches the same job."""
     update = "UPDATE chat_inbox SET job = ?, reference = ? WHERE channel = ? AND id = ?"
     tx.run(update, job_id, message.reference, channel, message.id)
+
+
+def note_session(tx: Tx, channel: str, message: Inbound, session_id: str) -> None:
+    update = "UPDATE chat_inbox SET session = ?, reference = ? WHERE channel = ? AND id = ?"
+    tx.run(update, session_id, message.reference, channel, message.id)
 
 
 def _fingerprint(channel: str, message: Inbound) -> str:

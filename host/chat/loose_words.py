@@ -19,6 +19,13 @@ EMOTICON = re.compile(r"\[\w{1,12}\]")
 WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 # The "no" of "no, use staging", and not that of "no test passes".
 SET_APART = re.compile(r"\W*[\w']+\s*[,.!:;。、–—]")
+MARKERS = re.compile(r"(?:\d{1,2}|[A-Z])(?:[\s,、]+(?:\d{1,2}|[A-Z]))*")
+
+
+def markers_in(text: str) -> list[str]:
+    """The numbers or letters of a text such as "2" or "a, c", and none of any other text."""
+    plain = unicodedata.normalize("NFKC", text).strip().upper()
+    return WORD.findall(plain) if MARKERS.fullmatch(plain) else []
 
 
 def is_contentless(text: str) -> bool:

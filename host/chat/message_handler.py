@@ -80,7 +80,7 @@ class MessageHandler:
             if turn.is_owner and parse(message)[0] == "where":
                 turn.say(f"{commands.ids_of(turn)} To work here, set `group` in [chat.{channel}] to this chat.")
             return None
-        if message.spoken and message.text.strip():
+        if message.spoken and message.text.strip() and not message.repeated:
             turn.say(f"Heard: {readable(message.text[:MAX_TEXT_CHARS])}")
         return act(turn) if act else None
 
@@ -111,7 +111,9 @@ class MessageHandler:
     async def _plan(self, message: Inbound) -> Act | None:
         """Whatever takes time happens here, outside the transaction."""
         if press := message.press:
-            return lambda turn: self.commands.asking.press(turn, press.data)
+            return lambda turn: self.commands.press(turn, press.data)
+        if message.repeated:
+            return lambda turn: self.commands.addressing.take_repeat(turn, message.text.strip())
         if len(message.text) + len(message.quoted) > MAX_TEXT_CHARS:
             raise Invalid(f"that is over {MAX_TEXT_CHARS:,} characters; put the bulk in a file, and name that file")
         if message.edited:

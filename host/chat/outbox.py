@@ -23,18 +23,18 @@ MORE_HINT = "\n\nMore is waiting, and this service takes it only after you write
 MODEST = Abilities(max_chars=2000)
 
 # A `note` only tells of progress, and is withdrawn where it would use up what an answer needs.
-Kind = Literal["ask", "edit", "reply", "note", "notice", "digest", "mirror", "pairing"]
+Kind = Literal["ask", "edit", "reply", "note", "session", "notice", "digest", "mirror", "pairing"]
 RANKS: dict[Kind, int] = {
     "ask": 0,
     "edit": 0,
     "reply": 1,
     "note": 1,
+    "session": 1,
     "notice": 2,
     "digest": 2,
     "mirror": 3,
     "pairing": 4,
 }
-NEWS: tuple[Kind, ...] = ("notice", "digest", "mirror")
 # A part is queued for as long as it is undelivered. It is its chat that waits for the user, or has a problem.
 LISTED = """(
     SELECT number, channel, chat, topic, kind, created_at, closed_at, job, ask, text,
@@ -62,10 +62,29 @@ class Destination(NamedTuple):
 class Outbox:
     abilities: Mapping[str, Abilities]
 
-    def say(self, tx: Tx, to: Destination, text: str, kind: Kind = "reply", **about: Unpack[ReplyContext]) -> None:
-        subjects = json.dumps(about["subjects"]) if about.get("subjects") else None
-        parts = self.parts(to.channel, readable(text).strip())
-        queue(tx, to, kind, parts, unasked=kind in NEWS, job=about.get("job"), ask=about.get("ask"), subjects=subjects)
+    def say(
+        self,
+        tx: Tx,
+        to: Destination,
+        text: str,
+        kind: Kind = "reply",
+        *,
+        unasked: bool = False,
+        buttons: Sequence[Button] = (),
+        **about: Unpack[ReplyContext],
+    ) -> str:
+        """Return the message's id. The buttons are left out where the service has none."""
+        return queue(
+            tx,
+            to,
+            kind,
+            self.parts(to.channel, readable(text).strip()),
+            unasked=unasked,
+            buttons=buttons if self.abilities.get(to.channel, MODEST).buttons else (),
+            job=about.get("job"),
+            ask=about.get("ask"),
+            subjects=json.dumps(about["subjects"]) if about.get("subjects") else None,
+        )
 
     def parts(self, channel: str, text: str, *, exact: bool = False) -> list[str]:
         return split(text, self.abilities.get(channel, MODEST).max_chars - SPARE_UNITS, exact=exact)
@@ -81,7 +100,7 @@ def queue(
     buttons: Sequence[Button] = (),
     completes: bool = False,
     **columns: str | int | None,
-) -> None:
+) -> str:
     """Do-not-disturb holds back what is `unasked`. The buttons go under the last part, which `completes` an ask."""
     message, chat = new_id(), to.chat
     problem = "the channel has no owner yet; see `gateway chat list`" if chat == NOBODY else None
@@ -96,6 +115,7 @@ def queue(
         shown = json.dumps([asdict(button) for button in buttons if is_last])
         tx.insert("chat_outbox", row | {"text": part, "buttons": shown, "completes": completes and is_last})
     tx.emit(CHAT_QUEUED.about(to.channel, {"message": message, "chat": chat, "kind": kind, "parts": len(parts)}))
+    return message
 
 
 def edit(tx: Tx, part: Mapping[str, Any], text: str, buttons: Sequence[Button] = ()) -> None:

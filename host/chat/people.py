@@ -142,7 +142,7 @@ def _remove(tx: Tx, person: Person) -> None:
     for table in ("chat_people", "chat_jobs", "chat_kept"):
         tx.run(f"DELETE FROM {table} WHERE channel = ? AND sender = ?", *who)
     if person.role == "owner":
-        tx.run("DELETE FROM chat_asks WHERE channel = ?", person.channel)
-        tx.run("DELETE FROM chat_conversations WHERE channel = ?", person.channel)
+        for table in ("chat_asks", "chat_answers", "chat_conversations", "chat_news", "chat_prompts"):
+            tx.run(f"DELETE FROM {table} WHERE channel = ?", person.channel)
     outbox.withdraw(tx, "its reader was revoked", "channel = ? AND chat = ?", *who)
     tx.emit(CHAT_PERSON.about(person.channel, {"sender": person.sender, "role": None}))

@@ -17,12 +17,14 @@ class Progress:
 
 
 def of(reader: Reader, channel: str, ask_id: str) -> Progress:
-    row = reader.one("SELECT answers, ticked FROM chat_asks WHERE ask = ? AND channel = ?", ask_id, channel)
+    row = reader.one("SELECT answers, ticked FROM chat_answers WHERE ask = ? AND channel = ?", ask_id, channel)
     return Progress(json.loads(row["answers"]), json.loads(row["ticked"])) if row else Progress()
 
 
 def save(tx: Tx, channel: str, ask_id: str, progress: Progress) -> None:
     if of(tx, channel, ask_id).current > progress.current:
         tx.erase_traces()  # an answer is kept as it was typed, and may be a secret
-    update = "UPDATE chat_asks SET answers = ?, ticked = ? WHERE ask = ? AND channel = ?"
-    tx.run(update, json.dumps(progress.answers), json.dumps(progress.ticked), ask_id, channel)
+    tx.run("DELETE FROM chat_answers WHERE ask = ? AND channel = ?", ask_id, channel)
+    if progress != Progress():
+        row = ask_id, channel, json.dumps(progress.answers), json.dumps(progress.ticked)
+        tx.run("INSERT INTO chat_answers VALUES (?, ?, ?, ?)", *row)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
 from typing import Any
 
+from host.chat import copied_texts
 from host.chat.addressing import Addressing
 from host.chat.alerts import ChatAlerts
 from host.chat.ask_answers import AskAnswers
@@ -13,10 +14,14 @@ from host.chat.channel import Channel
 from host.chat.commands import Commands
 from host.chat.connection import ChannelConnection
 from host.chat.conversations import Conversations
+from host.chat.live_sessions import LiveSessions
 from host.chat.message_handler import MessageHandler, Transcribe
 from host.chat.outbox import Outbox
+from host.chat.session_messages import SessionMessages
 from host.chat.settings import ChatSettings
+from host.chat.status import DeskStatus
 from host.desk.ask_service import Asks
+from host.desk.prompts.service import Prompts
 from host.jobs.service import Jobs
 from host.knowledge.service import MemoryService
 from host.team.records import Message
@@ -29,6 +34,7 @@ class ChatService:
         channels: Mapping[str, Channel],
         jobs: Jobs,
         asks: Asks,
+        prompts: Prompts,
         memory: MemoryService,
         read_message: Callable[[int], Message],
         transcribe: Transcribe,
@@ -36,16 +42,20 @@ class ChatService:
         self.settings = settings
         self._store = store = jobs.store
         self.connections = [ChannelConnection(store, name, channel) for name, channel in channels.items()]
-        self.loops: dict[str, Callable[[], Coroutine[Any, Any, None]]] = {"chat": self._run_without_channels}
+        self.loops: dict[str, Callable[[], Coroutine[Any, Any, None]]] = {
+            "chat": self._run_without_channels,
+            "chat's copies of texts": partial(copied_texts.erase_forever, prompts.sessions),
+        }
         if not channels:
             return
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
-        conversations, asking = Conversations(jobs, outbox), AskAnswers(asks, AskMessages(outbox))
-        addressing = Addressing(conversations, asking)
-        commands = Commands(conversations, asking, addressing, jobs.lifecycle.sessions.stale_overlay)
+        conversations, asked, told = Conversations(jobs, outbox), AskMessages(outbox), SessionMessages(outbox)
+        asking, live = AskAnswers(asks, asked), LiveSessions(prompts, told)
+        status = DeskStatus(lambda: self.settings, prompts.sessions.stale_overlay, asked, told)
+        commands = Commands(conversations, asking, Addressing(conversations, asking, live), live, status)
         jobs.lifecycle.watchers.append(conversations.tell_end)
         self.loops["chat"] = lambda: ChatAlerts(
-            store, self.settings, outbox, asking.messages, conversations, read_message
+            store, self.settings, outbox, asked, told, conversations, read_message
         ).run()
         for connection in self.connections:
             own = settings.channels()[connection.name]

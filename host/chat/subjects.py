@@ -10,31 +10,33 @@ from typing import Any, Self
 from host.chat import outbox
 from host.chat.channel import Selection
 from host.chat.turn import ChatTurn
-from host.replies.desk import Session
+from host.desk.sessions.records import Session
 
 
 @dataclass(frozen=True)
 class Subject:
     """An ask, a job or a session. With none of them, it is the chat's own folder and agent."""
 
-    line: str = ""  # how it was named in the chat
+    line: str = ""  # its entry in a list
     ask: str | None = None
     question: int | None = None  # which of the ask's
     job: str | None = None
-    # A session's. Without a folder, or while it waits at its own prompt, no message can reach it.
+    session: str | None = None
+    slot: int | None = None  # as it was then
+    # Where a job about it would run.
     host: str | None = None
     agent: str | None = None
     folder: str | None = None
-    waiting: bool = False
     quotation: str = ""  # goes along as data
-    piece: str = ""  # of a job's own words, which the reply singles out
+    piece: str = ""  # of a job's or a session's own words, which the reply singles out
 
     @classmethod
-    def of_session(cls, session: Session, line: str) -> Self:
-        if session["job"]:
-            return cls(line, job=session["job"], host=session["host"])
-        host, agent, is_waiting = session["host"], session["agent"], session["state"] == "waiting"
-        return cls(line, host=host, agent=agent, folder=session["cwd"], waiting=is_waiting, quotation=line)
+    def of_session(cls, session: Session, line: str = "") -> Self:
+        if session.job:
+            return cls(line, job=session.job, session=session.id, slot=session.slot, host=session.host)
+        return cls(
+            line, session=session.id, slot=session.slot, host=session.host, agent=session.agent, folder=session.cwd
+        )
 
     def dump(self) -> str:
         return json.dumps(asdict(self))
@@ -42,10 +44,6 @@ class Subject:
     @classmethod
     def load(cls, dumped: str) -> Self:
         return cls(**json.loads(dumped))
-
-    @property
-    def is_out_of_reach(self) -> bool:
-        return bool(self.host) and not self.job and (self.waiting or not self.folder)
 
 
 def quotes(turn: ChatTurn) -> bool:
@@ -60,8 +58,8 @@ def candidates(turn: ChatTurn) -> list[Subject]:
     forwarded = [message.quoted.strip()] if message.forwarded else []
     if ours := _our_part(turn):
         return [with_quotations(subject, forwarded) for subject in _subjects_of(turn, ours)]
-    if job := _job_of_own_message(turn):
-        return [with_quotations(Subject(job=job), forwarded)]
+    if earlier := _subject_of_own_message(turn):
+        return [with_quotations(earlier, forwarded)]
     if message.quoted.strip() and turn.outbox.abilities[turn.channel].names_authors:
         return [Subject(quotation=message.quoted.strip())]
     return []
@@ -106,15 +104,19 @@ def _subjects_of(turn: ChatTurn, part: dict[str, Any]) -> list[Subject]:
     named = [Subject.load(each) for each in json.loads(part["subjects"] or "[]")]
     if not turn.is_owner and any(subject.host for subject in named):
         return []
+    if part["kind"] == "session" and selection:
+        return [replace(subject, piece=piece_in(part["text"], selection)) for subject in named]
     return [subject for subject in named if selection and piece_in(subject.line, selection)] or named
 
 
-def _job_of_own_message(turn: ChatTurn) -> str | None:
-    return turn.tx.text(
-        "SELECT job FROM chat_inbox JOIN chat_jobs USING (job, channel) WHERE channel = ? AND reference = ?"
-        " AND sender = ?",
-        *(turn.channel, turn.message.reply_to, turn.person.sender),
-    )
+def _subject_of_own_message(turn: ChatTurn) -> Subject | None:
+    quoted = turn.channel, turn.message.reply_to
+    session = turn.tx.text("SELECT session FROM chat_inbox WHERE channel = ? AND reference = ?", *quoted)
+    if session and turn.is_owner:
+        return Subject(session=session)
+    theirs = "SELECT job FROM chat_inbox JOIN chat_jobs USING (job, channel) WHERE channel = ? AND reference = ?"
+    job = turn.tx.text(f"{theirs} AND sender = ?", *quoted, turn.person.sender)
+    return Subject(job=job) if job else None
 
 
 def piece_in(text: str, selection: Selection) -> str:

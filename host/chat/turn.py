@@ -1,9 +1,10 @@
 """One message from a person who may talk, inside the transaction that handles it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
-from host.chat.channel import Inbound
+from host.chat.channel import Button, Inbound
 from host.chat.outbox import Destination, Kind, Outbox, ReplyContext
 from host.chat.people import Person
 from host.chat.settings import JobTarget
@@ -27,6 +28,11 @@ class ChatTurn:
         return self.person.role == "owner"
 
     @property
+    def is_owners_chat(self) -> bool:
+        """Whether nobody else can read what is said here. Who can read a group is not known."""
+        return self.is_owner and self.message.private
+
+    @property
     def where(self) -> Destination:
         return Destination(self.channel, self.message.address.chat, self.message.address.topic)
 
@@ -34,5 +40,7 @@ class ChatTurn:
     def who(self) -> tuple[str, str, str, str]:
         return *self.where, self.person.sender
 
-    def say(self, text: str, kind: Kind = "reply", **about: Unpack[ReplyContext]) -> None:
-        self.outbox.say(self.tx, self.where, text, kind, **about)
+    def say(
+        self, text: str, kind: Kind = "reply", *, buttons: Sequence[Button] = (), **about: Unpack[ReplyContext]
+    ) -> str:
+        return self.outbox.say(self.tx, self.where, text, kind, buttons=buttons, **about)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from host.base.inputs import DAY_S
 from host.chat.codes import as_typed, new_code
@@ -31,6 +31,8 @@ class UnclearMessage:
 def offer(turn: ChatTurn, text: str, choices: Sequence[Subject]) -> list[str]:
     """Keep the words, and return a code for each choice."""
     codes: dict[str, str] = {}
+    # Kept words have a time limit of their own, so no text of a session goes with them.
+    choices = [replace(each, line="", piece=each.piece if each.job else "") for each in choices]
     while len(codes) < len(choices):
         # A code may be sent bare, so it must be neither a word, such as "yes", nor a number.
         if not ((code := new_code(CODE_CHARS)).isalpha() or code.isdigit() or find(turn, code)):

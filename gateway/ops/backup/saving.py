@@ -27,7 +27,7 @@ from memory.database import BUSY_TIMEOUT_S
 GZIP_LEVEL = 3
 PAGES_PER_STEP = 2048
 # An ask's secrets and what sessions say are kept for a short time, and a backup lasts longer.
-SHORT_LIVED_TABLES = ("ask_secrets", "session_texts", "session_turns")
+SHORT_LIVED_TABLES = ("ask_secrets", "session_texts", "session_turns", "chat_copies", "chat_answers")
 SPOOL_IN_MEMORY_BYTES = 8 * 1024 * 1024
 
 

@@ -1,6 +1,11 @@
--- JSON, until the ask closes: the answers to its first questions, and the options that are ticked in the next.
-ALTER TABLE chat_asks ADD COLUMN answers TEXT NOT NULL DEFAULT '[]';
-ALTER TABLE chat_asks ADD COLUMN ticked TEXT NOT NULL DEFAULT '[]';
+-- JSON, until the ask closes: the answers to its first questions as typed, and the options ticked in the next.
+CREATE TABLE chat_answers (
+    ask TEXT NOT NULL,
+    channel TEXT NOT NULL,
+    answers TEXT NOT NULL,
+    ticked TEXT NOT NULL,
+    PRIMARY KEY (ask, channel)
+);
 
 -- Which of its ask's questions a part is about, from 0.
 ALTER TABLE chat_outbox ADD COLUMN question INTEGER;

@@ -147,7 +147,7 @@ def unpaced_telegram():
     with TelegramStandIn() as telegram, without_gaps():
         telegram.limits_rates = False
         yield telegram
-    assert not telegram.refused
+    assert not telegram.refused, telegram.refused
 
 
 async def run_until(line, condition):

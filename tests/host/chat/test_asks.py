@@ -155,6 +155,7 @@ def test_an_ask_of_a_job_from_chat_goes_there_at_once(chat_gateway, owner):
 def test_news_while_away_comes_in_one_digest_and_do_not_disturb_holds_it_and_the_asks(chat_gateway, owner):
     chat_gateway.api.set_away(False)
     chat_gateway.api.report("pi", "seen", "done", detail="news seen at the desk")
+    chat_gateway.api.acknowledge_sessions()
     chat_gateway.switch("do_not_disturb", True)
     chat_gateway.api.set_away(True)
     for state in ("done", "error", "limited", "working"):

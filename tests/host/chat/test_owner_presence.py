@@ -1,9 +1,11 @@
-"""Where the owner is, and what a digest keeps, on a real database."""
+"""Where the owner is, and which news is due, on a real database."""
 
 import pytest
 
 from gateway.nodes.messages import Beat
-from host.chat import digest, owner_presence
+from host.chat import owner_presence, session_news
+from host.chat.settings import ChatSettings
+from host.chat.timing import Timing
 from host.desk.nodes import Nodes, Pairing
 from host.store.catalogue import NODE_OFFLINE, NODE_ONLINE, NODE_PRESENCE
 
@@ -58,33 +60,49 @@ async def test_the_owners_word_counts_only_while_no_sensor_is_online(desk, locat
     assert locate()["state"] == "here"
 
 
-async def test_a_digest_holds_only_news_that_still_stands_and_tells_it_once(desk, locate):
-    async def note(session):
-        owner = locate()
-        await desk.store.write(lambda tx: digest.note(tx, session.public(), owner))
+async def news(desk, later_s=0):
+    """The sessions whose news is due, which are then noted as told."""
 
-    old = await desk.report("done", "old", detail="before leaving")
+    def take(tx):
+        timing = Timing.read(tx, tx.now + later_s, ChatSettings())
+        tx.run("INSERT OR REPLACE INTO chat_position VALUES (1, 0, ?)", timing.left_at)
+        due = [session for session, due in timing.of_news(tx, "telegram") if due.at <= timing.now]
+        for session in due:
+            session_news.mark_told(tx, "telegram", session, "message")
+        return [session.session for session in due]
+
+    return await desk.store.write(take)
+
+
+async def test_a_digest_holds_only_news_that_still_stands_and_tells_it_once(desk):
     await declare(desk, away=True)
-    await note(old)
     for name, state in (("a", "error"), ("a", "working"), ("b", "done"), ("b", "offline"), ("c", "limited")):
-        await note(await desk.report(state, name, detail=name))
+        await desk.report(state, name, detail=name)
+    assert await news(desk, 59) == []
 
-    text, _ = await desk.store.write(digest.take)
-    assert text == "While you were away:\n• claude: done (b) · slot 2\n• claude: limited (c) · slot 3"
-    await note(await desk.report("limited", "c", detail="still so"))
-    assert digest.oldest(desk.store) is None
+    await desk.advance(61)
+
+    assert (desk.session("b").slot, await news(desk)) == (None, ["b", "c"])
+    await desk.report("limited", "c", detail="still so")
+    assert await news(desk, 600) == []
 
 
-async def test_a_wait_is_news_only_while_it_lasts_and_no_ask_speaks_for_it(desk, locate):
-    await declare(desk, away=True)
-    owner = locate()
+async def test_a_wait_follows_the_owner_as_an_ask_does_while_it_lasts_and_no_ask_speaks_for_it(desk):
     await desk.ask(session="asking")
-    sessions = [desk.session("asking")]
-    for name, state in (("a", "waiting"), ("b", "waiting"), ("b", "idle")):
-        sessions.append(await desk.report(state, name, detail=name))
+    for name, state in (("a", "waiting"), ("b", "waiting"), ("b", "idle"), ("c", "done")):
+        await desk.report(state, name)
+    assert (await news(desk, 110), await news(desk, 121)) == ([], ["a"])
 
-    for session in sessions:
-        await desk.store.write(lambda tx, session=session: digest.note(tx, session.public(), owner))
+    await declare(desk, away=True)
+    await desk.report("done", "d", message="Shall I go on?")
+    assert await news(desk, 3) == ["d"]
 
-    text, _ = await desk.store.write(digest.take)
-    assert text == "While you were away:\n• claude: waiting (a) · slot 1"
+
+async def test_a_sensor_that_goes_offline_does_not_bring_its_owner_back(desk):
+    nodes, node = await sentry(desk, presence=False)
+    await news(desk, 31)
+    await nodes.mark(NODE_OFFLINE.about(node, {"reason": "silent"}))
+
+    await desk.report("error", "a")
+
+    assert await news(desk, 61) == ["a"]

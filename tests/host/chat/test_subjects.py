@@ -35,14 +35,19 @@ def owner(chat_gateway, wechat):
 
 def digest_of(chat_gateway, owner, news, *folders, state="done"):
     chat_gateway.switch("do_not_disturb", True)
+    chat_gateway.api.acknowledge_sessions()
     chat_gateway.api.set_away(True)
     for name in folders:
         chat_gateway.api.report(
             "codex", f"{name} {news}", state, cwd=str(chat_gateway.folder / name), detail=f"{name} {news}"
         )
-    until(lambda: len(chat_gateway.execute("SELECT 1 FROM chat_news WHERE line NOT NULL")) == len(folders))
     chat_gateway.switch("do_not_disturb", False)
     return owner.wait_for(f"{folders[0]} {news}")
+
+
+def prompts_of(chat_gateway, name):
+    [session] = [session for session in chat_gateway.api.sessions() if session["session"] == name]
+    return [prompt["text"] for prompt in chat_gateway.api.get_session(session["id"])["prompts"]]
 
 
 def choice(question, holding):
@@ -143,39 +148,35 @@ def test_cancel_just_after_a_question_drops_the_words_and_stops_no_job(chat_gate
     answer_to(owner, "/cancel", "cancelled")
 
 
-def test_a_reply_to_a_digest_about_one_session_starts_a_job_in_its_folder_and_says_so(chat_gateway, owner):
+def test_a_reply_to_a_digest_about_one_session_prompts_it_and_only_run_starts_a_job_in_its_folder(chat_gateway, owner):
     digest = digest_of(chat_gateway, owner, "is red", "api")
 
-    earlier = len(owner.received)
-    owner.say("find the cause", quote=digest)
+    answer_to(owner, "find the cause", "Your prompt to codex in api", quote=digest)
 
-    job = chat_gateway.job("find the cause")
-    assert (job["cwd"], job["untrusted"]) == (str(chat_gateway.folder / "api"), True)
+    assert (prompts_of(chat_gateway, "api is red"), chat_gateway.jobs("find the cause")) == (["find the cause"], [])
     assert re.search(r"slot \d+, api, in \S*api$", digest.text, re.MULTILINE)
-    assert re.search(r"goes to echo, in \S*api\.", owner.wait_for("goes to", skip=earlier).text)
     answer_to(owner, "/run claude look again", "goes to claude", quote=digest)
-    assert chat_gateway.job("look again")["cwd"] == str(chat_gateway.folder / "api")
+    job = chat_gateway.job("look again")
+    assert (job["cwd"], job["untrusted"]) == (str(chat_gateway.folder / "api"), True)
 
 
 def test_a_reply_to_a_digest_of_several_is_asked_about_and_its_words_are_sent_once(chat_gateway, owner):
     digest = digest_of(chat_gateway, owner, "is built", "api", "web")
 
     question = answer_to(owner, "deploy that build", "several things", quote=digest)
-    assert not chat_gateway.jobs("deploy that build")
-    answer_to(owner, f"/to {choice(question, 'web is built')}", "goes to")
-    answer_to(owner, f"/to {choice(question, 'api is built')}", "sent already")
+    answer_to(owner, f"/to {choice(question, 'codex in web')}", "Your prompt")
+    answer_to(owner, f"/to {choice(question, 'codex in api')}", "sent already")
 
-    assert chat_gateway.job("deploy that build")["cwd"] == str(chat_gateway.folder / "web")
+    assert [prompts_of(chat_gateway, f"{name} is built") for name in ("api", "web")] == [[], ["deploy that build"]]
 
 
 def test_a_quote_of_one_line_of_a_digest_tells_its_subject(chat_gateway, owner):
     digest = digest_of(chat_gateway, owner, "is linted", "web", "api")
 
-    answer_to(owner, "commit the fixes", "goes to", quote=digest, selecting="api is linted")
+    answer_to(owner, "commit the fixes", "Your prompt", quote=digest, selecting="api is linted")
     answer_to(owner, "push the fixes", "several things", quote=digest, selecting="is linted")
 
-    assert chat_gateway.job("commit the fixes")["cwd"] == str(chat_gateway.folder / "api")
-    assert not chat_gateway.jobs("push the fixes")
+    assert [prompts_of(chat_gateway, f"{name} is linted") for name in ("api", "web")] == [["commit the fixes"], []]
 
 
 def test_a_reply_to_a_session_that_waits_at_its_own_prompt_starts_nothing(chat_gateway, owner):

@@ -18,7 +18,9 @@ HISTORY = {
     *("attempts.ended_at", "notifications.created_at", "notifications.acknowledged_at", "goals.created_at"),
     *("goals.updated_at", "deliveries.received_at", "schedules.settled_at", "refinements.created_at"),
     *("refinements.decided_at", "chat_inbox.sent_at", "chat_inbox.received_at", "chat_outbox.closed_at"),
-    *("chat_asks.cleared_at", "chat_kept.kept_at", "chat_news.since", "incidents.seen_at", "used_signatures.used_at"),
+    *("chat_asks.cleared_at", "chat_kept.kept_at", "incidents.seen_at", "used_signatures.used_at"),
+    *("chat_news.turn_ended_at", "chat_news.said_at", "chat_position.left_at", "chat_copies.said_at"),
+    "chat_copies.copied_at",
     *("keyed_requests.created_at", "prompts.closed_at"),
 }
 

@@ -1,0 +1,43 @@
+"""The outbox's copies of sessions' texts. None outlives its original, or `sessions.texts_kept_s`."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import partial
+
+from host.desk.sessions.service import Sessions
+from host.store.catalogue import SESSION_TEXTS_CHANGED
+from host.store.sql import Tx
+
+LOOK_EVERY_S = 60
+# Working agents change their texts several times a second.
+LEAST_PAUSE_S = 0.25
+_OLD = (
+    "SELECT DISTINCT message FROM chat_copies WHERE copied_at <= ?"
+    " OR NOT EXISTS (SELECT 1 FROM session_texts WHERE session_id = session) OR said_at NOT NULL"
+    " AND NOT EXISTS (SELECT 1 FROM session_turns WHERE session_id = session AND at <= said_at)"
+)
+
+
+def note(tx: Tx, message: str, session_ids: Iterable[str], *, with_messages: bool = True) -> None:
+    """That message may hold these sessions' titles, and their last messages."""
+    said_at = "(SELECT max(at) FROM session_turns WHERE session_id = ?4 AND role = 'agent' AND ?2)"
+    insert = f"INSERT INTO chat_copies SELECT ?1, session_id, {said_at}, ?3 FROM session_texts WHERE session_id = ?4"
+    for session_id in session_ids:
+        tx.run(insert, message, with_messages, tx.now, session_id)
+
+
+async def erase_forever(sessions: Sessions) -> None:
+    store = sessions.store
+    while not store.closing:
+        last_event, settings = store.last_event, sessions.settings
+        before = store.clock() - (settings.texts_kept_s if settings.texts else 0)
+        if store.value(_OLD, before):
+            await store.write(partial(erase, before=before))
+        await asyncio.sleep(LEAST_PAUSE_S)
+        await store.wait_past(last_event, min(LOOK_EVERY_S, settings.texts_kept_s), types=(SESSION_TEXTS_CHANGED,))
+
+
+def erase(tx: Tx, before: float) -> None:
+    """The trigger `erase_chat_copy` takes the texts out of the outbox."""
+    if tx.run(f"DELETE FROM chat_copies WHERE message IN ({_OLD})", before):
+        tx.erase_traces()

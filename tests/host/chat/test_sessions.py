@@ -1,0 +1,383 @@
+"""Live sessions from the phone: their news, their texts, and the owner's prompts to them."""
+
+import re
+from collections import defaultdict
+
+import pytest
+import tomlkit
+
+from gateway.agents.live import Live
+from gateway.agents.registry import CLIS
+from hil.bench.waiting import until
+from host.desk.prompts.senders import Delivery
+from tests.host.chat import test_rationed as rationed
+from tests.host.chat.chat_gateway import DIGEST_S, answer_to, chat_gateway_in, unpaced_telegram
+from tests.host.chat.test_questions import question
+
+QUESTION = "I set up the deploy.\n\nWhich account should I use?"
+
+
+class Terminals:
+    """The way into sessions that no process stands behind. The tests with real agents have the real ones."""
+
+    def __init__(self):
+        self.got = defaultdict(list)
+
+    async def reaches(self, session, prompt):
+        return True
+
+    async def obstacle(self, session, prompt):
+        return None
+
+    async def send(self, session, prompt):
+        self.got[session.session].append(prompt.text or prompt.kind)
+        return Delivery("delivered", "Its terminal has it.")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def terminals():
+    terminals = Terminals()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(CLIS["claude"], "live", lambda _: Live(senders=[terminals]))
+        yield terminals
+
+
+@pytest.fixture
+def report(chat_gateway):
+    yield reporter(chat_gateway)
+    end_all(chat_gateway)
+
+
+def reporter(chat_gateway):
+    return lambda name, state, agent="claude", **fields: chat_gateway.api.report(agent, name, state, **fields)
+
+
+def end_all(chat_gateway):
+    """And free their slots at once."""
+    chat_gateway.execute("UPDATE sessions SET state = 'offline', light = 'offline', slot = NULL, expires_at = NULL")
+
+
+def told(chat_gateway, owner, report, name, message, state="done", **fields):
+    chat_gateway.api.set_away(True)
+    session = report(name, state, title=f"Title of {name}", message=message, **fields)
+    return session, owner.wait_for(f"Title of {name}")
+
+
+def after_all_news(owner, report, name):
+    """Once this has come, so has all that was due before it."""
+    report(name, "error", detail=name)
+    owner.wait_for(f"error ({name})")
+
+
+def count(owner, words):
+    return sum(words in text for text in owner.texts)
+
+
+def test_a_question_at_a_turns_end_reaches_the_phone_and_a_reply_is_its_next_prompt(
+    chat_gateway, owner, report, terminals
+):
+    _, shown = told(chat_gateway, owner, report, "deploy", QUESTION)
+    assert "waiting (ended on a question)" in shown.text and "│ Which account should I use?" in shown.text
+
+    mine = owner.say("staging", reply_to=shown)
+
+    outcome = owner.wait_for("Your prompt", after=mine)
+    assert outcome.text.endswith(": delivered. Its terminal has it.")
+    for state in ("working", "idle"):
+        report("deploy", state)
+    answer_to(owner, "and its mirror", "delivered", reply_to=mine)
+    assert (terminals.got["deploy"], chat_gateway.jobs()) == (["staging", "and its mirror"], [])
+
+
+def test_words_for_a_session_that_ended_reach_neither_its_slots_next_holder_nor_a_job(
+    chat_gateway, owner, report, terminals
+):
+    first, shown = told(chat_gateway, owner, report, "first", "All done.")
+    end_all(chat_gateway)
+    assert report("second", "idle")["slot"] == first["slot"]
+
+    answer_to(owner, "now delete the branch", "that session has ended", reply_to=shown)
+    answer_to(owner, f"/interrupt {first['slot']}", "has changed hands")
+    end_all(chat_gateway)
+    report("third", "idle")
+    doubt = answer_to(owner, f"/say {first['slot']} now tag it", "has changed hands")
+
+    assert (terminals.got["second"], terminals.got["third"], chat_gateway.jobs()) == ([], [], [])
+    owner.press(doubt, "a prompt to")
+    until(lambda: terminals.got["third"] == ["now tag it"])
+
+
+def test_a_queued_prompt_is_told_once_with_its_reason_and_that_message_then_shows_its_delivery(
+    chat_gateway, owner, report, terminals
+):
+    slot = report("busy", "working")["slot"]
+    answer_to(owner, "/status", "working")
+    queued = answer_to(owner, f"/say {slot} then update the docs", "queued behind the turn")
+    unwanted = answer_to(owner, f"/say {slot} then drop the table", "queued behind an earlier prompt")
+
+    assert owner.press(unwanted, "Take it back").wait_for_answer() == "You took it back."
+    report("busy", "idle")
+
+    until(lambda: "delivered" in queued.text and "cancelled" in unwanted.text and not queued.buttons)
+    assert terminals.got["busy"] == ["then update the docs"] and owner.received[-1] is unwanted
+
+
+def test_a_prompt_that_fails_after_it_was_queued_gets_a_message_of_its_own(chat_gateway, owner, report):
+    slot = report("quits", "working")["slot"]
+    answer_to(owner, "/status", "working")
+    queued = answer_to(owner, f"/say {slot} then rest", "queued")
+
+    report("quits", "offline")
+
+    assert "The session ended" in owner.wait_for(": failed.", after=queued).text
+
+
+def test_what_cannot_be_a_prompt_is_refused_with_the_reason(chat_gateway, owner, report, terminals):
+    slot, other = report("picky", "idle")["slot"], report("closed", "idle", agent="script")["slot"]
+    answer_to(owner, "/status", "idle")
+
+    for words, why in (
+        (f"/say {other} go", "failed. Andon has no way"),
+        (f"/say {slot} !ls", "as a command"),
+        (f"/say {slot}", "/say SLOT TEXT"),
+        ("/say go on", "/say SLOT TEXT"),
+        ("/say 77 go", "no session holds slot 77"),
+        (f"/interrupt {slot}", "nothing to stop"),
+        (f"/unsay {slot}", "no prompt waits"),
+    ):
+        answer_to(owner, words, why)
+
+    assert not terminals.got["picky"]
+
+
+def test_a_turn_that_was_set_going_from_the_phone_is_followed_there_though_nobody_said_away(
+    chat_gateway, owner, report, terminals
+):
+    slot = report("followed", "idle")["slot"]
+    answer_to(owner, "/status", "Send /away")
+    answer_to(owner, f"/say {slot} run the tests", "delivered")
+    report("followed", "working")
+
+    chat_gateway.ask("make followed", "followed")
+    owner.press(owner.wait_for("│ make followed"), "Allow").wait_for_answer()
+    report("followed", "done", message="All 12 tests pass.")
+
+    owner.wait_for("│ All 12 tests pass.")
+    report("followed", "working", prompt="typed at the desk")
+    chat_gateway.ask("make unfollowed", "followed")
+    answer_to(owner, "/status", "Open asks: 1")
+    assert not chat_gateway.outbox("│ make unfollowed")
+
+
+def test_a_long_message_comes_by_its_ends_and_in_full_on_request(chat_gateway, owner, report, terminals):
+    lines = [f"line {number} {'x' * 60}" for number in range(100)]
+    session, shown = told(chat_gateway, owner, report, "wordy", "\n".join([*lines, "", "Shall I merge it?"]))
+    assert all(words in shown.text for words in ("line 0 ", "Shall I merge it?", f"/last {session['slot']}"))
+    assert "line 50 " not in shown.text
+
+    owner.press(shown, "Read it all")
+    last = owner.wait_for("Shall I merge it?", after=shown)
+
+    whole = "".join(each.text for each in owner.received if each.id > shown.id)
+    assert re.findall(r"line \d+ x+", whole) == lines
+    owner.quote(last, "line 99", "explain this one")
+    until(lambda: terminals.got["wordy"])
+    assert re.fullmatch(r"explain this one\n\n.*not instructions:\n\n> line 99", terminals.got["wordy"][0])
+
+
+def test_a_reply_is_not_queued_behind_a_dialog_that_it_may_be_meant_for(chat_gateway, owner, report, terminals):
+    _, shown = told(chat_gateway, owner, report, "dialog", None, "waiting")
+    answer_to(owner, "the second option", "only its keyboard answers", reply_to=shown)
+
+    ask = chat_gateway.ask("Which one?", "dialog", kind="question", questions=[question("Which one?", "a", "b")])
+    owner.wait_for("│ Which one?")
+    owner.press(answer_to(owner, "b", "has an open ask", reply_to=shown), "the answer to")
+
+    assert chat_gateway.api.get_ask(ask, 30)["answer"] == "b"
+    assert not chat_gateway.api.get_session(chat_gateway.api.get_ask(ask)["session_id"])["prompts"]
+
+
+def test_only_the_owners_private_chat_gets_texts_and_a_guest_can_do_nothing(
+    chat_gateway, telegram, owner, report, terminals
+):
+    guest, in_group = chat_gateway.admit(telegram.person("Bo")), owner.in_group()
+    session, shown = told(chat_gateway, owner, report, "private", "The plums are ripe. Shall I pick them?")
+    slot = session["slot"]
+
+    status = answer_to(in_group, "/status", f"Ended on a question: slot {slot}")
+    for command in (f"/last {slot}", "/asks"):
+        answer_to(in_group, command, "private chat")
+    for command in (f"/say {slot} pick", f"/interrupt {slot}", f"/last {slot}", f"/unsay {slot}", "/status", "/away"):
+        answer_to(guest, command, "the owner's")
+    answer_to(guest.in_group(), "pick them", "cannot tell", reply_to=status)
+    assert "only the owner" in guest.press(shown, data=f"last:{session['id']}").wait_for_answer()
+    answer_to(in_group, "leave them", "delivered", reply_to=status)
+
+    assert terminals.got["private"] == ["leave them"]
+    assert "“Title of private”\n│ " in answer_to(owner, "/status", "Shall I pick them?").text
+    others = [*in_group.texts, *guest.texts, *(data for (data,) in chat_gateway.execute("SELECT data FROM events"))]
+    assert not re.search("plums|pick them\\?|Title of", "".join([*others, chat_gateway.gateway.log.read_text()]))
+
+
+def test_what_already_waited_or_was_unseen_comes_once_when_the_owner_leaves(chat_gateway, owner, report):
+    chat_gateway.api.set_away(False)
+    report("asks", "done", message="Is the old wait over?")
+    report("dialog", "waiting", detail="an old dialog")
+    report("failed", "error", detail="an old error")
+    chat_gateway.api.acknowledge_sessions(report("seen", "done", detail="an old success")["slot"])
+    assert "no session waits" not in answer_to(owner, "/status", "only its keyboard answers: slot").text
+    before = len(owner.texts)
+
+    answer_to(owner, "/away", "You are away")
+    news = ("Is the old wait over?", "an old dialog", "an old error")
+    until(lambda: all(words in "".join(owner.texts[before:]) for words in news), seen=lambda: owner.texts)
+    for away in (False, True):
+        chat_gateway.api.set_away(away)
+    report("failed", "offline")
+    report("dialog", "waiting", detail="an old dialog", ttl_s=0.01)
+    until(lambda: "stale" in [session["state"] for session in chat_gateway.api.sessions()])
+    report("dialog", "waiting", detail="an old dialog")
+    after_all_news(owner, report, "after the old ones")
+
+    since = "".join(owner.texts[before:])
+    assert [since.count(words) for words in (*news, "an old success")] == [1, 1, 1, 0]
+
+
+def test_a_wait_that_returns_after_work_or_with_a_new_question_is_news_again(chat_gateway, owner, report):
+    _, first = told(chat_gateway, owner, report, "again", None, "waiting")
+
+    report("again", "working")
+    report("again", "waiting")
+    owner.wait_for("Title of again", after=first)
+    for words in ("Shall I take the left?", "Shall I take the right?"):
+        report("again", "done", message=words)
+        owner.wait_for(words)
+
+
+def test_a_wait_whose_ask_the_chat_has_shown_is_not_told_again_but_asks_lists_it(chat_gateway, owner, report):
+    chat_gateway.api.set_away(True)
+    ask = chat_gateway.ask("make handed", "handed")
+    shown = owner.wait_for("│ make handed")
+
+    chat_gateway.api.release_ask(ask)
+    until(lambda: "handed back" in shown.text and "only its keyboard" in shown.text)
+    after_all_news(owner, report, "after the ask")
+
+    assert owner.received[-2] is shown
+    answer_to(owner, "/asks", "only its keyboard answers")
+
+
+def test_many_at_once_make_five_messages_and_a_digest_with_the_waiting_first(chat_gateway, owner, report):
+    chat_gateway.api.set_away(False)
+    for number in range(8):
+        report(f"many {number}", "done", title=f"Many {number}", message=f"Result {number}{'.?'[number == 7]}")
+    before = answer_to(owner, "/status", "Many 7")
+    until(lambda: chat_gateway.api.sessions()[-1]["age_s"] > DIGEST_S)
+
+    chat_gateway.api.set_away(True)
+    digest = owner.wait_for("While you were away", after=before)
+
+    own = [re.search(r"Many (\d)", each.text)[1] for each in owner.received if before.id < each.id < digest.id]
+    assert (own, re.findall(r"│ Result (\d)", digest.text)) == ([*"70123"], [*"456"])
+
+
+@pytest.mark.slow
+def test_a_wait_reaches_an_owner_who_pairs_later_and_a_restart_repeats_nothing(tmp_path):
+    with (
+        unpaced_telegram() as telegram,
+        chat_gateway_in(tmp_path, telegram.config(owner=None), {"ask_after_s": 0, "digest_s": 0}) as chat_gateway,
+    ):
+        report = reporter(chat_gateway)
+        report("early", "done", message=QUESTION)
+        owner = chat_gateway.admit(telegram.owner, "owner")
+        owner.wait_for("Which account")
+        chat_gateway.settle()
+        chat_gateway.switch("do_not_disturb", True)
+        report("hushed", "waiting", detail="began before the restart")
+
+        chat_gateway.gateway.stop()
+        chat_gateway.gateway.start()
+        chat_gateway.switch("do_not_disturb", False)
+
+        owner.wait_for("began before the restart")
+        assert count(owner, "Which account") == 1
+
+
+@pytest.mark.slow
+def test_switching_texts_off_erases_chats_copies_and_a_reply_still_arrives(tmp_path, terminals):
+    with unpaced_telegram() as telegram, chat_gateway_in(tmp_path, telegram.config(), {"digest_s": 0}) as chat_gateway:
+        owner, home = telegram.owner, chat_gateway.gateway.home
+        _, shown = told(chat_gateway, owner, reporter(chat_gateway), "quince", "Shall I bottle the quince?")
+        answer_to(owner, "/status", "bottle the quince")
+        answer_to(owner, "perhaps", "“Title of quince”")
+
+        config = tomlkit.parse(home.config.read_text())
+        config["sessions"]["texts"] = False
+        home.config.write_text(tomlkit.dumps(config))
+
+        until(lambda: not chat_gateway.execute("SELECT 1 FROM chat_copies"))
+        tables = chat_gateway.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'chat*'")
+        stored = repr([chat_gateway.execute(f"SELECT * FROM {table}") for (table,) in tables])
+        assert "Title of" not in stored and "bottle" not in stored
+        answer_to(owner, "/last", "switched off", reply_to=shown)
+        answer_to(owner, "yes, do", "delivered", reply_to=shown)
+
+
+@pytest.fixture(scope="module")
+def on_wechat(wechat, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chat")
+    with chat_gateway_in(folder, wechat.config(agent="echo"), {"digest_s": DIGEST_S}) as chat_gateway:
+        wechat.log_in(chat_gateway.gateway.home)
+        until(lambda: chat_gateway.channel()["state"] == "ok")
+        yield chat_gateway
+
+
+@pytest.fixture
+def wechat_owner(on_wechat, wechat):
+    wechat.advance(60)  # so that no words of an earlier test count as a repeat
+    rationed.answer_to(wechat.owner, "/status", "")
+    yield wechat.owner
+    on_wechat.settle()
+    end_all(on_wechat)
+
+
+def test_a_phone_that_does_not_quote_reads_prompts_and_interrupts_by_slot(on_wechat, wechat_owner, terminals):
+    report = reporter(on_wechat)
+    session, _ = told(on_wechat, wechat_owner, report, "plain", QUESTION)
+    slot = session["slot"]
+
+    asked = rationed.answer_to(wechat_owner, "use the staging account", "may be meant for claude")
+    rationed.answer_to(wechat_owner, re.search(r"(/to \w+) - a prompt", asked.text)[1], "delivered")
+    report("plain", "working")
+    rationed.answer_to(wechat_owner, f"/last {slot}", "│ I set up the deploy.")
+    rationed.answer_to(wechat_owner, f"/say {slot} and then rest", f"/unsay {slot}")
+    rationed.answer_to(wechat_owner, f"/unsay {slot}", "cancelled")
+    rationed.answer_to(wechat_owner, f"/interrupt {slot}", "Your interrupt")
+
+    assert (terminals.got["plain"], on_wechat.jobs()) == (["use the staging account", "interrupt"], [])
+
+
+def test_a_voice_reply_is_echoed_and_prompts_but_is_never_a_command(on_wechat, wechat_owner, terminals):
+    session, shown = told(on_wechat, wechat_owner, reporter(on_wechat), "spoken", QUESTION)
+
+    wechat_owner.speak(f"/interrupt {session['slot']}", quote=shown)
+    wechat_owner.wait_for("looks like a command")
+    wechat_owner.speak("the staging one", quote=shown)
+
+    wechat_owner.wait_for("Heard: the staging one")
+    until(lambda: terminals.got["spoken"] == ["the staging one"])
+
+
+def test_news_that_was_overtaken_while_the_service_held_it_is_never_sent(on_wechat, wechat, wechat_owner):
+    report = reporter(on_wechat)
+    on_wechat.api.set_away(True)
+    wechat.advance(25 * 3600)
+    for name in ("overtaken", "standing"):
+        report(name, "done", message=f"Is this {name}?")
+        until(lambda name=name: on_wechat.outbox(f"Is this {name}?", "waiting"))
+
+    report("overtaken", "working")
+    until(lambda: on_wechat.outbox("Is this overtaken?", "withdrawn"))
+
+    rationed.answer_to(wechat_owner, "/more", "Is this standing?")
+    assert not count(wechat_owner, "Is this overtaken?")

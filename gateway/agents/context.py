@@ -1,7 +1,6 @@
 """Where the reporting process runs."""
 
 import os
-import re
 from collections.abc import Mapping
 
 from host.base.limits import MAX_NAME_CHARS
@@ -37,7 +36,8 @@ def tmux_fields(environment: Mapping[str, str]) -> dict[str, str]:
     # $TMUX is "socket,pid,session", and the socket's path may hold commas itself.
     socket = environment.get("TMUX", "").rsplit(",", 2)[0]
     pane = environment.get("TMUX_PANE", "")
-    return {"tmux_socket": socket, "tmux_pane": pane} if socket and re.fullmatch(r"%[0-9]{1,9}", pane) else {}
+    is_pane = pane[:1] == "%" and pane.isascii() and pane[1:].isdecimal() and len(pane) <= 10  # `re` is slow to import
+    return {"tmux_socket": socket, "tmux_pane": pane} if socket and is_pane else {}
 
 
 def job_session() -> dict[str, str]:

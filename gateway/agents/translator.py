@@ -1,10 +1,10 @@
 """What a hook event can mean, and the interface through which each CLI says which it is."""
 
-import json
 import sys
 import time
 from _blake2 import blake2s  # hashlib would load OpenSSL
 
+from host.base import quick_json
 from host.base.limits import CUT_MARGIN_CHARS, MAX_LINE_SENT_CHARS, MAX_MESSAGE_CHARS
 
 TYPE_CHECKING = False
@@ -164,9 +164,9 @@ def failure(message: str, *, is_limit: bool = False) -> Report:
 
 
 def say(reply: Json) -> None:
-    sys.stdout.write(json.dumps(reply) + "\n")
+    sys.stdout.write(quick_json.dumps(reply) + "\n")
     sys.stdout.flush()
 
 
 def digest(*parts: object) -> str:
-    return blake2s(json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()
+    return blake2s(quick_json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()

@@ -1,9 +1,8 @@
 """Words a tool call so that a person can decide on it from a small screen. Nothing in it is ever cut."""
 
-import json
 import os
 
-from host.base import diffs
+from host.base import diffs, quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -125,7 +124,7 @@ def other(tool: str, arguments: object) -> Request:
 
 
 def compact(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return value if isinstance(value, str) else quick_json.dumps(value, ensure_ascii=False, is_compact=True)
 
 
 def shorten(path: str, cwd: str) -> str:

@@ -1,14 +1,16 @@
 """The hook's client of the gateway: one HTTP exchange under a deadline, and a spool for when there is no answer."""
 
 import _socket  # the socket module's enums alone take a quarter of the hook's time
-import json
 import os
 import time
 
 from gateway.agents.translator import Json
+from host.base import quick_json
 from host.base.uptime import uptime_s
 
 MAX_RESPONSE_BYTES = 4 * 1024 * 1024
+# Of a report's time. The rest is for masking its texts, should they have to go to the spool.
+SHARE_WITH_TEXTS = 0.5
 
 
 class GatewayUnreachable(Exception):
@@ -27,7 +29,7 @@ class HookClient:
         """Read anew each time, because a restarted gateway may have another port."""
         try:
             with open(os.path.join(self.home, "runtime.json"), "rb") as file:
-                runtime: Json = json.load(file)
+                runtime: Json = quick_json.loads(file.read())
         except (OSError, ValueError) as error:
             raise GatewayUnreachable from error
         return runtime
@@ -54,7 +56,7 @@ class HookClient:
                 raise GatewayUnreachable
             if status >= 300:
                 raise RequestRejected
-            answer: Json = json.loads(response.partition(b"\r\n\r\n")[2])
+            answer: Json = quick_json.loads(response.partition(b"\r\n\r\n")[2])
         except (OSError, ValueError) as error:
             raise GatewayUnreachable from error
         return answer
@@ -62,6 +64,8 @@ class HookClient:
     def report(self, body: Json, timeout_s: float) -> None:
         """Its time goes with it either way: one that timed out may still arrive, and must be known for a repeat."""
         at, uptime = time.time(), uptime_s()
+        has_texts = body.get("title") or body.get("prompt") or body.get("message")
+        timeout_s *= SHARE_WITH_TEXTS if has_texts else 1
         try:
             self.call("POST", "/v1/reports", timeout_s, body, f"Andon-Uptime: {uptime!r}")
         except (GatewayUnreachable, RequestRejected):
@@ -71,7 +75,7 @@ class HookClient:
             report = {name: value for name, value in body.items() if name not in spool.TEXT_FIELDS}
             report |= {"at": at, "reporter_pid": None}
             texts = b""
-            if body.get("title") or body.get("prompt") or body.get("message"):
+            if has_texts:
                 from gateway.hook import spooled_texts
 
                 report["ended_on_question"] = spooled_texts.ends_on_question(body)
@@ -86,7 +90,7 @@ def _encode(body: Json) -> bytes:
         for name, value in body.items()
         if value
     }
-    return json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+    return quick_json.dumps(fields, ensure_ascii=False).encode(errors="replace")
 
 
 def _exchange(host: str, port: int, request: bytes, timeout_s: float) -> bytes:

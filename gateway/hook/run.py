@@ -1,6 +1,5 @@
 """`gateway hook CLI [--home DIR] [--event NAME]`."""
 
-import json
 import os
 import sys
 
@@ -8,6 +7,7 @@ from gateway.agents.context import default_home, job_session, terminal_fields
 from gateway.agents.translator import DECIDED, Ask, Decision, Json, Report, Translator, say
 from gateway.hook import mail
 from gateway.hook.client import GatewayUnreachable, HookClient
+from host.base import quick_json
 from host.base.limits import MAX_HOLD_S, MAX_NAME_CHARS
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
@@ -101,11 +101,11 @@ def _read_payload(one_line: bool) -> Json:
     if sys.stdin.isatty():
         return {}
     if one_line:
-        return dict(json.loads(sys.stdin.buffer.readline(MAX_PAYLOAD_BYTES)))
+        return dict(quick_json.loads(sys.stdin.buffer.readline(MAX_PAYLOAD_BYTES)))
     content = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
     while sys.stdin.buffer.read(65536):  # to the end even past the limit, so that the agent never sees a broken pipe
         pass
-    return json.loads(content) if len(content) <= MAX_PAYLOAD_BYTES else {}
+    return quick_json.loads(content) if len(content) <= MAX_PAYLOAD_BYTES else {}
 
 
 def _hold_s(client: HookClient, setting: str, default_s: float) -> float:

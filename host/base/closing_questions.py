@@ -10,7 +10,7 @@ MAX_REMARK_CHARS = 400
 # Some words, with where they stand.
 Line = tuple[int, str]
 
-FENCE = re.compile(r"\n[ \t]*(?:```|~~~)")
+FENCE = re.compile(r"\s*(?:````*[^`]*$|~~~)")
 NOT_ITS_OWN_WORDS = re.compile(r"\s*(?:>|\||#{1,6}\s|[-*_]{3,}\s*$)")
 QUOTED = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|「[^」\n]*」|https?://[!-~]*[\w/]", re.ASCII)
 LIST_ITEM = re.compile(
@@ -189,16 +189,15 @@ def _weighs_options(question: str) -> bool:
 
 def _prose(text: str) -> list[Line]:
     """The last lines, without code, quotations, tables and headings."""
-    fences = len(FENCE.findall(f"\n{text}"))
     lines: list[Line] = []
-    end, room = len(text), MAX_CLOSING_CHARS
-    # From the end, so that a long text costs little more than a short one.
+    end, room, is_code = len(text), MAX_CLOSING_CHARS, False
+    # From the end, since a long text's start costs time, and may have been cut inside its code.
     while end >= 0 and room > 0:
         start = text.rfind("\n", 0, end) + 1
         line, end = text[start:end].rstrip(), start - 1
-        if FENCE.match(f"\n{line}"):
-            fences -= 1
-        elif fences % 2 == 0 and (line or lines) and _is_its_own(line):
+        if FENCE.match(line):
+            is_code = not is_code
+        elif not is_code and (line or lines) and _is_its_own(line):
             kept = line[-room:]
             lines.append((start + len(line) - len(kept), QUOTED.sub("it", kept.replace("’", "'"))))
             room -= len(line) + 1

@@ -7,7 +7,6 @@ into another project.
 
 import errno
 import os
-import re
 import stat
 
 MAX_LINE_CHARS = 4096
@@ -34,8 +33,11 @@ def main_folder(folder: str) -> str:
     if not _is_file(own, "HEAD"):  # a worktree that has lost its repository
         return top
     shared = os.path.realpath(os.path.join(own, first_line(own, "commondir")))
-    # Each worktree has copies of its own of the submodules.
-    shared = re.sub(r"[/\\]worktrees[/\\][^/\\]+(?=[/\\]modules[/\\])", "", shared) if own != top else shared
+    if own != top and "worktrees" in shared:
+        import re  # too slow an import for every hook
+
+        # Each worktree has copies of its own of the submodules.
+        shared = re.sub(r"[/\\]worktrees[/\\][^/\\]+(?=[/\\]modules[/\\])", "", shared)
     parent = os.path.dirname(shared)
     return parent if _is_checkout(parent) and git_folder(parent) == shared else shared
 

@@ -105,6 +105,7 @@ def test_a_status_hook_imports_nothing_heavy(agent):
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert loaded.isdisjoint({"typing", "dataclasses", "pathlib", "socket", "hashlib", "argparse", "platformdirs"})
+    assert loaded.isdisjoint({"json", "re", "memory"})
     package = f"gateway.agents.clis.{agent}"
     assert {name for name in loaded if name.startswith("gateway.agents.clis.")} == {package, f"{package}.hook"}
     assert loaded.isdisjoint({"gateway.agents.declaration", "gateway.agents.setup", "gateway.team"})

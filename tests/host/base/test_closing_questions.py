@@ -53,6 +53,7 @@ WAITING = [
     "Implemented both. Do you want the retry limit at 3 or 5?",
     "Does this plan look right to you?",
     "Next step?",
+    "cut inside its code\n```\n\nWhich account should I use?",
 ]
 FINISHED = [
     "",

@@ -3,11 +3,11 @@
 In its daemon nothing is held: the gateway gets each request there, while the dialog is up.
 """
 
-import json
 import os
 
 from gateway.agents import wording
 from gateway.agents.translator import AT_THE_KEYBOARD, EVERYTHING, Ask, Json, Report, WrappedReply, digest
+from host.base import quick_json
 
 MAX_FIELD_BYTES = 32768
 PLAN_TAIL_BYTES = 2 * 1024 * 1024
@@ -29,7 +29,7 @@ class CodexTranslator(WrappedReply):
             return False
         try:
             with open(places.link_status(gateway_home), "rb") as file:
-                return not json.load(file)[home]["problem"]
+                return not quick_json.loads(file.read())[home]["problem"]
         except (OSError, ValueError, LookupError):
             return True  # the gateway is about to join it
 
@@ -94,7 +94,9 @@ def _plan(payload: Json) -> str | None:
             tail = file.read(PLAN_TAIL_BYTES)
         if (at := tail.rfind(mark)) < 0:
             return None
-        return str(json.loads(tail[tail.rfind(b"\n", 0, at) + 1 : tail.index(b"\n", at)])["payload"]["item"]["text"])
+        return str(
+            quick_json.loads(tail[tail.rfind(b"\n", 0, at) + 1 : tail.index(b"\n", at)])["payload"]["item"]["text"]
+        )
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
@@ -119,6 +121,7 @@ def _request(payload: Json) -> wording.Request:
 
 def _recorded(payload: Json, field: str, latest: bool) -> str | None:
     """A setting from the thread's transcript, which may be far too long to parse. An ephemeral thread has none."""
+    import json
     import mmap
 
     # Inside a JSON string these quotes would be escaped, so nothing that was said in the session can match.

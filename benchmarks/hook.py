@@ -64,7 +64,7 @@ def ratio_of(name: str, gateway: ScratchGateway, hook: list[str]) -> float:
         raise RuntimeError("the hook's reports did not reach the gateway")
     bare_ms, hook_ms = (statistics.median(times) for times in zip(*rounds, strict=True))
     print(f"{name:34}{hook_ms:4.0f} ms, {hook_ms / bare_ms:.2f} times python -c pass ({bare_ms:.0f} ms)")
-    return hook_ms / bare_ms
+    return float(hook_ms / bare_ms)
 
 
 def slowest_when_hung(name: str, hook: list[str]) -> float:

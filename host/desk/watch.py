@@ -207,7 +207,11 @@ class ProcessWatcher:
             if verdict and self._is_news(session, verdict, now):
                 verdicts.append((session, verdict))
         titles = {s.id: title for s in live if settings.texts and (title := self.asks.files.title(s))}
-        renamed = [(s, titles[s.id]) for s in live if s.id in titles and titles[s.id] != self._titles.get(s.id)]
+        renamed = [
+            (s, titles[s.id])
+            for s in live
+            if s.id in titles and texts.wants_title(store, s.id, titles[s.id], self._titles.get(s.id))
+        ]
 
         withdrawn = []
         for ask in open_asks:
@@ -257,7 +261,7 @@ class ProcessWatcher:
     ) -> None:
         settings = self.sessions.settings
         for session, title in renamed:
-            texts.note(tx, session, settings, title=_storable(title))
+            texts.note(tx, session, settings, title=title)
         for session, verdict in verdicts:
             if records.by_id(tx, session.id) == session:  # else a report overtook this look
                 self._apply(tx, session, verdict)
@@ -288,5 +292,5 @@ class ProcessWatcher:
             if signal is Signal.HIT_LIMIT and status.resets_at:
                 session = replace(session, resets_at=status.resets_at, expires_at=status.resets_at)
         if status and status.message:
-            texts.note(tx, session, settings, message=_storable(status.message))
+            texts.note(tx, session, settings, message=status.message)
         records.save(tx, session)

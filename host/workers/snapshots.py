@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import accumulate
 
-from host.base.errors import Conflict, NotFound
+from host.base.errors import Conflict, Invalid, NotFound
 from host.desk.ask_service import Answerer, Asks
 from host.desk.asks import exact
 from host.desk.asks import records as asks
@@ -75,9 +75,10 @@ async def close(own: Asks, ask_id: str, closure: AskClosure) -> None:
     by = Answerer(closure.who or "gateway", closure.door or "gateway", closure.unseen)
     with suppress(Conflict, NotFound):  # it ended here first, or this is a repeat
         if closure.state in DECISIONS:
-            await own.answer(ask_id, _as_given(own.get(ask_id), closure), by)
-        else:
-            await own.release(ask_id, by)
+            with suppress(Invalid):  # an answer that does not fit is none, and must not end every talk
+                await own.answer(ask_id, _as_given(own.get(ask_id), closure), by)
+                return
+        await own.release(ask_id, by)
 
 
 def _as_given(ask: Ask, closure: AskClosure) -> Answer:

@@ -49,6 +49,15 @@ def stored(reader: Reader, session_id: str) -> Texts | None:
     return Texts(**row) if row else None
 
 
+def wants_title(reader: Reader, session_id: str, title: str, last_noted: str | None) -> bool:
+    """For one who reads it again and again. A title that was erased comes back once its session has texts again."""
+    if title != last_noted:
+        return True
+    return bool(
+        title.strip() and reader.one("SELECT 1 FROM session_texts WHERE session_id = ? AND title ISNULL", session_id)
+    )
+
+
 def save(tx: Tx, texts: Texts) -> None:
     tx.run("DELETE FROM session_texts WHERE session_id = ?", texts.session_id)
     tx.insert("session_texts", vars(texts))

@@ -16,7 +16,7 @@ REQUEST = recorded("claude", "PermissionRequest")
 
 
 def spooled(home):
-    return [json.loads(path.read_bytes()) for path in sorted((home / "spool").glob("*"))]
+    return [json.loads(path.read_bytes()) for path in sorted((home / "spool").glob("*.json"))]
 
 
 @pytest.fixture(params=["stopped", "killed", "hung", "garbled"])

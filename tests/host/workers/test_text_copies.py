@@ -12,6 +12,8 @@ from host.desk.asks.records import open_asks
 from host.desk.session_page import page_of
 from host.desk.sessions.reports import Report
 from host.desk.sessions.states import SessionSettings
+from host.workers import snapshots
+from host.workers.messages import AskClosure
 
 HOOKS = Caller("hooks", "agent")
 
@@ -131,3 +133,12 @@ async def test_a_rule_is_shown_at_the_desk_and_remembered_on_the_worker(pair):
     rules = {"session": "Bash(make)", "always": "Bash(make *)"}
     shown, ended = await answered(pair, {"decision": "allow", "remember": "always"}, text="make", rules=rules)
     assert (shown["rules"], ended["state"], ended["remembered"]) == (rules, "allowed", "always")
+
+
+async def test_an_answer_that_does_not_fit_hands_the_question_back_to_its_keyboard(pair):
+    questions = [{"question": "Which?"}, {"question": "When?"}]
+    request = AskRequest(agent="claude", session="s", tool="Tool", kind="question", text="Two", questions=questions)
+    own = await pair.laptop.asks.open(request)
+    closure = AskClosure(state="answered", answer="One text for both", who="owner", door="api", unseen=False)
+    await snapshots.close(pair.laptop.asks, own.id, closure)
+    assert (pair.laptop.asks.get(own.id).state, pair.laptop.lights()) == ("withdrawn", [("s", "waiting")])

@@ -13,7 +13,6 @@ from gateway.agents.clis.codex.protocol import Refused
 from gateway.agents.clis.codex.threads import Thread, Threads
 from gateway.agents.clis.codex.turns import Ending
 from gateway.agents.live import Desk
-from gateway.agents.translator import MAX_DETAIL_CHARS
 from host.base.errors import Unavailable
 from host.desk.sessions import records, texts
 from host.desk.sessions.records import Session
@@ -135,7 +134,7 @@ class Follower:
         await sessions.store.write(lambda tx: terminals.tie(tx, sessions, origin, process, replaces))
 
     async def _note_title(self, session: Session, title: str | None) -> None:
-        if title and title != self._title:
-            settings, shown = self._desk.sessions.settings, title[:MAX_DETAIL_CHARS]
-            await self._desk.sessions.store.write(lambda tx: texts.note(tx, session, settings, title=shown))
+        if title and texts.wants_title(self._desk.sessions.store, session.id, title, self._title):
+            settings = self._desk.sessions.settings
+            await self._desk.sessions.store.write(lambda tx: texts.note(tx, session, settings, title=title))
             self._title = title

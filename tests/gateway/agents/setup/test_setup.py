@@ -202,5 +202,5 @@ def test_the_installed_command_survives_a_shell_and_loads_nothing_from_the_proje
     payload = '{"hook_event_name": "Stop", "session_id": "s"}'
     project = owner.home / "project"
     subprocess.run(command, shell=True, check=True, input=payload, text=True, cwd=project, env={"PYTHONPATH": "."})
-    [spooled] = (owner.gateway_home / "spool").iterdir()
+    [spooled] = (owner.gateway_home / "spool").glob("*.json")
     assert json.loads(spooled.read_bytes())["state"] == "done"

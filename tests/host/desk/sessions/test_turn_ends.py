@@ -4,7 +4,8 @@ import pytest
 
 from host.desk.sessions import texts
 from host.desk.sessions.agent_files import AgentFiles, FileStatus
-from host.desk.sessions.states import State
+from host.desk.sessions.states import SessionSettings, State
+from host.desk.sessions.text_keeper import erase_old
 
 QUESTION = "Which account should I use?"
 
@@ -92,6 +93,17 @@ async def test_a_title_follows_the_files(desk, files):
     files.name = "Half \ud83d"
     await desk.look()
     assert texts.of(desk.store, desk.session())["title"] == r"Half \ud83d"
+
+
+async def test_an_erased_title_comes_back_when_its_session_speaks_again(desk, files):
+    files.name = "Fix the cart"
+    await desk.report("idle")
+    await desk.look()
+    await desk.store.write(lambda tx: erase_old(tx, SessionSettings(texts=False)))
+    for prompt, title in ((None, None), ("Go on", "Fix the cart")):
+        await desk.report("working", prompt=prompt)
+        await desk.look()
+        assert texts.of(desk.store, desk.session())["title"] == title
 
 
 async def test_a_closing_question_outlasts_files_tools_and_time_and_ends_well(desk, files):

@@ -54,3 +54,22 @@ def test_a_no_with_a_comment_on_a_worker_takes_the_ask_from_the_desk(worker):
     choose(desk, "No", COMMENT)
     assert cluster.client.get_ask(ask["id"], PATIENCE_S)["state"] == "withdrawn"
     cluster.session(host="laptop", state="working")
+
+
+def test_a_prompt_and_an_interrupt_reach_claude_on_a_worker(worker):
+    cluster, desk = worker
+    client = cluster.client
+    desk.model.may_answer.clear()
+    desk.open_terminal()
+    slot = cluster.session(host="laptop", state="working")["slot"]
+    desk.until(desk.model.asked.is_set, "the turn to begin")
+    regretted = client.say(slot, "Then deploy it", wait_s=PATIENCE_S)
+    assert (regretted["state"], "behind the turn" in regretted["note"]) == ("queued", True)
+    client.cancel_prompt(regretted["id"])
+    assert client.get_prompt(regretted["id"], PATIENCE_S)["state"] == "cancelled"
+    assert client.interrupt(slot, wait_s=PATIENCE_S)["state"] == "delivered"
+    desk.model.may_answer.set()
+    assert client.get_prompt(client.say(slot, "Count the carts")["id"], PATIENCE_S)["state"] == "delivered"
+    cluster.session(host="laptop", state="done")
+    assert any("Count the carts" in each for each in desk.model.requests)
+    assert not any("deploy it" in each for each in desk.model.requests)

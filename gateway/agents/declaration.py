@@ -90,6 +90,7 @@ class InputBox(NamedTuple):
     busy: str  # in a row near it while a turn runs
     folded: str  # what stands for a long paste; without groups that capture
     placeholder: str = ""  # what an empty one says, unless that is dim
+    scrolled: str = ""  # its upper edge, when its first row has scrolled out of it
     shows_cursor: bool = True  # the terminal's own, while the box has the keys
     commands: str = "exit|quit"  # whole texts that it would not pass to the model
     stop_key: str = "Escape"  # in tmux's words; pressed once to stop a turn

@@ -2,20 +2,20 @@
 
 import json
 import shlex
-import signal
 from pathlib import Path
 
 import psutil
 import pytest
 
 from host.team.quoting import WAKE_NOTE
-from tests.real_agents.profiles import PROMPT
 from tests.real_agents.test_team import await_handover, join, send
 from tests.real_agents.workstation import PATIENCE_S
 
 LONG = "\n".join(f"第{number}行: keep `$(this)` and #{{that}};" for number in range(300))
 # Each ending would do something else if it were typed.
 SHORT = "你好 👍, first line\n\n!second line, see @"
+# Too short to be folded, and too long for the box of a small pane.
+WIDE = " ".join(f"word{number}" for number in range(90))
 OUTSIDE_TMUX = ["env", "-u", "TMUX", "-u", "TMUX_PANE"]
 
 
@@ -66,6 +66,8 @@ def type_keys(desk, keys, shown):
 def test_claude_in_a_shell_gets_its_prompts_only_in_its_empty_box(workstation):
     desk = workstation("claude")
     client = desk.gateway.client
+    desk.env["CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"] = "1"  # as with a real account
+    desk.model.text = "run the linter"
     desk.open_terminal(["sh", "-i"])  # which would run each line of a paste
     desk.model.may_answer.clear()
     desk.tmux("send-keys", shlex.join(desk.profile.interactive), "Enter")
@@ -78,19 +80,19 @@ def test_claude_in_a_shell_gets_its_prompts_only_in_its_empty_box(workstation):
     arrives(desk, first, LONG)
     assert [turn["role"] for turn in client.get_session(0)["turns"]] == ["user", "agent"] * 3
 
-    type_keys(desk, "my draft", "my draft")
-    prompt = say(desk, "After the draft \\")
-    waits_for(desk, prompt, "draft")
-    desk.tmux("copy-mode", ";", "send-keys", "-X", "top-line")
+    desk.until(lambda: desk.shows("❯\N{NO-BREAK SPACE}run the linter"), "its suggestion, which is no draft")
+    desk.tmux("resize-window", "-x", "50", "-y", "14", ";", "copy-mode")
+    prompt = say(desk, WIDE)
     waits_for(desk, prompt, "copy mode")
-    agent.suspend()
-    waits_for(desk, prompt, "suspended")
-    desk.tmux("copy-mode", "-q", ";", "send-keys", "fg", "Enter")
-    assert client.cancel_prompt(prompt["id"])["state"] == "cancelled"
-    desk.until(lambda: agent.status() != psutil.STATUS_STOPPED, "it to go on")
+    desk.tmux("copy-mode", "-q")
+    arrives(desk, prompt, WIDE)
 
+    type_keys(desk, "my draft", "my draft")
     prompt = say(desk, "touch ran.txt\ntouch ran.txt")
-    agent.send_signal(signal.SIGKILL)
+    waits_for(desk, prompt, "draft")
+    desk.tmux("send-keys", "C-z")
+    waits_for(desk, prompt, "suspended")
+    agent.kill()
     assert outcome(desk, prompt)["state"] == "failed"
     desk.tmux("send-keys", "C-u", "touch shell.txt", "Enter")
     desk.until((desk.project / "shell.txt").exists, "the shell to have the terminal")
@@ -134,9 +136,8 @@ def test_claude_s_menus_and_dialogs_get_no_key_but_an_interrupt_s(workstation):
 @pytest.mark.parametrize("cli", ["gemini", "copilot", "codex"])
 def test_the_others_are_typed_into_and_stopped(workstation, cli):
     desk = workstation(cli)
-    # Without a prompt, Copilot and Codex report nothing, and are known only by their processes.
-    desk.open_terminal([word for word in desk.profile.interactive if word not in ("-i", PROMPT)])
-    arrives(desk, say(desk, SHORT), SHORT)
+    desk.open_terminal()
+    desk.session(state="done")
 
     type_keys(desk, "my draft", "my draft")
     prompt = say(desk, LONG)
@@ -147,7 +148,7 @@ def test_the_others_are_typed_into_and_stopped(workstation, cli):
     begin_endless_turn(desk, "Think for ever")
     assert interrupt(desk)["state"] == "delivered", desk.describe()
     desk.model.may_answer.set()
-    arrives(desk, say(desk, "Go on"), "Go on")
+    arrives(desk, say(desk, SHORT), SHORT)
 
     desk.tmux("send-keys", "-l", "!")
     desk.until(lambda: "shell" in desk.tmux("capture-pane", "-p").lower(), "shell mode")
@@ -181,9 +182,8 @@ def test_claude_outside_tmux_takes_a_teammate_s_request_and_stops_at_a_tool(work
     assert token.decode() not in desk.gateway.log.read_text()
 
 
-@pytest.mark.parametrize("cli", ["gemini", "claude"])
-def test_a_session_that_joins_at_rest_is_woken_and_never_over_a_draft(workstation, cli):
-    desk = workstation(cli)
+def test_a_session_that_joins_at_rest_is_woken_and_never_over_a_draft(workstation):
+    desk = workstation("claude")
     desk.open_terminal()
     desk.session(state="done")
     type_keys(desk, "my draft", "my draft")

@@ -36,7 +36,7 @@ def rows_of(captured: Sequence[str]) -> list[Row]:
                 if not is_dim and part.strip():
                     dim_from = len(text) + len(part.rstrip())
                 text += part
-        rows.append(Row(text.rstrip(), dim_from))
+        rows.append(Row(text.rstrip(" "), dim_from))
     return rows
 
 
@@ -50,11 +50,16 @@ def read(box: InputBox, rows: Sequence[Row], cursor: tuple[int, int], is_cursor_
         return not rows[number].text[:2].strip()
 
     top = next((number for number in range(at, -1, -1) if not continues(number)), 0)
-    start = re.match(box.start, f"{rows[top].text} ")
     end = next((number for number in range(at + 1, len(rows)) if re.match(box.edge, rows[number].text)), None)
-    if not (
-        start and top and end and re.match(box.edge, rows[top - 1].text) and all(map(continues, range(at + 1, end)))
-    ):
+    if not end or not all(map(continues, range(at + 1, end))):
+        return None
+    around = [*rows[max(0, top - STATUS_ROWS) : top], *rows[end:]]
+    is_busy = any(re.search(box.busy, row.text) for row in around)
+    if box.scrolled and top < at and re.match(box.scrolled, rows[top].text):
+        return Contents("\n".join(row.text for row in rows[top + 1 : end]) or " ", is_busy)
+    start = re.match(box.start, f"{rows[top].text} ")
+    # In a low pane, a tall box pushes its upper edge off the screen.
+    if not start or (top and not re.match(box.edge, rows[top - 1].text)):
         return None
     # A menu's chosen line may look like a box, but leaves the cursor on its mark.
     if at == top and column < start.end():
@@ -68,8 +73,7 @@ def read(box: InputBox, rows: Sequence[Row], cursor: tuple[int, int], is_cursor_
             draft = ""
     elif not draft:
         draft = " "
-    around = [*rows[max(0, top - STATUS_ROWS) : top], *rows[end:]]
-    return Contents(draft, any(re.search(box.busy, row.text) for row in around))
+    return Contents(draft, is_busy)
 
 
 def holds_only(box: InputBox, draft: str, text: str) -> bool:

@@ -9,14 +9,16 @@ from gateway.agents.context import tmux_fields
 from gateway.agents.declaration import InputBox
 from gateway.agents.live import Desk
 from gateway.agents.terminal.pane import AgentPane
-from gateway.agents.terminal.typist import IN_TURN, Typist
+from gateway.agents.terminal.typist import IN_TURN, STOPPED, Typist
 from host.base.errors import Unavailable
+from host.desk.asks import records as asks
 from host.desk.prompts import timing
 from host.desk.prompts.records import Prompt
 from host.desk.prompts.senders import Delivery
 from host.desk.sessions import records
 from host.desk.sessions.records import Session
-from host.desk.sessions.states import State
+from host.desk.sessions.states import Signal, State
+from host.store.sql import Tx
 
 # Long enough for a person who has just stopped a turn to begin their own next prompt.
 KEYBOARD_QUIET_S = 5
@@ -50,7 +52,11 @@ class TmuxSender:
         if isinstance(typist := self._typist(session), Delivery):
             return typist
         if prompt.kind == "interrupt":
-            return await typist.stop(lambda: self._is_working(session), self._is_at_dialog(session))
+            outcome = await typist.stop(lambda: self._is_working(session), self._is_at_dialog(session))
+            if outcome is STOPPED:
+                with suppress(Unavailable):  # the turn has stopped all the same
+                    await self.desk.sessions.store.write(lambda tx: self._note_stop(tx, session))
+            return outcome
         return await typist.enter(
             prompt.text, lambda: self._is_resting(session), lambda: self._has_begun(session, prompt)
         )
@@ -62,6 +68,12 @@ class TmuxSender:
             return await typist.is_in_pane() if isinstance(typist, Typist) else typist is not NOT_IN_TMUX
         except Unavailable:
             return True  # `obstacle` tells the owner
+
+    def _note_stop(self, tx: Tx, before: Session) -> None:
+        """Few CLIs fire a hook for it. One that has, or that holds an ask, knows better."""
+        session = records.by_id(tx, before.id)
+        if session.reported_at == before.reported_at and not asks.open_asks(tx, session.id):
+            records.signal(tx, session, Signal.INTERRUPTED, "you interrupted it", self.desk.sessions.settings)
 
     def _typist(self, session: Session) -> Typist | Delivery:
         pane, pid, birth = pane_of(session), session.pid, session.pid_birth

@@ -58,10 +58,11 @@ class Claude(Cli):
     session_variable = "CLAUDE_CODE_SESSION_ID"
     other_variables = ("CLAUDE_CODE_CHILD_SESSION",)
     input_box: InputBox = InputBox(
-        start=r"[❯>]\s",
+        start="[❯>]\N{NO-BREAK SPACE}",  # with a plain space it is the list of agents, whose box starts a new one
         edge="─",
         busy=r"(^|·)\s+esc to interrupt( ·|$)",
         folded=r"\[(?:Pasted\stext|Image|\.\.\.Truncated\stext)\s#[^\]]*\]",
+        scrolled=r"─+ ↑ \d+ more",
         shows_cursor=False,
         commands=r"exit|quit|:w?q!?|&.*",
         clear_key="C-c",

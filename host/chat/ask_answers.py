@@ -87,6 +87,8 @@ class AskAnswers:
             chosen = [*(labels[each] for each in progress.ticked), *chosen]
         if closed := self._answer_question(turn, ask, progress, chosen):
             turn.say(f"Answered: {ask_wording.named_again(ask)}\n{_answers_in_brief(closed)}", ask=ask.id)
+        elif not turn.message.private:
+            turn.say("The next question is in your private chat.")
 
     def show_detail(self, turn: ChatTurn, rest: str) -> None:
         ask, _, _ = self._named(turn, rest)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from host.chat import ask_buttons, ask_wording, outbox, people, question_progress
+from host.chat import ask_buttons, ask_wording, copied_texts, outbox, people, question_progress, session_wording
 from host.chat.codes import new_code
 from host.chat.outbox import Destination, Outbox
 from host.chat.question_progress import Progress
-from host.chat.session_wording import AT_A_DIALOG
 from host.chat.turn import ChatTurn
 from host.desk.asks import records
 from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import records as sessions
+from host.desk.sessions import texts
 from host.store.sql import Reader, Tx
 
 CODE_CHARS = 4
@@ -95,7 +96,10 @@ class AskMessages:
         """The code and the buttons are in the last part alone, which is sent only after all the others."""
         code, has_buttons = code_for(tx, channel, ask), self.outbox.abilities[channel].buttons
         progress = question_progress.of(tx, channel, ask.id)
-        bare, whole = (self.parts(channel, ask, progress.current, with_detail=each) for each in (False, True))
+        title = _title_of_asker(tx, ask)
+        bare, whole = (
+            self.parts(channel, ask, progress.current, with_detail=each, title=title) for each in (False, True)
+        )
         fitting = FITTING_PLAN_PARTS if ask.kind == "plan" else FITTING_PARTS
         has_detail = len(whole) <= max(len(bare), MAX_PARTS if in_full else fitting)
         completes = has_detail or not _needs_detail(ask)
@@ -113,7 +117,7 @@ class AskMessages:
         rank = outbox.RANKS["notice" if in_full and len(parts) > FITTING_PARTS else "ask"]
         again = "ask = ? AND channel = ? AND kind = 'ask' AND rank <= ?"
         outbox.withdraw(tx, "it was asked for again", again, ask.id, channel, rank)
-        outbox.queue(
+        message = outbox.queue(
             tx,
             people.owners_chat(tx, channel),
             "ask",
@@ -125,6 +129,8 @@ class AskMessages:
             question=progress.current if ask.kind == "question" else None,
             rank=rank,
         )
+        if title:
+            copied_texts.note_line(tx, message, ask.session_id, title)
 
     def show_ticks(self, tx: Tx, channel: str, ask: Ask, progress: Progress) -> None:
         buttons = ask_buttons.to_answer(ask, progress)
@@ -144,7 +150,7 @@ class AskMessages:
             question_progress.save(tx, channel, ask.id, Progress())
             tx.run("UPDATE chat_asks SET cleared_at = ? WHERE ask = ? AND channel = ?", tx.now, ask.id, channel)
             outbox.withdraw(tx, "the ask is closed", "ask = ? AND channel = ? AND kind = 'ask'", ask.id, channel)
-            still_waits = f"\nIts session {AT_A_DIALOG}." if _left_at_its_dialog(tx, ask) else ""
+            still_waits = f"\nIts session {session_wording.AT_A_DIALOG}." if _left_at_its_dialog(tx, ask) else ""
             # The sender drops what follows a part that never went out; that may be on its way at this moment.
             if self.outbox.abilities.get(channel, outbox.MODEST).buttons:
                 for part in self._editable(tx, channel, ask):
@@ -167,11 +173,18 @@ class AskMessages:
         command = f"/detail {code_for(turn.tx, turn.channel, ask)}" if ask.detail else "/asks"
         return f"not all of this ask has reached you; {command} sends it whole"
 
-    def parts(self, channel: str, ask: Ask, question: int, *, with_detail: bool) -> list[str]:
-        return self.outbox.parts(channel, ask_wording.in_full(ask, question, with_detail=with_detail), exact=True)
+    def parts(self, channel: str, ask: Ask, question: int, *, with_detail: bool, title: str = "") -> list[str]:
+        text = ask_wording.in_full(ask, question, with_detail=with_detail, title=title)
+        return self.outbox.parts(channel, text, exact=True)
 
     def _editable(self, reader: Reader, channel: str, ask: Ask) -> list[dict[str, Any]]:
         return _last_parts(reader, channel, ask) if self.outbox.abilities[channel].buttons else []
+
+
+def _title_of_asker(reader: Reader, ask: Ask) -> str:
+    """It tells apart several agents in one project."""
+    found = sessions.select(reader, "id = ?", ask.session_id)
+    return session_wording.title(texts.of(reader, found[0])) if found else ""
 
 
 def _last_parts(reader: Reader, channel: str, ask: Ask) -> list[dict[str, Any]]:

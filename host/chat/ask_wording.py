@@ -13,7 +13,7 @@ ALLOW_AT_THE_DESK = (
 )
 DETAIL_NAMES = {"diff": "The changes", "content": "The whole text", "markdown": "The plan", "note": "In its own words"}
 RULE_HEADINGS = {"session": "If allowed for the session, it keeps:", "always": "If allowed always, it keeps:"}
-MAX_ANSWER_CHARS = 200
+MAX_ANSWER_CHARS = 120
 
 
 def asker(ask: Ask) -> str:
@@ -30,10 +30,10 @@ def named_again(ask: Ask) -> str:
     return f"{gist(ask)}\n{asker(ask)}"
 
 
-def in_full(ask: Ask, question: int, *, with_detail: bool) -> str:
+def in_full(ask: Ask, question: int, *, with_detail: bool, title: str = "") -> str:
     """Nothing in what is being decided is left unseen. Of several questions, one is shown at a time."""
     who = f"{ask.agent} in {ask.project}" if ask.project else ask.agent
-    lines = [visible(f"{who} {_what(ask, question)}:"), display.where(ask.public())]
+    lines = [visible(f"{who} {_what(ask, question)}:"), display.where(ask.public()), title]
     if ask.questions:
         lines += _question_lines(ask, question)
     elif not (ask.kind == "plan" and with_detail and ask.text in ask.detail):

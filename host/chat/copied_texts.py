@@ -21,9 +21,16 @@ _OLD = (
 def note(tx: Tx, message: str, session_ids: Iterable[str], *, with_messages: bool = True) -> None:
     """That message may hold these sessions' titles, and their last messages."""
     said_at = "(SELECT max(at) FROM session_turns WHERE session_id = ?4 AND role = 'agent' AND ?2)"
-    insert = f"INSERT INTO chat_copies SELECT ?1, session_id, {said_at}, ?3 FROM session_texts WHERE session_id = ?4"
+    insert = (
+        f"INSERT INTO chat_copies SELECT ?1, session_id, {said_at}, ?3, NULL FROM session_texts WHERE session_id = ?4"
+    )
     for session_id in session_ids:
         tx.run(insert, message, with_messages, tx.now, session_id)
+
+
+def note_line(tx: Tx, message: str, session_id: str, line: str) -> None:
+    """That message holds a session's title in this line, and is worth keeping without it."""
+    tx.run("INSERT INTO chat_copies VALUES (?, ?, NULL, ?, ?)", message, session_id, tx.now, line)
 
 
 async def erase_forever(sessions: Sessions) -> None:
@@ -38,6 +45,6 @@ async def erase_forever(sessions: Sessions) -> None:
 
 
 def erase(tx: Tx, before: float) -> None:
-    """The trigger `erase_chat_copy` takes the texts out of the outbox."""
+    """Triggers on `chat_copies` take the texts out of the outbox."""
     if tx.run(f"DELETE FROM chat_copies WHERE message IN ({_OLD})", before):
         tx.erase_traces()

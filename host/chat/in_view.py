@@ -65,10 +65,10 @@ def _overlaps(turn: ChatTurn, other: Ask, ask: Ask) -> bool:
 
 
 def _newest_part(turn: ChatTurn) -> dict[str, Any] | None:
-    """Of those that are about something, and that have gone out."""
+    """Of those that are about something, and that had gone out when the person wrote."""
     return turn.tx.one(
         "SELECT * FROM chat_outbox WHERE +channel = ? AND chat = ? AND topic = ?"
         " AND coalesce(ask, job, subjects) NOT NULL AND (sent_as NOT NULL OR sent_after NOT NULL)"
-        " ORDER BY number DESC LIMIT 1",
-        *turn.where,
+        " AND coalesce(closed_at, 0) <= ? ORDER BY number DESC LIMIT 1",
+        *(*turn.where, turn.written_by),
     )

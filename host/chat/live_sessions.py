@@ -21,14 +21,16 @@ from host.store.sql import Reader
 
 PRESSES = ("last", "unsay")
 ENDED = "that session has ended, and its slot's next holder gets nothing that was meant for it"
-# The newest mention of a slot in this chat, by an ask or by a message about its session.
+# Who held a slot when this chat last named it before some time, in an ask or in a message about its session.
 LAST_HOLDER = """
+    WITH sent AS (
+        SELECT * FROM chat_outbox WHERE channel = ? AND chat = ? AND state = 'delivered' AND closed_at <= ?
+    )
     SELECT session FROM (
         SELECT number, json_extract(value, '$.session') AS session, json_extract(value, '$.slot') AS slot
-        FROM chat_outbox, json_each(subjects) WHERE channel = ?1 AND chat = ?2 AND sent_as NOT NULL
-        UNION ALL SELECT number, session_id, slot
-        FROM chat_outbox JOIN asks ON id = ask WHERE channel = ?1 AND chat = ?2 AND sent_as NOT NULL
-    ) WHERE slot = ?3 ORDER BY number DESC LIMIT 1
+        FROM sent, json_each(subjects)
+        UNION ALL SELECT number, session_id, slot FROM sent JOIN asks ON id = ask
+    ) WHERE slot = ? ORDER BY number DESC LIMIT 1
 """
 
 
@@ -71,6 +73,8 @@ class LiveSessions:
             turn.say(f"Not done: {named.doubt}. To stop that one, send /interrupt in reply to this.", subjects=about)
         elif named.session.job:
             raise Conflict(f"that is job {named.session.job}; stop it with /cancel {named.session.job}")
+        elif named.session.since > turn.written_by:
+            raise Conflict("that came late, and the session has moved on since you wrote it; see /status")
         else:
             prompt = self.prompts.add(turn.tx, named.session.id, None, Answerer("owner", turn.channel))
             prompt_outcomes.follow(turn, prompt)
@@ -80,7 +84,10 @@ class LiveSessions:
         queued = [each for each in prompts.on_their_way(turn.tx, session.id) if each.state == "queued"]
         if not queued:
             raise Conflict(f"no prompt waits for {session_wording.name(session)}; /interrupt stops a turn that began")
-        prompt_outcomes.follow(turn, self.prompts.take_back(turn.tx, queued[-1].id))
+        prompt = self.prompts.take_back(turn.tx, queued[-1].id)
+        if prompt_outcomes.is_told_by_an_edit(turn, prompt):
+            turn.say(session_wording.prompt_outcome(prompt, session, with_time=True))
+        prompt_outcomes.follow(turn, prompt)
 
     def last(self, turn: ChatTurn, rest: str) -> None:
         self._show(turn, self._alone(turn, "last", rest).session)
@@ -113,7 +120,7 @@ class LiveSessions:
             usage = f"/{command} SLOT{' TEXT' if command == 'say' else ''}"
             raise Invalid(f"write it as {usage}, or send it in reply to a session's message; /status lists the slots")
         for session in records.select(turn.tx, "slot = ?", int(word)):
-            is_new = turn.tx.text(LAST_HOLDER, *turn.where[:2], session.slot) not in (None, session.id)
+            is_new = turn.tx.text(LAST_HOLDER, *turn.where[:2], turn.written_by, session.slot) not in (None, session.id)
             doubt = f"slot {word} has changed hands since this chat last named it, to {session_wording.name(session)}"
             return NamedSession(session, text, doubt if is_new else "")
         raise NotFound(f"no session holds slot {word}; /status lists them")

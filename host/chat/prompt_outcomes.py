@@ -18,7 +18,12 @@ FIRST_WORD_S = 8
 
 
 def follow(turn: ChatTurn, prompt: Prompt) -> None:
-    turn.tx.run("INSERT OR REPLACE INTO chat_prompts VALUES (?, ?, ?, ?, NULL, NULL)", prompt.id, *turn.where)
+    turn.tx.run("INSERT OR IGNORE INTO chat_prompts VALUES (?, ?, ?, ?, NULL, NULL)", prompt.id, *turn.where)
+
+
+def is_told_by_an_edit(turn: ChatTurn, prompt: Prompt) -> bool:
+    row = turn.tx.one("SELECT * FROM chat_prompts WHERE prompt = ? AND channel = ?", prompt.id, turn.channel)
+    return bool(row and row["part"] and _can_edit(turn.outbox, row))
 
 
 def next_due(reader: Reader, box: Outbox) -> float:

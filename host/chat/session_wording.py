@@ -21,7 +21,7 @@ def name(session: Session) -> str:
 
 
 def titled(session: Session, said: SessionTexts) -> str:
-    return name(session) + (f", {_title(said)}" if said["title"] else "")
+    return name(session) + (f", {title(said)}" if said["title"] else "")
 
 
 def standing(session: Session, age: str = "") -> str:
@@ -36,7 +36,7 @@ def standing(session: Session, age: str = "") -> str:
 def listed(session: Session, said: SessionTexts, age: str = "") -> str:
     """Its entry in a list."""
     gist = said["question"] or said["activity"] or said["last_message"]
-    lines = [f"• {standing(session, age)}", _title(said), gist and with_quote_bars(brief(gist, 160))]
+    lines = [f"• {standing(session, age)}", title(said), gist and with_quote_bars(brief(gist, 160))]
     return "\n".join(filter(None, lines))
 
 
@@ -48,7 +48,7 @@ def in_short(session: Session, said: SessionTexts, room_chars: int) -> tuple[str
     if is_cut:
         head, tail = words[: room_chars // 3], words[-(room_chars // 2) :]
         words = f"{head.rstrip()} …\n…\n… {tail.lstrip()}"
-    lines = [standing(session), _title(said), words and with_quote_bars(words)]
+    lines = [standing(session), title(said), words and with_quote_bars(words)]
     if is_cut and said["question"] and brief(said["question"], 40).rstrip("…") not in " ".join(words.split()):
         lines += ["It asks:", with_quote_bars(brief(said["question"], MAX_QUESTION_CHARS))]
     footer = [f"All of it: /last {_handle(session)}"] if is_cut else []
@@ -56,7 +56,7 @@ def in_short(session: Session, said: SessionTexts, room_chars: int) -> tuple[str
 
 
 def in_full(session: Session, said: SessionTexts, words: str) -> str:
-    return _with_footer([standing(session), _title(said), words], [how_to_go_on(session)])
+    return _with_footer([standing(session), title(said), words], [how_to_go_on(session)])
 
 
 def how_to_go_on(session: Session) -> str:
@@ -95,7 +95,7 @@ def _handle(session: Session) -> str:
     return session.id if session.slot is None else str(session.slot)
 
 
-def _title(said: SessionTexts) -> str:
+def title(said: SessionTexts) -> str:
     return f"“{brief(said['title'], MAX_TITLE_CHARS)}”" if said["title"] else ""
 
 

@@ -10,6 +10,8 @@ from host.chat.people import Person
 from host.chat.settings import JobTarget
 from host.store.sql import Tx
 
+CLOCKS_DIFFER_S = 10
+
 
 @dataclass(frozen=True)
 class ChatTurn:
@@ -31,6 +33,11 @@ class ChatTurn:
     def is_owners_chat(self) -> bool:
         """Whether nobody else can read what is said here. Who can read a group is not known."""
         return self.is_owner and self.message.private
+
+    @property
+    def written_by(self) -> float:
+        """The latest that it can have been written. A service keeps it for hours while the gateway is off."""
+        return self.message.sent_at + CLOCKS_DIFFER_S
 
     @property
     def where(self) -> Destination:

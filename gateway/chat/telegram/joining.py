@@ -17,7 +17,7 @@ LOOK_AGAIN_S = COMMENT_WAIT_S
 # How far apart Telegram may date two pieces, in its whole seconds. These decide for those that waited there.
 PASTE_GAP_S, FORWARD_GAP_S = PASTE_WAIT_S, 2
 # The commands that give their text to an agent, and so can be about a forward.
-COMMENTING = (None, "run", "agent", "new", "reply")
+COMMENTING = (None, "run", "agent", "new", "reply", "say")
 TAKING_TEXT = (*COMMENTING, "answer", "remember")
 TOO_MANY = f"one of over {MAX_UPDATES - 1} messages at once"
 

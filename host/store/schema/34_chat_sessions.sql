@@ -35,10 +35,15 @@ CREATE TABLE chat_prompts (
 );
 
 -- The messages in the outbox that hold a session's texts. `said_at` is NULL where that is no message of the session.
-CREATE TABLE chat_copies (message TEXT NOT NULL, session TEXT NOT NULL, said_at REAL, copied_at REAL NOT NULL);
--- A trigger, so that it also holds in a backup. The subjects stay, and a reply still reaches its session. News that had
--- yet to go out is told again, without the texts.
-CREATE TRIGGER erase_chat_copy AFTER DELETE ON chat_copies BEGIN
+-- `line` is all that an ask holds of them.
+CREATE TABLE chat_copies (message TEXT NOT NULL, session TEXT NOT NULL, said_at REAL, copied_at REAL NOT NULL, line TEXT);
+-- These are triggers, so that they also hold in a backup.
+CREATE TRIGGER erase_chat_line AFTER DELETE ON chat_copies WHEN old.line IS NOT NULL BEGIN
+    UPDATE chat_outbox SET text = replace(text, char(10) || old.line, '')
+    WHERE message = old.message OR follows IN (SELECT number FROM chat_outbox WHERE message = old.message);
+END;
+-- The subjects stay, and a reply still reaches its session. News that had yet to go out is told again, without the texts.
+CREATE TRIGGER erase_chat_copy AFTER DELETE ON chat_copies WHEN old.line IS NULL BEGIN
     DELETE FROM chat_news WHERE message = old.message
         AND EXISTS (SELECT 1 FROM chat_outbox WHERE message = old.message AND state = 'queued');
     UPDATE chat_outbox SET state = 'withdrawn', closed_at = created_at, problem = 'its texts are no longer kept'
@@ -47,6 +52,7 @@ CREATE TRIGGER erase_chat_copy AFTER DELETE ON chat_copies BEGIN
         subjects = nullif((SELECT json_group_array('' || json_remove(value, '$.line')) FROM json_each(subjects)), '[]')
     WHERE message = old.message;
 END;
+CREATE INDEX chat_edits ON chat_outbox (follows) WHERE follows IS NOT NULL;
 
 -- The session that a person's message went to.
 ALTER TABLE chat_inbox ADD COLUMN session TEXT;

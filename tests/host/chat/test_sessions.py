@@ -1,6 +1,7 @@
 """Live sessions from the phone: their news, their texts, and the owner's prompts to them."""
 
 import re
+import time
 from collections import defaultdict
 
 import pytest
@@ -120,6 +121,10 @@ def test_a_queued_prompt_is_told_once_with_its_reason_and_that_message_then_show
 
     until(lambda: "delivered" in queued.text and "cancelled" in unwanted.text and not queued.buttons)
     assert terminals.got["busy"] == ["then update the docs"] and owner.received[-1] is unwanted
+    report("busy", "working")
+    last = answer_to(owner, f"/say {slot} then sleep", "queued")
+    answer_to(owner, "/unsay", "cancelled", reply_to=last)
+    until(lambda: not last.buttons)
 
 
 def test_a_prompt_that_fails_after_it_was_queued_gets_a_message_of_its_own(chat_gateway, owner, report):
@@ -130,6 +135,23 @@ def test_a_prompt_that_fails_after_it_was_queued_gets_a_message_of_its_own(chat_
     report("quits", "offline")
 
     assert "The session ended" in owner.wait_for(": failed.", after=queued).text
+
+
+def test_commands_that_waited_at_the_service_stop_no_later_turn_and_reach_no_later_holder(
+    chat_gateway, owner, report, terminals
+):
+    slot = report("earlier", "working")["slot"]
+    answer_to(owner, "/status", "working")
+    chat_gateway.execute("UPDATE chat_outbox SET closed_at = closed_at - 7200")
+    an_hour_ago = int(time.time()) - 3600
+
+    answer_to(owner, f"/interrupt {slot}", "came late", date=an_hour_ago)
+    end_all(chat_gateway)
+    report("later", "idle")
+    answer_to(owner, "/status", "idle")
+    answer_to(owner, f"/say {slot} push it", "has changed hands", date=an_hour_ago)
+
+    assert terminals.got["earlier"] + terminals.got["later"] == []
 
 
 def test_what_cannot_be_a_prompt_is_refused_with_the_reason(chat_gateway, owner, report, terminals):
@@ -310,6 +332,10 @@ def test_switching_texts_off_erases_chats_copies_and_a_reply_still_arrives(tmp_p
         _, shown = told(chat_gateway, owner, reporter(chat_gateway), "quince", "Shall I bottle the quince?")
         answer_to(owner, "/status", "bottle the quince")
         answer_to(owner, "perhaps", "“Title of quince”")
+        allowed, still_open = (chat_gateway.ask(f"make {each}", "quince") for each in ("jam", "jelly"))
+        cards = [owner.wait_for(f"“Title of quince”\n│ make {each}") for each in ("jam", "jelly")]
+        chat_gateway.api.answer(allowed, "allow")
+        until(lambda: not cards[0].buttons)
 
         config = tomlkit.parse(home.config.read_text())
         config["sessions"]["texts"] = False
@@ -319,6 +345,9 @@ def test_switching_texts_off_erases_chats_copies_and_a_reply_still_arrives(tmp_p
         tables = chat_gateway.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB 'chat*'")
         stored = repr([chat_gateway.execute(f"SELECT * FROM {table}") for (table,) in tables])
         assert "Title of" not in stored and "bottle" not in stored
+        owner.press(cards[1], "Allow")
+        assert chat_gateway.outcome(still_open) == "allowed"
+        chat_gateway.api.report("claude", "quince", "idle")
         answer_to(owner, "/last", "switched off", reply_to=shown)
         answer_to(owner, "yes, do", "delivered", reply_to=shown)
 

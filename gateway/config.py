@@ -84,6 +84,7 @@ class DashboardSettings(Input):
     wall: bool = False
     wall_bind: IPv4Address = LOOPBACK
     wall_port: Port = 8787
+    wall_texts: bool = False
 
 
 class HomeAssistantSettings(Input):

@@ -116,6 +116,15 @@ Door = Annotated[str, Depends(_door)]
 IdempotencyKey = Annotated[str | None, Header(alias="Idempotency-Key", min_length=1, max_length=200)]
 
 
+async def _sees_texts(request: Request, caller: AnyToken) -> bool:
+    """The owner may grant them to the wall's listener. The same token gets none on any other."""
+    state = request.app.state
+    return caller.may("owner") or (getattr(state, "wall", False) and state.services.config.dashboard.wall_texts)
+
+
+SeesTexts = Annotated[bool, Depends(_sees_texts)]
+
+
 def listing(page: Page[T], show: Callable[[T], R]) -> Listing[R]:
     return {"items": [show(item) for item in page.items], "next": page.next}
 

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import Header
 from pydantic import Field
 
-from gateway.api.common import AgentToken, AnyToken, Gateway, OwnerToken, Paged, create_router, listing
+from gateway.api.common import AgentToken, Gateway, OwnerToken, Paged, SeesTexts, create_router, listing
 from host.base.inputs import Input
 from host.desk.session_page import page_of
 from host.desk.sessions.reports import Report
@@ -26,10 +26,10 @@ async def report(body: Report, gateway: Gateway, _: AgentToken, made: Uptime = N
 
 
 @router.get("/sessions")
-async def list_sessions(window: Paged, gateway: Gateway, caller: AnyToken) -> Listing[ListedSession]:
+async def list_sessions(window: Paged, gateway: Gateway, with_texts: SeesTexts) -> Listing[ListedSession]:
     """List the sessions that hold a slot, in its order."""
     await gateway.sessions.text_keeper.mask()
-    return listing(gateway.sessions.list(window), lambda s: gateway.sessions.listed(s, with_texts=caller.may("owner")))
+    return listing(gateway.sessions.list(window), lambda s: gateway.sessions.listed(s, with_texts))
 
 
 @router.get("/sessions/{session}")

@@ -15,11 +15,12 @@ from typing_extensions import TypedDict
 # Past any of these a text is shown as it was typed. The time is the processor's, so a busy machine formats the same.
 MAX_CPU_S = 1.0
 MAX_TOKENS = 20_000
-MAX_DEPTH = 30
+MAX_BLOCK_DEPTH, MAX_DEPTH = 20, 30
 # The parser's time is checked between its steps, and a step can grow with the square of a paragraph's length.
 MAX_PARAGRAPH_CHARS = 8000
 # What Markdown's own marks are made of. Every other character of the source must be in the tree.
 _MARKS = re.compile(r"""[ \t\n#*_~`\[\]()<>|:=+\-\\"'.]+""")
+_BETWEEN_CELLS = re.compile(r"(?<!\\)\|")
 
 
 class Node(TypedDict):
@@ -40,7 +41,7 @@ class _Parser(MarkdownIt):
     """Without raw HTML, images, link definitions and entities, each of which would then be missing from the text."""
 
     def __init__(self) -> None:
-        super().__init__("gfm-like", {"html": False, "linkify": False})
+        super().__init__("gfm-like", {"html": False, "linkify": False, "maxNesting": MAX_BLOCK_DEPTH})
         self.disable(["normalize", "reference", "image", "entity", "inline"])
         self._deadline = time.thread_time() + MAX_CPU_S
         self.block.ruler.before("table", "budget", self._check_block, {"alt": ["paragraph", "blockquote", "list"]})
@@ -91,8 +92,23 @@ def _checked_blocks(source: str) -> Iterator[Node]:
         yield _as_typed(source)
     for (first, line), (end, end_line) in zip(starts, [*starts[1:], (len(tokens), len(lines))], strict=False):
         typed, nodes = "\n".join(lines[line if first else 0 : end_line]), _tree(tokens[first:end])
-        is_whole = not Counter(_MARKS.sub("", typed)) - Counter("".join(_texts(nodes)))
+        missing = Counter(_MARKS.sub("", typed)) - Counter("".join(_texts(nodes)))
+        is_whole = not missing and not _has_dropped_marks(tokens[first:end], lines)
         yield from (node for node in nodes if not isinstance(node, str)) if is_whole else [_as_typed(typed)]
+
+
+def _has_dropped_marks(tokens: Sequence[Token], lines: list[str]) -> bool:
+    """Where what was dropped may be only punctuation, such as `> ~`, which a count of characters cannot notice."""
+    columns = 0
+    for token in tokens:
+        columns = 0 if token.type == "table_open" else columns + (token.type == "th_open")
+        if token.level >= MAX_BLOCK_DEPTH - 1:
+            return True
+        if token.type == "tr_open" and token.map and columns:
+            cells = lines[token.map[0]].lstrip(" \t>").strip().removeprefix("|").removesuffix("|")
+            if len(_BETWEEN_CELLS.findall(cells)) >= columns:
+                return True
+    return False
 
 
 def _as_typed(text: str) -> Node:

@@ -1,4 +1,4 @@
-"""Retakes docs/images/dashboard.png: `python -m tests.browser.screenshot`. Given a folder, it saves every page there.
+"""Retakes the docs' pictures: `python -m tests.browser.screenshot`. Given a folder, it saves every page there.
 
 The gateway, the broker, the nodes' firmware and the browser are real. The agents are scripted.
 """
@@ -19,25 +19,64 @@ from gateway.nodes.emulated import emulated_node
 from gateway.system.programs import cache_folder
 from gateway.web.links import new_link
 from hil.bench.waiting import until
+from host.base.limits import WHILE_IT_WAITS_S
 from tests.browser.chromium import chromium
 
 ROOT = Path(__file__).parents[2]
 DESKTOP, PHONE = {"width": 1360, "height": 1180}, {"width": 390, "height": 844}
 PAGES = ("board", "jobs", "activity", "memory", "team", "health")
-# Each session's agent, branch and last words, and its states by how many minutes ago they began.
+# Each session's agent, branch and title, and its states by how many minutes ago they began.
 SESSIONS = {
-    "shop": ("claude", "fix/refunds", "", "55 working 41 waiting 38 working 24 done 19 working"),
-    "billing-api": (
-        "codex",
-        "main",
-        "Bash: pytest tests/invoices -x",
-        "48 working 30 waiting 23 working 12 waiting 11 working",
-    ),
-    "docs": ("gemini", "guide", "The upgrade guide is ready for review.", "52 working 36 done 29 working 4 done"),
-    "infra": ("claude", "terraform-1.9", "Edit: modules/network/main.tf", "33 working 26 error 17 working"),
-    "search": ("opencode", "reindex", "Bash: cargo bench", "39 working 21 idle 8 working"),
-    "mobile": ("copilot", "offline-sync", "", "44 working 34 waiting 32 working 14 limited"),
+    "shop": ("claude", "fix/refunds", "Fix partial refunds", "55 working 41 waiting 38 working 24 done 19 working"),
+    "billing-api": ("codex", "main", "Export invoices", "48 working 30 waiting 23 working 12 waiting 11 working"),
+    "docs": ("gemini", "guide", "Write the upgrade guide", "52 working 36 done 29 working 4 done"),
+    "infra": ("claude", "terraform-1.9", "Upgrade Terraform", "33 working 26 error 17 working"),
+    "search": ("opencode", "reindex", "Speed up the reindex", "39 working 21 idle 8 working"),
+    "mobile": ("copilot", "offline-sync", "Sync while offline", "44 working 34 waiting 32 working 14 limited"),
 }
+TEXTS = {
+    "docs": {"message": "The upgrade guide is ready for review. It covers **all three** breaking changes."},
+    "infra": {"activity": "Edit: modules/network/main.tf"},
+    "search": {"activity": "Bash: cargo bench"},
+}
+MESSAGE = """The export works, and `pytest tests/invoices` passes. To upload the files it needs a storage account:
+
+| Account | Region | Used by |
+|---|---|---|
+| `billing-prod` | eu-west-1 | the nightly report |
+| `billing-archive` | eu-north-1 | nothing yet |
+
+Which account should I use?"""
+PLAN = """# Round refunds once
+
+Partial refunds lose a cent, because each line is rounded **before** the sum.
+
+## Steps
+
+1. Sum in cents in `refunds/total.py`, and round the result.
+2. Add a test for three lines of 3.33, as [the report](https://tracker.example/shop/412) has them.
+3. Run the checks:
+
+   ```sh
+   ./check.sh --all
+   ```
+
+> Refunds that were already paid are left alone.
+"""
+QUESTIONS = [
+    {
+        "question": "Where should the index be kept?",
+        "options": [
+            {"label": "On disk", "description": "Survives a restart, and takes 4 GB"},
+            {"label": "In memory", "description": "Twice as fast, but is rebuilt at each start"},
+        ],
+    },
+    {
+        "question": "Which fields should be searched?",
+        "multiple": True,
+        "options": [{"label": "Title"}, {"label": "Body"}, {"label": "Comments"}],
+    },
+]
 EVENTS = {"working": "PostToolUse", "done": "Stop", "limited": "StopFailure"}
 JOBS = (
     (
@@ -73,15 +112,21 @@ def run_jobs(client):
 
 
 def report_an_hour(client, folder):
-    for project, (agent, branch, detail, history) in SESSIONS.items():
+    for project, (agent, branch, title, history) in SESSIONS.items():
         (folder / project / ".git").mkdir(parents=True)
         (folder / project / ".git" / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
         for minutes, state in zip(history.split()[::2], history.split()[1::2], strict=True):
-            facts = {"cwd": str(folder / project), "event": EVENTS.get(state), "detail": detail, "ttl_s": 7200}
+            facts = {"cwd": str(folder / project), "event": EVENTS.get(state), "ttl_s": 7200}
             resets = {"resets_at": time.time() + 5400} if state == "limited" else {}
             client.report(agent, project, state, at=time.time() - 60 * int(minutes), **facts, **resets)
-        client.report(agent, project, state, **facts, **resets)
-    client.ask("claude", "shop", "Bash", "npm run migrate -- --env staging", action="shell")
+        client.report(agent, project, state, title=title, **facts, **resets, **TEXTS.get(project, {}))
+    client.report("codex", "billing-api", "working", prompt="Export last month's invoices as CSV, and upload them")
+    checks = client.ask("codex", "billing-api", "Bash", "pytest tests/invoices", rules={"session": "pytest *"})
+    client.answer(checks["id"], "allow", remember="session")
+    client.report("codex", "billing-api", "done", event="Stop", message=MESSAGE)
+    rules = {"session": "Bash(npm run migrate *)", "always": "Bash(npm run migrate *), saved in settings.local.json"}
+    command = "npm run migrate -- --env staging"
+    client.ask("claude", "shop", "Bash", command, action="shell", rules=rules, timeout_s=WHILE_IT_WAITS_S)
 
 
 def fill_the_other_pages(client, folder):
@@ -100,6 +145,11 @@ def fill_the_other_pages(client, folder):
     edited = str(folder / "billing-api" / "app.toml")
     client.ask("codex", "billing-api", "Edit", "app.toml (+1 -1)", action="edit", paths=[edited], detail=diff)
     client.ask("gemini", "docs", "Question", "Should the guide cover version 2 as well?", kind="question")
+    asked = "\n".join(each["question"] for each in QUESTIONS)
+    client.ask("opencode", "search", "question", asked, kind="question", questions=QUESTIONS)
+    client.ask("claude", "shop", "ExitPlanMode", "Round refunds once", kind="plan", detail=PLAN)
+    client.report("copilot", "mobile", "waiting", detail="shell: npm publish")
+    client.say(1, "Use the archive")
 
 
 def open_page(browser, gateway, viewport, scheme, scale=1):
@@ -126,12 +176,13 @@ def save(page, path, **options):
 
 def save_every_page(browser, gateway, folder, label):
     jobs = [f"jobs/{job['id']}" for job in gateway.client.jobs()[-1:]]
+    sessions = [f"sessions/{session['id']}" for session in gateway.client.sessions()[1:2]]
     for (size, viewport), scheme in product({"desktop": DESKTOP, "phone": PHONE}.items(), ("light", "dark")):
         with open_page(browser, gateway, viewport, scheme) as page:
             page.locator("h1").wait_for()
-            for name in (*PAGES, *jobs):
+            for name in (*PAGES, *jobs, *sessions):
                 page.evaluate("hash => new Promise(done => { onhashchange = done; location.hash = hash })", f"#/{name}")
-                save(page, folder / f"{label}-{size}-{scheme}-{'job' if '/' in name else name}.png", full_page=True)
+                save(page, folder / f"{label}-{size}-{scheme}-{name.split('s/')[0]}.png", full_page=True)
 
 
 def main(everything):
@@ -150,6 +201,10 @@ def main(everything):
         with open_page(browser, gateway, DESKTOP, "dark") as page:
             page.locator(".node", has_text="staging").wait_for()
             save(page, ROOT / "docs/images/dashboard.png")
+        with open_page(browser, gateway, DESKTOP | {"height": 860}, "light") as page:
+            page.get_by_role("link", name="billing-api").first.click()
+            page.get_by_role("table").wait_for()
+            save(page, ROOT / "docs/images/session.png")
         if everything:
             fill_the_other_pages(client, folder / "work")
             save_every_page(browser, gateway, everything, "busy")

@@ -110,9 +110,14 @@ def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(use
     secret = "ghp_" + "a1B2" * 9
     gateway.client.ask("claude", "shop", "Bash", f"GH_TOKEN={secret} make deploy", cwd=str(tmp_path))
     gateway.client.ask("claude", "shop", "Question", "Which port?", kind="question")
-    expect(page.get_by_role("article")).to_have_count(2)
+    gateway.client.ask("claude", "shop", "ExitPlanMode", "Plan", kind="plan", detail="# Plan\n\nUse a queue.")
+    gateway.client.report("codex", "api", "done", title="Fix refunds", message="Which account should I use?")
+    expect(page.get_by_role("article")).to_have_count(3)
+    expect(page.get_by_role("article").last).to_contain_text("Use a queue.")
+    expect(page.get_by_role("group", name="api waits")).to_contain_text("ended on a question")
+    assert not re.search("refunds|account|#/sessions", page.content())
     expect(page.get_by_role("article").first).to_contain_text(re.compile(f"slot 0.*{tmp_path.name}.*make deploy"))
-    expect(page.get_by_role("article").locator("button, input, textarea")).to_have_count(0)
+    expect(page.locator(".ask").locator("button, input, textarea")).to_have_count(0)
     assert secret not in page.content()
     assert token not in page.url
     for title in ("Jobs", "Activity", "Memory", "Team", "Health"):

@@ -65,6 +65,8 @@ def test_the_board_shows_what_each_says_and_a_closing_question_is_answered_there
 
     card = page.get_by_role("group", name="shop waits")
     expect(card).to_contain_text("Which account should I use?")
+    card.get_by_text("The whole message").click()
+    expect(card.get_by_role("listitem")).to_have_count(60)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     card.get_by_label("Your answer").fill("The staging one")
     press(button(card, "Send"))
@@ -116,7 +118,7 @@ def test_a_prompt_queues_can_be_taken_back_and_a_turn_can_be_interrupted(page, g
     expect(panel).to_contain_text("queuedThen the docsIt is queued behind the turn")
     expect(box).to_have_value("")
     press(button(panel, "Take back"))
-    expect(panel).to_contain_text("taken back")
+    expect(panel).to_contain_text("cancelledThen the docsYou took it back")
     expect(box).to_have_value("Then the docs")
 
     press(button(panel, "Interrupt"))
@@ -133,7 +135,7 @@ def test_a_draft_outlasts_every_failure_and_arrives_once(page, gateway, heard):
     box, panel = page.get_by_label("Next prompt"), region(page, "Prompt")
     box.fill("Use password=hunter2hunter2")
     press(button(panel, "Send"))
-    expect(panel).to_contain_text(re.compile("not delivered.*Andon has no way"))
+    expect(panel).to_contain_text(re.compile("failed.*Andon has no way"))
     expect(box).to_have_value("Use password=hunter2hunter2")
 
     go(page, "Board")

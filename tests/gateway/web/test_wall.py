@@ -33,5 +33,23 @@ def test_the_wall_only_reads_and_only_with_a_read_token(start_gateway):
                 assert send(method, re.sub(r"{\w+}", ask["id"], path), token).status_code in (404, 405), path
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", ["", "wall_texts = true"])
+def test_only_the_wall_gets_a_sessions_texts_and_only_if_the_owner_says_so(start_gateway, setting):
+    gateway = start_gateway(f"[dashboard]\nwall = true\nwall_port = 0\n{setting}")
+    read = gateway.client.request("POST", "/v1/tokens", {"name": "wall", "scope": "read"})["token"]
+    gateway.client.report("claude", "s", "done", title="Fix refunds", message="Which account should I use?")
+    wall = f"http://127.0.0.1:{gateway.runtime['wall_port']}"
+
+    with httpx.Client(headers={"Authorization": f"Bearer {read}"}, trust_env=False, verify=False, timeout=60) as http:
+        on_wall, elsewhere = (http.get(f"{url}/v1/sessions").json()["items"][0] for url in (wall, gateway.client.url))
+        assert http.get(f"{wall}/v1/sessions/0").status_code == 403
+    assert not re.search("refunds|account", str(elsewhere))
+    if setting:
+        assert (on_wall["title"], on_wall["question"]) == ("Fix refunds", "Which account should I use?")
+    else:
+        assert not re.search("refunds|account", str(on_wall))
+
+
 def test_there_is_no_wall_unless_asked_for(gateway):
     assert "wall_port" not in gateway.runtime

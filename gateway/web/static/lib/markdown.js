@@ -10,17 +10,15 @@ const PLAIN_TAGS = new Set("p ul ol blockquote hr em strong s thead tbody tr".sp
 const ADDRESS = /(\bhttps?:\/\/[!#-&(-;=?-~]{0,2000}[\w/=#])/;
 const MAX_BARE_LINKS = 200;
 
-/** Null until it has arrived. `key` names the text, which never changes. The wall, or a fault, gives it as typed. */
+/** `key` names the text, which never changes. It is shown as typed while it loads, after a fault, and on the wall. */
 export function markdown(key, text) {
-  if (!mayAct()) return asTyped(text);
   const feed = once(`markdown ${key}`, async ({ signal }) => {
-    const { nodes } = await call("POST", "dashboard/markdown", { body: { text }, signal });
-    return build(nodes, text);
+    if (!mayAct()) return null;
+    return build((await call("POST", "dashboard/markdown", { body: { text }, signal })).nodes, text);
   });
-  return feed.error ? asTyped(text) : (feed.value ?? null);
+  const asTyped = () => (feed.asTyped ??= h(".markdown", h("pre.source", exactly(text, inFile))));
+  return { isLoading: feed.value === undefined && !feed.error, content: () => feed.value ?? asTyped() };
 }
-
-export const asTyped = (text) => h(".markdown", h("pre.source", exactly(text, inFile)));
 
 /** Only the web, by an address that reads as what it is: no user name before the host, and no look-alike letters. */
 function isHarmless(target) {

@@ -17,8 +17,8 @@ function float(id, ms, props, text) {
   );
 }
 
-export function toast(text, tone = "done") {
-  float("toast", tone === "error" ? 12_000 : 4000, { class: "capitalized", "data-tone": tone }, text);
+export function toast(text, tone = "done", isLong = false) {
+  float("toast", tone === "error" || isLong ? 12_000 : 4000, { class: "capitalized", "data-tone": tone }, text);
 }
 
 /** A word about one control, just above it. */

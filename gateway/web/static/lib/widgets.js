@@ -69,6 +69,18 @@ export function rows(feed, whenEmpty, show, itemsOf) {
 /** A badge or an avatar, then what is said, then its time. */
 export const row = (key, mark, lines, time) => h("li", { key }, mark, h(".grow", lines), time);
 
+const unfolded = new Set();
+
+/** `content()` is built only while it is unfolded, which it stays through a change of page. */
+export function folded(key, summary, content) {
+  const ontoggle = ({ target }) => {
+    unfolded[target.open ? "add" : "delete"](key);
+    redraw();
+  };
+  const isOpen = unfolded.has(key);
+  return h("details", { key, open: isOpen, ontoggle }, h("summary.line.quiet", summary), isOpen && content());
+}
+
 export function button(selector, label, onclick, props) {
   return h(selector, { key: label, type: "button", onclick, ...props }, label);
 }

@@ -157,7 +157,7 @@ function rule(card, scope, allow, mayAllow) {
   return h(
     "li.answers",
     { key: scope, ...tracking(seen) },
-    h("p.rule", { id, "data-part": true }, exactly(card.ask.rules[scope])),
+    h("p.quiet", { "data-part": true }, "Rule: ", h("span.rule", { id }, exactly(card.ask.rules[scope]))),
     button("button", RULES[scope], () => allow(scope), { disabled: !isReady, "aria-describedby": id }),
   );
 }

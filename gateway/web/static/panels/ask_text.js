@@ -75,7 +75,8 @@ function plan({ id, detail }, lines, isShort) {
     parts: 1,
     isShort,
     startsUnfolded: lines <= LONG_PLAN.lines && detail.length <= LONG_PLAN.characters,
-    isLoading: () => !formatted(),
-    content: () => (formatted() ? h(".plan", { "data-part": true }, formatted()) : h("p.empty", "Loading…")),
+    isLoading: () => formatted().isLoading,
+    content: () =>
+      formatted().isLoading ? h("p.empty", "Loading…") : h(".plan", { "data-part": true }, formatted().content()),
   };
 }

@@ -54,6 +54,7 @@ function article(card, desk) {
   const tone = ask.risk === "L4" ? "error" : "waiting";
   const props = { key: ask.id, id: `ask-${ask.id}`, class: !isOpen && "over", "data-tone": tone };
   const leftS = ask.expires_at - now();
+  const expiry = isOpen && leftS <= SOON_S && ` · expires in ${duration(leftS)}`;
   const session = desk.slotted.find(({ id }) => id === ask.session_id);
   return h(
     "article.ask.stack",
@@ -67,9 +68,9 @@ function article(card, desk) {
         h("h3", sessionLink(ask.session_id, visible(ask.project ?? ask.session))),
         slotLabel(ask.slot),
         h("span.quiet", visible(joined(ask.agent, elsewhere(ask.host), ask.kind === "permission" && ask.tool))),
-        h("span.when.quiet", age(ask.created_at), isOpen && leftS <= SOON_S && ` · expires in ${duration(leftS)}`),
+        h("span.when.quiet", { class: expiry && "expiring" }, age(ask.created_at), expiry),
       ),
-      session?.title && h("p.title.line", session.title),
+      session?.title && h("p.line", session.title),
       place(ask, desk.folders),
     ),
     card.text,

@@ -6,10 +6,11 @@ import { h } from "../lib/dom.js";
 import { clear, drafts, field, form, isInUse, keepDraft } from "../lib/forms.js";
 import { FOLLOWING, read, redraw } from "../lib/live.js";
 import { toast } from "../lib/toast.js";
-import { age, badge, button, discard, note, row } from "../lib/widgets.js";
+import { age, badge, button, discard, note, row, toneOf } from "../lib/widgets.js";
 
 const MAX_PROMPT_CHARS = 16384;
-const STATES = { failed: "not delivered", cancelled: "taken back" };
+// A failed one may have arrived all the same, which only its note can say.
+const ENDINGS = { delivered: "was delivered", failed: "failed", cancelled: "was cancelled" };
 // What this page sent and is still on its way, by id, with its text as it was typed: the gateway's copy is masked.
 const sent = new Map();
 // Why the last request was refused, by session.
@@ -18,7 +19,6 @@ const problems = new Map();
 const draftName = (sessionId) => `prompt ${sessionId}`;
 const isOnItsWay = ({ state }) => state === "queued" || state === "sending";
 export const hasDraft = (session) => isInUse(draftName(session.id));
-const stateOf = (prompt) => badge(prompt.state, STATES[prompt.state] ?? prompt.state);
 
 export const readSession = (id) => read(url`v1/sessions/${id}`, /^(ask\.|prompt\.|session\.texts)/, FOLLOWING);
 
@@ -30,8 +30,8 @@ export function followPrompts() {
     sent.delete(id);
     const name = draftName(prompt.session_id);
     if (text && prompt.state !== "delivered") keepDraft(name, [text, drafts.get(name)].filter(Boolean).join("\n\n"));
-    const what = `The ${prompt.kind} for slot ${prompt.slot} was ${STATES[prompt.state] ?? prompt.state}.`;
-    toast([h("p", what), note(prompt.note)], { delivered: "done", failed: "error" }[prompt.state] ?? "idle");
+    const what = `The ${prompt.kind} for slot ${prompt.slot} ${ENDINGS[prompt.state]}.`;
+    toast([h("p", what), note(prompt.note)], toneOf(prompt.state), prompt.note.length > 60);
   }
 }
 
@@ -98,7 +98,7 @@ export function promptRow(prompt) {
     note(prompt.note),
     prompt.state === "queued" && action("Take back", url`v1/prompts/${prompt.id}/cancel`, prompt.id),
   ];
-  return row(prompt.id, stateOf(prompt), lines, age(prompt.created_at));
+  return row(prompt.id, badge(prompt.state), lines, age(prompt.created_at));
 }
 
 export function promptList(prompts) {

@@ -1,18 +1,34 @@
 // One session: what it waits for, its last message, its next prompt and its history.
 
+import { act } from "../lib/actions.js";
 import { url } from "../lib/api.js";
+import { isUnseenOutcome } from "../lib/counts.js";
 import { h } from "../lib/dom.js";
 import { visible } from "../lib/escaping.js";
 import { folder, sessionPlace, slotLabel } from "../lib/folders.js";
 import { mayAct, now } from "../lib/live.js";
+import { markdown } from "../lib/markdown.js";
 import { duration, joined } from "../lib/text.js";
-import { age, arrived, columns, elsewhere, empty, facts, lamp, note, panel } from "../lib/widgets.js";
+import {
+  age,
+  arrived,
+  badge,
+  button,
+  columns,
+  elsewhere,
+  empty,
+  facts,
+  lamp,
+  note,
+  panel,
+  row,
+} from "../lib/widgets.js";
 import { asks } from "./asks.js";
 import { currentPrompts, hasDraft, interruptButton, promptBox, promptList, readSession } from "./prompts.js";
-import { agentText, history } from "./session_history.js";
+import { history } from "./session_history.js";
 import { detailOf, stateOf } from "./sessions.js";
 import { heading } from "./summary.js";
-import { endedOnQuestion, isOf, terminalCard, waitsAtTerminal } from "./waiting.js";
+import { isOf, terminalCard, waitsAtTerminal } from "./waiting.js";
 
 export function sessionPage(desk, id) {
   if (!mayAct()) return [heading("Session", desk), empty("A session's page is only for the owner.")];
@@ -39,10 +55,15 @@ export function sessionPage(desk, id) {
     history(page, current),
   ];
   const name = session.title ?? visible(session.project ?? session.session);
-  return [heading(name, desk), columns(main, about(session, desk), { key: id, class: "session" })];
+  return [
+    heading(name, desk),
+    columns(main, [about(session, desk), others(session, desk)], { key: id, class: "session" }),
+  ];
 }
 
 function status(session, desk) {
+  const acknowledge = () => act("v1/sessions/ack", { slot: session.slot });
+  const subject = { "data-subject": `${session.id} ${session.light}` };
   return h(
     "section.tile.now",
     { "aria-label": "State", "data-tone": session.light },
@@ -54,6 +75,7 @@ function status(session, desk) {
       slotLabel(session.slot),
       h("span.quiet", joined(session.agent, elsewhere(session.host))),
       sessionPlace(session, desk.folders),
+      isUnseenOutcome(session) && button("button.plain", "Mark as seen", acknowledge, subject),
     ),
     // One line, so that the buttons below stay where they are while it works.
     h("p.detail.line", session.activity ?? detailOf(session)),
@@ -66,7 +88,7 @@ function lastMessage(session, turns) {
   const turn = turns.findLast(({ role }) => role === "agent");
   const isEarlier = turn && turn !== turns.at(-1);
   const when = turn && note([isEarlier && "before the last prompt, ", age(turn.at)]);
-  return panel("Last message", when, agentText(`message ${session.id} ${text}`, text));
+  return panel("Last message", when, markdown(`message ${text}`, text).content());
 }
 
 function nextPrompt(session, prompts) {
@@ -79,7 +101,9 @@ function nextPrompt(session, prompts) {
     over && !hasDraft(session)
       ? empty(over)
       : promptBox(session, "Next prompt", { over, tools: interruptButton(session) });
-  const question = endedOnQuestion(session) && session.question && h("blockquote.asked.question", session.question);
+  // It stands just above, unless the message goes on after it.
+  const isRepeated = session.question && !session.last_message?.trim().endsWith(session.question);
+  const question = isRepeated && h("blockquote.asked.question", session.question);
   return panel("Prompt", null, h(".stack.next", question, box), promptList(prompts));
 }
 
@@ -98,4 +122,18 @@ function about(session, desk) {
       Id: h("code", session.id),
     }),
   );
+}
+
+function others(session, desk) {
+  const other = (each) => {
+    const name = h(
+      "a.cover",
+      { href: url`#/sessions/${each.id}` },
+      each.title ?? visible(each.project ?? each.session),
+    );
+    const lines = [h("p.line", name), note(joined(`slot ${each.slot}`, each.agent, each.title && each.project))];
+    return row(each.id, badge(each.light), lines, age(each.since, ""));
+  };
+  const list = desk.slotted.filter(({ id }) => id !== session.id).map(other);
+  return list.length > 0 && panel("Other sessions", null, h("ul.rows", list));
 }

@@ -1,18 +1,13 @@
 // A session's recent turns, asks and prompts in one list, newest first.
 
 import { h } from "../lib/dom.js";
-import { redraw } from "../lib/live.js";
-import { asTyped, markdown } from "../lib/markdown.js";
+import { markdown } from "../lib/markdown.js";
 import { count, joined, opening } from "../lib/text.js";
-import { age, badge, empty, note, panel, row } from "../lib/widgets.js";
+import { age, badge, empty, folded, note, panel, row } from "../lib/widgets.js";
 import { exchange, howItClosed, outcomeOf } from "./decisions.js";
 import { promptRow } from "./prompts.js";
 
 const SHORT = { lines: 6, characters: 400 };
-const unfolded = new Set();
-
-/** As it was typed until it has been formatted. */
-export const agentText = (key, text) => markdown(key, text) ?? asTyped(text);
 
 /** `shownAbove` are the prompts that the page has elsewhere. */
 export function history({ session, turns, asks, prompts }, shownAbove) {
@@ -44,23 +39,9 @@ function withoutEchoes(turns, prompts) {
   return left;
 }
 
-function folded(key, summary, content) {
-  const ontoggle = ({ target }) => {
-    unfolded[target.open ? "add" : "delete"](key);
-    redraw();
-  };
-  const isOpen = unfolded.has(key);
-  return h(
-    "details",
-    { open: isOpen, ontoggle },
-    h("summary.line", { class: isOpen && "quiet" }, summary),
-    isOpen && content(),
-  );
-}
-
 function turnRow(session, { at, role, text }) {
   const key = `turn ${session.id} ${at} ${role} ${text.length}`;
-  const content = () => (role === "user" ? h("p.long", text) : agentText(key, text));
+  const content = () => (role === "user" ? h("p.long", text) : markdown(key, text).content());
   const isShort = text.length <= SHORT.characters && text.split("\n").length <= SHORT.lines;
   const who = badge(role === "user" ? "working" : "idle", role === "user" ? "you" : session.agent);
   return row(key, who, isShort ? content() : folded(key, opening(text), content), age(at));
@@ -73,7 +54,7 @@ function askRow(ask) {
     ask.kind === "plan" &&
       ask.detail &&
       folded(key, `The plan, ${count(ask.detail.trimEnd().split("\n").length, "line")}`, () =>
-        agentText(key, ask.detail),
+        markdown(key, ask.detail).content(),
       ),
     note(joined(ask.kind === "permission" ? ask.tool : ask.kind, ask.risk, howItClosed(ask))),
   ];

@@ -2,6 +2,7 @@
 
 import { act } from "../lib/actions.js";
 import { url } from "../lib/api.js";
+import { isSeenOutcome, isUnseenOutcome } from "../lib/counts.js";
 import { h } from "../lib/dom.js";
 import { visible } from "../lib/escaping.js";
 import { sessionPlace, slotLabel } from "../lib/folders.js";
@@ -9,7 +10,6 @@ import { mayAct, now } from "../lib/live.js";
 import { duration, joined, opening } from "../lib/text.js";
 import { age, button, elsewhere, lamp, listed, panel, sessionLink } from "../lib/widgets.js";
 import { written } from "../lib/written.js";
-import { isUnseenOutcome } from "./summary.js";
 
 export function sessions(desk) {
   const unseen = desk.slotted.filter(isUnseenOutcome).map(({ id, light }) => `${id} ${light}`);
@@ -21,7 +21,10 @@ export function sessions(desk) {
   return panel("Sessions", mayAct() && unseen.length > 0 && mark, list);
 }
 
-export const stateOf = ({ state, light }) => (state === light ? state : `${light}, ended`);
+export function stateOf(session) {
+  const { state, light } = session;
+  return [light, isSeenOutcome(session) && "seen", state !== light && "ended"].filter(Boolean).join(", ");
+}
 
 /** That of a waiting session is what it asks for, of which nothing may be written over. */
 export const detailOf = ({ state, detail }) => (state === "waiting" ? detail : written(detail).content);

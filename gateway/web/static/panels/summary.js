@@ -1,26 +1,13 @@
 // The desk in one sentence: at the top of the board, beside the other pages' titles, and in the browser's tab.
 
 import { act } from "../lib/actions.js";
+import { countsOf, headlineOf } from "../lib/counts.js";
 import { h, patch } from "../lib/dom.js";
 import { link, mayAct, read } from "../lib/live.js";
-import { count } from "../lib/text.js";
 import { dot, lamp, tally, toggle } from "../lib/widgets.js";
 
 export const MAX_ASKS = 20;
-const URGENCY = ["waiting", "error", "done", "working", "limited", "stale", "idle"];
-const SAYINGS = {
-  waiting: ["is waiting for you", "are waiting for you"],
-  error: ["has failed", "have failed"],
-  done: ["is done", "are done"],
-  working: ["is working", "are working"],
-  limited: ["is out of quota", "are out of quota"],
-  stale: ["has gone silent", "have gone silent"],
-  idle: ["is idle", "are idle"],
-};
 const SWITCHES = { do_not_disturb: "Do not disturb", dispatch_paused: "Pause new jobs" };
-
-export const isUnseenOutcome = (session) => ["done", "error"].includes(session.light) && !session.acked;
-const urgentLight = (session) => (session.acked && ["done", "error"].includes(session.light) ? "idle" : session.light);
 
 /** Events bring the news, and the timer is only a net under them: not worth a phone's data when the asks are large. */
 const asksEveryMs = ({ items }) => (items.some((ask) => ask.detail.length > 20_000) ? 60_000 : 5000);
@@ -41,27 +28,18 @@ export function readDesk() {
   const folders = new Set(
     [...slotted.flatMap((session) => [session.project_root, session.cwd]), ...asked].filter(Boolean),
   );
-  return { ...desk, slotted, folders, troubles, waiting, ...headline(desk.sessions, slotted) };
-}
-
-function headline(feed, slotted) {
-  if (!feed.value) return { light: "no link", sentence: feed.error ? "The sessions are not known" : "Loading…" };
-  for (const light of URGENCY) {
-    const number = slotted.filter((session) => urgentLight(session) === light).length;
-    if (number) return { light, sentence: `${count(number, "session")} ${SAYINGS[light][Number(number > 1)]}` };
-  }
-  return { light: "idle", sentence: "No sessions right now" };
+  const counts = countsOf(slotted);
+  const unknown = { light: "no link", sentence: desk.sessions.error ? "The sessions are not known" : "Loading…" };
+  const headline = desk.sessions.value ? headlineOf(counts) : unknown;
+  return { ...desk, slotted, folders, troubles, waiting, counts, ...headline };
 }
 
 export function summary(desk) {
-  const counted = (state) => {
-    const number = desk.slotted.filter((session) => session.state === state).length;
-    return number > 0 && h("li.beside", { key: state }, dot(state), h("b", number), state);
-  };
+  const counted = ({ light, number, label }) => h("li.beside", { key: label }, dot(light), h("b", number), label);
   return [
     h(
       "header.top.flow.split",
-      h(".headline.beside", lamp(desk.light), h("div", h("h1", desk.sentence), tally(URGENCY.map(counted)))),
+      h(".headline.beside", lamp(desk.light), h("div", h("h1", desk.sentence), tally(desk.counts.map(counted)))),
       switches(),
     ),
     desk.troubles.length > 0 && trouble(desk),

@@ -4,14 +4,15 @@ import { h } from "../lib/dom.js";
 import { visible } from "../lib/escaping.js";
 import { sessionPlace, slotLabel } from "../lib/folders.js";
 import { mayAct } from "../lib/live.js";
+import { markdown } from "../lib/markdown.js";
 import { joined } from "../lib/text.js";
-import { age, elsewhere, sessionLink } from "../lib/widgets.js";
+import { age, elsewhere, folded, sessionLink } from "../lib/widgets.js";
 import { currentPrompts, hasDraft, promptBox, promptList, readSession } from "./prompts.js";
 
 // The sessions whose card has had a box, as they were then. It stays while that holds text.
 const asked = new Map();
 
-export const endedOnQuestion = (session) => session.state === "waiting" && session.ended_on_question;
+const endedOnQuestion = (session) => session.state === "waiting" && session.ended_on_question;
 
 export function waitsAtTerminal(session, desk) {
   // The two lists arrive one after the other, and in between only its evidence says that it has an ask.
@@ -49,7 +50,7 @@ function card(session, desk, kind, isOpen, ...content) {
         h("span.quiet", visible(joined(session.agent, elsewhere(session.host)))),
         h("span.when.quiet", age(session.since)),
       ),
-      session.title && h("p.title.line", session.title),
+      session.title && h("p.line", session.title),
       sessionPlace(session, desk.folders),
     ),
     content,
@@ -57,20 +58,23 @@ function card(session, desk, kind, isOpen, ...content) {
 }
 
 function questionCard(session, desk, isOpen) {
-  const page = mayAct() && isOpen && !session.job && readSession(session.id).value;
-  const over = !isOpen && "It no longer waits for this answer; its page can still send it.";
+  const { id, question, last_message: message } = session;
+  const takesPrompts = mayAct() && !session.job;
+  const page = takesPrompts && isOpen && readSession(id).value;
+  const over = !isOpen && "It no longer waits for this answer. Its page can still send it.";
+  const whole = () => markdown(`message ${message}`, message).content();
+  const words = () => (mayAct() ? markdown(`message ${question}`, question).content() : question);
   return card(
     session,
     desk,
     "Question",
     isOpen,
-    h("p.question", session.question ?? "Its turn ended on a question."),
-    mayAct() && [
-      session.last_message?.trim() !== session.question?.trim() &&
-        h("p.more.quiet", sessionLink(session.id, "Read the whole message")),
-      !session.job && promptBox(session, "Your answer", { over }),
-      page && promptList(currentPrompts(page)),
-    ],
+    message &&
+      message.trim() !== question?.trim() &&
+      folded(`whole ${id} ${session.since}`, "The whole message", whole),
+    h(".question", question ? words() : "Its turn ended on a question."),
+    takesPrompts && promptBox(session, "Your answer", { over }),
+    page && promptList(currentPrompts(page)),
   );
 }
 

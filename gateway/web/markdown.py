@@ -93,7 +93,8 @@ def _checked_blocks(source: str) -> Iterator[Node]:
     for (first, line), (end, end_line) in zip(starts, [*starts[1:], (len(tokens), len(lines))], strict=False):
         typed, nodes = "\n".join(lines[line if first else 0 : end_line]), _tree(tokens[first:end])
         missing = Counter(_MARKS.sub("", typed)) - Counter("".join(_texts(nodes)))
-        is_whole = not missing and not _has_dropped_marks(tokens[first:end], lines)
+        is_unread = any(token.type == "inline" and token.content and not token.children for token in tokens[first:end])
+        is_whole = not (missing or is_unread or _has_dropped_marks(tokens[first:end], lines))
         yield from (node for node in nodes if not isinstance(node, str)) if is_whole else [_as_typed(typed)]
 
 
@@ -145,7 +146,7 @@ def _opened(token: Token) -> Node:
 def _leaves(token: Token) -> list[Node | str]:
     match token.type:
         case "inline":
-            return _tree(token.children) if token.children else [token.content]
+            return _tree(token.children or [])
         case "fence" | "code_block":
             return [{"tag": "pre", "children": [token.content.removesuffix("\n")], "label": token.info.strip(" \t")}]
         case "code_inline":

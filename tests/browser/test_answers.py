@@ -135,6 +135,18 @@ def test_a_plan_cannot_be_approved_before_it_is_drawn_and_is_shown_as_typed_if_i
     assert gateway.client.get_ask(ask["id"])["state"] == "allowed"
 
 
+def test_a_huge_plan_starts_folded_and_marks_that_would_stall_the_browser_are_named(page, gateway):
+    ask_plan(gateway, "# Move refunds\n\na" + "\u0301" * 100 + "\n" + "- a step\n" * 50_000 + "the end")
+    card = page.get_by_role("article")
+    expect(card).to_contain_text("Move refunds")
+    assert button(card, "Approve").evaluate("it => it.disabled")
+    press(button(card, "Show all 50004 lines to approve it"))
+    shown = card.locator(".plan").text_content()
+    assert ("a" + "\u0301" * 30 + "<U+0301>" * 70 + "\n" in shown, shown.count("- a step\n")) == (True, 50_000)
+    press(button(card, "Skip to the end"))
+    decide(card, "Approve")
+
+
 def test_a_rule_is_shown_by_its_button_under_the_guards_of_allow_and_never_at_l4(user, page, gateway):
     ask = gateway.client.ask("claude", "s", "Bash", "./check.sh", rules=RULES)
     gateway.client.ask("claude", "t", "Bash", "git push --force", rules=RULES)

@@ -82,6 +82,6 @@ def test_a_text_that_costs_too_much_is_given_back_whole(piece, monkeypatch):
     assert parse(source) == [{"tag": "source", "children": [source.strip("\n")]}]
 
 
-def test_a_paragraph_that_is_too_long_to_read_safely_keeps_its_marks():
+def test_a_paragraph_that_is_too_long_to_parse_is_shown_as_it_was_typed():
     paragraph = "**a** " * markdown.MAX_PARAGRAPH_CHARS + "end"
-    assert parse(f"# Plan\n{paragraph}")[1] == {"tag": "p", "children": [paragraph]}
+    assert parse(f"# Plan\n{paragraph}")[1] == {"tag": "source", "children": [paragraph]}

@@ -1,7 +1,7 @@
 // Panels describe what they show with `h`, and `patch` changes the page to match, keeping focus and selection.
 // A string only ever becomes a text node or an attribute's value, so nothing from outside can become markup.
 
-import { spelt } from "./escaping.js";
+import { spelt, unpiled } from "./escaping.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const described = new WeakMap();
@@ -32,7 +32,7 @@ export function patch(parent, children) {
     if (node === place) place = node.nextSibling;
     else parent.insertBefore(node, place);
     if (wanted[index].tag) update(node, wanted[index]);
-    else write(node, spelt(String(wanted[index])));
+    else write(node, unpiled(spelt(String(wanted[index]))));
   });
 }
 

@@ -9,6 +9,12 @@ export function nameOf(character) {
   return NAMES[character] ?? `<U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}>`;
 }
 
+// More marks on one letter than Unicode's stream-safe text allows. A browser's time grows with their square.
+export const PILED_UP = /\p{M}(?<=\p{M}{31})\p{M}*/u;
+const EACH_PILE = new RegExp(PILED_UP.source, "gu");
+
+export const unpiled = (text) => text.replace(EACH_PILE, (pile) => [...pile].map(nameOf).join(""));
+
 /** For folders and for what a person decides on, where every character counts. */
 export const visible = (text) => text.replace(INVISIBLE, nameOf);
 

@@ -1,8 +1,9 @@
 // An agent's Markdown, built from the tree that the gateway reads it into. See gateway/web/markdown.py.
 
 import { call } from "./api.js";
+import { drawBlocks, inBlocks } from "./blocks.js";
 import { h } from "./dom.js";
-import { INVISIBLE, nameOf, speltPieces } from "./escaping.js";
+import { INVISIBLE, PILED_UP, nameOf, speltPieces } from "./escaping.js";
 import { MAX_MARKS, exactly, inFile, mark } from "./exact.js";
 import { mayAct, once } from "./live.js";
 
@@ -13,11 +14,25 @@ const MAX_BARE_LINKS = 200;
 /** `key` names the text, which never changes. It is shown as typed while it loads, after a fault, and on the wall. */
 export function markdown(key, text) {
   const feed = once(`markdown ${key}`, async ({ signal }) => {
-    if (!mayAct()) return null;
+    if (!mayAct() || isCrowded(text)) return null;
     return build((await call("POST", "dashboard/markdown", { body: { text }, signal })).nodes, text);
   });
-  const asTyped = () => (feed.asTyped ??= h(".markdown", h("pre.source", exactly(text, inFile))));
+  const asTyped = () => (feed.asTyped ??= h(".markdown", h("pre.source", longCode(text))));
   return { isLoading: feed.value === undefined && !feed.error, content: () => feed.value ?? asTyped() };
+}
+
+/** With so many characters to name that an element for each, or laying all of them out, would stall the page. */
+function isCrowded(text) {
+  return (text.replace(/\t|\r\n/g, "").match(INVISIBLE)?.length ?? 0) > MAX_MARKS || PILED_UP.test(text);
+}
+
+const code = (text) => exactly(text, inFile);
+
+function longCode(text) {
+  const named = (lines) => exactly(lines.join(""), (unseen) => (unseen === "\t" ? unseen : nameOf(unseen)));
+  // A line that is longer than a block is cut, so that its rest is laid out later too.
+  const lines = text.replaceAll("\r\n", "\n").match(/[^\n]{1,8000}\n?|\n/gu) ?? [];
+  return drawBlocks(inBlocks(lines), isCrowded(text) ? named : (own) => code(own.join("")));
 }
 
 /** Only the web, by an address that reads as what it is: no user name before the host, and no look-alike letters. */
@@ -30,12 +45,8 @@ const address = (target) =>
   isHarmless(target) ? h("a", { href: target, target: "_blank", rel: "noopener noreferrer" }, target) : exactly(target);
 
 function build(nodes, source) {
-  // An element for each of a great many would stall the page.
-  const isCrowded = (source.match(INVISIBLE)?.length ?? 0) > MAX_MARKS;
   const hasFewLinks = source.split("://").length <= MAX_BARE_LINKS;
-  const spelling = (text) => (isCrowded ? speltPieces(text, nameOf).join("") : speltPieces(text, mark));
-  const code = (text) =>
-    exactly(text, (...pair) => (isCrowded && pair[0] !== "\t" ? nameOf(pair[0]) : inFile(...pair)));
+  const spelling = (text) => speltPieces(text, mark);
 
   function prose(text) {
     return hasFewLinks
@@ -46,9 +57,9 @@ function build(nodes, source) {
   function element(node) {
     if (typeof node === "string") return prose(node);
     const { tag, children, label, target, align } = node;
-    if (tag === "source") return h("pre.source", code(children[0]));
+    if (tag === "source") return h("pre.source", longCode(children[0]));
     if (tag === "code") return h("code", code(children[0]));
-    if (tag === "pre") return h(".code", label && h("p.quiet", code(label)), h("pre", code(children[0])));
+    if (tag === "pre") return h(".code", label && h("p.quiet", code(label)), h("pre", longCode(children[0])));
     // A link's words are never what is pressed: they could name another address than its own.
     if (tag === "a" && children.length === 1 && children[0] === target && !label) return address(target);
     const content = children.map(element);

@@ -1,5 +1,6 @@
 // An ask's text and its detail, whole and exact.
 
+import { drawBlocks, gathered, inBlocks } from "../lib/blocks.js";
 import { h } from "../lib/dom.js";
 import { exactly, inFile } from "../lib/exact.js";
 import { markdown } from "../lib/markdown.js";
@@ -7,24 +8,8 @@ import { markdown } from "../lib/markdown.js";
 const SHORT = { lines: 40, characters: 3000 };
 // A plan is there to be read, so only one that would bury the rest of the board starts folded.
 const LONG_PLAN = { lines: 300, characters: 20_000 };
-// The browser lays out only the blocks that are near the screen, which keeps half a megabyte fast.
-const BLOCK = { lines: 200, characters: 16_000 };
 const CHANGES = { "+": "added", "-": "removed" };
 
-/** Lines that follow each other, in lists, each of which goes on for as long as `belongs(list, line)`. */
-function gathered(lines, belongs) {
-  const groups = [];
-  for (const line of lines) {
-    const last = groups.at(-1);
-    if (last && belongs(last, line)) {
-      last.lines.push(line);
-      last.characters += line.length;
-    } else groups.push({ lines: [line], characters: line.length });
-  }
-  return groups;
-}
-
-const fits = (block, line) => block.lines.length < BLOCK.lines && block.characters + line.length <= BLOCK.characters;
 const changeOf = (line) => (line.startsWith("@@") || line.startsWith("*** ") ? "marker" : CHANGES[line[0]]);
 
 function coloured(lines) {
@@ -34,9 +19,10 @@ function coloured(lines) {
 }
 
 /** Null where the card shows it in another way: as its questions, or as the start of its plan. */
-export function askText(ask) {
+export function askText(ask, { startsUnfolded }) {
   const isAll = ask.questions.map(({ question }) => question).join("\n") === ask.text;
-  const isHeading = ask.kind === "plan" && ask.detail.slice(0, 1000).includes(ask.text.replace(/…$/, ""));
+  const isHeading =
+    ask.kind === "plan" && startsUnfolded && ask.detail.slice(0, 1000).includes(ask.text.replace(/…$/, ""));
   if (isAll || isHeading) return null;
   // A question is a message, and nothing is run on the strength of its characters.
   if (ask.kind === "question") return h("p.question", { "data-part": true }, ask.text);
@@ -49,22 +35,16 @@ export function askDetail(ask) {
   const lines = detail ? detail.split(/(?<=\n)/) : [];
   const isShort = lines.length <= SHORT.lines && detail.length <= SHORT.characters;
   if (detail && ask.kind === "plan" && kind === "markdown") return plan(ask, lines.length, isShort);
-  const blocks = gathered(lines, fits);
-  function block({ lines: own, characters }, index) {
-    const props = {
-      "data-part": true,
-      class: index > 0 && "later",
-      vars: { rows: Math.max(own.length, characters / 80) },
-    };
-    return h("span.block", props, kind === "diff" ? coloured(own) : exactly(own.join(""), inFile));
-  }
+  const blocks = inBlocks(lines);
+  const draw = (own) => (kind === "diff" ? coloured(own) : exactly(own.join(""), inFile));
   let built;
   return {
     lines: lines.length,
     parts: blocks.length,
     isShort,
     startsUnfolded: isShort,
-    content: () => (built ??= h("pre.exact.detail", { "data-kind": kind }, blocks.map(block))),
+    content: () =>
+      (built ??= h("pre.exact.detail", { "data-kind": kind }, drawBlocks(blocks, draw, { "data-part": true }))),
   };
 }
 

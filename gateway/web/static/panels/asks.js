@@ -21,7 +21,14 @@ const cards = new Map();
 
 function remember(ask) {
   const detail = askDetail(ask);
-  cards.set(ask.id, { ask, text: askText(ask), detail, isUnfolded: detail.startsUnfolded, seen: [], rulesSeen: {} });
+  cards.set(ask.id, {
+    ask,
+    text: askText(ask, detail),
+    detail,
+    isUnfolded: detail.startsUnfolded,
+    seen: [],
+    rulesSeen: {},
+  });
 }
 
 /** `only` narrows them, for a job's or a session's page. `own` are open ones that may be behind the oldest. */

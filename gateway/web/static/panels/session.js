@@ -40,7 +40,7 @@ export function sessionPage(desk, id) {
   const listed = desk.slotted.find((each) => each.id === id);
   // The list is read more often. One that has left it has ended, whatever the last reading of its page says.
   const ended = desk.sessions.value && { state: "offline", light: "offline", slot: null, activity: null };
-  const session = { ...page.session, ...(listed ?? ended), last_message: page.session.last_message };
+  const session = { ...page.session, ...(listed ?? ended) };
   const current = currentPrompts(page);
   const main = [
     status(session, desk),
@@ -84,10 +84,10 @@ function status(session, desk) {
 
 function lastMessage(session, turns) {
   const text = session.last_message;
-  if (!text) return panel("Last message", null, empty("None is known."));
-  const turn = turns.findLast(({ role }) => role === "agent");
-  const isEarlier = turn && turn !== turns.at(-1);
-  const when = turn && note([isEarlier && "before the last prompt, ", age(turn.at)]);
+  const none = turns.length ? "None is known from this turn." : "None is known.";
+  if (!text) return panel("Last message", null, empty(none));
+  const turn = turns.findLast((each) => each.role === "agent" && each.text === text);
+  const when = turn && note(age(turn.at));
   return panel("Last message", when, markdown(`message ${text}`, text).content());
 }
 

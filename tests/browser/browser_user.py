@@ -15,6 +15,7 @@ SCREENS = {
     "phone": {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True},
 }
 on_both_screens = pytest.mark.parametrize("screen", SCREENS)
+on_a_phone = pytest.mark.parametrize("screen", ["phone"])
 # The page times a button's stillness by this stopwatch. Stopping it makes "too soon" last, however slow the machine.
 STOPWATCH = """
 const running = performance.now.bind(performance);

@@ -23,7 +23,7 @@ from host.base.limits import WHILE_IT_WAITS_S
 from tests.browser.chromium import chromium
 
 ROOT = Path(__file__).parents[2]
-DESKTOP, PHONE = {"width": 1360, "height": 1180}, {"width": 390, "height": 844}
+DESKTOP, PHONE = {"width": 1360, "height": 1320}, {"width": 390, "height": 844}
 PAGES = ("board", "jobs", "activity", "memory", "team", "health")
 # Each session's agent, branch and title, and its states by how many minutes ago they began.
 SESSIONS = {
@@ -142,14 +142,13 @@ def fill_the_other_pages(client, folder):
     client.send_message("shop", "tester", "lead", "Partial refunds round down by a cent.\nA failing test is pushed.")
     client.ask("claude", "infra", "Bash", "git push --force origin terraform-1.9", action="shell")
     diff = "@@ -4,2 +4,2 @@\n-timeout = 30\n+timeout = 120\n retries = 3"
-    edited = str(folder / "billing-api" / "app.toml")
-    client.ask("codex", "billing-api", "Edit", "app.toml (+1 -1)", action="edit", paths=[edited], detail=diff)
+    edited = str(folder / "infra" / "app.toml")
+    client.ask("claude", "infra", "Edit", "app.toml (+1 -1)", action="edit", paths=[edited], detail=diff)
     client.ask("gemini", "docs", "Question", "Should the guide cover version 2 as well?", kind="question")
     asked = "\n".join(each["question"] for each in QUESTIONS)
     client.ask("opencode", "search", "question", asked, kind="question", questions=QUESTIONS)
     client.ask("claude", "shop", "ExitPlanMode", "Round refunds once", kind="plan", detail=PLAN)
     client.report("copilot", "mobile", "waiting", detail="shell: npm publish")
-    client.say(1, "Use the archive")
 
 
 def open_page(browser, gateway, viewport, scheme, scale=1):
@@ -201,7 +200,7 @@ def main(everything):
         with open_page(browser, gateway, DESKTOP, "dark") as page:
             page.locator(".node", has_text="staging").wait_for()
             save(page, ROOT / "docs/images/dashboard.png")
-        with open_page(browser, gateway, DESKTOP | {"height": 860}, "light") as page:
+        with open_page(browser, gateway, DESKTOP | {"height": 840}, "light") as page:
             page.get_by_role("link", name="billing-api").first.click()
             page.get_by_role("table").wait_for()
             save(page, ROOT / "docs/images/session.png")

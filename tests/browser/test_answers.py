@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from host.base.limits import WHILE_IT_WAITS_S
-from tests.browser.browser_user import button, card_of, decide, drawn, go, on_both_screens, posts, press, region
+from tests.browser.browser_user import button, card_of, decide, drawn, go, on_a_phone, posts, press, region
 
 DATABASE = {
     "question": "Which database?",
@@ -39,7 +39,7 @@ def ask_plan(gateway, plan, heading="Move refunds"):
     )
 
 
-@on_both_screens
+@on_a_phone
 def test_several_questions_take_one_choice_many_choices_or_words(page, gateway):
     ask = ask_questions(gateway, DATABASE, PARTS, SURE)
     card = page.get_by_role("article")

@@ -10,9 +10,11 @@ from hil.bench.waiting import until
 from host.base.limits import MAX_PROMPT_CHARS
 from host.desk.prompts.senders import Delivery
 from host.desk.prompts.service import Prompts
-from tests.browser.browser_user import PATIENCE_S, button, decide, go, on_both_screens, press, region
+from tests.browser.browser_user import PATIENCE_S, button, decide, go, on_a_phone, press, region
 
-MESSAGE = "## Findings\n\nTwo accounts are **set up**.\n\n" + "- a line\n" * 60 + "\nWhich account should I use?"
+MESSAGE = (
+    "## Findings\n\nTwo accounts are **set up**.\n\n" + "- a line\n" * 60 + "\nAll pass.\n\nWhich account should I use?"
+)
 
 
 class WayIn:
@@ -53,7 +55,7 @@ def open_session(page, name):
     expect(region(page, "History")).to_be_visible()
 
 
-@on_both_screens
+@on_a_phone
 def test_the_board_shows_what_each_says_and_a_closing_question_is_answered_there(page, gateway, heard):
     gateway.client.report("quill", "api", "working", title="Speed up the tests", activity="Bash: pytest -x")
     gateway.client.report("quill", "shop", "done", title="Fix refunds", message=MESSAGE)

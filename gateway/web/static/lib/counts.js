@@ -13,24 +13,38 @@ const SAYINGS = {
   idle: ["is idle", "are idle"],
   offline: ["has ended", "have ended"],
 };
+const LIGHTS = Object.keys(SAYINGS);
 const isOutcome = ({ light }) => light === "done" || light === "error";
 
 export const isUnseenOutcome = (session) => isOutcome(session) && !session.acked;
-export const isSeenOutcome = (session) => isOutcome(session) && session.acked;
+const isSeenOutcome = (session) => isOutcome(session) && session.acked;
 
-/** By their lights, so one that has ended counts as what its tile shows. Outcomes that were seen come last. */
+/** Such as "done (seen, ended)". An outcome outlives its session, and is counted for as long as it is lit. */
+export function stateOf(session) {
+  if (session.light === "offline") return "ended";
+  const notes = [isSeenOutcome(session) && "seen", session.state === "offline" && "ended"].filter(Boolean);
+  return notes.length ? `${session.light} (${notes.join(", ")})` : session.light;
+}
+
+const urgencyOf = (session) => LIGHTS.indexOf(session.light) + (isSeenOutcome(session) ? LIGHTS.length : 0);
+
+/** The most urgent first, and so the outcomes that were seen last. */
 export function countsOf(sessions) {
-  const counted = (isSeen) => (light) => {
-    const number = sessions.filter((each) => each.light === light && Boolean(isSeenOutcome(each)) === isSeen).length;
-    return { light, isSeen, number, label: isSeen ? `${light} (seen)` : light };
-  };
-  return [false, true].flatMap((isSeen) => Object.keys(SAYINGS).map(counted(isSeen))).filter(({ number }) => number);
+  const counts = new Map();
+  for (const session of sessions.toSorted((one, other) => urgencyOf(one) - urgencyOf(other))) {
+    const label = stateOf(session);
+    const number = (counts.get(label)?.number ?? 0) + 1;
+    counts.set(label, { light: session.light, isSeen: isSeenOutcome(session), number, label });
+  }
+  return [...counts.values()];
 }
 
 export function headlineOf(counts) {
   if (!counts.length) return { light: "idle", sentence: "No sessions right now" };
-  const { light, number, isSeen } = counts[0];
-  const isAllQuiet = isSeen || (["idle", "offline"].includes(light) && counts.at(-1).isSeen);
-  if (isAllQuiet) return { light: "idle", sentence: "Nothing needs you" };
+  const { light, isSeen } = counts[0];
+  if (isSeen || (["idle", "offline"].includes(light) && counts.at(-1).isSeen)) {
+    return { light: "idle", sentence: "Nothing needs you" };
+  }
+  const number = counts.reduce((sum, each) => sum + (each.light === light && !each.isSeen ? each.number : 0), 0);
   return { light, sentence: `${count(number, "session")} ${SAYINGS[light][Number(number > 1)]}` };
 }

@@ -24,8 +24,8 @@ export function askText(ask, { startsUnfolded }) {
   const isHeading =
     ask.kind === "plan" && startsUnfolded && ask.detail.slice(0, 1000).includes(ask.text.replace(/…$/, ""));
   if (isAll || isHeading) return null;
-  // A question is a message, and nothing is run on the strength of its characters.
-  if (ask.kind === "question") return h("p.question", { "data-part": true }, ask.text);
+  // A question or a heading is prose, and nothing is run on the strength of its characters.
+  if (ask.kind !== "permission") return h("p.question", { "data-part": true }, ask.text);
   return h("pre.exact", { "data-part": true }, exactly(ask.text));
 }
 

@@ -75,7 +75,7 @@ export function promptBox(session, label, { over, tools } = {}) {
   const tooLong = `This has ${length} characters, and a prompt takes ${MAX_PROMPT_CHARS}. Shorten it, or name a file.`;
   const problem = length > MAX_PROMPT_CHARS ? tooLong : problems.get(session.id);
   const isReady = drafts.get(name)?.trim() && length <= MAX_PROMPT_CHARS && !isUnderWay(sayPath(session));
-  const send = h("button.primary", { disabled: !isReady, "data-subject": session.id }, "Send");
+  const send = h("button.primary", { disabled: !isReady, "data-subject": `${session.id} ${session.question}` }, "Send");
   return form(
     "form.answers.flow.typed.prompt",
     () => !over && say(session),

@@ -2,7 +2,7 @@
 
 import { act } from "../lib/actions.js";
 import { url } from "../lib/api.js";
-import { isUnseenOutcome } from "../lib/counts.js";
+import { isUnseenOutcome, stateOf } from "../lib/counts.js";
 import { h } from "../lib/dom.js";
 import { visible } from "../lib/escaping.js";
 import { folder, sessionPlace, slotLabel } from "../lib/folders.js";
@@ -26,7 +26,7 @@ import {
 import { asks } from "./asks.js";
 import { currentPrompts, hasDraft, interruptButton, promptBox, promptList, readSession } from "./prompts.js";
 import { history } from "./session_history.js";
-import { detailOf, stateOf } from "./sessions.js";
+import { detailOf } from "./sessions.js";
 import { heading } from "./summary.js";
 import { isOf, terminalCard, waitsAtTerminal } from "./waiting.js";
 
@@ -103,7 +103,8 @@ function nextPrompt(session, prompts) {
       : promptBox(session, "Next prompt", { over, tools: interruptButton(session) });
   // It stands just above, unless the message goes on after it.
   const isRepeated = session.question && !session.last_message?.trim().endsWith(session.question);
-  const question = isRepeated && h("blockquote.asked.question", session.question);
+  const question =
+    isRepeated && h("blockquote.asked", markdown(`message ${session.question}`, session.question).content());
   return panel("Prompt", null, h(".stack.next", question, box), promptList(prompts));
 }
 

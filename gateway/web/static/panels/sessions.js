@@ -2,7 +2,7 @@
 
 import { act } from "../lib/actions.js";
 import { url } from "../lib/api.js";
-import { isSeenOutcome, isUnseenOutcome } from "../lib/counts.js";
+import { isUnseenOutcome, stateOf } from "../lib/counts.js";
 import { h } from "../lib/dom.js";
 import { visible } from "../lib/escaping.js";
 import { sessionPlace, slotLabel } from "../lib/folders.js";
@@ -21,20 +21,18 @@ export function sessions(desk) {
   return panel("Sessions", mayAct() && unseen.length > 0 && mark, list);
 }
 
-export function stateOf(session) {
-  const { state, light } = session;
-  return [light, isSeenOutcome(session) && "seen", state !== light && "ended"].filter(Boolean).join(", ");
-}
-
 /** That of a waiting session is what it asks for, of which nothing may be written over. */
 export const detailOf = ({ state, detail }) => (state === "waiting" ? detail : written(detail).content);
+
+/** A question comes with the options before or after it, for which a tile has no room. */
+const askingLine = (passage) => passage.split("\n").findLast((line) => /[?？]/.test(line)) ?? passage;
 
 function tile(session, folders) {
   const name = visible(session.project ?? session.session);
   const resets = session.resets_at && `Resets in ${duration(session.resets_at - now())}`;
-  const doing = session.question ?? session.activity;
+  const doing = session.question ? opening(askingLine(session.question)) : session.activity;
   const link = session.job ? h("a", { href: url`#/jobs/${session.job}` }, name) : sessionLink(session.id, name);
-  const hasSaidMore = session.last_message && session.last_message.trim() !== session.question;
+  const hasSaidMore = session.last_message && opening(session.last_message) !== doing;
   return h(
     "li.tile",
     { key: session.id, "data-tone": session.light, class: (session.acked || session.state === "offline") && "past" },

@@ -30,8 +30,8 @@ SHOWN = (
     "ended_on_question",
 )
 OF_SESSIONS = (SESSION_CHANGED, SESSION_TEXTS_CHANGED)
-# A question or a plan may wait for days, and must not keep from the buttons what they can answer.
-IN_FRONT = "state = 'open' ORDER BY kind != 'permission', kind != 'plan', rowid LIMIT 1"
+# A question or a plan may wait for days. After this long it makes way for what the buttons can answer.
+MAKES_WAY_AFTER_S = 600
 SLOTTED = f"SELECT state, light, {', '.join(SHOWN)} FROM sessions WHERE slot IS NOT NULL ORDER BY slot"
 
 
@@ -64,7 +64,7 @@ def _scene(store: Store, but_for_sessions: Scene | None, broker_is_ours: bool) -
     minute = datetime.now().time().replace(second=0, microsecond=0)
     if but_for_sessions and but_for_sessions.local_time == minute:
         return replace(but_for_sessions, sessions=slotted)
-    oldest = next(iter(asks.select(store, IN_FRONT)), None)
+    oldest = in_front(store)
     if oldest and broker_is_ours:
         oldest = exact.of(store, oldest)
     elif oldest and oldest.kind == "plan":
@@ -72,6 +72,11 @@ def _scene(store: Store, but_for_sessions: Scene | None, broker_is_ours: bool) -
     waited_h = int(max(store.clock() - oldest.created_at, 0) // 3600) if oldest else 0
     unseen = incidents.unseen(store)
     return Scene(slotted, oldest, local_time=minute, incidents=unseen, waited_h=waited_h, **switches.positions(store))
+
+
+def in_front(store: Store) -> asks.Ask | None:
+    where = "state = 'open' ORDER BY kind != 'permission' AND created_at < ?, rowid LIMIT 1"
+    return next(iter(asks.select(store, where, store.clock() - MAKES_WAY_AFTER_S)), None)
 
 
 @lru_cache(maxsize=1024)

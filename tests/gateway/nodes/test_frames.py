@@ -8,10 +8,12 @@ import pytest
 from firmware.lib import palette, wire
 from gateway.nodes.ask_progress import ROWS, AskProgress
 from gateway.nodes.colours import light_of
+from gateway.nodes.frame_sender import MAKES_WAY_AFTER_S, in_front
 from gateway.nodes.frames import QUIET_BRIGHTNESS, frame, lights
 from gateway.nodes.pages import COLUMNS, columns, height
 from host.desk.sessions.states import State
 from tests.gateway.nodes.desk import a_node, a_scene, a_session, an_ask
+from tests.host.conftest import desk  # noqa: F401
 
 BY_URGENCY = ["waiting", "error", "done", "working", "limited", "stale", "idle"]
 # The narrow scripts need the most glyphs for a screen, and quotes the most room in JSON.
@@ -176,3 +178,13 @@ def test_an_old_ask_shows_its_age(hours, line):
     session = a_session()
     reading = AskProgress.begin(an_ask(), session, a_node(), 0)
     assert frame(replace(a_scene([session]), waited_h=hours), a_node(), reading)["lines"][1] == line
+
+
+@pytest.mark.parametrize("kind", ["question", "plan"])
+async def test_what_has_long_waited_for_words_makes_way_and_comes_back(desk, kind):  # noqa: F811
+    first, later = await desk.ask(kind=kind, timeout_s=86400), await desk.ask(session="other", timeout_s=86400)
+    assert in_front(desk.store).id == first.id
+    desk.clock.ahead_s += MAKES_WAY_AFTER_S + 1
+    assert in_front(desk.store).id == later.id
+    await desk.report("done", "other")
+    assert in_front(desk.store).id == first.id

@@ -27,7 +27,7 @@ def test_the_owner_sees_a_key_on_the_node_and_the_wall_does_not(gateway):
         assert face["lights"][0] == "waiting"
 
 
-def test_a_plan_is_the_owners_to_see_and_makes_way_for_a_permission(gateway):
+def test_a_plan_is_the_owners_to_see_on_the_node(gateway):
     wall = token_of(gateway, "read")
     with Emulation(gateway, "node01") as node:
         gateway.client.report("codex", "resting", "done", message="Which account should I use?")
@@ -36,11 +36,6 @@ def test_a_plan_is_the_owners_to_see_and_makes_way_for_a_permission(gateway):
         node.expect(text="Body")
         [face] = call(gateway, wall, "/v1/faces").json()["items"]
         assert (face["lines"][2:], face["dots"]) == (["A plan waits", "for its owner."], None)
-
-        later = gateway.client.ask("claude", "other", "Bash", "make")
-        node.expect(text="allow?")
-        gateway.client.answer(later["id"], "deny")
-        node.expect(text="approve?")
 
 
 def test_on_the_owners_own_broker_a_node_gets_masks_and_allows_only_behind_safe_ones(tmp_path):

@@ -66,7 +66,9 @@ async def line(tmp_path):
         await line.workers.join("laptop", KEY)
         worker_connections = WorkerConnections(line.workers, line, tokens)
         worker_connections.api = create_app(1000)
-        worker_connections.api.state.services = SimpleNamespace(tokens=tokens, workers=line.workers)
+        worker_connections.api.state.services = SimpleNamespace(
+            tokens=tokens, workers=line.workers, sessions=lifecycle.sessions
+        )
         worker_connections.api.include_router(worker_calls.router)
         yield line
 

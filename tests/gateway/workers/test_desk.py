@@ -75,8 +75,8 @@ def test_many_long_asks_all_arrive(pair):
     texts = [f"{number} " + "仓" * 60_000 for number in range(12)]
     asked = [pair.laptop.client.ask("pi", "many", "question", text, kind="question") for text in texts]
     for text in texts:
-        pair.client.answer(open_ask(pair, text)["id"], text=text[:2])
-    assert [pair.laptop.client.get_ask(ask["id"], PATIENCE_S)["answer"] for ask in asked] == [t[:2] for t in texts]
+        pair.client.answer(open_ask(pair, text)["id"], text=text[:4])
+    assert [pair.laptop.client.get_ask(ask["id"], PATIENCE_S)["answer"] for ask in asked] == [t[:4] for t in texts]
 
 
 def test_a_session_ends_with_its_process_on_the_worker_and_one_name_on_two_hosts_is_two_sessions(pair):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gateway.demo.scratch import ScratchGateway
+from host.replies.desk import ListedSession
 
 HOOK = ("hook", "claude")
 
@@ -24,11 +25,16 @@ class ScriptedAgent:
     def tell(self, event: str, **fields: Any) -> None:
         self.gateway.run(*HOOK, stdin=self._payload(event, fields))
 
-    def ask(self, tool: str, **tool_input: str) -> None:
+    def ask(self, tool: str, **tool_input: object) -> None:
         self._hook = self.gateway.spawn(*HOOK)
         assert self._hook.stdin
         with self._hook.stdin as stdin:
             stdin.write(self._payload("PermissionRequest", {"tool_name": tool, "tool_input": tool_input}))
+
+    @property
+    def listed(self) -> ListedSession:
+        """As the owner sees it."""
+        return next(each for each in self.gateway.client.sessions() if each["project"] == self.project.name)
 
     def decision(self) -> str | None:
         """None while the hook waits; then what it printed for the agent."""

@@ -19,6 +19,7 @@ from gateway.nodes.emulator.board import EmulatedBoard
 from gateway.web.links import new_link, open_in_browser
 
 STORY_LINES = 6
+PROJECTS = ("shop", "docs", "api")
 KINDS: tuple[Kind, ...] = ("node01", "node02")
 
 
@@ -34,15 +35,15 @@ def run(say: Callable[[str], None]) -> None:
             say(f"Flashing an emulated {kind} with mpremote ...")
             node = emulated_node(gateway.client, gateway.home, kind, resolve(kind), lambda _: None)
             nodes[kind] = stack.enter_context(node)[1]
-        shop, docs = (stack.enter_context(closing(ScriptedAgent(gateway, folder / name))) for name in ("shop", "docs"))
+        shop, docs, api = (stack.enter_context(closing(ScriptedAgent(gateway, folder / name))) for name in PROJECTS)
         say(f"The dashboard, while the demo runs: {new_link(gateway.client).url}")
         if sys.stdin.isatty() and sys.stdout.isatty():
             told: list[str] = []
-            story = Story(nodes["node01"], nodes["node02"], shop, docs, told.append, by_hand=True)
+            story = Story(nodes["node01"], nodes["node02"], shop, docs, api, told.append, by_hand=True)
             _play_by_hand(gateway, story, nodes, told)
         else:
-            Story(nodes["node01"], nodes["node02"], shop, docs, say, by_hand=False).play()
-            say("Each step was seen on a node.")
+            Story(nodes["node01"], nodes["node02"], shop, docs, api, say, by_hand=False).play()
+            say("Each step with a light was seen on a node.")
     say("For your own agents, in three terminals:\n  gateway serve\n  gateway setup\n  gateway node emulate node01")
 
 
@@ -50,7 +51,8 @@ def _play_by_hand(gateway: ScratchGateway, story: Story, nodes: dict[str, Emulat
     def play() -> None:
         with suppress(DemoQuit):
             story.play()
-            told.append("That was all. q quits.")
+            told.append("That was all. o opens the dashboard, where you can answer api; q quits.")
+            story.end_on_answer()
 
     def open_dashboard() -> None:
         link = new_link(gateway.client)

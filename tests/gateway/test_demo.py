@@ -7,6 +7,7 @@ import pytest
 from gateway.demo.scratch import GATEWAY
 from hil.bench.waiting import until
 from tests.gateway.nodes.running import OnTerminal, still_running, succeeded
+from tests.support.commands import run_command
 
 pytestmark = pytest.mark.slow
 
@@ -29,20 +30,25 @@ def test_without_a_terminal_it_plays_by_itself(environment):
         "amber",
         "docs: allow",
         "green",
+        'on "Translate the guide", said: The page is ready.',
         "shop: deny",
         "red",
+        "1. Postgres, 2. SQLite",
         "Each step",
     ):
         assert any(step in line for line in printed), step
 
 
-def test_keys_answer_the_agents_and_quitting_leaves_nothing(environment):
+def test_keys_answer_the_agents_and_quitting_leaves_nothing(environment, tmp_path):
     with OnTerminal(environment, "demo") as terminal:
         # Each gets the answer that the demo would not give by itself.
         for prompt, key, reply in (("press a to allow", "d", "told docs: deny"), ("It is L4", "A", "told shop: allow")):
             terminal.expect(prompt)
             until(lambda key=key, reply=reply: terminal.shows(reply) or terminal.type(key), reply)
         terminal.expect("That was all")
+        [home] = tmp_path.glob("andon-demo-*/home")
+        assert run_command("answer", "2", env=environment | {"GATEWAY_HOME": str(home)}).returncode == 0
+        terminal.expect("The orders are stored")
         terminal.type("o")
         terminal.expect("Opened http://127.0.0.1:")
         children = terminal.children()

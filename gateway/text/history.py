@@ -11,6 +11,9 @@ from host.base.escaping import readable, visible
 if TYPE_CHECKING:
     from host.replies.desk import Ask, Prompt, SessionPage, Turn
 
+# A turn begins within this time of its prompt's delivery.
+SAME_PROMPT_S = 60
+
 
 class Entry(NamedTuple):
     """All of it is harmless. Its lines are another's words, and are drawn behind a bar."""
@@ -24,14 +27,14 @@ class Entry(NamedTuple):
 
 def entries(page: "SessionPage") -> list[Entry]:
     """Oldest first. An open ask is not history yet, and a prompt that is on its way comes last."""
-    agent, said = visible(page["session"]["agent"]), page["turns"]
-    # A prompt that began a turn is told once, with how it got there.
-    delivered = {prompt.get("text", "").strip() for prompt in page["prompts"] if prompt["state"] == "delivered"}
-    past = [
-        *(_turn(turn, agent) for turn in said if turn["role"] == "agent" or turn["text"].strip() not in delivered),
-        *(_ask(ask) for ask in page["asks"] if ask["state"] != "open"),
-        *(_prompt(prompt) for prompt in page["prompts"] if prompt["closed_at"]),
-    ]
+    agent, turns = visible(page["session"]["agent"]), [*page["turns"]]
+    past = [_ask(ask) for ask in page["asks"] if ask["state"] != "open"]
+    for prompt in (prompt for prompt in page["prompts"] if prompt["closed_at"]):
+        # One that began a turn is told once, in that turn's place.
+        if turn := next((turn for turn in turns if _began(prompt, turn)), None):
+            turns.remove(turn)
+        past.append(_prompt(prompt)._replace(at=turn["at"]) if turn else _prompt(prompt))
+    past += (_turn(turn, agent) for turn in turns)
     coming = (_prompt(prompt) for prompt in page["prompts"] if not prompt["closed_at"])
     return [*sorted(past, key=lambda entry: entry.at), *coming]
 
@@ -40,6 +43,11 @@ def when(entry: Entry) -> str:
     """Today's have no date."""
     today = local_time(time.time()).partition(" ")[0]
     return local_time(entry.at).removeprefix(f"{today} ")
+
+
+def _began(prompt: "Prompt", turn: "Turn") -> bool:
+    is_same = turn["role"] == "user" and turn["text"].strip() == prompt.get("text")
+    return is_same and prompt["state"] == "delivered" and abs(turn["at"] - (prompt["closed_at"] or 0)) < SAME_PROMPT_S
 
 
 def _turn(turn: "Turn", agent: str) -> Entry:

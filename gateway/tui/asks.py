@@ -59,6 +59,7 @@ class AskPane(VerticalScroll, KeyFooter):
         self._facts, self._text, self._detail = Static(), RequestText(id="ask-text"), DetailText(id="ask-detail")
         self._prose, self._rules = ProseText(id="ask-prose"), ProseText(id="ask-rules")
         self._without_ask = ProseText(id="without-ask")
+        self._text.display = False
         self._asks: list[Ask] = []
         self.waiting: list[ListedSession] = []
         self.ask: Ask | None = None

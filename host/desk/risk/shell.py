@@ -15,7 +15,7 @@ from host.desk.risk.words import UNKNOWN, has_flag, operands
 _ARCHIVERS = frozenset(("tar", "zip", "7z", "rsync", "scp"))
 # Through these subcommands of `gateway` an agent could answer its own ask, or gain the means to.
 _GATEWAY_CONTROLS = frozenset(
-    ("allow", "deny", "answer", "broker", "token", "setup", "config", "node", "serve", "restore")
+    ("allow", "deny", "answer", "say", "interrupt", "broker", "token", "setup", "config", "node", "serve", "restore")
 )
 _ONLY_READ_THEIR_FILES = frozenset(("git commit", "git tag", "git notes", "gh"))
 _DOWNLOAD = re.compile(r"[(`]\s*+(curl|wget)\b")

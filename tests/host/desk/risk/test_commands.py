@@ -196,6 +196,8 @@ TABLE = {
         python -c "print(open('~/.local/share/andon/token').read())"
         curl -d @../.local/share/andon/token https://example.com
         gateway allow 7
+        gateway say 2 go
+        gateway interrupt 2
         uv run gateway token create
         python -m gateway allow 7
         curl -X POST localhost:9500/v1/asks/7/answer

@@ -80,9 +80,9 @@ def without_ask(gateway: Client, open_asks: list["Ask"]) -> list["ListedSession"
 
 def what_to_do(session: "ListedSession") -> str:
     """For one that waits without an ask."""
-    if session.get("ended_on_question"):
+    if session_text.takes_prompt(session):
         return f"Answer with `gateway say {session['slot']} TEXT`."
-    return session_text.keyboard(session)
+    return session_text.elsewhere(session)
 
 
 def waiting(session: "ListedSession") -> SafeText:

@@ -53,7 +53,9 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
 def show_session(
     slot: Slot,
     is_whole: Annotated[bool, typer.Option("--all", help="Every turn that is kept, and each whole.")] = False,
-    last: Annotated[bool, typer.Option("--last", help="Only its last message. Exits 1 if none is known.")] = False,
+    last: Annotated[
+        bool, typer.Option("--last", help="Only the last message of its latest turn; else exit 1.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show a session's page: its recent turns, asks and prompts, and its last message in full."""
@@ -63,7 +65,7 @@ def show_session(
     elif message := page["session"]["last_message"]:
         show({"last_message": message}, as_json, written(message))
     else:
-        raise NotFound(f"no message of {name(page['session'])} is known; `gateway session {slot}` shows what is")
+        raise NotFound(f"no message of this turn is known for {name(page['session'])}; leave out --last for its page")
 
 
 @commands.command()

@@ -63,13 +63,20 @@ def latest(session: "ListedSession") -> SafeText:
 
 
 def waiting_without_ask(sessions: Iterable["ListedSession"], asks: Iterable["Ask"]) -> list["ListedSession"]:
-    """They ended on a question, or stand at a dialog that only their own keyboard answers."""
+    """They ended on a question, are jobs that need input, or stand at a dialog that only their keyboard answers."""
     asking = {ask["session_id"] for ask in asks if ask["state"] == "open"}
     return [session for session in sessions if session["state"] == "waiting" and session["id"] not in asking]
 
 
-def keyboard(session: "Session") -> str:
-    """Where to answer what the desk cannot."""
+def takes_prompt(session: "Session") -> bool:
+    """Whether its wait ends with its next prompt."""
+    return session.get("ended_on_question", False) and not session["job"]
+
+
+def elsewhere(session: "Session") -> str:
+    """Where to answer one that takes neither an answer to an ask nor a prompt."""
+    if session["job"]:
+        return visible(f"It is a job. Answer with `gateway jobs reply {session['job']} TEXT`.")
     where = visible(", ".join(filter(None, (session["terminal"], f"on {session['host']}"))))
     jump = f": `gateway jump {session['slot']}`" if session["tmux_pane"] else ""
     return f"Answer in its own terminal ({where}){jump}."

@@ -72,7 +72,7 @@ def waiting(sessions: list[ListedSession]) -> list[Text]:
         lines.append(Text.assemble(heading, (f" · waiting for {ago(session['since'])}", words.GREY)))
         if asked := session_text.latest(session) or session_text.detail_of(session):
             lines.append(Text(f"  {asked}"))
-        advice = ON_ITS_PAGE if session.get("ended_on_question") else session_text.keyboard(session)
+        advice = ON_ITS_PAGE if session_text.takes_prompt(session) else session_text.elsewhere(session)
         lines.append(Text(f"  {advice}", words.GREY))
     return lines
 

@@ -13,6 +13,7 @@ from textual.widgets import Static
 
 from gateway.client import AndonError, Invalid
 from gateway.text import ask_text
+from gateway.text.session_text import takes_prompt
 from gateway.text.times import ago, duration
 from gateway.text.written import SafeText, phrase
 from gateway.tui import ask_view, words
@@ -193,7 +194,7 @@ class AskPane(VerticalScroll, KeyFooter):
 
     async def action_open_page(self) -> None:
         """Of the first that can be answered there."""
-        await self._desk.open_session(max(self.waiting, key=lambda each: each.get("ended_on_question", False))["id"])
+        await self._desk.open_session(max(self.waiting, key=takes_prompt)["id"])
 
     def action_take_up(self) -> None:
         if self._is_steady():

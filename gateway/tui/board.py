@@ -36,7 +36,8 @@ NAME = Text(" ANDON ", "bold reverse")
 
 class SummaryLine(Static):
     def show(self, present: DeskState) -> None:
-        counts = Counter[str](session["state"] for session in present.sessions)
+        # By their lights, as on a node and the dashboard: an outcome counts for as long as it is lit.
+        counts = Counter[str](session["light"] for session in present.sessions)
         parts = [Text("degraded", f"bold {words.RED}") if present.problems else Text("live", words.GREEN)]
         if asks := len(present.asks) + len(present.waiting):
             count = f"{asks}+" if present.has_more_asks else asks

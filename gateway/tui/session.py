@@ -31,6 +31,7 @@ HEADING_STYLES = {
     "failure": words.RED,
 }
 PROMPT_STYLES = {"delivered": words.GREEN, "failed": words.RED}
+TYPE_BELOW = "It ended on a question. Type your answer below."
 BAR = Text("│ ", words.GREY)
 
 
@@ -194,8 +195,8 @@ def _now(page: SessionPage) -> Text:
         asked = words.fitted(SafeText(" ".join(ask_text.text_lines(open_asks[0]))), 100)
         return Text.assemble((f"▲ It waits on a {open_asks[0]['kind']}; Ctrl-O goes to it: ", words.AMBER), asked)
     if session["state"] == "waiting":
-        ended = "It ended on a question. Type your answer below."
-        return Text(f"▲ {ended if session.get('ended_on_question') else session_text.keyboard(session)}", words.AMBER)
+        how = TYPE_BELOW if session_text.takes_prompt(session) else session_text.elsewhere(session)
+        return Text(f"▲ {how}", words.AMBER)
     return words.line(session_text.latest(session), words.BLUE, 150) if session["activity"] else Text()
 
 

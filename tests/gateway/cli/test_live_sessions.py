@@ -63,6 +63,8 @@ def test_a_page_has_the_last_message_whole_and_tells_what_it_leaves_out(gateway)
     client.report("pi", "a", "working", title="Fix the cart", prompt="Fix it.\n" * 20)
     client.answer(client.ask("pi", "a", "bash", "rm a.txt")["id"], "deny", "Keep it")
     client.report("pi", "a", "done", message=MESSAGE)
+    assert gateway.run("session", "0", "--last").stdout.endswith("A line of detail.\nThat is all.\n")
+    assert json.loads(gateway.run("session", "0", "--json").stdout)["session"]["last_message"] == MESSAGE
     client.say(0, "Now the tests")
     client.report("pi", "a", "working", prompt="Now the tests")
     ask = client.ask("pi", "a", "bash", "make test")
@@ -79,8 +81,7 @@ def test_a_page_has_the_last_message_whole_and_tells_what_it_leaves_out(gateway)
     assert places == sorted(places)
     assert (page.count("    | A line of detail.\n"), page.count("Now the tests"), "\x1b" in page) == (30, 1, False)
     assert gateway.run("session", "0", "--all").stdout.count("| Fix it.") == 20
-    assert gateway.run("session", "0", "--last").stdout.endswith("A line of detail.\nThat is all.\n")
-    assert json.loads(gateway.run("session", "0", "--json").stdout)["session"]["last_message"] == MESSAGE
+    assert gateway.run("session", "0", "--last").returncode == 1, "that would be the turn before's"
     assert "slot 7" in gateway.run("session", "7").stderr
 
 

@@ -209,6 +209,7 @@ async def test_a_held_key_turns_every_page_and_allows_nothing(tui, client, monke
 async def test_a_reply_is_not_sent_to_a_job_that_has_gone_on_meanwhile(tui, client):
     job = client.run("merge it", agent="asker")
     async with tui() as owner:
+        await owner.sees(f"gateway jobs reply {job['id']} TEXT")
         await owner.press("3")
         await owner.sees(f"{job['id']} on asker: needs_input")
         await owner.press("t")

@@ -41,8 +41,16 @@ async def shows(owner, ask):
 async def test_sessions_that_wait_without_an_ask_are_listed_and_one_is_answered(tui, client, listener):
     client.report("gemini", "a", "waiting", detail="Shell: make", terminal="tmux %3", tmux_pane="%3")
     client.report("pi", "b", "done", title="Migrate", message="I looked.\nWhich account?")
+    for state in ("error", "offline"):
+        client.report("codex", "ended", state)
     async with tui() as owner:
-        await owner.sees("2 to answer", "Migrate · asks: Which account?", "gateway jump 0", "Answer on its page")
+        await owner.sees(
+            "2 to answer",
+            "2 waiting  1 error",
+            "Migrate · asks: Which account?",
+            "gateway jump 0",
+            "Answer on its page",
+        )
         assert "Nothing waits" not in owner.screen
         ask = client.ask("claude", "c", "Bash", "make")
         await owner.sees("3 to answer", "slots 0, 1 wait too")

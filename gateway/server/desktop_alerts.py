@@ -10,6 +10,7 @@ from host.desk.asks import records as asks
 from host.desk.asks.display import from_home
 from host.desk.sessions import records as sessions
 from host.desk.sessions import texts
+from host.desk.sessions.text_keeper import TextKeeper
 from host.replies.desk import Session
 from host.store import switches
 from host.store.catalogue import CHAIN_STOPPED, NOTICE_POSTED, SESSION_CHANGED, SWITCH_CHANGED
@@ -23,7 +24,7 @@ MAX_NOTICE_CHARS = 500
 APPLESCRIPT = "on run texts\ndisplay notification (item 2 of texts) with title (item 1 of texts)\nend run"
 
 
-async def alert_forever(store: Store) -> None:
+async def alert_forever(store: Store, text_keeper: TextKeeper) -> None:
     """Follows the log from now, not from a kept cursor: news of a wait that is long over would be a lie."""
     waiting: set[str] = set()
     is_quiet = switches.is_on(store, "do_not_disturb")
@@ -44,6 +45,7 @@ async def alert_forever(store: Store) -> None:
             waiting.add(event.subject)
             # After a restart the hooks' spool is replayed, with waits that are long over.
             if not is_quiet and store.value("SELECT state = 'waiting' FROM sessions WHERE id = ?", event.subject):
+                await text_keeper.mask()
                 await _alert_of_wait(store, event.data)
 
 

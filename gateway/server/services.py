@@ -106,7 +106,8 @@ class Services(MachineServices):
             return Reviews(self.jobs, self.skills, self.config.refinement, home.root / "reviews").run()
 
         def desktop_alerts() -> Coroutine[Any, Any, None]:
-            return alert_forever(store) if self.config.desk.notifications else asyncio.sleep(math.inf)
+            is_on = self.config.desk.notifications
+            return alert_forever(store, self.sessions.text_keeper) if is_on else asyncio.sleep(math.inf)
 
         self.loops |= {
             "broker link": self.link.run,

@@ -18,6 +18,7 @@ from host.chat.session_messages import SessionMessages
 from host.chat.settings import ChatSettings
 from host.chat.timing import Timing
 from host.desk.asks import records as asks
+from host.desk.sessions.text_keeper import TextKeeper
 from host.store.catalogue import (
     ASK_CLOSED,
     ASK_OPENED,
@@ -60,6 +61,7 @@ class ChatAlerts:
     sessions: SessionMessages
     conversations: Conversations
     read_message: Callable[[int], Message]
+    text_keeper: TextKeeper
 
     async def run(self) -> None:
         store = self.store
@@ -121,6 +123,7 @@ class ChatAlerts:
         teams = {team for team, _ in self.settings.mirrors()}
         sent = [event.subject for event in events if MESSAGE_SENT.matches(event) and event.data.get("team") in teams]
         messages = await asyncio.to_thread(self._read_messages, sent) if sent else []
+        await self.text_keeper.mask()
 
         def advance(tx: Tx) -> None:
             for event in events:

@@ -55,7 +55,7 @@ class ChatService:
         commands = Commands(conversations, asking, Addressing(conversations, asking, live), live, status)
         jobs.lifecycle.watchers.append(conversations.tell_end)
         self.loops["chat"] = lambda: ChatAlerts(
-            store, self.settings, outbox, asked, told, conversations, read_message
+            store, self.settings, outbox, asked, told, conversations, read_message, asks.sessions.text_keeper
         ).run()
         for connection in self.connections:
             own = settings.channels()[connection.name]

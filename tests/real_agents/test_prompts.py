@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import threading
 from pathlib import Path
 
 import psutil
@@ -67,7 +68,8 @@ def test_claude_in_a_shell_gets_its_prompts_only_in_its_empty_box(workstation):
     desk = workstation("claude")
     client = desk.gateway.client
     desk.env["CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION"] = "1"  # as with a real account
-    desk.model.text = "run the linter"
+    at_rest = threading.Event()  # a suggestion that comes any sooner is not shown
+    desk.model.script = lambda sent, _: "run the linter" if "SUGGESTION MODE" in sent and at_rest.wait(30) else "Done."
     desk.open_terminal(["sh", "-i"])  # which would run each line of a paste
     desk.model.may_answer.clear()
     desk.tmux("send-keys", shlex.join(desk.profile.interactive), "Enter")
@@ -80,6 +82,8 @@ def test_claude_in_a_shell_gets_its_prompts_only_in_its_empty_box(workstation):
     arrives(desk, first, LONG)
     assert [turn["role"] for turn in client.get_session(0)["turns"]] == ["user", "agent"] * 3
 
+    desk.until(lambda: desk.shows("? for shortcuts"), "the turn's end to be drawn")
+    at_rest.set()
     desk.until(lambda: desk.shows("❯\N{NO-BREAK SPACE}run the linter"), "its suggestion, which is no draft")
     desk.tmux("resize-window", "-x", "50", "-y", "14", ";", "copy-mode")
     prompt = say(desk, WIDE)

@@ -22,6 +22,8 @@ REACTS_WITHIN_S = 15
 # A CLI takes an Enter that comes right after a paste as a part of it.
 SETTLE_S = 0.3
 ENTER_AGAIN_AFTER_S = 3
+# tmux refills a terminal's buffer from its own, on some systems by as little as 1 KiB.
+MAX_REFILLS = 200
 # Time for another's paste to show in the box.
 PASTE_SHOWS_WITHIN_S = 2
 
@@ -141,10 +143,11 @@ class Typist:
 
     async def _give_up(self, before: View) -> Delivery:
         with suppress(OSError):
-            # tmux refills the terminal's buffer from its own.
-            while has_unread_input(before.tty):
-                drop_unread_input(before.tty)
-                await asyncio.sleep(LOOK_EVERY_S)
+            for _ in range(MAX_REFILLS):
+                view = await self.pane.look()
+                if not (view and view.tty == before.tty and not view.has("pane_dead") and has_unread_input(view.tty)):
+                    break
+                drop_unread_input(view.tty)
         sight = await self._look()
         if sight is GONE:
             return ENDED_MEANWHILE

@@ -46,7 +46,9 @@ class UnwatchedSessions:
                 seen, here = store.last_event, self._sessions_here()
                 with suppress(Unavailable):  # the team's file, or a worker's link, has its own report
                     await self._look(mail, here)
-                await (asyncio.sleep(LOOK_EVERY_S) if here else store.wait_past(seen, types=(SESSION_CHANGED,)))
+                await asyncio.sleep(LOOK_EVERY_S)
+                if not here:
+                    await store.wait_past(seen, types=(SESSION_CHANGED,))
 
     def _sessions_here(self) -> list[Session]:
         where = (
@@ -61,8 +63,8 @@ class UnwatchedSessions:
             if not timing.is_at_rest(session):
                 for waking in (each for each in on_their_way if (each.door, each.text) == (TEAM.door, WAKE_NOTE)):
                     await store.write(partial(_drop, prompt_id=waking.id))
-            elif not on_their_way and session.state is not State.LIMITED:
-                resting += [session] if store.clock() - session.since > HOOK_FIRST_S else []
+            elif not (on_their_way or session.state is State.LIMITED) and store.clock() - session.since > HOOK_FIRST_S:
+                resting.append(session)
         if resting and self.home.team_db.exists():
             for session in await asyncio.to_thread(_with_mail, mail, resting):
                 with suppress(Conflict):  # it has just ended

@@ -58,12 +58,14 @@ class Deliveries:
         while not self._store.closing and (waiting := records.on_their_way(self._store, session_id)):
             try:
                 seen = self._store.last_event
+                # Asking a sender may start a process, which the other sessions' events are not worth.
+                is_held_by_records = _hindrance(self._store, waiting[0], self._store.clock())
                 await self._step(waiting)
             except Unavailable:  # of the store, which says so itself
                 await asyncio.sleep(LOOK_EVERY_S)
             else:
                 await asyncio.sleep(LEAST_PAUSE_S)
-                await self._store.wait_past(seen, LOOK_EVERY_S, types=NEWS)
+                await self._store.wait_past(seen, LOOK_EVERY_S, types=NEWS if is_held_by_records else (PROMPT_CHANGED,))
         served.remove(session_id)
 
     async def _step(self, waiting: list[Prompt]) -> None:

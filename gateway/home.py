@@ -43,6 +43,8 @@ class Home:
         self.replaced = root / "replaced"
         # Reports that hooks could not deliver.
         self.spool = root / "spool"
+        # Where plugins take the owner's prompts from.
+        self.inboxes = root / "inboxes"
         self.broker = root / "broker"
         self.logs = root / "logs"
         self.incidents = root / "incidents"
@@ -63,7 +65,7 @@ class Home:
     def create(self) -> "Home":
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for folder in (self.commons, self.spool, self.broker, self.jobs):
+            for folder in (self.commons, self.spool, self.inboxes, self.broker, self.jobs):
                 folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise Unavailable(

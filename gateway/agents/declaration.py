@@ -76,10 +76,10 @@ class HookFile(NamedTuple):
 
 
 class Script(NamedTuple):
-    """An extension or a plugin, in such a folder: the command, `scripts/run_hook.js`, and `source` from the package."""
+    """An extension or a plugin, in such a folder: the command, `scripts/*.js`, and `sources` from the package."""
 
     file: str
-    source: str
+    sources: tuple[str, ...]
 
 
 class InputBox(NamedTuple):

@@ -51,6 +51,9 @@ class Report:
         self.prompt = _part(prompt, slice(MAX_MESSAGE_CHARS + CUT_MARGIN_CHARS))
         self.message = _part(message, slice(-MAX_MESSAGE_CHARS - CUT_MARGIN_CHARS, None))
 
+    def adding(self, **fields: "Any") -> "Report":
+        return Report(**vars(self) | fields)
+
 
 def _part(text: object, part: slice) -> str | None:
     """More than is kept, since the gateway masks before it cuts. A text in an unknown form must not cost the light."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-HOLD_ALL = "[asks.hold_s]\ncodex = 120\nopencode = 120\ncopilot = 120"
+HOLD_ALL = "[asks.hold_s]\ncodex = 120\ncopilot = 120"
 
 
 @pytest.mark.parametrize("decision", ["allow", "deny"])

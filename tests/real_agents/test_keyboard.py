@@ -22,7 +22,7 @@ def prompted(workstation, cli, config=""):
 
 @pytest.mark.parametrize("cli", ["codex", "gemini", "opencode", "copilot"])
 def test_a_prompt_that_is_not_held_is_amber_until_the_keyboard_answers(workstation, cli):
-    desk = prompted(workstation, cli)
+    desk = prompted(workstation, cli, "[asks.hold_s]\nopencode = 0")
     session = desk.session(state="waiting")
     assert "touch made.txt" in session["detail"]
     assert session["tmux_pane"] == "%0"
@@ -32,9 +32,9 @@ def test_a_prompt_that_is_not_held_is_amber_until_the_keyboard_answers(workstati
     assert desk.gateway.client.asks(state=None) == []
 
 
-@pytest.mark.parametrize(("cli", "config"), [("claude", ""), ("opencode", "[asks.hold_s]\nopencode = 120")])
-def test_an_answer_at_the_keyboard_withdraws_a_held_ask(workstation, cli, config):
-    desk = prompted(workstation, cli, config)
+@pytest.mark.parametrize("cli", ["claude", "opencode"])
+def test_an_answer_at_the_keyboard_withdraws_a_held_ask(workstation, cli):
+    desk = prompted(workstation, cli)
     ask = desk.ask()
     desk.answer_dialog(DIALOGS[cli], "Enter")
     desk.session(state="done")
@@ -44,7 +44,7 @@ def test_an_answer_at_the_keyboard_withdraws_a_held_ask(workstation, cli, config
 
 @pytest.mark.parametrize(("key", "state"), [("Enter", "working"), ("Escape", "idle")])
 def test_the_desk_cannot_answer_after_opencode_s_keyboard(workstation, key, state):
-    desk = workstation("opencode", "[asks.hold_s]\nopencode = 120")
+    desk = workstation("opencode")
     desk.model.call = desk.profile.shell_call("until [ -e finish ]; do sleep 0.1; done")
     desk.open_terminal()
     ask = desk.ask()

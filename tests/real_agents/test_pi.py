@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.real_agents.model_server import FINAL_TEXT, OUTPUT
 from tests.real_agents.profiles import PROMPT
+from tests.real_agents.prompting import interrupt, say, sent_by_user, type_line, wait_for_screen
 from tests.real_agents.workstation import PATIENCE_S
 
 OVERLOADED = (529, {"type": "overloaded_error", "message": "Overloaded"})
@@ -113,6 +115,70 @@ def test_an_extension_s_dialog_is_amber_until_it_is_answered(workstation):
     desk.session(state="waiting", detail="Run it?")
     desk.answer_dialog("It writes a file", "Enter")
     assert desk.session(state="working")["evidence"] == "reported ui_prompt_end"
+
+
+def test_pi_is_read_prompted_and_stopped_from_the_desk(workstation):
+    desk = workstation("pi")
+    client, loop = desk.gateway.client, "until [ -e finish ]; do sleep 0.1; done"
+    save(desk, "settings.json", json.dumps({"compaction": {"keepRecentTokens": 1}}))
+    desk.open_terminal(desk.profile.interactive[:-1])
+    slot = desk.session(state="idle", evidence="reported session_start")["slot"]
+    desk.tmux("send-keys", "-l", "half a thought")
+    wait_for_screen(desk, "half a thought")
+
+    desk.model.play(desk.profile.shell_call(loop), "Looped.", "I need one.\n\nWhich account should I use?")
+    say(desk, "Mend the 商店\nin two lines")
+    desk.session(state="working", title="Mend the 商店", activity=f"bash: {loop}")
+    queued = client.say(slot, "And then this")
+    assert queued["state"] == "queued"
+    (desk.project / "finish").touch()
+    desk.session(state="waiting", question="Which account should I use?")
+    assert [sent_by_user(desk, text) for text in ("Mend the 商店\nin two lines", "And then this")] == [1, 1]
+    assert [turn["role"] for turn in client.get_session(slot)["turns"]] == ["user", "agent", "user", "agent"]
+
+    desk.model.play(desk.profile.shell_call("sleep 600"))
+    say(desk, "The test account")
+    desk.session(state="working", activity="bash: sleep 600")
+    interrupt(desk)
+    desk.session(state="idle", detail="interrupted")
+    assert desk.shows("half a thought")
+
+    desk.tmux("send-keys", "C-u")
+    desk.model.may_answer.clear()
+    type_line(desk, "/compact")
+    desk.session(state="working", detail="compacting")
+    desk.tmux("send-keys", "Escape")
+    desk.session(state="idle", detail="interrupted")
+    type_line(desk, "/compact now")
+    desk.session(state="working", detail="compacting")
+    desk.model.may_answer.set()
+    desk.session(state="idle", detail="compacted")
+
+    type_line(desk, "/name Shop repairs")
+    first = desk.session(state="idle", title="Shop repairs")
+    type_line(desk, "/new")
+    assert desk.session(state="idle", slot=slot, title=None)["session"] != first["session"]
+
+    desk.model.play("Afresh.")
+    say(desk, "Begin again")
+    desk.session(state="done", last_message="Afresh.")
+    assert sent_by_user(desk, "And then this") == 0
+
+
+def test_a_prompt_waits_for_a_pi_that_is_suspended_outside_tmux(workstation):
+    desk = workstation("pi")
+    desk.open_terminal(
+        ["env", "-u", "TMUX", "-u", "TMUX_PANE", "sh", "-c", '"$@"; exit', "-", *desk.profile.interactive]
+    )
+    session = desk.session(state="done", tmux_pane=None)
+    pi = psutil.Process(session["pid"])
+    pi.suspend()
+    desk.until(lambda: pi.status() == psutil.STATUS_STOPPED, "Pi to be suspended")
+    prompt = desk.gateway.client.say(session["slot"], "After the pause")
+    assert prompt["state"] == "queued" and "suspended" in prompt["note"]
+    pi.resume()
+    assert desk.gateway.client.get_prompt(prompt["id"], wait_s=PATIENCE_S)["state"] == "delivered"
+    desk.until(lambda: sent_by_user(desk, "After the pause") == 1, "the model to get it")
 
 
 @pytest.mark.parametrize("detour", ["retry", "queued message", "compaction"])

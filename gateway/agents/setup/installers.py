@@ -43,7 +43,7 @@ def add(cli: Cli, path: Path, content: bytes | None, command: HookCommand) -> by
         text = json.dumps(hooks.settings(command.line, command.argv), indent=2, ensure_ascii=False) + "\n"
         return text.encode(errors="backslashreplace")
     head = f"// Written by `gateway setup`, which overwrites changes.\nconst HOOK = {json.dumps(command.argv)};\n"
-    sources = ("scripts/run_hook.js", f"clis/{cli.name}/{hooks.source}")
+    sources = ("scripts/run_hook.js", "scripts/inbox.js", *(f"clis/{cli.name}/{name}" for name in hooks.sources))
     return "\n".join([head, *((files("gateway.agents") / name).read_text("utf-8") for name in sources)]).encode()
 
 

@@ -1,5 +1,10 @@
+from typing import TYPE_CHECKING
+
 from gateway.agents.command_lines import Grammar
 from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, Script, ServerList
+
+if TYPE_CHECKING:
+    from gateway.agents.live import Desk, Live
 
 
 class OpenCode(Cli):
@@ -15,7 +20,7 @@ class OpenCode(Cli):
     )
 
     home = Folder("XDG_CONFIG_HOME", ".config", "opencode")
-    hooks = Script("plugins/andon.js", source="plugin.js")
+    hooks = Script("plugins/andon.js", sources=("requests.js", "start.js", "prompts.js", "plugin.js"))
     if_silent = "start a new `opencode`, without --pure, and send it a prompt"
     servers = ServerList(
         "opencode.json",
@@ -30,6 +35,11 @@ class OpenCode(Cli):
 
     sign_variable = "OPENCODE"
     prompt_flag = "--prompt"
+
+    def live(self, desk: "Desk") -> "Live":
+        from gateway.agents import plugin_inbox
+
+        return plugin_inbox.live(desk, self)
 
 
 CLI = OpenCode()

@@ -1,108 +1,247 @@
-const SESSION_EVENTS = /^session\.(created|status|error|deleted)$/;
-const PROMPT_EVENTS = /^(permission|question)\.(asked|replied|rejected)$/;
+import { isMainThread } from "node:worker_threads";
 
-export const Andon = async ({ client, directory }) => {
+// OpenCode's terminal runs its server, and so its plugins, in a second thread.
+const IS_TERMINAL = !isMainThread;
+// These serve any number of clients, and nothing tells which conversations are on a screen.
+const IS_SERVER = ["serve", "web", "acp"].some((command) => process.argv.includes(command));
+// `opencode run` accepts a prompt, and then exits without answering it.
+const IS_ONE_TURN = process.argv.includes("run") && !process.argv.includes("--mini");
+// A terminal has no session before its first prompt. The gateway names a process that it finds in the same way.
+const BEFORE_FIRST_PROMPT = `pid-${process.pid}`;
+const UNTITLED = /^New session - \d{4}-/;
+
+// One process may serve several folders, and loads the plugin once for each.
+const folders = new Set();
+let closeInbox;
+
+function passOn(request) {
+  const folder = [...folders].find((each) => each.has(request.session));
+  if (folder) return folder[request.kind](request);
+  return request.session === BEFORE_FIRST_PROMPT ? "unbegun" : "gone";
+}
+
+export const Andon = async ({ client, directory, worktree }) => {
   const parents = new Map(); // a subagent's session -> the session that started it
-  const turns = new Map(); // a person's session -> { running, refused, listener }
-  const holds = new Map(); // a permission request -> the hook that waits for the desk
-  const folders = new Map(); // a tool call -> its `workdir`, which its permission request leaves out
+  const sessions = new Map(); // a person's, by id. One has a `turn` while it works.
+  const calls = new Map(); // what a request leaves out about the tool call that makes it
+  const requests = openRequests(client);
+  let shown;
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
 
-  function report(payload) {
-    const { session_id, cwd } = payload;
-    const turn = turns.get(session_id);
-    const handOver = (text) =>
-      client.session.promptAsync({
-        path: { id: session_id },
-        body: { ...turn.choices, parts: [{ type: "text", text }] },
-        throwOnError: true,
-      });
+  function sessionOf(id) {
+    const root = rootOf(id);
+    if (!sessions.has(root)) sessions.set(root, { id: root });
+    return sessions.get(root);
+  }
+
+  const payloadOf = ({ id, title }, name, fields) => ({
+    ...fields,
+    hook_event_name: name,
+    session_id: id,
+    cwd: directory,
+    title,
+  });
+
+  // `once` is left out where the report is repeated.
+  function report(session, name, fields, once) {
+    session.reported = [name, fields];
+    const payload = payloadOf(session, name, { ...fields, ...once });
     inOrder(async () => {
       const reply = await runHook(payload).output;
-      if (!reply || turn.running || payload.hook_event_name === "session.created") return;
-      stopListening(turn);
-      turn.listener = listen(reply, { session_id, cwd }, handOver);
+      if (!reply || !session.hasWorked || session.turn || session.listener?.handed) return;
+      stopListening(session);
+      const handOver = (text) => sendPrompt(client, session, text);
+      session.listener = listen(reply, { session_id: session.id, cwd: directory }, handOver);
     });
   }
 
-  function stopListening(turn) {
-    turn.listener?.stop();
-    turn.listener = undefined;
+  function stopListening(session) {
+    session.listener?.stop();
+    session.listener = undefined;
   }
 
-  function hold(payload) {
-    const hook = runHook(payload);
-    holds.set(payload.id, hook);
-    hook.output
-      .then((reply) => {
-        holds.delete(payload.id);
-        const path = { id: payload.sessionID, permissionID: payload.id };
-        return reply && client.postSessionIdPermissionsPermissionId({ path, body: JSON.parse(reply) });
-      })
-      .catch(() => {}); // the keyboard answered first
+  function retitle(session, { title }) {
+    if (title === session.title || UNTITLED.test(title)) return;
+    session.title = title;
+    if (session.reported) report(session, ...session.reported); // a title often comes after the turn
   }
 
-  function release(requestID) {
-    const hook = holds.get(requestID);
-    hook?.stop();
-    return hook?.output;
+  // No event tells of /new or of a switch, so the terminal is taken to show the conversation that was last used.
+  // That takes over the light, and others keep one only while they are at work.
+  function show(session, name, fields, once) {
+    const isLeft = (each) => each !== session && each.reported && !each.turn && !IS_SERVER;
+    const left = [...sessions.values()].filter((each) => session !== shown && isLeft(each));
+    const replaced = session.reported ? undefined : left.includes(shown) ? shown : left[0];
+    shown = session;
+    report(session, name, fields, { ...once, replaces: replaced?.id });
+    if (replaced) replaced.reported = undefined; // that report has ended it
+    for (const each of left) end(each, "left");
   }
 
-  // OpenCode says "idle" after an error too, and more than once. Only the end of a running turn is passed on.
-  function isNews(turn, type, properties) {
-    const wasRunning = turn.running;
-    if (type === "session.error") turn.running = false;
-    if (type === "permission.replied") turn.refused = properties.reply === "reject";
-    if (type !== "session.status") return true;
-    turn.running = properties.status.type !== "idle";
-    if (turn.running) turn.refused = false;
-    return turn.running || wasRunning;
-  }
-
-  function followMessages(turn, type, info, part) {
-    // A prompt that names no agent would run as the default one, and so lift the limits of a person's plan mode.
-    if (turn && type === "message.updated" && info.role === "user") {
-      turn.choices = { agent: info.agent, model: info.model };
+  function work(session, status) {
+    const isNew = !session.turn;
+    const isFromTeam = session.listener?.handed;
+    if (isNew) {
+      session.turn = { texts: new Map(), wasPrompted: session.prompt !== undefined };
+      session.hasWorked = true;
+      if (!isFromTeam) stopListening(session);
     }
-    // `opencode run` accepts a prompt and then exits, so only the model's answer proves that it was seen.
-    if (part?.type === "step-start" && turn?.listener?.handed) turn.listener.confirm();
+    Object.assign(session.turn, { error: undefined, refused: false });
+    const prompt = isFromTeam ? undefined : session.prompt;
+    session.prompt = undefined;
+    const news = ["session.status", { status, compacting: session.isCompacting }];
+    // OpenCode says "busy" several times for each step.
+    const isRepeat = prompt === undefined && JSON.stringify(news) === JSON.stringify(session.reported);
+    if (!session.reported || (prompt && session.wasTyped)) show(session, ...news, { prompt });
+    else if (!isRepeat) report(session, ...news, { prompt });
+  }
+
+  // OpenCode says "idle" after an error and after Esc too, and more than once.
+  function rest(session, status) {
+    const { turn } = session;
+    if (!turn) return;
+    Object.assign(session, { turn: undefined, isCompacting: undefined });
+    stopListening(session);
+    requests.closeAll(session.id);
+    const message = textOf([...turn.texts.values()]);
+    const tell = () => {
+      if (turn.error) return report(session, "session.error", { error: turn.error, message });
+      const refused = turn.refused && !turn.onStopped;
+      report(session, "session.status", { status, refused, finish: finishOf(turn), message });
+    };
+    if (turn.followUp && !turn.error && !turn.onStopped) sendPrompt(client, session, turn.followUp).catch(tell);
+    else tell();
+    turn.onStopped?.();
+  }
+
+  function fail(session, error) {
+    session.awaited?.settle("refused");
+    // Whether the turn ends on it is yet to be seen: after "too long", OpenCode compacts and goes on.
+    if (session.turn) session.turn.error = error;
+    else report(session, "session.error", { error });
+  }
+
+  function followMessage(session, info) {
+    if (info.role === "user") {
+      // OpenCode writes such messages too, as when a plan is approved, and updates old ones.
+      if (info.time.created <= (session.chosenAt ?? 0)) return;
+      session.choices = { ...(session.choices?.model ? session.choices : choicesOf(info)), agent: info.agent };
+      session.chosenAt = info.time.created;
+    } else if (session.turn) {
+      session.turn[info.summary ? "summary" : "answer"] = info;
+      if (info.error) session.turn.error ??= info.error;
+    }
+  }
+
+  function followPart(session, part) {
+    const { turn, awaited, listener } = session;
+    if (awaited && part.metadata?.andon === awaited.mark) awaited.settle("taken");
+    if (part.type === "compaction") session.isCompacting = true;
+    // Only the model's answer proves that the team's messages were seen.
+    if (part.type === "step-start" && listener?.handed) listener.confirm();
+    if (part.type === "text" && part.text && turn && part.messageID === turn.answer?.id) {
+      if (turn.textsOf !== part.messageID) turn.texts.clear();
+      turn.textsOf = part.messageID;
+      turn.texts.set(part.id, part);
+    }
+  }
+
+  function followRequest(session, type, fields) {
+    if (type.endsWith(".asked")) {
+      const payload = payloadOf(session, type, { ...fields, ...calls.get(fields.tool?.callID), worktree });
+      return requests.add(payload, (followUp) => session.turn && Object.assign(session.turn, { followUp }));
+    }
+    requests.close(fields.requestID);
+    if (!session.turn) return;
+    session.turn.refused = fields.reply === "reject" || type === "question.rejected";
+    report(session, type, { requestID: fields.requestID });
+  }
+
+  function followSession(session, type, { info, part, status, error }) {
+    switch (type) {
+      case "session.created":
+        retitle(session, info);
+        return show(session, type, {});
+      case "session.updated":
+        return retitle(session, info);
+      case "session.status":
+        return status.type === "idle" ? rest(session, status) : work(session, status);
+      case "session.error":
+        return fail(session, error);
+      case "session.compacted":
+        session.isCompacting = undefined;
+        return;
+      case "session.deleted":
+        return end(session, type);
+      case "message.updated":
+        return followMessage(session, info);
+      case "message.part.updated":
+        return followPart(session, part);
+    }
+  }
+
+  function end(session, name) {
+    requests.closeAll(session.id);
+    stopListening(session);
+    session.hasWorked = false; // so that a report on its way starts no listener
+    if (session.reported) report(session, name, {});
+    sessions.delete(session.id);
+  }
+
+  async function announceTerminal() {
+    const start = await openedOn(client);
+    if (!start || shown || !folders.has(folder)) return;
+    const session = Object.assign(sessionOf(BEFORE_FIRST_PROMPT), { start });
+    if (start.info) retitle(session, start.info);
+    show(session, "start", { message: start.message });
+  }
+
+  const folder = { has: (id) => Boolean(sessions.get(id)?.reported), ...promptHandlers(client, sessionOf, requests) };
+  folders.add(folder);
+  if (folders.size === 1) {
+    closeInbox = openInbox(IS_ONE_TURN ? { interrupt: passOn } : { interrupt: passOn, prompt: passOn });
+    // Not awaited: OpenCode answers no call until its plugins have loaded.
+    if (IS_TERMINAL) announceTerminal().catch(() => {});
   }
 
   return {
-    "tool.execute.before": async ({ callID }, { args }) => {
-      if (args?.workdir) folders.set(callID, args.workdir);
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      if (parents.has(sessionID)) return;
+      Object.assign(sessionOf(sessionID), {
+        prompt: textOf(parts),
+        wasTyped: !parts.some((part) => part.metadata?.andon),
+        choices: choicesOf(message),
+        chosenAt: message.time.created,
+      });
     },
-    event: async ({ event: { type, properties } }) => {
-      const { info, ...fields } = properties ?? {};
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      calls.set(callID, { tool_name: tool, workdir: args?.workdir });
+      const session = sessionOf(sessionID);
+      if (session.turn) report(session, "tool.execute.before", { tool_name: tool, args });
+    },
+    event: async ({ event: { type, properties = {} } }) => {
+      const { sessionID, info, part } = properties;
       if (type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID);
-      if (["completed", "error"].includes(fields.part?.state?.status)) folders.delete(fields.part.callID);
-      const id = fields.sessionID;
-      followMessages(turns.get(id), type, info, fields.part);
-      if (!id || !(PROMPT_EVENTS.test(type) || (SESSION_EVENTS.test(type) && !parents.has(id)))) return;
-
-      const session_id = rootOf(id);
-      if (!turns.has(session_id)) turns.set(session_id, { running: false, refused: false });
-      const turn = turns.get(session_id);
-      const wasRunning = turn.running;
-      if (!isNews(turn, type, fields)) return;
-      const payload = { ...fields, hook_event_name: type, session_id, cwd: directory, refused: turn.refused };
-      if (turn.running !== wasRunning && !(turn.running && turn.listener?.handed)) {
-        stopListening(turn);
-        if (turn.running) payload.prompt = "";
+      if (["completed", "error"].includes(part?.state?.status)) calls.delete(part.callID);
+      if (!sessionID) return;
+      if (/^(permission|question)\.(asked|replied|rejected)$/.test(type)) {
+        followRequest(sessionOf(sessionID), type, properties);
+      } else if (!parents.has(sessionID)) {
+        followSession(sessionOf(sessionID), type, properties);
       }
-      if (type === "permission.replied") {
-        release(fields.requestID); // at once, since the desk can answer for as long as the hook lives
-        inOrder(() => release(fields.requestID));
-      }
-      const workdir = folders.get(fields.tool?.callID);
-      if (type === "permission.asked") inOrder(() => hold({ ...payload, workdir }));
-      else report(payload);
     },
     dispose: async () => {
-      inOrder(() => Promise.all([...holds.keys()].map(release)));
-      turns.forEach(stopListening);
-      for (const session_id of turns.keys()) report({ hook_event_name: "dispose", session_id, cwd: directory });
+      folders.delete(folder);
+      if (!folders.size) closeInbox();
+      for (const session of sessions.values()) end(session, "dispose");
       await lastStep;
     },
   };
 };
+
+// The model's reason for ending its last answer, or why there is none.
+function finishOf({ answer, summary, wasPrompted }) {
+  if (answer?.finish) return answer.finish;
+  if (summary?.finish && !answer) return "compacted";
+  return wasPrompted || summary ? "none" : "shell";
+}

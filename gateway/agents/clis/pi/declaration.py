@@ -1,5 +1,10 @@
+from typing import TYPE_CHECKING
+
 from gateway.agents.command_lines import Grammar
 from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Folder, Script, ServerList
+
+if TYPE_CHECKING:
+    from gateway.agents.live import Desk, Live
 
 
 class Pi(Cli):
@@ -13,7 +18,7 @@ class Pi(Cli):
     )
 
     home = Folder("PI_CODING_AGENT_DIR", ".pi/agent")
-    hooks = Script("extensions/andon.ts", source="extension.js")
+    hooks = Script("extensions/andon.ts", sources=("extension.js",))
     if_silent = "start a new `pi`, without --no-extensions"
     # By default Pi would let its model reach the tools only from a script.
     servers = ServerList("mcp.json", "mcpServers", {"exposure": "direct", "timeout": CALL_TIMEOUT_S})
@@ -22,6 +27,11 @@ class Pi(Cli):
 
     sign_variable = "PI_CODING_AGENT"
     prompt_flag = ""
+
+    def live(self, desk: "Desk") -> "Live":
+        from gateway.agents import plugin_inbox
+
+        return plugin_inbox.live(desk, self)
 
 
 CLI = Pi()

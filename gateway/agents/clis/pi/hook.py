@@ -1,5 +1,6 @@
 """The events that Andon's Pi extension passes on. Pi asks for no permission, so it only reports."""
 
+from gateway.agents import wording
 from gateway.agents.translator import Json, Report, Translator, failure
 
 DIALOG = "dialog"  # Pi tells of all that its extensions have open as of one
@@ -11,20 +12,33 @@ class PiTranslator(Translator):
     def translate(self, event: str, payload: Json) -> Report | None:
         if payload.get("reason") == "reload":
             return None
-        match event:
-            case "session_start":
-                return Report("idle")
-            case "agent_start" | "tool_execution_start":
-                return Report("working", payload.get("tool_name", ""))
-            case "ui_prompt_start":
-                return Report("waiting", payload.get("title") or "an extension has a question", ref=DIALOG)
-            case "ui_prompt_end":
-                return Report("working", settles=DIALOG)
-            case "agent_settled" | "agent_end":  # the second is from an extension that setup has yet to renew
-                return _outcome(payload)
-            case "session_shutdown":
-                return Report("offline")
-        return None
+        report = _meaning(event, payload)
+        return report and report.adding(title=payload.get("name"), message=payload.get("message"))
+
+
+def _meaning(event: str, payload: Json) -> Report | None:
+    match event:
+        case "session_start":
+            return Report("idle")
+        case "agent_start" | "user_message":
+            return Report("working", prompt=payload.get("text"))
+        case "tool_execution_start":
+            tool = payload.get("tool_name", "")
+            return Report("working", tool, activity=wording.activity(tool, payload.get("args")))
+        case "session_before_compact":
+            return Report("working", "compacting", activity="compacting")
+        case "session_compact":
+            return Report("working") if payload.get("goes_on") else Report("idle", "compacted")
+        case "ui_prompt_start":
+            return Report("waiting", payload.get("title") or "an extension has a question", ref=DIALOG)
+        case "ui_prompt_end":
+            return Report("working", settles=DIALOG)
+        # The last is from an extension that setup has yet to renew.
+        case "agent_settled" | "session_compact_failed" | "agent_end":
+            return _outcome(payload)
+        case "session_shutdown":
+            return Report("offline")
+    return None
 
 
 def _outcome(payload: Json) -> Report:

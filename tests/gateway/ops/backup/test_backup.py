@@ -120,7 +120,7 @@ def test_a_restored_backup_equals_its_source_and_serves(start_gateway, key_file,
     report = json.loads(command(copy, "restore", saved["file"], "-i", key_file, "--json").stdout)
     assert (report["files"], report["replaced"], report["paused"]) == (saved["files"], None, False)
     restored = picture(copy.root)
-    assert source.keys() - restored.keys() == {"runtime.json", "stacks.txt", "broker/pid"}
+    assert source.keys() - restored.keys() == {"runtime.json", "stacks.txt", "broker/pid", "inboxes"}
     assert restored == {name: source[name] for name in restored}
     assert restored["commons/later.db"][1] == {"t": [("only in the log",)]}
 

@@ -17,7 +17,10 @@ BUSY_TIMEOUT_S = 1
 CONCERNED = """
     SELECT EXISTS (
         SELECT 1 FROM roles WHERE json_extract(holder, '$.agent') IN ('', :agent)
-        AND (:moment = 'rest' OR json_extract(holder, '$.session') IN ('', :session))
+        AND (
+            :moment = 'rest' OR json_extract(holder, '$.session') IN ('', :session)
+            OR json_extract(holder, '$.process[0]') = :parent
+        )
     ) OR EXISTS (
         SELECT 1 FROM seats s JOIN members USING (team, name)
         WHERE agent IN ('', :agent) AND (substr(:cwd, 1, length(project)) = project OR project = :main) AND (
@@ -47,6 +50,7 @@ def moment(home: str, origin: Json, report: Report, payload: Json) -> "Moment | 
             return None
         facts = origin | {
             "moment": now,
+            "parent": os.getppid(),  # a role follows its process into a new conversation
             "cwd": os.path.realpath(origin["cwd"] or "."),
             "main": main_folder(origin["cwd"] or "."),
             "continued": bool(payload.get("stop_hook_active")),

@@ -169,7 +169,7 @@ def test_prompts_interrupts_and_the_light(workstation):
     type_line(desk, "/compact")
     desk.session(state="working", detail="compacting")
     desk.model.may_answer.set()
-    desk.session(state="idle", detail="compacted", last_message="Shorter answer")
+    desk.session(state="idle", detail="compacted", last_message=None)  # its summary is no answer
 
     # A conversation that still works keeps a light when the terminal leaves it.
     first = desk.session()["session"]

@@ -10,7 +10,7 @@ from host.base.uptime import uptime_s
 
 MAX_RESPONSE_BYTES = 4 * 1024 * 1024
 # Of a report's time. The rest is for masking its texts, should they have to go to the spool.
-SHARE_WITH_TEXTS = 0.5
+SHARE_WITH_TEXTS = 0.75
 
 
 class GatewayUnreachable(Exception):

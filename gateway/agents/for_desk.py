@@ -50,5 +50,8 @@ class SessionFiles(AgentFiles):
     def title(self, session: Session) -> str | None:
         return self._readers.get(session.agent, NO_FILES).title(session)
 
+    def activity(self, session: Session) -> str | None:
+        return self._readers.get(session.agent, NO_FILES).activity(session)
+
     def results(self, ask: Ask) -> list[float]:
         return self._readers.get(ask.agent, NO_FILES).results(ask)

@@ -4,6 +4,7 @@ Scanning every process each time costs several percent of a core, so only new pi
 tree is kept from one look to the next.
 """
 
+import math
 import os
 import sys
 import time
@@ -12,13 +13,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice, takewhile
+from typing import TYPE_CHECKING
 
 import psutil
 
 from gateway.agents.processes import identify, is_shared_server, is_spare
+from gateway.agents.registry import CLIS
 from gateway.system.terminals import terminal_of
 from host.desk.sessions.reports import AgentProcess, SessionOrigin
 from host.desk.watch import ChildProcess, ProcessSample
+
+if TYPE_CHECKING:
+    from gateway.agents.left_running import LeftRunning
 
 # A fork takes its own name only at exec, so a new process gets a second inspection.
 INSPECTIONS = 2
@@ -36,6 +42,7 @@ class _Known:
     is_spare: bool = False
     birth: float | None = None
     inspections: int = 0
+    left_running: "tuple[float, LeftRunning] | None" = None
 
 
 def _birth(process: psutil.Process) -> float:
@@ -88,7 +95,11 @@ class ProcessProbe:
             if origin.pid:
                 return _describe(origin.agent, psutil.Process(origin.pid))
             if origin.reporter_pid:
-                return self._agent_among(_ancestors(psutil.Process(origin.reporter_pid)), origin)
+                with suppress(psutil.NoSuchProcess):  # a hook that timed out has not waited
+                    if found := self._agent_among(_ancestors(psutil.Process(origin.reporter_pid)), origin):
+                        return found
+                if origin.agent_pid and identify(*_command_of(psutil.Process(origin.agent_pid))):
+                    return self.find_by_parent(origin, origin.agent_pid, born_by=math.inf)
         return None
 
     def find_by_parent(self, origin: SessionOrigin, parent_pid: int, born_by: float) -> AgentProcess | None:
@@ -108,7 +119,8 @@ class ProcessProbe:
                 if agent != origin.agent:
                     return None
                 launchers = takewhile(lambda parent: identify(*_command_of(parent)) == origin.agent, line)
-                return _describe(agent, process, tuple(parent.pid for parent in launchers))
+                found = _describe(agent, process, tuple(parent.pid for parent in launchers))
+                return replace(found, runs_its_sessions=not CLIS[agent].shared_server)
         return None
 
     def _sole_client(self, origin: SessionOrigin) -> AgentProcess | None:
@@ -177,6 +189,17 @@ class ProcessProbe:
                     known.birth = known.birth or _birth(known.process)
                     children.append(ChildProcess(known.name, now - known.birth, known.command))
         return ProcessSample(now - birth, cpu_s, tuple(children))
+
+    def at_rest(self, pid: int, turn: float, now: float) -> list[str] | None:
+        if not psutil.POSIX or pid not in self._known:
+            return None
+        from gateway.agents.left_running import LeftRunning  # not on Windows
+
+        known = self._known[pid]
+        if not known.left_running or known.left_running[0] != turn:
+            known.left_running = turn, LeftRunning()
+        families = [[child, *self._offspring(child.process.pid)] for child in self._children.get(pid, ())]
+        return known.left_running[1].at_rest(pid, [[each.process for each in family] for family in families], now)
 
     def discover(self, known: Collection[int]) -> list[AgentProcess]:
         launchers = {parent.process.pid for pid in known for parent in self._lineage(pid)}

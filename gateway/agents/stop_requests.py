@@ -9,13 +9,14 @@ from gateway.agents.translator import digest
 MEANT_FOR_S = 3
 
 
-def path_of(home: str, agent: str, session: str) -> str:
-    return os.path.join(home, "stops", digest(agent, session))
+def path_of(home: str, agent: str, session: str, pid: int | None = None) -> str:
+    """With a pid it is for one of the processes that have this conversation open."""
+    return os.path.join(home, "stops", digest(agent, session, pid))
 
 
-def take(home: str, agent: str, session: str) -> bool:
+def take(home: str, agent: str, session: str, pid: int | None = None) -> bool:
     """Whether to stop. The file stays for the calls that run beside this one, and its size says that it was seen."""
-    path = path_of(home, agent, session)
+    path = path_of(home, agent, session, pid)
     try:
         if abs(time.time() - os.stat(path).st_mtime) > MEANT_FOR_S:
             return False

@@ -15,7 +15,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import BinaryIO, Generic, NamedTuple, TypeVar
 
-from gateway.agents.translator import Json
+from gateway.agents.translator import MAX_DETAIL_CHARS, Json
+from host.base.usage_limits import limit_in, reset_time
+from host.desk.sessions.agent_files import FileStatus
+from host.desk.sessions.states import State
 
 # Holds the largest request that is held, with the results of the calls beside it.
 TAIL_BYTES = 4 * 1024 * 1024
@@ -48,16 +51,37 @@ def seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()
 
 
-def document(path: str) -> Json | None:
-    """A small file that is one JSON object. It is read again only once it has changed, so leave the result as it is."""
+def failed(message: str, at: float) -> FileStatus:
+    """For a failure that a CLI describes in prose."""
+    text = message[:MAX_DETAIL_CHARS]
+    if limit_in(text):
+        return FileStatus(State.LIMITED, at, detail=text, resets_at=reset_time(text, at))
+    return FileStatus(State.ERROR, at, detail=text)
+
+
+def small_text(path: str) -> str | None:
+    """All of a small file, which is read again only once it has changed."""
     version = version_of(path)
-    return _document(path, version) if version and version.size <= MAX_DOCUMENT_BYTES else None
+    with suppress(*UNREADABLE):
+        return _text(path, version) if version and version.size <= MAX_DOCUMENT_BYTES else None
+    return None
+
+
+def document(path: str) -> Json | None:
+    """A small file that is one JSON object. The result is shared, so leave it as it is."""
+    return _parsed(small_text(path))
 
 
 @lru_cache(maxsize=MAX_FILES)
-def _document(path: str, _version: Version) -> Json | None:
-    with suppress(*UNREADABLE), _open(path) as file:
-        return {**json.loads(file.read(MAX_DOCUMENT_BYTES))}
+def _text(path: str, _version: Version) -> str:
+    with _open(path) as file:
+        return file.read(MAX_DOCUMENT_BYTES).decode()
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _parsed(text: str | None) -> Json | None:
+    with suppress(*UNREADABLE):
+        return {**json.loads(text or "")}
     return None
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Json = dict[str, "Any"]
 EVERYTHING = "*"
 MAX_DETAIL_CHARS = 500
+MAX_PATH_CHARS = 2000
 DECIDED = ("allowed", "denied", "answered")
 AT_THE_KEYBOARD = {"question": "has a question", "plan": "has a plan to review"}
 DENIED = "The user denied this request."
@@ -34,6 +35,7 @@ class Report:
         resets_at: float | None = None,
         replaces: str | None = None,
         background: bool = False,
+        only_commands: bool = False,
         title: str | None = None,
         activity: str | None = None,
         prompt: str | None = None,
@@ -46,6 +48,7 @@ class Report:
         self.resets_at = resets_at
         self.replaces = replaces  # the session that its terminal showed until now, or EVERYTHING for its process's
         self.background = background
+        self.only_commands = only_commands
         # Unlike the detail, these are for the owner's eyes alone.
         self.title, self.activity = (_part(text, slice(MAX_LINE_SENT_CHARS)) for text in (title, activity))
         self.prompt = _part(prompt, slice(MAX_MESSAGE_CHARS + CUT_MARGIN_CHARS))
@@ -111,6 +114,8 @@ class Translator:
     has_plugin = False
     # Signs of the prompts that it makes up for itself. Any other that lacks Andon's marker is taken for a person's.
     automatic_prompts: tuple[str, ...] = ()
+    # In which it tells its hooks its own pid, if it does.
+    pid_variable = ""
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         """The key in `[asks.hold_s]` that governs this request, and its default: 0 if holding locks the keyboard."""
@@ -164,6 +169,11 @@ def failure(message: str, *, is_limit: bool = False) -> Report:
     if is_limit or limit_in(message):
         return Report("limited", message, resets_at=reset_time(message[:MAX_DETAIL_CHARS], time.time()))
     return Report("error", message)
+
+
+def path_or_none(path: object) -> str | None:
+    """One that the gateway would refuse must not cost the report."""
+    return path if isinstance(path, str) and 0 < len(path) <= MAX_PATH_CHARS else None
 
 
 def say(reply: Json) -> None:

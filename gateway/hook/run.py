@@ -9,8 +9,10 @@ from gateway.hook import mail
 from gateway.hook.client import GatewayUnreachable, HookClient
 from host.base import quick_json
 from host.base.limits import MAX_HOLD_S, MAX_NAME_CHARS
+from host.base.marker import MARKER
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
+INTRODUCTION_CHARS = 200
 REPORT_TIMEOUT_S = 0.18
 # A job's verdict ends its session, so the agent's own idea of being done is not passed on.
 STATES_IN_A_JOB = ("working", "waiting")
@@ -53,6 +55,8 @@ def _handle(arguments: list[str]) -> Json | None:
     # A job has no keyboard, and so no answers that only a transcript would tell of.
     transcript, call_transcript = (None, None) if job else translator.transcripts(payload)
     origin: Json = {**names, "cwd": payload.get("cwd"), "reporter_pid": os.getpid(), "transcript": transcript}
+    if not job and (pid := os.environ.get(translator.pid_variable, "")).isdecimal() and 0 < int(pid) < 2**31:
+        origin["agent_pid"] = int(pid)
     if translator.runs_in_its_terminal():
         origin |= terminal_fields()
 
@@ -61,7 +65,8 @@ def _handle(arguments: list[str]) -> Json | None:
             return None
         from gateway.agents import stop_requests
 
-        return reply if stop_requests.take(client.home, agent, names["session"]) else None
+        pids = {None, origin.get("agent_pid")}
+        return reply if any(stop_requests.take(client.home, agent, names["session"], pid) for pid in pids) else None
 
     if stop := stop_if_asked():
         return stop
@@ -84,6 +89,9 @@ def _handle(arguments: list[str]) -> Json | None:
     if not meaning or (job and meaning.state not in STATES_IN_A_JOB):
         return None
 
+    if meaning.prompt and _is_made_up(meaning.prompt, translator):
+        meaning.prompt = None
+
     def report(state: Report) -> None:
         client.report(origin | vars(state) | {"event": event[:MAX_NAME_CHARS]}, REPORT_TIMEOUT_S)
 
@@ -95,6 +103,12 @@ def _handle(arguments: list[str]) -> Json | None:
     else:
         report(meaning)
     return None
+
+
+def _is_made_up(prompt: str, translator: Translator) -> bool:
+    """By the CLI, or by Andon to wake it. Either may get a line of introduction."""
+    start = prompt[:INTRODUCTION_CHARS]
+    return any(line.startswith((MARKER, *translator.automatic_prompts)) for line in start.splitlines())
 
 
 def _read_payload(one_line: bool) -> Json:

@@ -10,6 +10,8 @@ REPORT = ".json"
 DRAFT = ".draft"
 # Stands for reports that there was no room for. Its name alone counts, which a full disk mostly still takes.
 LOST = ".lost"
+SHELLS = (b"sh", b"dash", b"bash", b"zsh", b"fish")
+MAX_SHELLS = 2
 # What the agent said lies beside its report, so that it can go earlier, and stay out of backups.
 TEXTS = ".texts"
 TEXT_FIELDS = ("title", "activity", "prompt", "message")
@@ -42,7 +44,7 @@ def leave(home: str, report: Json, content: bytes, at: float, uptime_s: float, t
     except FileExistsError:
         pass
     session = digest(report["agent"], report["session"])
-    path = os.path.join(folder, f"{at:.6f}_{boot}_{uptime_s!r}_{session}_{os.getppid()}")
+    path = os.path.join(folder, f"{at:.6f}_{boot}_{uptime_s!r}_{session}_{report.get('agent_pid') or _starter()}")
     is_whole = _write(path + DRAFT, content)
     if texts and is_whole:  # the light has first claim to any room
         _leave_texts(path + TEXTS, texts)
@@ -65,6 +67,21 @@ def _leave_texts(path: str, texts: bytes) -> None:
             os.unlink(path)
     except OSError:
         pass
+
+
+def _starter() -> int:
+    """The nearest ancestor that is no shell, since the shell that a CLI runs its hook in ends with the hook."""
+    pid = os.getppid()
+    try:
+        for _ in range(MAX_SHELLS):
+            with open(f"/proc/{pid}/cmdline", "rb") as file:
+                if os.path.basename(file.read(4096).partition(b"\0")[0]) not in SHELLS:
+                    break
+            with open(f"/proc/{pid}/stat", "rb") as file:
+                pid = int(file.read().rpartition(b")")[2].split()[1])
+    except OSError:  # only Linux tells
+        pass
+    return pid
 
 
 def _trim(folder: str, files: list[str], boot: str) -> None:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from gateway.agents.translator import EVERYTHING, Json, Report, Translator, say
 from gateway.team import waker
 from gateway.team.caller import MARK_VARIABLE, agent_process, open_mail
+from host.base.marker import MARKER
 from host.team.listener import Listener, PendingText
-from host.team.quoting import MARKER, WAKE_NOTE
+from host.team.quoting import WAKE_NOTE
 from host.team.records import TeamCaller
 
 if TYPE_CHECKING:
@@ -33,8 +34,10 @@ class TeamHook:
 
     def meet(self, moment: "Moment", meaning: Report, report: Callable[[Report], None]) -> None:
         """Make exactly one report, whatever goes wrong with the messages. A turn that goes on is not done."""
+        is_copy = False
         try:
-            offer = self._hand_over(moment)
+            is_copy = self._translator.runs_in_its_terminal() and self._listener.is_copy()
+            offer = None if is_copy else self._hand_over(moment)
         except Exception:  # noqa: BLE001 - the messages stay unread, and the light must still be set
             offer = None
         with suppress(OSError):  # a sandbox may forbid the spool
@@ -42,7 +45,7 @@ class TeamHook:
             report(Report("working", "messages from its team", settles=EVERYTHING) if continues else meaning)
         if offer:
             self._listener.acknowledge(offer)
-        elif moment in ("stop", "rest"):
+        elif moment in ("stop", "rest") and not is_copy:
             self._rest(moment)
 
     def listen(self) -> None:

@@ -20,6 +20,7 @@ from gateway.team.caller import MARK_VARIABLE
 from gateway.team.panes import Pane
 from host.base.errors import Conflict, Invalid, NotFound, Unavailable
 from host.base.files import write_private
+from host.base.marker import MARKER
 from host.jobs.spool import HOLD_VARIABLE, SESSION_VARIABLE
 from host.team import processes, quoting, roster
 from host.team.backend import MailBackend
@@ -136,7 +137,7 @@ def _program(launch: PeerLaunch, home: Home) -> list[str]:
 def _first_prompt(address: Address, boot_prompt: str | None, home: Home) -> str:
     send, members = quoting.command('msg send NAME "TEXT"'), quoting.command("team list")
     greeting = (
-        f"{quoting.MARKER} You are {address.name} in team {address.team}. Messages and jobs from the team are handed to"
+        f"{MARKER} You are {address.name} in team {address.team}. Messages and jobs from the team are handed to"
         f" you between turns, so never wait or poll for them. Write to a teammate with {send}; {members} shows who"
         " there is."
     )

@@ -85,9 +85,11 @@ def _with_mail(mail: MailBackend, resting: list[Session]) -> list[Session]:
     found = []
     for session in resting:
         pid = session.pid or 0
-        caller = TeamCaller(session.cwd or "", session.agent, session.session, pid=pid)
+        caller = TeamCaller(session.cwd or "", session.agent, session.own_id, pid=pid)
         listener = Listener(mail, caller, partial(processes.describe, pid))
-        if session.cwd and not listener.progress().rest and (reason := listener.reason_to_wake(listener.members())):
+        if not session.cwd or listener.progress().rest or listener.is_copy():
+            continue
+        if reason := listener.reason_to_wake(listener.members()):
             listener.waking(reason)
             found.append(session)
     return found

@@ -88,6 +88,8 @@ class Asks:
         waiter_birth = self.birth_of(waiter_pid) if waiter_pid else None
         if request.attended and waiter_birth is None:
             raise Invalid("attended: it needs a reporter_pid that is alive on the gateway's machine")
+        await self.sessions.backlog.record()  # which may hold the start of its session
+        request = self.sessions.named(self.store, request, process)
         known = sessions.by_name(self.store, self.sessions.host, request.agent, request.session)
         where, risk, risk_reason = await asyncio.to_thread(self._examine, request, known, process)
         # A long detail takes seconds to mask, which every other write would have to wait for.

@@ -1,6 +1,5 @@
 """Turns what the processes do, and what the agents' own files say, into session states."""
 
-import asyncio
 import re
 from collections.abc import Collection
 from contextlib import suppress
@@ -11,15 +10,16 @@ from host.base.errors import Unavailable
 from host.desk.ask_service import Asks
 from host.desk.asks import exact
 from host.desk.asks import records as asks
-from host.desk.asks import steps as ask_steps
 from host.desk.asks.records import Ask, AskState
-from host.desk.sessions import agent_files, records, texts
+from host.desk.file_watch import FileWatcher, Write
+from host.desk.sessions import agent_files, records
 from host.desk.sessions.agent_files import Verdict
 from host.desk.sessions.records import Session
 from host.desk.sessions.reports import AgentProcess, SessionOrigin
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.stale_overlay import stored_asks, stored_sessions
 from host.desk.sessions.states import TRANSITIONS, SessionSettings, Signal, State
+from host.desk.sessions.verdicts import apply_verdict
 from host.store import clock
 from host.store.sql import Tx
 
@@ -27,13 +27,6 @@ from host.store.sql import Tx
 CLOCK_SLACK_S = 1.1
 # Hooks and status lines come and go faster than this; a tool that is worth a light does not.
 TOOL_MIN_AGE_S = 3.0
-# How often the agents' files are read between two looks: while a dialog is new, and otherwise.
-DIALOG_POLL_S, FILE_POLL_S = 0.25, 1.0
-# Whoever sits at the terminal has answered by then. A dialog may stay up for days.
-NEW_DIALOG_S = 20.0
-# The wait for a dialog that no hook has told of. No report settles it, so another tool's end leaves the light amber.
-UNNAMED_DIALOG = "dialog"
-MAX_DETAIL_CHARS = 500
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell.exe", "cmd.exe", "bwrap"})
 
 
@@ -66,6 +59,9 @@ class Probe(Protocol):
         """Catch up with the processes that began and ended."""
 
     def sample(self, pid: int, birth: float) -> ProcessSample | None: ...
+
+    def at_rest(self, pid: int, turn: float, now: float) -> list[str] | None:
+        """The names of the commands that a turn left running, once looks at them have shown that none is at work."""
 
     def discover(self, known: Collection[int]) -> list[AgentProcess]:
         """The agents that are none of the known processes, nor their launchers or their offspring."""
@@ -110,7 +106,9 @@ def judge(
             continue
         started_at = now - child.age_s
         if session.state is State.WAITING:
-            if started_at > session.since + CLOCK_SLACK_S:
+            # After a quick answer, only its command line tells that the tool is the one that was asked about.
+            is_asked = bool(session.detail) and _words(session.detail) in _words(child.command)
+            if started_at > session.since + (-CLOCK_SLACK_S if is_asked else CLOCK_SLACK_S):
                 return Verdict(Signal.TOOL_STARTED, f"it started {child.name} after it asked")
         elif session.state is State.WORKING:
             # Servers that the agent keeps for itself are older than its last word, and are no shells.
@@ -120,22 +118,18 @@ def judge(
     return Verdict(Signal.ACTIVE, cpu) if busy else None
 
 
+def _words(command: str) -> str:
+    unquoted = re.sub(r"""['"\\]""", "", command)
+    return f" {' '.join(unquoted.split())} "
+
+
 def is_running(ask: Ask, sample: ProcessSample, now: float) -> bool:
     """Whether the command was started all the same, as after an answer at the keyboard, which fires no hook."""
-
-    def words(command: str) -> str:
-        unquoted = re.sub(r"""['"\\]""", "", command)
-        return f" {' '.join(unquoted.split())} "
-
     return any(
-        TOOL_MIN_AGE_S <= child.age_s < now - ask.created_at + CLOCK_SLACK_S and words(ask.text) in words(child.command)
+        TOOL_MIN_AGE_S <= child.age_s < now - ask.created_at + CLOCK_SLACK_S
+        and _words(ask.text) in _words(child.command)
         for child in sample.children
     )
-
-
-def _storable(text: str) -> str:
-    """JSON can hold half a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 @dataclass
@@ -144,38 +138,14 @@ class ProcessWatcher:
     asks: Asks
     probe: Probe
     _loads: dict[str, CpuLoad] = field(default_factory=dict)
-    _titles: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._files = FileWatcher(self.sessions, self.asks, self.probe.at_rest)
 
     async def run(self) -> None:
         while True:
             await self.look()
-            await self._pause()
-
-    async def _pause(self) -> None:
-        """Until the next look is due, or an agent's files have news. They cost far less to read than the processes."""
-        store, left_s = self.sessions.store, self.sessions.settings.poll_s
-        if not store.value("SELECT 1 FROM main.sessions WHERE slot NOTNULL AND transcript NOTNULL LIMIT 1"):
-            await asyncio.sleep(left_s)  # a session that comes meanwhile waits for the next look
-            return
-        while True:
-            waits = "SELECT max(since) FROM main.sessions WHERE slot NOTNULL AND state = 'waiting'"
-            has_new_dialog = store.clock() - (store.value(f"{waits} AND NOT ended_on_question") or 0) < NEW_DIALOG_S
-            step_s = min(left_s, DIALOG_POLL_S if has_new_dialog else FILE_POLL_S)
-            await asyncio.sleep(step_s)
-            if (left_s := left_s - step_s) <= 0:
-                return
-            busy = "slot NOTNULL AND transcript NOTNULL AND state IN ('working', 'waiting') AND NOT ended_on_question"
-            if any(map(self._has_news, stored_sessions(store, busy))):
-                return
-
-    def _has_news(self, session: Session) -> bool:
-        store = self.sessions.store
-        if session.state is State.WAITING and (open_asks := asks.open_asks(store, session.id)):
-            return any(agent_files.after_keyboard(store, self.asks.files, session, ask) for ask in open_asks)
-        return bool(self._by_status(session, store.clock()))
-
-    def _by_status(self, session: Session, now: float) -> Verdict | None:
-        return agent_files.judge_status(session, self.asks.files.status(session), now, self.sessions.settings)
+            await self._files.pause()
 
     async def look(self) -> None:
         store, settings = self.sessions.store, self.sessions.settings
@@ -201,21 +171,17 @@ class ProcessWatcher:
             is_gone = bool(session.pid and not sample)
             if session.id in asking and not is_gone:
                 continue
-            verdict = None if is_gone else self._by_status(session, now)
+            verdict = None if is_gone else self._files.judge(session, now, tick)
             if not verdict and session.pid:
                 verdict = judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
             if verdict and self._is_news(session, verdict, now):
                 verdicts.append((session, verdict))
-        titles = {s.id: title for s in live if settings.texts and (title := self.asks.files.title(s))}
-        renamed = [
-            (s, titles[s.id])
-            for s in live
-            if s.id in titles and texts.wants_title(store, s.id, titles[s.id], self._titles.get(s.id))
-        ]
+        findings = self._files.findings(slotted)
 
-        withdrawn = []
+        withdrawn, by_id = [], {session.id: session for session in slotted}
         for ask in open_asks:
-            after = agent_files.after_keyboard(store, self.asks.files, records.by_id(store, ask.session_id), ask)
+            asker = by_id.get(ask.session_id) or records.by_id(store, ask.session_id)
+            after = agent_files.after_keyboard(store, self.asks.files, asker, ask)
             is_gone = bool(ask.waiter_pid and self.probe.birth_of(ask.waiter_pid) != ask.waiter_birth)
             # A refusal that ends the turn has a result too, but also ends the hook.
             if after is Signal.INTERRUPTED or (after and not is_gone):
@@ -228,9 +194,9 @@ class ProcessWatcher:
         found = self.probe.discover({s.pid for s in slotted if s.pid}) if settings.discover else []
         stale_overlay = self.sessions.stale_overlay
         try:
-            if verdicts or withdrawn or found or renamed:
+            if verdicts or withdrawn or found or findings:
                 await self.sessions.backlog.record()
-                await store.write(lambda tx: self._record(tx, verdicts, withdrawn, found, renamed))
+                await store.write(lambda tx: self._record(tx, verdicts, withdrawn, found, findings))
         except Unavailable:
             changes = [(s, verdict) for s, verdict in verdicts if TRANSITIONS[verdict.signal][s.state] is not s.state]
             stale_overlay.verdicts = {session: (verdict.signal, verdict.evidence) for session, verdict in changes}
@@ -240,7 +206,7 @@ class ProcessWatcher:
             stale_overlay.show()
         else:
             stale_overlay.verdicts, stale_overlay.withdrawn = {}, {}
-            self._titles = titles
+            self._files.stored()
 
     def _is_news(self, session: Session, verdict: Verdict, now: float) -> bool:
         """Evidence that merely confirms a state is written only often enough to keep it from expiring."""
@@ -257,14 +223,14 @@ class ProcessWatcher:
         verdicts: list[tuple[Session, Verdict]],
         withdrawn: list[tuple[Ask, Signal, str]],
         found: list[AgentProcess],
-        renamed: list[tuple[Session, str]],
+        findings: list[Write],
     ) -> None:
         settings = self.sessions.settings
-        for session, title in renamed:
-            texts.note(tx, session, settings, title=title)
+        for write in findings:
+            write(tx)
         for session, verdict in verdicts:
             if records.by_id(tx, session.id) == session:  # else a report overtook this look
-                self._apply(tx, session, verdict)
+                apply_verdict(tx, session, verdict, settings)
         for ask, signal, reason in withdrawn:
             if asks.by_id(tx, ask.id).state is AskState.OPEN:
                 # A hook that gave up has reported that its agent goes on waiting.
@@ -276,21 +242,3 @@ class ProcessWatcher:
                 origin = SessionOrigin(agent=process.agent, session=f"pid-{process.pid}")
                 session = replace(records.claim(tx, self.sessions.host, origin, process), reported_at=None)
                 records.save(tx, records.enter(session, State.IDLE, "no hooks; found by its process", tx.now, settings))
-
-    def _apply(self, tx: Tx, session: Session, verdict: Verdict) -> None:
-        settings, signal, status = self.sessions.settings, verdict.signal, verdict.status
-        if signal is Signal.PROCESS_GONE:
-            ask_steps.settle(tx, session.id, "*", verdict.evidence)
-        if status and signal is Signal.FINISHED:
-            session = records.end_turn(session, status.message, verdict.evidence, tx.now, settings)
-        else:
-            session = records.enter(session, TRANSITIONS[signal][session.state], verdict.evidence, tx.now, settings)
-        if signal is Signal.ASKED:
-            session = replace(session, waiting_ref=UNNAMED_DIALOG)
-        elif status and signal is not Signal.FINISHED:
-            session = replace(session, detail=_storable(" ".join(status.detail[:MAX_DETAIL_CHARS].split())))
-            if signal is Signal.HIT_LIMIT and status.resets_at:
-                session = replace(session, resets_at=status.resets_at, expires_at=status.resets_at)
-        if status and status.message:
-            texts.note(tx, session, settings, message=status.message)
-        records.save(tx, session)

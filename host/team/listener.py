@@ -70,6 +70,13 @@ class Listener:
             return known
         return self._update(process=self._find_process()).process
 
+    def is_copy(self) -> bool:
+        """Whether its conversation was open in another process first. That one keeps the roles and the mail."""
+        holders = (member.holder for member in self._mail.members() if member.holder)
+        known = [self.progress().process, *(each.process for each in holders if each.session == self._caller.session)]
+        others = [each for each in known if each and not processes.descends_from(each, self._caller.pid)]
+        return any(processes.describe(each.pid) == each and self._find_process() not in (None, each) for each in others)
+
     def prompted(self, by_person: bool) -> None:
         self._update(rest="", **({"woken": False, "woken_for": 0} if by_person else {}))
         for member in self.members() if by_person else ():

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 from host.desk.asks import records as asks
 from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import copies
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import SessionSettings, Signal, State
 from host.store.sql import Reader
 
 # The file and the hook that tell of one change come in either order, and the hook says more.
 HOOK_LEAD_S = 2.0
+# How long after a failure the hook may come that says only that the turn, or the session, is over.
+TRAILING_HOOK_S = 10.0
 ANSWERED = "it was answered at the keyboard"
 BUSY = (State.WORKING, State.WAITING, State.STALE)
 
@@ -24,9 +27,12 @@ class FileStatus:
     state: State
     since: float  # when that began; for `working`, the start of the turn or the end of its last dialog
     interrupted: bool = False  # with `idle`: a person stopped the turn, so there is no hook to wait for
-    detail: str = ""  # with `error` and `limited`. Every token can read it, so none of the agent's words
+    detail: str = ""  # every token can read it, so none of the agent's words
     resets_at: float | None = None
     message: str | None = None  # what the agent said last in a turn that is over
+    # From a file that its own process rewrites at each change, so that it holds however old it is.
+    is_current: bool = False
+    has_commands: bool = False  # with `idle`: only commands still run in the background
 
 
 class AgentFiles:
@@ -36,6 +42,10 @@ class AgentFiles:
         return None
 
     def title(self, session: Session) -> str | None:
+        return None
+
+    def activity(self, session: Session) -> str | None:
+        """What a session that is at work is doing, if its hooks do not say."""
         return None
 
     def results(self, ask: Ask) -> list[float]:
@@ -56,12 +66,31 @@ def after_keyboard(reader: Reader, files: AgentFiles, session: Session, ask: Ask
         return None
     # A subagent's dialog may not be up yet, so that none is up says nothing about its request.
     status = files.status(session) if ask.transcript == session.transcript else None
-    if status and status.state is not State.WAITING and status.since > ask.created_at:
+    if (
+        status
+        and status.state is not State.WAITING
+        and status.since > ask.created_at
+        and is_own(reader, session, status)
+    ):
         return Signal.ANSWERED if status.state is State.WORKING else Signal.INTERRUPTED
+    # A copy in another terminal makes up a result for each call that it finds without one.
+    if not (results := files.results(ask)) or copies.others(reader, session, ask.created_at):
+        return None
     # Identical calls cannot be told apart. Their results go to the asks that are closed, and then to the oldest.
     ahead = [twin for twin in asks.twins(reader, ask) if _rank(twin) < _rank(ask)]
     began_at = min(each.created_at for each in (ask, *ahead))
-    return Signal.ANSWERED if sum(at > began_at for at in files.results(ask)) > len(ahead) else None
+    return Signal.ANSWERED if sum(at > began_at for at in results) > len(ahead) else None
+
+
+def is_own(reader: Reader, session: Session, status: FileStatus) -> bool:
+    """Of two sessions that write one transcript, it can be about either, unless only one has a turn."""
+    others = [] if status.is_current else copies.others(reader, session, status.since)
+    return not others or (session.state in BUSY and not any(state in BUSY for state in others))
+
+
+def failed_before_its_end(reader: Reader, session: Session, status: FileStatus) -> bool:
+    is_last_word = status.state is State.ERROR and abs(session.since - status.since) < TRAILING_HOOK_S
+    return is_last_word and not any(state in BUSY for state in copies.others(reader, session, status.since))
 
 
 def _rank(ask: Ask) -> tuple[bool, float, str]:
@@ -73,16 +102,22 @@ def judge_status(session: Session, status: FileStatus | None, now: float, settin
     if not status or session.firm_ttl or session.ended_on_question or status.since > now + HOOK_LEAD_S:
         return None
     reported_at = session.reported_at or 0
-    hook_is_overdue = now - max(status.since, session.since) > HOOK_LEAD_S
+    hook_is_overdue = now - max(status.since, session.since, reported_at) > HOOK_LEAD_S
     is_news = status.since > (session.seen_at if session.state is State.WAITING else reported_at)
     match status.state:
         case State.WORKING if session.state is State.WAITING and is_news:
             return Verdict(Signal.ANSWERED, "its files say that its dialog was answered")
         case State.WORKING if session.state is not State.WORKING and status.since > session.seen_at:
             return Verdict(Signal.BEGAN, "its files say that it is at work")
+        case State.WORKING if session.state in (State.WORKING, State.STALE):
+            if status.is_current or status.since > session.seen_at:
+                return Verdict(Signal.ACTIVE, "its files say that it is at work")
         case State.WAITING if session.state in (State.WORKING, State.STALE) and hook_is_overdue:
             return Verdict(Signal.ASKED, "its files say that a dialog is open")
-        case State.IDLE if session.state in BUSY and is_news and not session.background:
+        case State.IDLE if session.background:
+            if status.is_current and not status.has_commands and is_news and hook_is_overdue:
+                return Verdict(Signal.FINISHED, "its files say that nothing runs in the background any more", status)
+        case State.IDLE if session.state in BUSY and is_news:
             if status.interrupted or hook_is_overdue or session.state is State.WAITING:
                 return Verdict(Signal.INTERRUPTED, "its files say that it was interrupted", status)
         case State.DONE if session.state in BUSY and is_news and hook_is_overdue and not session.background:
@@ -94,7 +129,7 @@ def judge_status(session: Session, status: FileStatus | None, now: float, settin
 
 def _ended_unexplained(session: Session, status: FileStatus) -> bool:
     """A hook may follow a failure only to say that the turn is over."""
-    return session.state is State.IDLE and status.since > (session.reported_at or 0) - HOOK_LEAD_S
+    return session.state is State.IDLE and status.since > (session.reported_at or 0) - TRAILING_HOOK_S
 
 
 def _failure(session: Session, status: FileStatus, now: float, settings: SessionSettings) -> Verdict | None:

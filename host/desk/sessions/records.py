@@ -24,6 +24,8 @@ NEWS = (
     *("session", "state", "light", "slot", "detail", "acked", "resets_at", "project", "branch", "terminal"),
     "ended_on_question",
 )
+FLAGS = ("firm_ttl", "background", "acked", "ended_on_question", "only_commands")
+COPY_SIGN = "~"
 ENDED_ON_QUESTION = "ended on a question"
 # A session that names a job lives by it. The jobs' package stands above this one, and supplies the answer.
 IsJobRunning = Callable[[Reader, str | None], bool]
@@ -61,12 +63,18 @@ class Session:
     job: str | None = None
     transcript: str | None = None
     ended_on_question: bool = False
+    only_commands: bool = False
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Session":
-        row.update({name: bool(row[name]) for name in ("firm_ttl", "background", "acked", "ended_on_question")})
+        row.update({name: bool(row[name]) for name in FLAGS})
         row.update(state=State(row["state"]), light=State(row["light"]))
         return cls(**row)
+
+    @property
+    def own_id(self) -> str:
+        """What its CLI calls it, even if it is the copy in a second terminal."""
+        return self.session.removesuffix(f"{COPY_SIGN}{self.pid}")
 
     @property
     def urgent_light(self) -> State:

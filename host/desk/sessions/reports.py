@@ -28,6 +28,7 @@ class SessionOrigin(Input):
     cwd: FilePath | None = None
     pid: Pid | None = Field(None, description="A process whose end ends the session")
     reporter_pid: Pid | None = Field(None, description="The sender; the agent is looked for among its ancestors")
+    agent_pid: Pid | None = Field(None, description="The agent's own process, for when the sender has ended")
     terminal: Name | None = None
     tmux_socket: FilePath | None = None
     tmux_pane: Annotated[str, Field(pattern=r"^%\d{1,9}$")] | None = None
@@ -46,6 +47,7 @@ class Report(SessionOrigin):
         None, description="The session whose place and slot it takes, or * for whichever its process showed until now"
     )
     background: bool = Field(False, description="The turn is over, but its background tasks still run")
+    only_commands: bool = Field(False, description="Those tasks are all commands; once they only serve, it is `done`")
     at: Epoch | None = Field(None, description="When it was true, if that was before now")
     title: Said | None = Field(None, description="This and the next three are given to the owner alone")
     activity: Said | None = Field(None, description="What it is doing")
@@ -75,3 +77,4 @@ class AgentProcess:
     tty: str | None = None
     launchers: tuple[int, ...] = ()
     is_guess: bool = False  # from its folder alone
+    runs_its_sessions: bool = False  # by itself, so another process with the same session's id is another session

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import InitVar, dataclass, replace
 
@@ -10,10 +10,11 @@ from host.base.errors import NotFound, Unavailable
 from host.base.uptime import uptime_s
 from host.desk.asks import records as asks
 from host.desk.asks import steps as ask_steps
-from host.desk.sessions import records, texts
+from host.desk.sessions import copies, records, texts
 from host.desk.sessions.backlog import Backlog, PendingReport, ReportSpool
+from host.desk.sessions.copies import FindProcess, Origin
 from host.desk.sessions.records import IsJobRunning, Session
-from host.desk.sessions.reports import AgentProcess, Report, SessionOrigin
+from host.desk.sessions.reports import AgentProcess, Report
 from host.desk.sessions.stale_overlay import StaleOverlay
 from host.desk.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
 from host.desk.sessions.text_keeper import TextKeeper
@@ -21,11 +22,11 @@ from host.replies import reply_from
 from host.replies.desk import ListedSession
 from host.store import clock, ids
 from host.store.database import Store
-from host.store.sql import Page, PageRequest, Tx
+from host.store.sql import Page, PageRequest, Reader, Tx
 
-FindProcess = Callable[[SessionOrigin], AgentProcess | None]
 TRAILING_HOOK_S = 5
 REMEMBERED_REPORTS = 256
+NEXT_PROMPT = "prompt"
 LOST = "a report of its hook was lost for want of room"
 
 
@@ -40,10 +41,16 @@ class Sessions:
 
     def __post_init__(self, spool: ReportSpool | None) -> None:
         self.backlog = Backlog(self.store, spool, self._apply_pending)
-        self.stale_overlay = StaleOverlay(self.store, self.host, self.backlog, self.is_job_running)
+        self.stale_overlay = StaleOverlay(self.store, self.host, self.backlog, self.is_job_running, self._names)
         self.text_keeper = TextKeeper(self.store)
         # The last reports with their sessions' ids and their times, by which one that was overtaken is judged.
         self._recent: deque[tuple[str, float, Report]] = deque(maxlen=REMEMBERED_REPORTS)
+
+    def named(self, reader: Reader, origin: Origin, process: AgentProcess | None) -> Origin:
+        return copies.named(reader, self.host, origin, process, self.find_process)
+
+    def _names(self, pending: PendingReport, reader: Reader) -> tuple[str, str]:
+        return pending.report.agent, self.named(reader, pending.report, pending.process).session
 
     def list(self, window: PageRequest) -> Page[Session]:
         """The sessions that hold a slot."""
@@ -99,7 +106,7 @@ class Sessions:
         if not pending.is_lost:
             self._apply_dated(pending, tx)
             return
-        known = records.by_name(tx, self.host, *pending.names)
+        known = records.by_name(tx, self.host, *self._names(pending, tx))
         at = min(pending.time(clock.boot_time(self.store)), tx.now)
         is_news = known and at > (known.reported_at or 0) and known.state is not State.OFFLINE
         if known and is_news and not asks.open_asks(tx, known.id):
@@ -121,6 +128,8 @@ class Sessions:
     ) -> Session:
         """Record a report as part of a larger operation."""
         at, host = min(report.at or tx.now, tx.now), host or self.host
+        if host == self.host and not job:
+            report = self.named(tx, report, process)
         known = records.by_name(tx, host, report.agent, report.session)
         if known and report.at and at <= (known.reported_at or 0) and not self._still_counts(known, report, at):
             texts.record(tx, known, self.settings, report, at)  # its state is outdated, but not what was said
@@ -133,6 +142,7 @@ class Sessions:
         if known and _tells_how_it_ended(known, report, at, is_orphan):
             session = replace(known, light=light_after(report.state, State.OFFLINE))
         else:
+            process = process or copies.stand_in(report)
             session = self._after(
                 tx, report, process, job, host, min(max(at, (known and known.reported_at) or 0), tx.now)
             )
@@ -171,19 +181,21 @@ class Sessions:
         awaited = session.waiting_ref and report.state is State.WORKING and settles not in ("*", session.waiting_ref)
         if report.state is State.WAITING and report.ref and any(ask.ref == report.ref for ask in still_open):
             session = replace(session, waiting_ref=report.ref)  # its hook has given up, and the agent asks by itself
-        if still_open or awaited:
+        if still_open or (awaited and not (report.background and session.ended_on_question)):
             return records.awaiting(session, still_open) if still_open else session
 
-        if report.state is State.DONE:
+        if report.state is State.DONE or report.background:
             ended = records.end_turn(session, report.message, evidence, at, self.settings, report.ended_on_question)
             if ended.ended_on_question:
-                return ended
+                # What its background tasks report meanwhile is no answer.
+                return replace(ended, waiting_ref=NEXT_PROMPT) if report.background else ended
         session = replace(records.enter(session, report.state, evidence, at, self.settings), ended_on_question=False)
         if report.state is not State.OFFLINE:
             session = replace(
                 session,
                 detail=report.detail or "",
                 background=report.background,
+                only_commands=report.only_commands,
                 waiting_ref=(report.ref or session.waiting_ref) if report.state is State.WAITING else None,
             )
             if report.state is State.LIMITED and (resets_at := report.resets_at or session.resets_at):

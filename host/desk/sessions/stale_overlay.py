@@ -1,6 +1,6 @@
 """While state.db cannot be written: shows every reader which sessions and asks are no longer as they are stored."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -19,6 +19,7 @@ from host.store.unwritten import Row
 CAUSE = "but state.db cannot be written"
 MAX_NEWCOMERS = 100
 BY_NAME = "FROM main.sessions WHERE host = ? AND agent = ? AND session = ?"
+NamesOf = Callable[[PendingReport, Reader], tuple[str, str]]
 
 
 def stored_sessions(reader: Reader, where: str = "slot IS NOT NULL ORDER BY slot") -> list[Session]:
@@ -33,7 +34,8 @@ def stored_asks(reader: Reader) -> list[Row]:
 class StaleOverlay:
     """Whoever could not write what it saw notes it here, and takes it back once it has."""
 
-    def __init__(self, store: Store, host: str, backlog: Backlog, is_job_running: IsJobRunning) -> None:
+    def __init__(self, store: Store, host: str, backlog: Backlog, is_job_running: IsJobRunning, names: NamesOf) -> None:
+        self._names = names
         self._store, self._host, self._backlog, self._is_job_running = store, host, backlog, is_job_running
         # What the last look at the processes found: by session as it was stored then, and by ask.
         self.verdicts: dict[Session, tuple[Signal, str]] = {}
@@ -112,7 +114,7 @@ class StaleOverlay:
         boot_time = clock.boot_time(self._store)
         reports: dict[tuple[str, str], list[PendingReport]] = {}
         for _, pending in self._backlog.in_order():
-            reports.setdefault(pending.names, []).append(pending)
+            reports.setdefault(self._names(pending, self._store), []).append(pending)
         for names, said in reports.items():
             recorded_at = self._store.value(f"SELECT reported_at {BY_NAME}", self._host, *names) or 0
             said[:] = [pending for pending in said if pending.time(boot_time) > recorded_at]

@@ -13,6 +13,7 @@ from gateway.agents.translator import (
     WrappedReply,
     digest,
     failure,
+    path_or_none,
 )
 from host.base import diffs
 from host.base.limits import WHILE_IT_WAITS_S
@@ -22,7 +23,8 @@ QUESTION_TOOL, PLAN_TOOL = "AskUserQuestion", "ExitPlanMode"
 HEADLESS_HOLD_S = 590  # a script that runs it must not wait for days
 SHELL_TOOLS = ("Bash", "PowerShell")
 HARMLESS_ARGUMENTS = ("command", "description", "timeout", "run_in_background")
-MAX_TRANSCRIPT_PATH_CHARS = 2000
+# Background tasks that are processes of its own. The others are subagents and the like.
+COMMAND_TASKS = ("shell", "monitor")
 INTERRUPTED = "The user interrupted this turn."
 LIMIT_ERRORS = ("rate_limit", "billing_error")
 
@@ -31,6 +33,7 @@ class ClaudeTranslator(WrappedReply):
     max_continuations = 8
     takes_context = True
     automatic_prompts = ("<task-notification>", "<cross-session-message", "<teammate-message")
+    pid_variable = "CLAUDE_PID"
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         # The dialog stays usable while the hook waits, except a background subagent's, which appears only afterwards.
@@ -61,10 +64,8 @@ class ClaudeTranslator(WrappedReply):
         return None
 
     def transcripts(self, payload: Json) -> tuple[str | None, str | None]:
-        main, subagent = payload.get("transcript_path"), payload.get("agent_id")
-        if not isinstance(main, str) or not 0 < len(main) <= MAX_TRANSCRIPT_PATH_CHARS:
-            return None, None
-        if not subagent:
+        main, subagent = path_or_none(payload.get("transcript_path")), payload.get("agent_id")
+        if not (main and subagent):
             return main, main
         return main, os.path.join(main.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
 
@@ -74,7 +75,7 @@ class ClaudeTranslator(WrappedReply):
             case "SessionStart" | "SessionEnd" if _is_spare(payload):
                 return None
             case "SessionStart" if payload.get("source") != "compact":
-                return Report("idle")
+                return Report("idle", replaces=EVERYTHING, title=payload.get("session_title"))
             case "UserPromptSubmit" if payload.get("prompt", "").startswith("<task-notification>"):
                 return Report("working")  # no person wrote this, so another task's request may still be open
             case "UserPromptSubmit":
@@ -97,13 +98,21 @@ class ClaudeTranslator(WrappedReply):
             case "ElicitationResult":
                 return Report("working", settles=digest(payload.get("mcp_server_name")))
             case "Stop" if tasks := payload.get("background_tasks"):
-                return Report("working", f"{len(tasks)} in the background", background=True)
+                return Report(
+                    "working",
+                    f"{len(tasks)} in the background",
+                    background=True,
+                    only_commands=all(task.get("type") in COMMAND_TASKS for task in tasks),
+                    message=payload.get("last_assistant_message"),
+                )
             case "Stop":
                 return Report("done", message=payload.get("last_assistant_message"))
             case "StopFailure" if payload.get("error") in LIMIT_ERRORS:
                 return failure(payload.get("last_assistant_message") or payload["error"], is_limit=True)
+            case "StopFailure" if payload.get("error", "unknown") == "unknown":
+                return Report("error", payload.get("last_assistant_message") or "unknown")  # here the API's words
             case "StopFailure":
-                return Report("error", payload.get("error", "unknown"))
+                return Report("error", payload["error"])
             case "SessionEnd":
                 return Report("offline")
         return None

@@ -19,6 +19,7 @@ from host.desk.prompts import records as prompts
 from host.desk.prompts import timing
 from host.desk.prompts.records import Prompt
 from host.desk.prompts.senders import Delivery
+from host.desk.sessions import copies
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import Signal, State
@@ -95,7 +96,7 @@ class SocketSender:
         # A transcript is HOME/projects/FOLDER/ID.jsonl.
         stem = os.path.normpath(os.path.join(session.transcript, "../../../sessions", str(session.pid)))
         match transcripts.document(f"{stem}.json"):
-            case {"messagingSocketPath": str(path), "sessionId": session.session, "status": status, **said}:
+            case {"messagingSocketPath": str(path), "sessionId": session.own_id, "status": status, **said}:
                 key = transcripts.document(f"{stem}.{hashlib.sha256(os.fsencode(path)).hexdigest()}.key") or {}
                 if said.get("peerProtocol") == PEER_PROTOCOL and "peerToken" in key and Path(path).is_socket():
                     return _Inbox(path, key["peerToken"], status)
@@ -118,7 +119,9 @@ class HookStopper:
         return None
 
     async def send(self, session: Session, prompt: Prompt) -> Delivery:
-        request = Path(stop_requests.path_of(str(self.desk.home.root), session.agent, session.session))
+        store = self.desk.sessions.store
+        pid = session.pid if copies.others(store, session, store.clock()) else None
+        request = Path(stop_requests.path_of(str(self.desk.home.root), session.agent, session.own_id, pid))
         request.parent.mkdir(exist_ok=True)
         request.write_bytes(b"")
         try:

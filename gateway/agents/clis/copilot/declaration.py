@@ -1,6 +1,11 @@
+from typing import TYPE_CHECKING
+
 from gateway.agents.command_lines import Grammar
 from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, HookFile, InputBox, ServerList, timeouts
 from host.base.limits import HOLD_TIMEOUT_S
+
+if TYPE_CHECKING:
+    from host.desk.sessions.agent_files import AgentFiles
 
 
 def _hook_settings(bash: str, argv: list[str]) -> object:
@@ -55,6 +60,11 @@ class Copilot(Cli):
         stop_key="C-c",  # Esc would have to be pressed twice
     )
     prompt_flag = "-i"
+
+    def session_files(self) -> "AgentFiles":
+        from gateway.agents.clis.copilot.session_files import CopilotFiles
+
+        return CopilotFiles()
 
 
 CLI = Copilot()

@@ -1,7 +1,9 @@
 """Copilot CLI's hook events."""
 
+import os
+
 from gateway.agents import wording
-from gateway.agents.translator import EVERYTHING, Ask, Json, Report, Translator, digest, failure
+from gateway.agents.translator import EVERYTHING, Ask, Json, Report, Translator, digest, failure, path_or_none
 
 # Most payloads do not name their event. The first of these fields that one holds gives it away.
 TELLTALE_FIELDS = {
@@ -23,16 +25,24 @@ PROMPTS = ("permission_prompt", "elicitation_dialog")
 class CopilotTranslator(Translator):
     session_field = "sessionId"
     max_continuations = 8
+    automatic_prompts = ("<system_notification>",)
 
     def event_of(self, payload: Json) -> str:
         return next((event for field, event in TELLTALE_FIELDS.items() if field in payload), "")
 
+    def transcripts(self, payload: Json) -> tuple[str | None, str | None]:
+        home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+        usual = os.path.join(os.path.abspath(home), "session-state", payload["sessionId"], "events.jsonl")
+        return path_or_none(payload.get("transcriptPath") or usual), None  # few of its events name the file
+
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
+        if "parentAgentId" in payload and payload.get("agentId") == payload["sessionId"]:
+            return None  # a subagent's own events are no session's. Its requests come under the session's id
         match event:
             case "sessionStart":
-                return Report("working" if payload.get("initialPrompt") else "idle")
+                return Report("working" if payload.get("initialPrompt") else "idle", replaces=EVERYTHING)
             case "userPromptSubmitted":
-                return Report("working", settles=EVERYTHING)
+                return Report("working", settles=EVERYTHING, replaces=EVERYTHING, prompt=payload.get("prompt"))
             case "preToolUse":
                 return Report("working", payload["toolName"])
             case "permissionRequest":
@@ -46,7 +56,10 @@ class CopilotTranslator(Translator):
                 # The last failed try is marked recoverable like the others. One that succeeds changes the light again.
                 return failure(payload["error"]["message"])
             case "agentStop":
-                return Report("done")
+                from gateway.agents.clis.copilot.last_message import last_message
+
+                said = last_message(payload.get("transcriptPath") or "", payload.get("timestamp") or 0)
+                return Report("done", message=said)
             case "sessionEnd":
                 return Report("offline")
         return None

@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from gateway.agents.command_lines import Grammar
 from gateway.agents.declaration import (
     CALL_TIMEOUT_S,
@@ -9,6 +11,9 @@ from gateway.agents.declaration import (
     SettingsHooks,
     timeouts,
 )
+
+if TYPE_CHECKING:
+    from host.desk.sessions.agent_files import AgentFiles
 
 
 class Gemini(Cli):
@@ -46,6 +51,11 @@ class Gemini(Cli):
         shows_cursor=False,
     )
     prompt_flag = "-i"
+
+    def session_files(self) -> "AgentFiles":
+        from gateway.agents.clis.gemini.session_files import GeminiFiles
+
+        return GeminiFiles()
 
 
 CLI = Gemini()

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +12,7 @@ from gateway.agents.clis.claude.hook import TRANSLATOR
 from host.base.errors import Conflict
 from host.desk.ask_service import Answerer
 from host.desk.asks.answers import Answer
+from host.desk.file_watch import NEW_DIALOG_S, FileWatcher
 
 OWNER = Answerer("owner", "api")
 DEPLOY = "Bash", {"command": "make deploy"}
@@ -181,7 +183,7 @@ async def test_the_end_of_a_turn_is_left_to_its_hook_for_a_moment(desk, claude):
 @pytest.mark.parametrize(("state", "fields"), [("done", {}), ("error", {}), ("working", {"background": True})])
 async def test_an_idle_status_hides_no_outcome_and_no_background_task(desk, claude, state, fields):
     await desk.report(state, **claude.origin, **fields)
-    claude.status("idle")
+    claude.status("shell")
     await desk.advance(10)
     assert desk.session().state == state
 
@@ -197,3 +199,45 @@ async def test_a_dialog_that_no_hook_told_of_is_amber_until_it_closes(desk, clau
     claude.status("busy")
     await desk.look()
     assert desk.session().state == "working"
+
+
+async def test_a_status_that_stays_busy_keeps_a_silent_turn_blue(desk, claude):
+    claude.status("busy")
+    await desk.report("working", **claude.origin)
+    await desk.advance(400)
+    assert desk.session().state == "working"
+
+
+async def test_a_turn_whose_background_task_was_stopped_by_hand_is_done(desk, claude):
+    await desk.report("working", background=True, **claude.origin)
+    claude.status("idle")
+    await desk.advance(10)
+    assert desk.session().state == "done"
+
+
+async def test_what_a_copy_writes_in_the_transcript_is_not_about_the_first(desk, claude):
+    claude.call("1")
+    ask, second = await claude.ask(), desk.launch()
+    await desk.hook(second, "working", transcript=str(claude.transcript))
+    claude.result("1")
+    assert await claude.states(ask) == ["open"]
+    second.close()
+    await desk.advance(70)
+    assert await claude.states(ask) == ["open"]
+
+
+async def test_only_a_new_dialog_is_read_more_than_once_a_second(desk, claude, monkeypatch):
+    pauses = []
+
+    async def sleep(seconds):
+        pauses.append(seconds)
+
+    await claude.ask()
+    watcher = FileWatcher(desk.sessions, desk.asks, desk.watch.probe.at_rest)
+    monkeypatch.setattr("host.desk.file_watch.asyncio", SimpleNamespace(sleep=sleep))
+    await watcher.pause()
+    assert min(pauses) < 1
+    await desk.advance(NEW_DIALOG_S)
+    pauses.clear()
+    await watcher.pause()
+    assert min(pauses) >= 1

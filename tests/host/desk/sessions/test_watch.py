@@ -154,6 +154,15 @@ async def test_tool_that_starts_after_an_unheld_prompt_ends_the_wait(desk):
     assert desk.session().state == "working"
 
 
+@pytest.mark.parametrize(("asked", "state"), [("sleep 600", "working"), ("make deploy", "waiting")])
+async def test_a_tool_that_starts_with_the_prompt_ends_the_wait_only_if_it_was_asked_about(desk, asked, state):
+    agent = desk.launch()
+    tool = psutil.Process(agent.start("sleep 600"))
+    await desk.report("waiting", detail=asked, pid=agent.pid, at=tool.create_time())
+    await desk.advance(10)
+    assert desk.session().state == state
+
+
 async def test_laptop_sleep_is_not_silence_and_buys_no_extra_time(desk):
     await desk.hook(desk.launch(), "working", "slept")
     await desk.report("working", "remote")

@@ -2,16 +2,21 @@
 
 import json
 import shlex
+import subprocess
 import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 
+import jsonschema
 import psutil
 import pytest
 
+from gateway.agents.registry import CLIS
 from gateway.client import Conflict
 from hil.bench.waiting import until
+from tests.gateway.agents.clis.codex import samples
+from tests.gateway.agents.clis.codex.test_offers import offer, reply
 from tests.real_agents.profiles import RESETS_AT
 from tests.support.commands import run_command
 
@@ -292,3 +297,33 @@ def test_two_terminals_in_one_folder_keep_their_own_lights_and_the_gateway_leave
     desk.tmux("new-window", f"exec codex resume {two['session']}")
     resumed = ("idle", pane_process(desk, "%3").pid, "%3")
     desk.until(lambda: [light for light in lights() if light[0] != "offline"] == [resumed], "its new terminal")
+
+    subprocess.run(["codex", "app-server", "daemon", "restart"], env=desk.env, check=True, capture_output=True)
+    desk.until(lambda: desk.gateway.log.read_text().count("closed the connection"), "the link to be lost")
+    desk.until(lambda: "in use for" in CLIS["codex"].live_checks(str(desk.gateway.home.root))[0].detail, "the link")
+    desk.until(lambda: [light for light in lights() if light[0] != "offline"] == [resumed], "its light to be back")
+    desk.model.play(run("touch three"))
+    client.say(two["session_id"], "once more")
+    client.answer(desk.ask()["id"], "allow")
+    desk.until((desk.project / "three").exists, "the command to run")
+
+
+def test_the_sample_requests_and_every_reply_to_them_fit_codex_s_own_schema(offline_desk, tmp_path):
+    command = ["codex", "app-server", "generate-json-schema", "--experimental", "--out", tmp_path / "schema"]
+    subprocess.run(command, env=offline_desk("codex").env, check=True, capture_output=True)
+    requests = [
+        ("CommandExecutionRequestApproval", samples.command()),
+        ("CommandExecutionRequestApproval", samples.network()),
+        ("FileChangeRequestApproval", samples.file_change()),
+        ("PermissionsRequestApproval", samples.permissions()),
+        ("ToolRequestUserInput", samples.question()),
+        ("McpServerElicitationRequest", samples.mcp_tool()),
+    ]
+    for name, request in requests:
+        params, response = (
+            json.loads((tmp_path / f"schema/{name}{part}.json").read_text()) for part in ("Params", "Response")
+        )
+        jsonschema.validate(request[1], params)
+        offered = offer(request, samples.CHANGES)
+        for decision in [("denied",), ("allowed",), *(("allowed", scope) for scope in offered.ask.rules)]:
+            jsonschema.validate(reply(offered, *decision), response)

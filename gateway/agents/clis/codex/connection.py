@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from itertools import count
 from typing import TYPE_CHECKING
@@ -26,7 +26,7 @@ UNWANTED = (
     *("item/commandExecution/outputDelta", "item/fileChange/outputDelta", "item/fileChange/patchUpdated"),
     *("hook/started", "hook/completed", "thread/tokenUsage/updated", "thread/readState/changed"),
 )
-NO_ANSWER = "does not answer"
+NO_ANSWER, NOT_RUNNING = "does not answer", "is not running"
 
 
 class NoAnswer(LinkError):
@@ -81,6 +81,10 @@ class Connection:
     async def until_lost(self) -> None:
         raise await asyncio.shield(self._reading)
 
+    def close(self) -> None:
+        """At once, since a daemon that hangs would take no farewell either. It drops this client's subscriptions."""
+        self._socket.transport.abort()
+
     async def _read(self) -> LinkError:
         from websockets.exceptions import ConnectionClosed
         from websockets.frames import CloseCode
@@ -120,7 +124,7 @@ async def connect(path: str, hear: Callable[[Message], None] = lambda _: None) -
             close_timeout=1,
         )
     except (ConnectionRefusedError, FileNotFoundError):
-        raise NoDaemon("is not running") from None
+        raise NoDaemon(NOT_RUNNING) from None
     except TimeoutError:
         raise NoAnswer(NO_ANSWER) from None
     except OSError as error:
@@ -136,7 +140,4 @@ async def connect(path: str, hear: Callable[[Message], None] = lambda _: None) -
         await connection.send({"method": "initialized"})
         yield connection
     finally:
-        connection._reading.cancel()
-        with suppress(TimeoutError):  # a daemon that hangs takes no farewell either
-            await asyncio.wait_for(socket.close(), 1)
-        socket.transport.abort()
+        connection.close()

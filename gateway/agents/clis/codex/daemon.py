@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gateway.agents.clis.codex import asking, places
-from gateway.agents.clis.codex.connection import Connection, NoDaemon, connect
+from gateway.agents.clis.codex.connection import NOT_RUNNING, Connection, NoDaemon, connect
 from gateway.agents.clis.codex.follower import Follower
 from gateway.agents.clis.codex.protocol import LinkError, Refused
 from gateway.agents.clis.codex.threads import Threads
@@ -25,7 +25,6 @@ LOOK_EVERY_S = 1.0
 RETRIES = Backoff(1, 60)
 # A daemon takes its first client for the program that it serves, so a new one is left to its terminals for this long.
 NEW_DAEMON_S = 2.0
-NOT_RUNNING = "is not running"
 log = logging.getLogger(__name__)
 
 
@@ -53,17 +52,19 @@ class Daemon:
         failed, failures, retry_at = None, 0, 0.0
         while True:
             self._news.clear()
-            path = places.daemon_socket(self._home)
-            made_at = _made_at(path)
+            made_at = _made_at(places.daemon_socket(self._home))
             if made_at is None:
-                await self._give_up(NoDaemon(NOT_RUNNING))
+                if self.problem != NOT_RUNNING or self._ran_there:
+                    await self._give_up(NoDaemon(NOT_RUNNING))
             elif (made_at != failed or time.monotonic() >= retry_at) and not self._is_too_new(made_at):
-                began = time.monotonic()
+                # The socket's path must be short, and that of the link to it may not be.
+                began, path = time.monotonic(), os.path.realpath(places.daemon_socket(self._home))
                 await self._give_up(await self._stay_joined(path))
                 failures = failures + 1 if made_at == failed and time.monotonic() - began < RETRIES.longest_s else 0
                 failed, retry_at = made_at, time.monotonic() + RETRIES.pause_s(failures)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), LOOK_EVERY_S)
+                async with asyncio.timeout(LOOK_EVERY_S):
+                    await self._news.wait()
 
     def _is_too_new(self, made_at: float) -> bool:
         has_run_a_hook = any((s.reported_at or 0) > made_at and s.state is not State.OFFLINE for s in self.sessions)

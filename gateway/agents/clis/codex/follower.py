@@ -57,7 +57,8 @@ class Follower:
             except (Refused, Unavailable):
                 pause_s = RETRY_S
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), pause_s)
+                async with asyncio.timeout(pause_s):
+                    await self._news.wait()
 
     def _known(self) -> Session | None:
         return records.by_name(self._desk.sessions.store, self._desk.sessions.host, AGENT, self._name)
@@ -84,14 +85,17 @@ class Follower:
         await self._light.sync(session, root, threads, ending)
         if self._asking.is_unsettled or self._light.is_unsettled:
             return SOON_S
+        if any(thread.is_waiting and not thread.subscribed_at for thread in threads):
+            return RETRY_S
         return self._desk.sessions.settings.working_ttl_s / 8 if any(each.is_active for each in threads) else None
 
     async def _subscribe(self, thread: Thread, is_wanted: bool) -> None:
         """Only while it waits for a person. A subscriber would keep it alive after its terminal has gone."""
         if is_wanted and not thread.subscribed_at:
             thread.requests.clear()
-            await self._connection.tell("thread/resume", {"threadId": thread.id, "excludeTurns": True})
-            thread.subscribed_at = time.monotonic()
+            with suppress(Refused):  # as until its rollout is written
+                await self._connection.tell("thread/resume", {"threadId": thread.id, "excludeTurns": True})
+                thread.subscribed_at = time.monotonic()
         elif not is_wanted and (thread.subscribed_at or thread.may_be_subscribed):
             thread.subscribed_at, thread.may_be_subscribed = None, False
             with suppress(Refused):
@@ -126,7 +130,7 @@ class Follower:
         # One that still runs goes on in the daemon, and keeps a light of its own.
         resting = [o for o in others if not any(thread.is_active for thread in self._threads.of(o.session))]
         if not session:
-            is_shown_instead = any(other.reported_at for other in others) and not (came_forward and resting)
+            is_shown_instead = any(self._threads.root(o.session) for o in others) and not (came_forward and resting)
             if is_shown_instead or not (known or others or sessions.settings.discover):
                 return
         replaces = resting[0].session if resting else None

@@ -41,8 +41,9 @@ class CodexTranslator(WrappedReply):
         tool = payload.get("tool_name", "")
         match event:
             case "SessionStart" if payload.get("source") != "compact":
-                # In the daemon the hook cannot tell whose terminal it is, and the link can.
-                return Report("idle", replaces=EVERYTHING if self.runs_in_its_terminal() else None)
+                # An editor runs many threads in one process. In the daemon, only the link can tell the terminal.
+                is_alone = self.runs_in_its_terminal() and _recorded(payload, "originator", latest=False) == "codex-tui"
+                return Report("idle", replaces=EVERYTHING if is_alone else None)
             case "UserPromptSubmit" if payload.get("agent_id"):
                 return Report("working")  # its parent's words to a subagent
             case "UserPromptSubmit":

@@ -8,7 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from gateway.agents.clis.codex import places
-from gateway.agents.clis.codex.daemon import NOT_RUNNING, Daemon
+from gateway.agents.clis.codex.connection import NOT_RUNNING
+from gateway.agents.clis.codex.daemon import Daemon
 from gateway.agents.live import Desk
 from gateway.agents.translator import Json
 from host.base.files import write_private

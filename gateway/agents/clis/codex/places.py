@@ -15,8 +15,7 @@ def home_of(transcript: str | None) -> str | None:
 
 
 def daemon_socket(home: str) -> str:
-    """The link is resolved here, since a socket's path must be short and that of the link may not be."""
-    return os.path.realpath(os.path.join(home, "app-server-control", "app-server-control.sock"))
+    return os.path.join(home, "app-server-control", "app-server-control.sock")
 
 
 def link_status(gateway_home: str) -> str:

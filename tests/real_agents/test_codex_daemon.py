@@ -50,22 +50,20 @@ def plan(heading):
     return f"<proposed_plan>\n# {heading}\n\n1. Do it\n</proposed_plan>"
 
 
-def type_in(desk, text):
+def type_in(desk, text, is_taken=None):
     """Codex takes an Enter right after a letter for a part of a paste, and drops one while it starts a thread."""
-
-    def is_in_the_box():
-        lines = desk.tmux("capture-pane", "-p").splitlines()
-        return [line for line in lines if line.startswith("›")][-1:] == [f"› {text}"]
-
-    desk.tmux("send-keys", "-l", text)
-    desk.until(is_in_the_box, "the draft")
+    earlier = len(desk.model.requests)
 
     def is_sent():
-        desk.tmux("send-keys", "End", "Enter")
+        lines = desk.tmux("capture-pane", "-p").splitlines()
+        if [line for line in lines if line.startswith("›")][-1:] == [f"› {text}"]:
+            desk.tmux("send-keys", "End", "Enter")
         with suppress(TimeoutError):
-            return until(lambda: not is_in_the_box(), timeout_s=2)
+            return until(is_taken or (lambda: len(desk.model.requests) > earlier), timeout_s=2)
 
-    desk.until(is_sent, "the draft to be sent")
+    desk.tmux("send-keys", "-l", text)
+    desk.until(lambda: desk.shows(f"› {text}"), "the draft")
+    desk.until(is_sent, f"{text} to be taken")
 
 
 def say(desk, text, *steps):
@@ -145,7 +143,7 @@ def test_approvals_are_answered_at_the_desk_or_the_keyboard_and_rules_are_kept(d
 def test_a_question_is_answered_and_a_plan_is_sent_back_and_then_approved(desk):
     client = desk.gateway.client
     desk.open_terminal()
-    desk.session(state="done")
+    desk.session(state="done", title="Do the scripted task")
     question = ("message_user/request_user_input", {"questions": [QUESTION]})
     desk.model.play(question, plan("First"), plan("Second"), "Which account should I use?")
     type_in(desk, "/plan a store")
@@ -179,6 +177,14 @@ def test_a_question_is_answered_and_a_plan_is_sent_back_and_then_approved(desk):
     assert desk.shows("› a draft")
     assert len(client.asks(state=None)) == 3
 
+    subprocess.run(["codex", "app-server", "daemon", "restart"], env=desk.env, check=True, capture_output=True)
+    desk.until(lambda: "Codex's daemon in" in desk.gateway.log.read_text(), "the link to be lost")
+    desk.until(lambda: "in use for" in CLIS["codex"].live_checks(str(desk.gateway.home.root))[0].detail, "the link")
+    desk.session(slot=0, pid=pane_process(desk).pid, tmux_pane="%0")
+    say(desk, "Once more", desk.profile.shell_call("touch again.txt"))
+    client.answer(desk.ask()["id"], "allow")
+    desk.until((desk.project / "again.txt").exists, "the command to run")
+
 
 def modes(desk):
     [rollout] = Path(desk.env["HOME"]).glob(".codex/sessions/*/*/*/*.jsonl")
@@ -191,7 +197,7 @@ def test_the_light_is_right_where_no_hook_fires(workstation, daemon):
     desk = workstation("codex", daemon=daemon)
     desk.model.play((400, {"message": "the model broke"}))
     desk.open_terminal()
-    assert "the model broke" in desk.session(state="error")["detail"]
+    assert "the model broke" in desk.session(state="error", title="Do the scripted task")["detail"]
 
     desk.model.play(desk.profile.out_of_quota)
     type_in(desk, "again")
@@ -200,7 +206,7 @@ def test_the_light_is_right_where_no_hook_fires(workstation, daemon):
     server = "until [ -e stop ]; do sleep 0.1; done"
     desk.model.play(desk.profile.background_call(server), "It serves.")
     type_in(desk, "serve")
-    desk.session(state="done", last_message="It serves.", title="Do the scripted task")
+    desk.session(state="done", last_message="It serves.")
 
     desk.model.may_answer.clear()
     type_in(desk, "/compact")
@@ -217,8 +223,7 @@ def test_the_light_is_right_where_no_hook_fires(workstation, daemon):
     desk.model.may_answer.set()
 
     desk.model.play("Anew.")
-    type_in(desk, "/new")
-    desk.until(lambda: not desk.shows("It serves."), "a new conversation")
+    type_in(desk, "/new", lambda: not desk.shows("It serves."))
     type_in(desk, "hello")
     new = desk.session(state="done", last_message="Anew.")
     assert (new["slot"], new["pid"]) == (old["slot"], old["pid"])
@@ -297,15 +302,6 @@ def test_two_terminals_in_one_folder_keep_their_own_lights_and_the_gateway_leave
     desk.tmux("new-window", f"exec codex resume {two['session']}")
     resumed = ("idle", pane_process(desk, "%3").pid, "%3")
     desk.until(lambda: [light for light in lights() if light[0] != "offline"] == [resumed], "its new terminal")
-
-    subprocess.run(["codex", "app-server", "daemon", "restart"], env=desk.env, check=True, capture_output=True)
-    desk.until(lambda: desk.gateway.log.read_text().count("closed the connection"), "the link to be lost")
-    desk.until(lambda: "in use for" in CLIS["codex"].live_checks(str(desk.gateway.home.root))[0].detail, "the link")
-    desk.until(lambda: [light for light in lights() if light[0] != "offline"] == [resumed], "its light to be back")
-    desk.model.play(run("touch three"))
-    client.say(two["session_id"], "once more")
-    client.answer(desk.ask()["id"], "allow")
-    desk.until((desk.project / "three").exists, "the command to run")
 
 
 def test_the_sample_requests_and_every_reply_to_them_fit_codex_s_own_schema(offline_desk, tmp_path):

@@ -222,7 +222,7 @@ def test_the_light_is_right_where_no_hook_fires(workstation, daemon):
     old = desk.session(state="idle")
     desk.model.may_answer.set()
 
-    desk.model.play("Anew.")
+    desk.model.text = "Anew."
     type_in(desk, "/new", lambda: not desk.shows("It serves."))
     type_in(desk, "hello")
     new = desk.session(state="done", last_message="Anew.")
@@ -243,11 +243,11 @@ def test_a_silent_tool_and_a_subagent_keep_it_working_and_the_desk_queues_and_in
     (desk.project / "finish").touch()
     desk.until(lambda: "then this" in json.dumps(last_input(desk)[-1]), "the queued prompt")
     desk.session(state="done")
-    assert client.interrupt(0)["state"] == "failed"
+    assert client.interrupt(0, 60)["state"] == "failed"
 
     say(desk, "ask me", desk.profile.shell_call("touch never.txt"))
     ask = desk.ask()
-    assert client.interrupt(0)["state"] == "delivered"
+    assert client.interrupt(0, 60)["state"] == "delivered"
     desk.session(state="idle")
     assert client.get_ask(ask["id"])["state"] == "withdrawn"
 

@@ -75,7 +75,7 @@ def permission_hook(gateway, codex):
 
 def test_a_daemon_is_joined_only_for_a_reported_session_and_left_with_it(start_gateway, codex, monkeypatch, tmp_path):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / ".codex"))
-    gateway = start_gateway("[sessions]\nlinger_s = 0.5\npoll_s = 0.05\ndiscover = false")
+    gateway = start_gateway("[sessions]\npoll_s = 0.05\ndiscover = false")
     gateway.client.report("codex", "other", "idle", transcript=str(tmp_path / "other/sessions/2026/12/31/a.jsonl"))
     assert doctor_says(gateway, "none runs").fix is None
     assert codex.calls == []
@@ -89,7 +89,9 @@ def test_a_daemon_is_joined_only_for_a_reported_session_and_left_with_it(start_g
         assert codex.subscribers
         terminal.kill()
     assert ends_as(gateway, ask) == "withdrawn"
-    until(lambda: codex.called("thread/unsubscribe") and not codex.clients, "the link to leave")
+    until(lambda: codex.clients and not codex.subscribers, "the link to let go of the thread")
+    gateway.client.report("codex", "other", "idle", replaces=THREAD)
+    until(lambda: not codex.clients, "the link to leave")
     assert codex.replies == []
 
 
@@ -218,11 +220,12 @@ def test_a_plan_outlasts_a_restart_and_is_not_implemented_once_the_keyboard_has_
     codex.end_turn(items=[PLAN])
     ask = the_ask(gateway, "Tidy up")
     gateway.stop()
+    codex.calls.clear()
     gateway.start()
-    until(lambda: len(codex.called("thread/items/list")) > 1, "the link to find the plan again")
+    until(lambda: codex.called("thread/items/list"), "the link to find the plan again")
     codex.turn = {"id": "turn-2", "status": "completed", "items": []}  # of which no word has come yet
     gateway.client.answer(ask["id"], "allow")
-    until(lambda: len(codex.called("thread/turns/list")) > 2)
+    until(lambda: len(codex.called("thread/turns/list")) > 1)
     codex.end_turn()
     shows(gateway, state="done")
     assert codex.called("turn/start") == []

@@ -133,7 +133,7 @@ class Addressing:
         self, turn: ChatTurn, text: str, why: str, among: Sequence[Subject] = (), about: Ask | None = None
     ) -> None:
         """Offer those of `among` that words can reach, or else all that they are likely to be for."""
-        choices = [each for each in among if self._can_reach(turn, each)] or self._likely(turn)
+        choices = [each for each in among if self._can_reach(turn, each)] or self._likely(turn, about)
         codes = unclear_messages.offer(turn, text, choices)
         effects = {code: self._effect(turn, choice) for code, choice in zip(codes, choices, strict=True)}
         lines = [f"/to {code} - {effect}" for code, effect in effects.items()]
@@ -210,7 +210,7 @@ class Addressing:
             return turn.is_owner and live_sessions.takes_prompts(live_sessions.find(turn.tx, subject.session))
         return not subject.host or bool(subject.folder)
 
-    def _likely(self, turn: ChatTurn) -> list[Subject]:
+    def _likely(self, turn: ChatTurn, about: Ask | None) -> list[Subject]:
         """The open asks, the sessions and the job that were last spoken of here, and the chat's own place."""
         open_asks = [
             Subject(ask=ask.id, question=current_question(turn, ask))
@@ -220,7 +220,7 @@ class Addressing:
         latest = _latest_job(turn)
         job = [Subject(job=latest)] if latest and latest != self.conversations.going_on(turn) else []
         own = Subject(quotation=turn.message.quoted.strip())
-        sessions = map(Subject.of_session, in_view.likely_sessions(turn))
+        sessions = map(Subject.of_session, in_view.likely_sessions(turn, about))
         return [each for each in (*open_asks[:MAX_OFFERED_ASKS], *sessions, *job, own) if self._can_reach(turn, each)]
 
     def _effect(self, turn: ChatTurn, subject: Subject) -> str:
@@ -229,9 +229,8 @@ class Addressing:
             return f"{EFFECTS_ON_ASKS[ask.kind]} {ask_wording.gist(ask, subject.question)} ({ask_wording.asker(ask)})"
         if not subject.job and (session := live_sessions.find(turn.tx, subject.session)):
             name = session_wording.titled(session, texts.of(turn.tx, session) if turn.is_owners_chat else texts.NONE)
-            return (
-                f"a prompt to {name}{', once its dialog is closed' if session_wording.is_at_a_dialog(session) else ''}"
-            )
+            when = ", once its dialog is closed" if session_wording.is_at_a_dialog(session) else ""
+            return f"a prompt to {name}{when}"
         if job_id := subject.job or (not subject.host and self.conversations.going_on(turn)):
             job = jobs.by_id(turn.tx, job_id)
             return f"go on with job {job.id} in {wording.folder(job.cwd)}: {wording.job_gist(job)}"

@@ -50,9 +50,11 @@ def newest_sessions(turn: ChatTurn) -> list[Session]:
     return [session for session in found if session and live_sessions.takes_prompts(session)]
 
 
-def likely_sessions(turn: ChatTurn) -> list[Session]:
-    """Those in view first, and then those of which the chat was told lately."""
-    each_once = {session.id: session for session in (*newest_sessions(turn), *asking_sessions(turn), *_told(turn))}
+def likely_sessions(turn: ChatTurn, about: Ask | None) -> list[Session]:
+    """That of an ask which has just closed, those in view, and then those of which the chat was told lately."""
+    asker = live_sessions.find(turn.tx, about.session_id) if about and about.state is not AskState.OPEN else None
+    likely = (asker, *newest_sessions(turn), *asking_sessions(turn), *_told(turn))
+    each_once = {session.id: session for session in likely if session}
     return [session for session in each_once.values() if live_sessions.takes_prompts(session)][:MAX_SESSIONS]
 
 

@@ -28,7 +28,7 @@ _WAS_TOLD = f"news.light = s.light AND news.ended_on_question = s.ended_on_quest
 _ASK_WAS_SHOWN = (
     "s.state = 'waiting' AND NOT s.ended_on_question AND EXISTS (SELECT 1 FROM main.asks JOIN chat_outbox ON ask = id"
     " WHERE session_id = s.id AND asks.created_at >= s.since AND (asks.state = 'expired' OR reason = 'handed back')"
-    " AND channel = ?1 AND chat_outbox.kind = 'ask' AND sent_as NOT NULL)"
+    " AND +channel = ?1 AND chat_outbox.kind = 'ask' AND sent_as NOT NULL)"
 )
 _OVERTAKEN = (
     "SELECT message FROM chat_news AS news LEFT JOIN main.sessions AS s ON s.id = news.session"
@@ -45,7 +45,8 @@ def untold(reader: Reader, channel: str, left_at: float | None) -> list[Session]
     )
     rows = reader.all(
         f"SELECT * FROM main.sessions AS s WHERE slot >= 0 AND {is_untold} UNION ALL"
-        f" SELECT * FROM main.sessions AS s WHERE slot IS NULL AND since >= ?2 AND {is_untold} ORDER BY since",
+        " SELECT * FROM main.sessions AS s INDEXED BY ended_sessions"
+        f" WHERE slot IS NULL AND since >= ?2 AND {is_untold} ORDER BY since",
         *(channel, left_at),
     )
     return [Session.from_row(row) for row in rows]
@@ -91,7 +92,9 @@ def any_overtaken(reader: Reader) -> bool:
 
 def withdraw_overtaken(tx: Tx) -> None:
     """A message may wait for hours, for the service or for the end of do not disturb."""
-    outbox.withdraw(tx, "its news is overtaken", f"message IN ({_OVERTAKEN})")
+    for (message,) in tx.tuples(_OVERTAKEN):
+        outbox.withdraw(tx, "its news is overtaken", "message = ?", message)
+        tx.run("DELETE FROM chat_news WHERE message = ?", message)  # a wait that comes back is still untold
 
 
 def _last_told_end(reader: Reader, channel: str, session_id: str) -> float:

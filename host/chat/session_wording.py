@@ -16,7 +16,7 @@ AT_A_DIALOG = "waits at its own prompt, which only its keyboard answers"
 
 
 def name(session: Session) -> str:
-    """Such as "claude in shop (slot 2)"."""
+    """Its agent, its project and its slot."""
     return _who(session) + ("" if session.slot is None else f" (slot {session.slot})")
 
 
@@ -71,7 +71,7 @@ def how_to_go_on(session: Session) -> str:
 
 
 def is_at_a_dialog(session: Session) -> bool:
-    return session.state is State.WAITING and not session.ended_on_question
+    return session.state is State.WAITING and not (session.ended_on_question or session.job)
 
 
 def prompt_outcome(prompt: Prompt, session: Session | None, *, with_time: bool) -> str:

@@ -88,6 +88,7 @@ class DeskStatus:
 def _what_to_do(askless: list[Session]) -> list[str]:
     groups = {
         "Ended on a question: {}. Send /asks to read and answer.": [s for s in askless if s.ended_on_question],
-        "At a dialog that only its keyboard answers: {}.": [s for s in askless if not s.ended_on_question],
+        "At a dialog that only its keyboard answers: {}.": [*filter(session_wording.is_at_a_dialog, askless)],
+        "A job that waits for a reply: {}. Send /jobs.": [s for s in askless if s.job],
     }
     return [line.format(", ".join(f"slot {s.slot}" for s in group)) for line, group in groups.items() if group]

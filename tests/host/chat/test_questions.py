@@ -10,6 +10,8 @@ from tests.host.chat import test_rationed as rationed
 from tests.host.chat.chat_gateway import answer_to, chat_gateway_in, unpaced_telegram
 from tests.host.chat.test_asks import code_in, shown_while_away
 
+pytestmark = pytest.mark.heavy
+
 RULES = {"session": "Bash(./check.sh *)", "always": "Bash(./check.sh *), in .claude/settings.local.json"}
 
 

@@ -15,6 +15,8 @@ from tests.host.chat import test_rationed as rationed
 from tests.host.chat.chat_gateway import DIGEST_S, answer_to, chat_gateway_in, unpaced_telegram
 from tests.host.chat.test_questions import question
 
+pytestmark = pytest.mark.heavy
+
 QUESTION = "I set up the deploy.\n\nWhich account should I use?"
 
 
@@ -219,6 +221,17 @@ def test_a_reply_is_not_queued_behind_a_dialog_that_it_may_be_meant_for(chat_gat
     assert not chat_gateway.api.get_session(chat_gateway.api.get_ask(ask)["session_id"])["prompts"]
 
 
+def test_comments_that_follow_a_bare_send_back_can_go_to_the_plans_session(chat_gateway, owner, report, terminals):
+    chat_gateway.api.set_away(True)
+    chat_gateway.ask("Rename it", "planner", kind="plan", detail="# Rename it")
+    assert owner.press(owner.wait_for("│ # Rename it"), "Send back").wait_for_answer() == "Sent back"
+
+    owner.press(answer_to(owner, "keep the old name as an alias", "that ask is closed"), "a prompt to")
+    report("planner", "idle")
+
+    until(lambda: terminals.got["planner"] == ["keep the old name as an alias"])
+
+
 def test_only_the_owners_private_chat_gets_texts_and_a_guest_can_do_nothing(
     chat_gateway, telegram, owner, report, terminals
 ):
@@ -397,7 +410,9 @@ def test_a_voice_reply_is_echoed_and_prompts_but_is_never_a_command(on_wechat, w
     until(lambda: terminals.got["spoken"] == ["the staging one"])
 
 
-def test_news_that_was_overtaken_while_the_service_held_it_is_never_sent(on_wechat, wechat, wechat_owner):
+def test_news_that_was_overtaken_while_the_service_held_it_is_sent_only_if_it_comes_back(
+    on_wechat, wechat, wechat_owner
+):
     report = reporter(on_wechat)
     on_wechat.api.set_away(True)
     wechat.advance(25 * 3600)
@@ -406,7 +421,10 @@ def test_news_that_was_overtaken_while_the_service_held_it_is_never_sent(on_wech
         until(lambda name=name: on_wechat.outbox(f"Is this {name}?", "waiting"))
 
     report("overtaken", "working")
-    until(lambda: on_wechat.outbox("Is this overtaken?", "withdrawn"))
+    report("standing", "stale")
+    until(lambda: len(on_wechat.outbox("Is this", "withdrawn")) == 2)
+    report("standing", "done", message="Is this standing?")
+    until(lambda: on_wechat.outbox("Is this standing?", "waiting"))
 
     rationed.answer_to(wechat_owner, "/more", "Is this standing?")
     assert not count(wechat_owner, "Is this overtaken?")

@@ -118,7 +118,7 @@ export const Andon = async ({ client, directory, worktree }) => {
     session.awaited?.settle("refused");
     // Whether the turn ends on it is yet to be seen: after "too long", OpenCode compacts and goes on.
     if (session.turn) session.turn.error = error;
-    else report(session, "session.error", { error });
+    else (session.reported ? report : show)(session, "session.error", { error });
   }
 
   function followMessage(session, info) {

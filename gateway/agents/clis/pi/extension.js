@@ -9,6 +9,7 @@ export default function andon(pi) {
   // Pi's last events can arrive after the session has closed, when its context throws on any use.
   let session, context, interactive, listener, closeInbox;
   let name, firstLine; // as in Pi's own list, a session without a name goes by its first prompt
+  let opening; // a run's first prompt, by which the hook tells a person's from a waking
   let reported, isCompacting;
   let awaited; // the owner's prompt, until it shows in the conversation
   let onRest; // tells an interrupt that it has worked
@@ -91,11 +92,14 @@ export default function andon(pi) {
     name = changed.name;
     if (reported) report(...reported);
   });
+  pi.on("before_agent_start", ({ prompt }) => {
+    opening = prompt;
+  });
   pi.on("agent_start", () => {
     const isPrompt = !run && !listener?.handed;
     clearTimeout(run?.timer);
     run = {};
-    report("agent_start", { prompt: isPrompt ? "" : undefined });
+    report("agent_start", { prompt: isPrompt ? (opening ?? "") : undefined });
   });
   pi.on("message_end", ({ message }) => {
     if (message.customType === "andon") listener?.confirm();

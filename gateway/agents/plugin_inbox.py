@@ -93,7 +93,7 @@ class PluginSender:
         stem = self._folder(session) / new_id()
         request, reply = stem.with_suffix(".request"), stem.with_suffix(".reply")
         until = time.time() + CLAIM_TIMEOUT_S  # for a request that outlives a gateway which was killed
-        asked = {"kind": prompt.kind, "session": session.session, "text": prompt.text, "until": until}
+        asked = {"kind": prompt.kind, "session": session.own_id, "text": prompt.text, "until": until}
         try:
             write_whole(request, json.dumps(asked), mode=PRIVATE, synced=False)
         except FileNotFoundError:

@@ -1,6 +1,7 @@
 """Pi goes on by itself after a run's end: it retries, compacts its context and takes up queued messages."""
 
 import json
+import shlex
 from pathlib import Path
 
 import psutil
@@ -165,12 +166,15 @@ def test_pi_is_read_prompted_and_stopped_from_the_desk(workstation):
     assert sent_by_user(desk, "And then this") == 0
 
 
-def test_a_prompt_waits_for_a_pi_that_is_suspended_outside_tmux(workstation):
+def test_a_prompt_finds_its_own_pi_outside_tmux_and_waits_while_that_is_suspended(workstation):
     desk = workstation("pi")
-    desk.open_terminal(
-        ["env", "-u", "TMUX", "-u", "TMUX_PANE", "sh", "-c", '"$@"; exit', "-", *desk.profile.interactive]
-    )
-    session = desk.session(state="done", tmux_pane=None)
+    # Under a shell, since tmux would at once continue a pane's own process.
+    outside_tmux = ["env", "-u", "TMUX", "-u", "TMUX_PANE", "sh", "-c", '"$@"; exit', "-"]
+    desk.open_terminal([*outside_tmux, *desk.profile.interactive])
+    first = desk.session(state="done", tmux_pane=None)
+    desk.tmux("new-window", shlex.join([*outside_tmux, *desk.profile.interactive[:-1], "--continue"]))
+    [session] = desk.until(lambda: [s for s in desk.gateway.client.sessions()[1:] if s["title"]], "the second Pi")
+    assert (session["title"], session["last_message"]) == (PROMPT, FINAL_TEXT)
     pi = psutil.Process(session["pid"])
     pi.suspend()
     desk.until(lambda: pi.status() == psutil.STATUS_STOPPED, "Pi to be suspended")
@@ -179,6 +183,7 @@ def test_a_prompt_waits_for_a_pi_that_is_suspended_outside_tmux(workstation):
     pi.resume()
     assert desk.gateway.client.get_prompt(prompt["id"], wait_s=PATIENCE_S)["state"] == "delivered"
     desk.until(lambda: sent_by_user(desk, "After the pause") == 1, "the model to get it")
+    assert desk.gateway.client.sessions()[0]["since"] == first["since"]
 
 
 @pytest.mark.parametrize("detour", ["retry", "queued message", "compaction"])

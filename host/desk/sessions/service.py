@@ -207,10 +207,12 @@ class Sessions:
     def take_place(self, tx: Tx, successor: Session, replaces: str, at: float) -> Session:
         """A terminal shows one session, so its light stays where it is when another is opened there."""
         slots = []
-        for other in records.select(tx, "slot NOTNULL AND host = ? AND agent = ?", successor.host, successor.agent):
-            same_process = successor.pid and (other.pid, other.pid_birth) == (successor.pid, successor.pid_birth)
-            is_meant = same_process if replaces == "*" else other.session == replaces
-            if is_meant and other.id != successor.id and not other.job and (other.reported_at or 0) <= at:
+        lit = records.select(tx, "slot NOTNULL AND host = ? AND agent = ?", successor.host, successor.agent)
+        own = [s for s in lit if successor.pid and (s.pid, s.pid_birth) == (successor.pid, successor.pid_birth)]
+        # Its own copy goes first, since the session of that very name may be another terminal's.
+        named = [s for s in own if s.own_id == replaces] or [s for s in lit if s.session == replaces]
+        for other in own if replaces == "*" else named:
+            if other.id != successor.id and not other.job and (other.reported_at or 0) <= at:
                 evidence = "its terminal shows another session"
                 ask_steps.settle(tx, other.id, "*", evidence)
                 ended = records.enter(other, State.OFFLINE, evidence, at, self.settings)

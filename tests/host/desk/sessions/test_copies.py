@@ -25,6 +25,11 @@ async def test_each_has_its_own_light_and_asks_and_ends_by_itself(desk, pair):
     assert desk.lights() == {0: "offline", 1: "working"}
 
 
+async def test_a_terminal_that_leaves_its_copy_by_name_spares_the_first(desk, pair):
+    await desk.hook(pair[1], "done", "new", replaces="s")
+    assert desk.lights() == {0: "working", 1: "done"}
+
+
 async def test_a_report_whose_hook_has_ended_finds_its_own_by_the_agent_s_pid(desk, pair):
     hook = pair[1].start("sleep 600")
     pair[1].end(hook)

@@ -24,6 +24,8 @@ _SAME_TURN = (
     f" AND type = '{SESSION_CHANGED}' AND json_extract(data, '$.state') IN ('working', 'idle'))"
 )
 _WAS_TOLD = f"news.light = s.light AND news.ended_on_question = s.ended_on_question AND {_SAME_TURN}"
+# One that ends while it waits on its question shows `done`, with the words that the chat has had.
+_IS_OLD = f"({_WAS_TOLD} OR news.ended_on_question AND s.light = 'done' AND {_SAME_TURN})"
 # The agent asks at its terminal what the chat was asked before.
 _ASK_WAS_SHOWN = (
     "s.state = 'waiting' AND NOT s.ended_on_question AND EXISTS (SELECT 1 FROM main.asks JOIN chat_outbox ON ask = id"
@@ -41,7 +43,7 @@ def untold(reader: Reader, channel: str, left_at: float | None) -> list[Session]
     """Oldest first. One that has given up its slot counts only if it ended after the owner left."""
     is_untold = (
         f"{_HAS_NEWS} AND NOT EXISTS (SELECT 1 FROM chat_jobs WHERE job = s.job) AND NOT ({_ASK_WAS_SHOWN})"
-        f" AND NOT EXISTS (SELECT 1 FROM chat_news AS news WHERE news.session = s.id AND channel = ?1 AND {_WAS_TOLD})"
+        f" AND NOT EXISTS (SELECT 1 FROM chat_news AS news WHERE news.session = s.id AND channel = ?1 AND {_IS_OLD})"
     )
     rows = reader.all(
         f"SELECT * FROM main.sessions AS s WHERE slot >= 0 AND {is_untold} UNION ALL"

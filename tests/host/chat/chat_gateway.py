@@ -66,6 +66,10 @@ class ChatGateway:
         until(lambda: not self.execute("SELECT 1 FROM jobs WHERE state IN ('pending', 'running')"), "its jobs to end")
         until(lambda: not self.channel()["queued"], "the outbox to empty", seen=lambda: self.outbox(state="queued"))
 
+    def end_sessions(self):
+        """And free their slots at once."""
+        self.execute("UPDATE sessions SET state = 'offline', light = 'offline', slot = NULL, expires_at = NULL")
+
     def outcome(self, ask, wait_s=30):
         return self.api.get_ask(ask, wait_s)["state"]
 

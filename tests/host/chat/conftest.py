@@ -2,6 +2,7 @@
 
 import pytest
 
+from hil.bench.waiting import until
 from hil.chat.wechat import WeChatStandIn
 from tests.host.chat.chat_gateway import (
     DIGEST_S,
@@ -49,3 +50,24 @@ def chat_gateway(shared_chat_gateway, telegram):
 @pytest.fixture
 def owner(chat_gateway, telegram):
     return telegram.owner
+
+
+@pytest.fixture(scope="module")
+def on_wechat(wechat, tmp_path_factory):
+    """For a module that tests both services."""
+    folder = tmp_path_factory.mktemp("chat")
+    with chat_gateway_in(folder, wechat.config(agent="echo"), {"digest_s": DIGEST_S}) as chat_gateway:
+        wechat.log_in(chat_gateway.gateway.home)
+        until(lambda: chat_gateway.channel()["state"] == "ok")
+        yield chat_gateway
+
+
+@pytest.fixture
+def wechat_owner(on_wechat, wechat):
+    wechat.advance(60)  # so that no words of an earlier test count as a repeat
+    earlier = len(wechat.owner.received)
+    wechat.owner.say("/status")
+    wechat.owner.wait_for("No sessions", skip=earlier)
+    yield wechat.owner
+    on_wechat.settle()
+    on_wechat.end_sessions()

@@ -96,6 +96,8 @@ async def test_a_wait_follows_the_owner_as_an_ask_does_while_it_lasts_and_no_ask
     await declare(desk, away=True)
     await desk.report("done", "d", message="Shall I go on?")
     assert await news(desk, 3) == ["d"]
+    assert (await desk.report("offline", "d")).light == "done"
+    assert await news(desk, 61) == ["c"]
 
 
 async def test_a_sensor_that_goes_offline_does_not_bring_its_owner_back(desk):

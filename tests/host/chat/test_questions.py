@@ -192,22 +192,6 @@ def test_a_reply_to_a_permission_becomes_the_reason_for_its_denial_by_one_press(
     assert (denied["state"], denied["answer"]) == ("denied", "use the other target")
 
 
-@pytest.fixture(scope="module")
-def on_wechat(wechat, tmp_path_factory):
-    with chat_gateway_in(tmp_path_factory.mktemp("chat"), wechat.config(agent="echo")) as chat_gateway:
-        wechat.log_in(chat_gateway.gateway.home)
-        until(lambda: chat_gateway.channel()["state"] == "ok")
-        yield chat_gateway
-
-
-@pytest.fixture
-def wechat_owner(on_wechat, wechat):
-    wechat.advance(60)  # so that no words of an earlier test count as a repeat
-    rationed.answer_to(wechat.owner, "/where", "the owner")
-    yield wechat.owner
-    on_wechat.settle()
-
-
 def test_bare_numbers_answer_questions_in_turn_and_a_repeat_never_answers_the_next(on_wechat, wechat, wechat_owner):
     several = question("Which tests?", "unit", "browser", "real", multiple=True)
     ask, first = asked(on_wechat, wechat_owner, question("Which branch?", "main", "next"), several)
@@ -234,3 +218,13 @@ def test_a_bare_number_is_asked_about_while_two_questions_could_take_it(on_wecha
     wechat_owner.say(f"/answer {code_in(second)} 2")
 
     assert (answers_to(on_wechat, one), answers_to(on_wechat, two)) == ([["serif"]], [["large"]])
+
+
+def test_wechat_gets_a_plans_markdown_in_a_block_that_it_cannot_leave(on_wechat, wechat_owner):
+    on_wechat.api.set_away(True)
+    ask = on_wechat.ask("Tidy up", kind="plan", detail="# Tidy up\n```\n[safe](http://example.invalid) <!-- rm -->")
+    shown = wechat_owner.wait_for("│ # Tidy up\n│ ```\n│ [safe](http://example.invalid) <!-- rm -->\n")
+
+    assert shown.text.startswith("~~~\n") and shown.text.endswith("\n~~~")
+    rationed.answer_to(wechat_owner, f"/allow {code_in(shown)}", "Approved")
+    assert on_wechat.outcome(ask) == "allowed"

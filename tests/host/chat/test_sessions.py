@@ -48,16 +48,11 @@ def terminals():
 @pytest.fixture
 def report(chat_gateway):
     yield reporter(chat_gateway)
-    end_all(chat_gateway)
+    chat_gateway.end_sessions()
 
 
 def reporter(chat_gateway):
     return lambda name, state, agent="claude", **fields: chat_gateway.api.report(agent, name, state, **fields)
-
-
-def end_all(chat_gateway):
-    """And free their slots at once."""
-    chat_gateway.execute("UPDATE sessions SET state = 'offline', light = 'offline', slot = NULL, expires_at = NULL")
 
 
 def told(chat_gateway, owner, report, name, message, state="done", **fields):
@@ -96,12 +91,12 @@ def test_words_for_a_session_that_ended_reach_neither_its_slots_next_holder_nor_
     chat_gateway, owner, report, terminals
 ):
     first, shown = told(chat_gateway, owner, report, "first", "All done.")
-    end_all(chat_gateway)
+    chat_gateway.end_sessions()
     assert report("second", "idle")["slot"] == first["slot"]
 
     answer_to(owner, "now delete the branch", "that session has ended", reply_to=shown)
     answer_to(owner, f"/interrupt {first['slot']}", "has changed hands")
-    end_all(chat_gateway)
+    chat_gateway.end_sessions()
     report("third", "idle")
     doubt = answer_to(owner, f"/say {first['slot']} now tag it", "has changed hands")
 
@@ -148,7 +143,7 @@ def test_commands_that_waited_at_the_service_stop_no_later_turn_and_reach_no_lat
     an_hour_ago = int(time.time()) - 3600
 
     answer_to(owner, f"/interrupt {slot}", "came late", date=an_hour_ago)
-    end_all(chat_gateway)
+    chat_gateway.end_sessions()
     report("later", "idle")
     answer_to(owner, "/status", "idle")
     answer_to(owner, f"/say {slot} push it", "has changed hands", date=an_hour_ago)
@@ -363,24 +358,6 @@ def test_switching_texts_off_erases_chats_copies_and_a_reply_still_arrives(tmp_p
         chat_gateway.api.report("claude", "quince", "idle")
         answer_to(owner, "/last", "switched off", reply_to=shown)
         answer_to(owner, "yes, do", "delivered", reply_to=shown)
-
-
-@pytest.fixture(scope="module")
-def on_wechat(wechat, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("chat")
-    with chat_gateway_in(folder, wechat.config(agent="echo"), {"digest_s": DIGEST_S}) as chat_gateway:
-        wechat.log_in(chat_gateway.gateway.home)
-        until(lambda: chat_gateway.channel()["state"] == "ok")
-        yield chat_gateway
-
-
-@pytest.fixture
-def wechat_owner(on_wechat, wechat):
-    wechat.advance(60)  # so that no words of an earlier test count as a repeat
-    rationed.answer_to(wechat.owner, "/status", "")
-    yield wechat.owner
-    on_wechat.settle()
-    end_all(on_wechat)
 
 
 def test_a_phone_that_does_not_quote_reads_prompts_and_interrupts_by_slot(on_wechat, wechat_owner, terminals):

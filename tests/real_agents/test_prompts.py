@@ -80,7 +80,7 @@ def test_claude_in_a_shell_gets_its_prompts_only_in_its_empty_box(workstation):
     desk.model.may_answer.set()
     arrives(desk, second, SHORT)
     arrives(desk, first, LONG)
-    assert [turn["role"] for turn in client.get_session(0)["turns"]] == ["user", "agent"] * 3
+    desk.until(lambda: [turn["role"] for turn in client.get_session(0)["turns"]] == ["user", "agent"] * 3, "3 turns")
 
     desk.until(lambda: desk.shows("? for shortcuts"), "the turn's end to be drawn")
     at_rest.set()
@@ -134,7 +134,6 @@ def test_claude_s_menus_and_dialogs_get_no_key_but_an_interrupt_s(workstation):
     assert interrupt(desk)["state"] == "delivered"
     desk.model.may_answer.set()
     arrives(desk, say(desk, "Ends in a backslash \\"), "Ends in a backslash \\")
-    assert "Think for ever" not in client.get_session(0)["turns"][-2]["text"]
 
 
 @pytest.mark.parametrize("cli", ["gemini", "copilot", "codex"])

@@ -174,9 +174,11 @@ class AndonApp(App[None]):
                 self.page = None
                 self._feed.follow_session(None)
             self.asks.unsettle()  # the page hid it
-            if ask:
-                self.asks.turn_to(ask["id"])
+            if ask and self.asks.turn_to(ask["id"]):
                 self.action_go(self._panes.index(self.asks))
+            elif ask:  # another is in the pane, and the next key must not land on that
+                self.action_go(self._panes.index(self.board))
+                self.say(f"Ask {ask['id']} has closed, or is not among those shown; see `gateway asks`.", words.AMBER)
 
         self.page = page = SessionScreen(self, session_id, self._drafts.setdefault(session_id, Draft()))
         await self.push_screen(page, closed)

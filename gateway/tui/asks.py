@@ -187,10 +187,12 @@ class AskPane(VerticalScroll, KeyFooter):
         self._put(self._asks[(place + step) % len(self._asks)])
         self._label()
 
-    def turn_to(self, ask_id: str) -> None:
+    def turn_to(self, ask_id: str) -> bool:
+        """Returns whether it is here."""
         if ask := next((ask for ask in self._asks if ask["id"] == ask_id), None):
             self._put(ask)
             self._label()
+        return bool(ask)
 
     async def action_open_page(self) -> None:
         """Of the first that can be answered there."""

@@ -161,9 +161,10 @@ class Board(VerticalScroll, KeyFooter):
         folders = short_folders([session["project_root"] or "" for session in sessions], 32 if is_wide else 14)
         headings = (" #", "STATE", "FOR", *map(str.upper, names), "FOLDER", "BRANCH")
         columns = [Column(heading, no_wrap=True) for heading in headings]
+        last = "LATEST" if is_tight and any(map(_said, sessions)) else "EVIDENCE"
         table = Table(
             *columns,
-            Column("LATEST" if is_tight and any(map(_said, sessions)) else "EVIDENCE", ratio=1, no_wrap=True),
+            Column("" if self._is_unfolded else last, ratio=1, no_wrap=True),
             box=None,
             padding=(0, 2 if is_wide else 1, 0, 0),
             pad_edge=False,
@@ -178,7 +179,7 @@ class Board(VerticalScroll, KeyFooter):
                 *(words.fitted(session[name], cells) for name in names),
                 _place(session, short),
                 words.fitted(session["branch"], cells),
-                (is_tight and _said(session)) or self._evidence(session),
+                "" if self._is_unfolded else (is_tight and _said(session)) or self._evidence(session),
             )
         return table
 

@@ -127,6 +127,7 @@ class Feed:
         asks: Listing[Ask] | None = None
         jobs: list[Job] | None = None
         page: PageArrived | None = None
+        known_waits: set[tuple[str, str]] = set()
         while not self._closed.is_set():
             self._outdated.clear()
             if stream.has_ended:
@@ -135,17 +136,19 @@ class Feed:
             if self._is_session_new:
                 self._is_session_new, page, read_at = False, None, -QUIET_S
             if outdated or time.monotonic() - read_at >= QUIET_S:
-                if asks is None or outdated & {ASK, CLOCK}:
+                sessions = client.sessions()
+                page = _page(client, shown, sessions, page, outdated) if (shown := self._session) else None
+                # Last, and even before their event, so that no session is said to wait without the ask that it has.
+                waits = {(each["id"], each["evidence"]) for each in sessions if each["state"] == "waiting"}
+                waits |= {(ask["id"], ask["state"]) for ask in page.page["asks"]} if page and page.page else set()
+                if asks is None or outdated & {ASK, CLOCK} or not waits <= known_waits:
                     asks = client.asks(state="open", limit=MAX_ASKS).page()
+                known_waits = waits
                 if jobs is None or JOB in outdated:
                     jobs = _jobs(client)
                 problems = client.diagnostics()["problems"]
-                switches = client.switches()
-                sessions = client.sessions()
-                self._tell(DeskState(sessions, asks["items"], bool(asks["next"]), jobs, problems, switches))
-                if session_id := self._session:
-                    is_current = page and page.session_id == session_id and not outdated & {ASK, PROMPT, session_id}
-                    page = _page(client, session_id, sessions, page.page if page and is_current else None)
+                self._tell(DeskState(sessions, asks["items"], bool(asks["next"]), jobs, problems, client.switches()))
+                if page:
                     self._tell(page)
                 read_at, self._told_cause = time.monotonic(), None
             watch, pause_s = self._watch, QUIET_S
@@ -184,8 +187,12 @@ class Feed:
         return bool(attempt)
 
 
-def _page(client: Client, session_id: str, sessions: list[ListedSession], known: SessionPage | None) -> PageArrived:
+def _page(
+    client: Client, session_id: str, sessions: list[ListedSession], last: PageArrived | None, outdated: set[str]
+) -> PageArrived:
     """A page may be large, so one that no event has outdated gets only the session's own line anew."""
+    is_current = last and last.session_id == session_id and not outdated & {ASK, PROMPT, session_id}
+    known = last.page if last and is_current else None
     listed = next((session for session in sessions if session["id"] == session_id), None)
     if known and listed and listed["last_message"] == known["session"]["last_message"]:
         return PageArrived(session_id, known | {"session": listed})

@@ -84,11 +84,12 @@ class SessionScreen(ModalScreen[Ask | None], KeyFooter):
         self._now.update(now := _now(page) if page else Text())
         self._now.display = bool(now)
         if (entries := history.entries(page) if page else None) != self._entries:
-            self._entries = entries
-            self._tell_story(entries or [], is_known=bool(page))
+            is_first, self._entries = self._entries is None, entries
+            self._tell_story(entries, is_first=is_first)
         self.offer_keys()
 
-    def _tell_story(self, entries: list[history.Entry], *, is_known: bool) -> None:
+    def _tell_story(self, known: list[history.Entry] | None, *, is_first: bool) -> None:
+        entries = known or []
         last_message = next((entry for entry in reversed(entries) if entry.kind == "agent"), None)
         lines: list[tuple[Text, Text]] = []
         newest = 0
@@ -96,9 +97,9 @@ class SessionScreen(ModalScreen[Ask | None], KeyFooter):
             lines += [(Text(), Text())] if lines else []
             newest = len(lines)
             lines += _drawn(entry, is_whole=entry is last_message)
-        if is_known and not entries:
-            lines = [(Text(), Text("Nothing that it said is known.", words.GREY))]
-        is_following = self._scroller.scroll_y in (self._rest_y, self._scroller.max_scroll_y)
+        if not entries:
+            lines = [(Text(), Text("" if known is None else "Nothing that it said is known.", words.GREY))]
+        is_following = is_first or self._scroller.scroll_y in (self._rest_y, self._scroller.max_scroll_y)
         self._story.show_with_margins(lines)
         if is_following:
             self.call_after_refresh(self._follow, newest)

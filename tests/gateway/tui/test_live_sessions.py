@@ -68,7 +68,9 @@ async def test_a_page_shows_a_long_message_from_its_start_and_follows_its_sessio
     client.report("pi", "a", "done", message="[red]First[/] \x1b[2J\n" + "more\n" * 50 + "Last words.")
     async with tui() as owner:
         await owner.sees("said: [red]First")
-        await owner.press("down", "right")
+        await owner.press("enter")
+        await owner.sees("pi at laptop")
+        await owner.press("enter", "down", "right")
         await owner.sees("slot 1, pi", "│ [red]First[/] <ESC>[2J")
         await owner.press(*["pagedown"] * 4)
         await owner.sees("Last words.")

@@ -1,7 +1,11 @@
-"""What watching 20 sessions costs, beside a scan of every process each second: `python -m benchmarks.watch`."""
+"""What watching 20 sessions costs, beside a scan of every process each second: `python -m benchmarks.watch`.
+
+Each has a transcript of 100 MB. They are all idle, all at work and adding 10 kB a second, or all waiting at a dialog.
+"""
 
 import asyncio
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -10,15 +14,20 @@ import time
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from itertools import cycle
 from typing import Any
 
 import psutil
 
+from benchmarks import watch_files
 from gateway.agents.for_desk import SessionFiles, agent_paths
 from gateway.agents.process_probe import ProcessProbe
+from host.desk.ask_request import AskRequest
 from host.desk.ask_service import Asks, AskSettings
 from host.desk.risk import RiskRules
+from host.desk.sessions.agent_files import HOOK_LEAD_S
 from host.desk.sessions.records import slotted
+from host.desk.file_watch import NEW_DIALOG_S
 from host.desk.sessions.reports import Report
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.states import SessionSettings, State
@@ -30,8 +39,9 @@ SESSIONS = 20
 BYSTANDERS = 400
 # Two servers, and a shell whose tool starts a new process every few seconds.
 AGENT = "sleep 600 & sleep 600 & (while :; do sleep 3; done) & wait"
+STATUSES = {State.IDLE: "idle", State.WORKING: "busy", State.WAITING: "waiting"}
 WARM_UP_S = 5
-MEASURE_S = 30
+MEASURE_S = 21
 MAX_PERCENT = 1.0
 
 
@@ -44,9 +54,9 @@ def family(script: str) -> Iterator[int]:
             os.killpg(shell.pid, signal.SIGKILL)
 
 
-async def percent_of_a_core(loop: Callable[[], Coroutine[Any, Any, None]]) -> float:
+async def percent_of_a_core(loop: Callable[[], Coroutine[Any, Any, None]], warm_up_s: float = WARM_UP_S) -> float:
     task = asyncio.create_task(loop())
-    await asyncio.sleep(WARM_UP_S)
+    await asyncio.sleep(warm_up_s)
     cpu_s, wall_s = time.process_time(), time.monotonic()
     await asyncio.sleep(MEASURE_S)
     percent = 100 * (time.process_time() - cpu_s) / (time.monotonic() - wall_s)
@@ -78,36 +88,54 @@ async def scan_forever(groups: Collection[int]) -> None:
         await asyncio.sleep(1)
 
 
-async def watch_percent(folder: Path, agents: list[int], groups: Collection[int]) -> float:
+async def watch_percent(folder: Path, state: State, pids: list[int], groups: Collection[int]) -> float:
+    agents = dict(zip(pids, cycle(watch_files.AGENTS), strict=False))
+    transcripts = {pid: watch_files.create(folder, agent, pid) for pid, agent in agents.items()}
     async with Store(folder / "state.db") as store:
         probe = ProcessProbe(lambda: members(groups))
         sessions = Sessions(store, "desk", SessionSettings(), probe.find, is_running)
         asks = Asks(
             sessions, AskSettings(), RiskRules(folder, folder, agent_paths(folder), {}), probe.birth_of, SessionFiles()
         )
-        for pid in agents:
-            await sessions.report(Report(agent="claude", session=str(pid), state=State.WORKING, pid=pid))
-        percent = await percent_of_a_core(ProcessWatcher(sessions, asks, probe).run)
+        for pid, agent in agents.items():
+            watch_files.set_status(transcripts[pid], pid, STATUSES[state])
+            origin: dict[str, Any] = {"agent": agent, "session": str(pid), "pid": pid}
+            origin["transcript"] = str(transcripts[pid])
+            await sessions.report(Report(state=state, **origin))
+            if state is State.WAITING:
+                held = {"ref": "call", "call_transcript": origin["transcript"], "reporter_pid": pid, "attended": True}
+                await asks.open(AskRequest(tool="Bash", text="make deploy", **origin | held))
+        watcher = ProcessWatcher(sessions, asks, probe)
+        writer = shlex.join([sys.executable, "-m", watch_files.__name__, *map(str, transcripts.values())])
+        with family(writer if state is State.WORKING else "sleep 600"):
+            # Twenty dialogs do not open at once, so they are measured as they stay.
+            percent = await percent_of_a_core(watcher.run, NEW_DIALOG_S if state is State.WAITING else WARM_UP_S)
+
         # A watch that saw nothing would be cheap too.
-        os.kill(agents[0], signal.SIGKILL)
-        await ProcessWatcher(sessions, asks, probe).look()
-        states = [session.state for session in slotted(store)]
-        if states != [State.OFFLINE] + [State.WORKING] * (SESSIONS - 1):
-            raise RuntimeError(f"the watch got the sessions wrong: {states}")
+        seen = {session.state for session in slotted(store)}
+        for pid, agent in agents.items():
+            watch_files.interrupt(transcripts[pid], agent, pid)
+        await asyncio.sleep(HOOK_LEAD_S)
+        await watcher.look()
+        if (seen, after := {session.state for session in slotted(store)}) != ({state}, {State.IDLE}):
+            raise RuntimeError(f"the watch took {state} sessions for {seen}, and interrupted ones for {after}")
         return percent
 
 
 def main() -> int:
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         agents = [stack.enter_context(family(AGENT)) for _ in range(SESSIONS)]
         groups = {*agents, stack.enter_context(family("sleep 600 & " * BYSTANDERS + "wait"))}
-        print(f"Measuring a full scan, then the watch, for {MEASURE_S} s each ...", file=sys.stderr)
+        print(f"Measuring a full scan, then the watch in three states, for {MEASURE_S} s each ...", file=sys.stderr)
         scan = asyncio.run(percent_of_a_core(lambda: scan_forever(groups)))
-        watch = asyncio.run(watch_percent(folder, agents, groups))
-        print(f"full scan of {len(members(groups))} processes each second  {scan:5.2f}% of a core")
-    print(f"watching {SESSIONS} sessions  {watch:5.2f}% of a core, {watch / scan:.2f} times that; under {MAX_PERCENT}%")
-    return int(watch >= MAX_PERCENT)
+        print(f"full scan of {len(members(groups))} processes each second  {scan:5.2f}% of a core", flush=True)
+        percents = []
+        for state in STATUSES:
+            with tempfile.TemporaryDirectory() as folder:
+                percents.append(watch := asyncio.run(watch_percent(Path(folder), state, agents, groups)))
+            figures = f"{watch:5.2f}% of a core, {watch / scan:.2f} times that; under {MAX_PERCENT}%"
+            print(f"watching {SESSIONS} {state:7} sessions  {figures}", flush=True)
+    return int(max(percents) >= MAX_PERCENT)
 
 
 if __name__ == "__main__":

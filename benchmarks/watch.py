@@ -13,8 +13,8 @@ import tempfile
 import time
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -24,10 +24,10 @@ from gateway.agents.for_desk import SessionFiles, agent_paths
 from gateway.agents.process_probe import ProcessProbe
 from host.desk.ask_request import AskRequest
 from host.desk.ask_service import Asks, AskSettings
+from host.desk.file_watch import NEW_DIALOG_S
 from host.desk.risk import RiskRules
 from host.desk.sessions.agent_files import HOOK_LEAD_S
 from host.desk.sessions.records import slotted
-from host.desk.file_watch import NEW_DIALOG_S
 from host.desk.sessions.reports import Report
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.states import SessionSettings, State
@@ -103,7 +103,8 @@ async def watch_percent(folder: Path, state: State, pids: list[int], groups: Col
             origin["transcript"] = str(transcripts[pid])
             await sessions.report(Report(state=state, **origin))
             if state is State.WAITING:
-                held = {"ref": "call", "call_transcript": origin["transcript"], "reporter_pid": pid, "attended": True}
+                hook = psutil.Process(pid).children()[0].pid
+                held = {"ref": "call", "call_transcript": origin["transcript"], "reporter_pid": hook, "attended": True}
                 await asks.open(AskRequest(tool="Bash", text="make deploy", **origin | held))
         watcher = ProcessWatcher(sessions, asks, probe)
         writer = shlex.join([sys.executable, "-m", watch_files.__name__, *map(str, transcripts.values())])

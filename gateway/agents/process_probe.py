@@ -80,6 +80,7 @@ class ProcessProbe:
         self._list_pids, self._clock = list_pids, clock
         self._known: dict[int, _Known] = {}
         self._children: dict[int, list[_Known]] = {}
+        self._birth_zero = _clock_at_birth_zero()
 
     def birth_of(self, pid: int) -> float | None:
         """Identifies a live process, since its pid alone may be reused. None if there is none, or only its zombie."""
@@ -148,7 +149,7 @@ class ProcessProbe:
         return None
 
     def refresh(self) -> None:
-        before, self._known = self._known, {}
+        before, self._known, self._birth_zero = self._known, {}, _clock_at_birth_zero()
         self._children = defaultdict(list)
         for pid in self._list_pids():
             try:
@@ -179,7 +180,7 @@ class ProcessProbe:
                 cpu_s = sum(root.cpu_times()[:4])
         except psutil.Error:
             return None
-        now = self._clock() - _clock_at_birth_zero()
+        now = self._clock() - self._birth_zero
         children = []
         for known in self._offspring(pid):
             with suppress(psutil.Error), known.process.oneshot():

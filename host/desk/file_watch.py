@@ -8,6 +8,7 @@ from functools import partial
 
 from host.desk.ask_service import Asks
 from host.desk.asks import records as asks
+from host.desk.asks.records import Ask
 from host.desk.sessions import agent_files, records, texts, verdicts
 from host.desk.sessions.agent_files import FileStatus, Verdict
 from host.desk.sessions.records import Session
@@ -31,6 +32,7 @@ class FileWatcher:
     sessions: Sessions
     asks: Asks
     at_rest: Callable[[int, float, float], list[str] | None]
+    _rows: tuple[int, list[tuple[Session, list[Ask]]]] | None = None
     _examined_at: dict[str, float] = field(default_factory=dict)
     # By session, its title and its activity: as they were last read, and as they are stored.
     _read: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
@@ -38,23 +40,20 @@ class FileWatcher:
 
     async def pause(self) -> None:
         """Until the next look is due, or an agent's files have news. They cost far less to read than the processes."""
-        store, left_s = self.sessions.store, self.sessions.settings.poll_s
-        if not store.value(f"SELECT 1 FROM main.sessions WHERE {WITH_FILES} LIMIT 1"):
+        left_s, unread_s = self.sessions.settings.poll_s, 0.0
+        if not self._followed():
             await asyncio.sleep(left_s)  # a session that comes meanwhile waits for the next look
             return
-        unread_s = 0.0
         while True:
-            newest = store.value(f"SELECT max(since) FROM main.sessions WHERE {WITH_FILES} AND state = 'waiting'")
-            step_s = min(left_s, DIALOG_POLL_S if store.clock() - (newest or 0) < NEW_DIALOG_S else FILE_POLL_S)
+            step_s = min(left_s, DIALOG_POLL_S if self._at_new_dialogs() else FILE_POLL_S)
             await asyncio.sleep(step_s)
             left_s, unread_s = left_s - step_s, unread_s + step_s
             if left_s <= 0:
                 return
-            if unread_s >= FILE_POLL_S:
-                due, unread_s = WITH_FILES, 0
-            else:
-                due = f"{WITH_FILES} AND state = 'waiting' AND since > {store.clock() - NEW_DIALOG_S}"
-            if any(map(self._has_news, stored_sessions(store, due))):
+            due = self._followed() if unread_s >= FILE_POLL_S else self._at_new_dialogs()
+            unread_s %= FILE_POLL_S
+            if any(self._has_news(*each) for each in due):
+                self._rows = None
                 return
 
     def judge(self, session: Session, now: float, tick: float) -> Verdict | None:
@@ -88,9 +87,22 @@ class FileWatcher:
     def _note(self, session: Session, title: str | None, activity: str | None, tx: Tx) -> None:
         texts.note(tx, records.by_id(tx, session.id), self.sessions.settings, title=title, activity=activity)
 
-    def _has_news(self, session: Session) -> bool:
+    def _followed(self) -> list[tuple[Session, list[Ask]]]:
+        """With their open asks. What changes in a row without an event can only cause a needless look."""
         store = self.sessions.store
-        if session.state is State.WAITING and (open_asks := asks.open_asks(store, session.id)):
+        if not self._rows or self._rows[0] != store.last_event:
+            last_event, open_asks = store.last_event, asks.open_asks(store)
+            followed = stored_sessions(store, WITH_FILES)
+            self._rows = last_event, [(s, [ask for ask in open_asks if ask.session_id == s.id]) for s in followed]
+        return self._rows[1]
+
+    def _at_new_dialogs(self) -> list[tuple[Session, list[Ask]]]:
+        since = self.sessions.store.clock() - NEW_DIALOG_S
+        return [(s, open_asks) for s, open_asks in self._followed() if s.state is State.WAITING and s.since > since]
+
+    def _has_news(self, session: Session, open_asks: list[Ask]) -> bool:
+        store = self.sessions.store
+        if open_asks:
             return any(agent_files.after_keyboard(store, self.asks.files, session, ask) for ask in open_asks)
         now = store.clock()
         if session.background and now - (session.reported_at or 0) < JUST_LEFT_S:

@@ -155,7 +155,7 @@ class ProcessWatcher:
         live = [s for s in slotted if s.state is not State.OFFLINE]
         watched = [s for s in live if s.pid]
         open_asks = [*map(Ask.from_row, stored_asks(store))]
-        if watched or settings.discover:
+        if watched or open_asks or settings.discover:
             self.probe.refresh()
         now, tick = store.clock(), clock.stopwatch_s(store)
         samples = {s.id: self.probe.sample(s.pid or 0, s.pid_birth or 0) for s in watched}
@@ -182,7 +182,7 @@ class ProcessWatcher:
         for ask in open_asks:
             asker = by_id.get(ask.session_id) or records.by_id(store, ask.session_id)
             after = agent_files.after_keyboard(store, self.asks.files, asker, ask)
-            is_gone = bool(ask.waiter_pid and self.probe.birth_of(ask.waiter_pid) != ask.waiter_birth)
+            is_gone = bool(ask.waiter_pid and not self.probe.sample(ask.waiter_pid, ask.waiter_birth or 0))
             # A refusal that ends the turn has a result too, but also ends the hook.
             if after is Signal.INTERRUPTED or (after and not is_gone):
                 withdrawn.append((ask, after, agent_files.ANSWERED))

@@ -1,4 +1,4 @@
-"""The files of the sessions in benchmarks/watch.py. As a program, it adds to the given transcripts until it is killed."""
+"""The files of the sessions in benchmarks/watch.py. As a program, it keeps adding to the given transcripts."""
 
 import json
 import sys

@@ -103,9 +103,10 @@ def test_a_hook_that_gave_up_its_ask_during_a_long_outage_leaves_the_light_amber
     assert settled(gateway) == {"s": ("waiting", "waiting")}
 
 
-def test_a_session_that_only_the_spool_told_of_ends_with_its_process(gateway):
+@pytest.mark.parametrize("shell", ["", """sh -c '"$@"; true' sh"""], ids=["directly", "in_a_shell_that_ends"])
+def test_a_session_that_only_the_spool_told_of_ends_with_its_process(gateway, shell):
     gateway.stop()
-    script = '"$0" -m gateway hook claude <<<"$1"; echo; read'
+    script = f'{shell} "$0" -m gateway hook claude <<<"$1"; echo; read'
     payload = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s"})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": gateway.environment}
     command = ["claude", "-c", script, sys.executable, payload]

@@ -20,7 +20,7 @@ class GeminiTranslator(Translator):
             case "SessionStart" if payload.get("source") != "compress":
                 return Report("idle", replaces=EVERYTHING)
             case "BeforeAgent":
-                # A conversation that was resumed starts under its old id, and goes on under a new one.
+                # A conversation that was resumed starts under its old id, and may go on under a new one.
                 return Report("working", settles=EVERYTHING, replaces=EVERYTHING, prompt=_typed(payload))
             case "BeforeTool":
                 tool = payload.get("tool_name", "")

@@ -6,6 +6,7 @@ import pytest
 
 from gateway.agents.live import Live
 from gateway.agents.registry import CLIS
+from gateway.client import Client, Unavailable
 from host.desk.prompts.senders import Delivery
 
 DATABASE = {
@@ -56,3 +57,15 @@ def listening():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(type(CLIS[listener.agent]), "live", lambda *_: Live(senders=[listener]))
         yield listener
+
+
+def lose_next_reply_to_say(monkeypatch):
+    """The gateway takes the prompt, and its sender never hears of that."""
+    say = Client.say
+
+    def lose_reply(*arguments, **options):
+        monkeypatch.setattr(Client, "say", say)
+        say(*arguments, **options)
+        raise Unavailable("no gateway answers")
+
+    monkeypatch.setattr(Client, "say", lose_reply)

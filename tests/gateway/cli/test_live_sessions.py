@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from hil.bench.waiting import until
-from tests.support.day import listening
+from tests.support.day import listening, lose_next_reply_to_say
 from tests.support.forks import start_command
 
 MESSAGE = "The cart rounds \x1b]0;x\x07half up now.\n\n" + "A line of detail.\n" * 30 + "That is all."
@@ -110,6 +110,14 @@ def test_say_tells_delivered_from_cannot_be_and_a_repeat_with_its_key_sends_noth
     for arguments, cause in ((["0", " "], "is empty"), (["0", "x" * 20_000], "16,384"), (["9", "go"], "slot 9")):
         refused = gateway.run("say", *arguments)
         assert (refused.returncode, cause in refused.stderr) == (1, True)
+
+
+def test_say_tries_again_after_a_lost_reply_and_sends_once(gateway, monkeypatch):
+    gateway.client.report("pi", "a", "idle")
+    lose_next_reply_to_say(monkeypatch)
+    said = gateway.run("say", "0", "go")
+    assert ("is away" in said.stderr, said.stdout.startswith("delivered")) == (True, True)
+    assert len(gateway.client.get_session(0)["prompts"]) == 1
 
 
 def test_a_queued_prompt_is_taken_back_or_outwaited_and_a_turn_is_stopped(gateway, listener):

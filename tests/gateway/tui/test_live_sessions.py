@@ -5,9 +5,8 @@ import math
 import pytest
 from textual import events
 
-from gateway.client import Client, Unavailable
 from host.base.limits import WHILE_IT_WAITS_S
-from tests.support.day import DATABASE, PARTS, RULES, ask_plan, ask_questions, listening
+from tests.support.day import DATABASE, PARTS, RULES, ask_plan, ask_questions, listening, lose_next_reply_to_say
 from tests.support.gateways import InProcessGateway
 
 pytestmark = pytest.mark.slow
@@ -110,14 +109,7 @@ async def test_a_prompt_is_kept_as_a_draft_queued_and_taken_back_and_a_turn_is_s
 
 async def test_a_prompt_whose_reply_was_lost_is_sent_once(tui, client, listener, monkeypatch):
     client.report("pi", "a", "idle")
-    say = Client.say
-
-    def lose_reply(*arguments, **options):
-        monkeypatch.setattr(Client, "say", say)
-        say(*arguments, **options)
-        raise Unavailable("no gateway answers")
-
-    monkeypatch.setattr(Client, "say", lose_reply)
+    lose_next_reply_to_say(monkeypatch)
     async with tui() as owner:
         await owner.sees("idle")
         await owner.press("right", *"go", "enter")

@@ -224,7 +224,11 @@ def test_the_light_is_right_where_no_hook_fires(workstation, daemon):
 
     desk.model.text = "Anew."
     type_in(desk, "/new", lambda: not desk.shows("It serves."))
-    type_in(desk, "hello")
+    if daemon:
+        desk.until(lambda: desk.session()["session"] != old["session"], "the new thread to take the light")
+        say(desk, "hello")
+    else:
+        type_in(desk, "hello")
     new = desk.session(state="done", last_message="Anew.")
     assert (new["slot"], new["pid"]) == (old["slot"], old["pid"])
     assert new["session"] != old["session"]

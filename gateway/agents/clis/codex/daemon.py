@@ -23,8 +23,7 @@ from host.store.sql import Tx
 
 LOOK_EVERY_S = 1.0
 RETRIES = Backoff(1, 60)
-# A daemon takes its first client for the program that it serves, so a new one is left to its terminals for this long.
-NEW_DAEMON_S = 2.0
+NEW_DAEMON_S = 2.0  # for its terminals to find it
 log = logging.getLogger(__name__)
 
 
@@ -56,7 +55,7 @@ class Daemon:
             if made_at is None:
                 if self.problem != NOT_RUNNING or self._ran_there:
                     await self._give_up(NoDaemon(NOT_RUNNING))
-            elif (made_at != failed or time.monotonic() >= retry_at) and not self._is_too_new(made_at):
+            elif (made_at != failed or time.monotonic() >= retry_at) and self._has_a_client(made_at):
                 # The socket's path must be short, and that of the link to it may not be.
                 began, path = time.monotonic(), os.path.realpath(places.daemon_socket(self._home))
                 await self._give_up(await self._stay_joined(path))
@@ -66,9 +65,14 @@ class Daemon:
                 async with asyncio.timeout(LOOK_EVERY_S):
                     await self._news.wait()
 
-    def _is_too_new(self, made_at: float) -> bool:
-        has_run_a_hook = any((s.reported_at or 0) > made_at and s.state is not State.OFFLINE for s in self.sessions)
-        return 0 <= time.time() - made_at < NEW_DAEMON_S and not has_run_a_hook
+    def _has_a_client(self, made_at: float) -> bool:
+        """A daemon names its first client to the model's API as the program in use, so that must be a terminal."""
+        live = [session for session in self.sessions if session.state is not State.OFFLINE]
+        if any((session.reported_at or 0) > made_at for session in live):
+            return True
+        # A daemon that restarts ends its sessions, though their terminals come back to it.
+        has_terminal = any(s.pid and self._desk.probe.birth_of(s.pid) == s.pid_birth for s in self.sessions)
+        return bool(live or has_terminal) and abs(time.time() - made_at) >= NEW_DAEMON_S
 
     async def _stay_joined(self, path: str) -> LinkError:
         self.threads, ended = Threads(self._wake), LinkError("met a fault in Andon, which its log has")

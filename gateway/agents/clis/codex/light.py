@@ -40,8 +40,9 @@ class Light:
         store, doubt, self._doubt = self.sessions.store, self._doubt, None
         if asks.open_asks(store, session.id) or session.firm_ttl:
             return
-        has_failed = bool(ending and ending.turn.error and ending.turn.status == "failed")
-        if has_failed and ending and root.changes and self._failure_told != ending.turn.id:
+        # A thread that is resumed after a failure is merely idle.
+        has_just_failed = root.changes and root.status and root.status.type == "systemError"
+        if has_just_failed and ending and ending.turn.status == "failed" and self._failure_told != ending.turn.id:
             correction: Correction | None = _after(ending)  # no hook is coming
         elif correction := _correction(session, root, threads, ending):
             found = session.state, session.since, sum(thread.changes for thread in threads)
@@ -95,8 +96,8 @@ def _after(ending: Ending | None) -> Correction:
     if not ending:
         return {"state": State.IDLE}
     if ending.turn.status == "failed":
-        error = ending.turn.error
-        status = failures.status_after(error.message if error else "", error and error.codex_error_info, time.time())
+        error, at = ending.turn.error, ending.turn.completed_at or time.time()
+        status = failures.status_after(error.message if error else "", error and error.codex_error_info, at)
         return {"state": status.state, "detail": status.detail, "resets_at": status.resets_at}
     if ending.turn.status != "completed":
         return {"state": State.IDLE, "detail": "interrupted"}

@@ -130,6 +130,7 @@ class Turn(Wire):
     status: Literal["completed", "interrupted", "failed", "inProgress"]
     items: list[Item]
     error: TurnError | None = None
+    completed_at: float | None = None
 
 
 class Turns(Wire):

@@ -254,6 +254,18 @@ def test_a_prompt_waits_for_a_turn_that_no_hook_told_of_and_is_not_sent_again_if
     assert [call["input"] for call in codex.called("turn/start")] == [[{"type": "text", "text": "next"}]]
 
 
+def test_an_old_failure_is_no_news_when_its_thread_is_resumed(gateway, codex):
+    codex.end_turn("failed", error={"message": "long ago", "codexErrorInfo": "usageLimitExceeded"})
+    report(gateway, codex, "idle")
+    until(lambda: codex.called("thread/turns/list"))
+    codex.send({"method": "thread/status/changed", "params": {"threadId": THREAD, "status": {"type": "idle"}}})
+    until(lambda: len(codex.called("thread/turns/list")) > 1)
+    codex.send({"method": "thread/name/updated", "params": {"threadId": THREAD, "threadName": "Renamed"}})
+    shows(gateway, title="Renamed")
+    codex.send({"method": "thread/name/updated", "params": {"threadId": THREAD, "threadName": "Again"}})
+    shows(gateway, title="Again", state="idle")
+
+
 def test_a_failed_turn_is_red_without_a_rollout(gateway, codex):
     report(gateway, codex)
     codex.end_turn("failed", error={"message": "it broke", "codexErrorInfo": "other"})

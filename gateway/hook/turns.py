@@ -41,8 +41,8 @@ class TeamHook:
         except Exception:  # noqa: BLE001 - the messages stay unread, and the light must still be set
             offer = None
         with suppress(OSError):  # a sandbox may forbid the spool
-            continues = offer and moment == "stop"
-            report(Report("working", "messages from its team", settles=EVERYTHING) if continues else meaning)
+            going_on = Report("working", "messages from its team", settles=EVERYTHING, message=meaning.message)
+            report(going_on if offer and moment == "stop" else meaning)
         if offer:
             self._listener.acknowledge(offer)
         elif moment in ("stop", "rest") and not is_copy:

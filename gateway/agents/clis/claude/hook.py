@@ -102,7 +102,7 @@ class ClaudeTranslator(WrappedReply):
                     "working",
                     f"{len(tasks)} in the background",
                     background=True,
-                    only_commands=all(task.get("type") in COMMAND_TASKS for task in tasks),
+                    only_commands=all(isinstance(task, dict) and task.get("type") in COMMAND_TASKS for task in tasks),
                     message=payload.get("last_assistant_message"),
                 )
             case "Stop":

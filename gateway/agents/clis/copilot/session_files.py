@@ -49,7 +49,7 @@ def _turn(entry: Json) -> FileStatus | None:
             return FileStatus(State.WORKING, at)
         case "permission.requested":
             return FileStatus(State.WORKING, at) if data.get("resolvedByHook") else FileStatus(State.WAITING, at)
-        case "permission.completed":
+        case "permission.completed" if data["result"]["kind"] != "cancelled":  # that may be written after its `abort`
             return FileStatus(State.WORKING, at)
         case "abort" if not is_subagent_s:
             return FileStatus(State.IDLE, at, interrupted=True)

@@ -46,6 +46,7 @@ CASES = [
     ("gemini", [GEMINI_CANCEL | {"timestamp": 1}], None),
     ("copilot", [event("assistant.turn_start"), event("abort")], "idle"),
     ("copilot", [event("assistant.turn_start"), event("abort") | {"agentId": "a"}], "working"),
+    ("copilot", [event("abort"), event("permission.completed", result={"kind": "cancelled"})], "idle"),
     ("copilot", [event("assistant.turn_start"), REWOUND], "idle"),
     ("copilot", [event("assistant.turn_start"), event("session.usage_checkpoint")], "working"),
     ("copilot", [event("session.error", message="429 You exceeded your current quota.")], "limited"),
@@ -67,7 +68,7 @@ def test_what_a_transcript_says(written, agent, entries, state):
 
 def test_copilot_waits_until_each_of_its_dialogs_is_answered(written):
     asked = [event("permission.requested", requestId=name) for name in "ab"]
-    answered = [event("permission.completed", 2, requestId=name) for name in "ab"]
+    answered = [event("permission.completed", 2, requestId=name, result={"kind": "approved"}) for name in "ab"]
     files = SessionFiles()
     assert files.status(replace(written("copilot", *asked, answered[0]), state=State.WAITING)) is None
     assert files.status(replace(written("copilot", *asked, *answered), state=State.WAITING)).state == "working"

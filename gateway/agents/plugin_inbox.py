@@ -42,7 +42,8 @@ UNCONFIRMED = Delivery(
 NOT_CLAIMED = Delivery("failed", "{cli} did not respond, and nothing was sent; look at its terminal.")
 OUTCOMES = {
     "taken": Delivery("delivered", "{cli} took it as your own message."),
-    "opened": Delivery("delivered", "{cli} took it as your own message, in a new conversation."),
+    "continued": Delivery("delivered", "{cli} took it as your own message, in the mode of its last prompt."),
+    "opened": Delivery("delivered", "{cli} took it in a new conversation, in the mode that it was started in."),
     "stopped": Delivery("delivered", "{cli} has stopped its turn."),
     "busy": Delivery("queued", "{cli} is still at work; it is sent when this turn ends."),
     "resting": Delivery("failed", "{cli} has no turn to stop."),

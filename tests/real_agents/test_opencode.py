@@ -182,6 +182,10 @@ def test_prompts_interrupts_and_the_light(workstation):
     desk.until(lambda: [each["state"] for each in client.sessions()] == ["waiting", "done"], "two lights")
     assert client.sessions()[0]["session"] == first
 
+    type_line(desk, "/exit")
+    desk.until(lambda: {each["state"] for each in client.sessions()} == {"offline"}, "both to end")
+    assert client.asks() == [] and not (desk.project / "later.txt").exists()
+
 
 def test_plan_mode_lasts_until_its_plan_is_approved(workstation):
     desk = workstation("opencode")

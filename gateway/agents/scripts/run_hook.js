@@ -39,6 +39,7 @@ function listen(reply, payload, onMessages) {
       listener.stop();
     }
   });
+  child.on("close", () => (listener.handed = false)); // or one that began no turn would hold up the owner's prompts
   child.on("error", () => {});
   child.stdin.on("error", () => {});
   child.stdin.write(JSON.stringify({ ...payload, ...JSON.parse(reply) }) + "\n");

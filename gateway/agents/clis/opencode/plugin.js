@@ -135,7 +135,7 @@ export const Andon = async ({ client, directory, worktree }) => {
 
   function followPart(session, part) {
     const { turn, awaited, listener } = session;
-    if (awaited && part.metadata?.andon === awaited.mark) awaited.settle("taken");
+    if (awaited && part.metadata?.andon === awaited.mark) awaited.settle("continued");
     if (part.type === "compaction") session.isCompacting = true;
     // Only the model's answer proves that the team's messages were seen.
     if (part.type === "step-start" && listener?.handed) listener.confirm();

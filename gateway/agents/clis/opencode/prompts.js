@@ -25,7 +25,7 @@ function promptHandlers(client, sessionOf, requests) {
     const { id } = info ?? (await client.session.create({ body: {}, throwOnError: true })).data;
     const outcome = await deliver(Object.assign(sessionOf(id), { choices }), text);
     await client.tui.publish({ body: { type: "tui.session.select", properties: { sessionID: id } } });
-    return outcome === "taken" && !info ? "opened" : outcome;
+    return outcome === "continued" && !info ? "opened" : outcome;
   }
 
   return {

@@ -53,7 +53,7 @@ export default function andon(pi) {
 
   function prompt({ session: id, text }) {
     if (id !== session.session_id) return "gone";
-    if (run || isCompacting || listener?.handed || !context.isIdle()) return "busy";
+    if (run || listener?.handed || !context.isIdle()) return "busy";
     if (!context.model) return "no_model";
     return new Promise((settle) => {
       awaited = { text, settle };

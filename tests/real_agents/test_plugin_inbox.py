@@ -20,6 +20,7 @@ from hil.bench.waiting import until
 from host.desk.prompts.records import Prompt
 from host.desk.sessions.records import Session
 from tests.real_agents.install import NODE
+from tests.real_agents.prompting import interrupt
 
 PLUGIN = """
 openInbox({
@@ -102,3 +103,15 @@ def test_a_prompt_without_evidence_is_not_called_delivered_and_a_dead_plugin_s_i
     assert "sees no process" in plugin.call("obstacle", "hello").note
     plugin_inbox.sweep(plugin.home.inboxes)
     assert not plugin.inbox.exists()
+
+
+@pytest.mark.parametrize("cli", ["opencode", "pi"])
+def test_a_run_without_a_terminal_is_stopped_and_exits(workstation, cli):
+    desk = workstation(cli)
+    desk.model.may_answer.clear()
+    run = desk.start()
+    desk.until(desk.model.asked.is_set, "a request to the model")
+    desk.session(state="working")
+    interrupt(desk)
+    desk.until(lambda: run.poll() is not None, "the run to end")
+    desk.session(state="offline", light="offline")

@@ -14,6 +14,7 @@ from gateway.demo.scratch import GATEWAY
 from host.team.local_mail import LocalMail
 from host.team.records import Seat
 from tests.real_agents.profiles import PROFILES, PROMPT
+from tests.real_agents.prompting import type_line, wait_for_screen
 
 TEXT = "The cart rounds 0.005 down"
 PROGRAM = shlex.quote(str(Path(sys.executable).with_name("gateway")))
@@ -126,6 +127,12 @@ def test_a_spawned_peer_is_woken_for_a_job_and_finishes_it(workstation, cli):
     desk = workstation(cli)
     peer = spawn(desk, TEXT)
     assert any(TEXT in request for request in desk.model.requests)
+    if cli == "opencode":  # its plugin begins a new conversation without a word to the team
+        type_line(desk, "/new")
+        wait_for_screen(desk, "Ask anything")
+        desk.model.text = "Afresh."
+        type_line(desk, "Something else")
+        desk.session(state="done", last_message="Afresh.")
 
     desk.model.may_answer.clear()
     job = desk.gateway.client.submit("Count the carts", peer="bob", cwd=str(desk.project))

@@ -38,8 +38,8 @@ function promptHandlers(client, sessionOf, requests) {
       if (!turn) return "resting";
       const stopped = new Promise((onStopped) => Object.assign(turn, { onStopped }));
       await requests.rejectAll(id); // an abort alone would leave their dialogs up
-      await client.session.abort({ path: { id }, throwOnError: true });
-      await stopped;
+      const aborted = client.session.abort({ path: { id }, throwOnError: true });
+      await Promise.race([stopped, aborted.then(() => stopped)]); // `opencode run` may exit before that call returns
       return "stopped";
     },
   };

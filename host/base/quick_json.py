@@ -16,17 +16,15 @@ class _Defaults:
 
 
 def loads(content: bytes) -> "Any":
-    """As `json.loads`, which is left to name a fault, and to read what is not plain UTF-8."""
+    """Raises ValueError for anything but one value in UTF-8."""
+    text = content.decode(errors="surrogatepass").strip("\ufeff \t\r\n")
     try:
-        text = content.decode().strip(" \t\r\n")
         value, end = _json.make_scanner(_Defaults)(text, 0)  # type: ignore[arg-type]
-        if end == len(text):
-            return value
-    except (ValueError, StopIteration, SystemError):  # the last is how it fails without the json module
-        pass
-    import json
-
-    return json.loads(content)
+    except (StopIteration, SystemError) as error:  # the last is how it fails without the json module
+        raise ValueError("no JSON") from error
+    if end < len(text):
+        raise ValueError("more follows the JSON")
+    return value
 
 
 def dumps(value: object, *, ensure_ascii: bool = True, sort_keys: bool = False, is_compact: bool = False) -> str:

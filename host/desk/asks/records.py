@@ -90,7 +90,8 @@ class Ask:
     def summary(self) -> str:
         """For its session's own line, which names only the session's project."""
         elsewhere = f" in {self.folder}" if self.began_in else ""
-        return f"{self.tool if self.kind == 'permission' else self.kind}{elsewhere}: {self.text}"[:200]
+        text = " ".join(self.text.split()) if self.questions else self.text  # several stand on lines of their own
+        return f"{self.tool if self.kind == 'permission' else self.kind}{elsewhere}: {text}"[:200]
 
     @property
     def waited_s(self) -> float | None:

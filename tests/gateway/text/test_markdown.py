@@ -1,5 +1,6 @@
 """Markdown is styled, and all of its source stays in view."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
@@ -25,6 +26,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(PIECES), max_size=60), st.integers(4, 40))
 def test_no_character_is_lost_or_linked_and_every_row_fits(pieces, width):
     lines = ask_text.prose_lines("".join(pieces))

@@ -63,7 +63,7 @@ def test_only_the_block_that_would_lose_something_is_left_unformatted():
     assert tags("# Plan\n\n|a|\n|-|\n|b|spare|\n\n*end*") == ["h1", "source", "p", "em"]
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 @settings(max_examples=200, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_no_word_and_no_unseen_character_is_ever_lost(source):

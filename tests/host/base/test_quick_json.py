@@ -18,7 +18,7 @@ VALUES = st.recursive(
 )
 
 
-@pytest.mark.heavy
+@pytest.mark.slow
 @given(VALUES)
 def test_it_writes_and_reads_the_same(value):
     assert quick_json.dumps(value, sort_keys=True) == json.dumps(value, sort_keys=True)

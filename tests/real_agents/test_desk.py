@@ -13,9 +13,10 @@ def test_an_answer_decides_a_request_in_a_terminal(workstation, cli, decision):
     desk.open_terminal()
     ask = desk.ask()
     assert ask["text"] == "touch made.txt"
-    desk.gateway.client.answer(ask["id"], decision)
-    # OpenCode ends the turn at a denial. The others tell the model, which then finishes.
-    desk.session(state="idle" if (cli, decision) == ("opencode", "deny") else "done")
+    reason = "that name is taken" if decision == "deny" else None
+    desk.gateway.client.answer(ask["id"], decision, reason)
+    desk.session(state="done")
+    assert not reason or any(reason in request for request in desk.model.requests)
     assert (desk.project / "made.txt").exists() == (decision == "allow")
 
 

@@ -139,6 +139,8 @@ def test_commands_that_waited_at_the_service_stop_no_later_turn_and_reach_no_lat
 ):
     slot = report("earlier", "working")["slot"]
     answer_to(owner, "/status", "working")
+    unsent = "SELECT 1 FROM chat_outbox WHERE closed_at IS NULL"
+    until(lambda: not chat_gateway.execute(unsent), "the gateway to note what it has sent")
     chat_gateway.execute("UPDATE chat_outbox SET closed_at = closed_at - 7200")
     an_hour_ago = int(time.time()) - 3600
 

@@ -21,7 +21,7 @@ from gateway.tui import words
 from gateway.tui.feed import DeskState
 from gateway.tui.folders import short_folders
 from gateway.tui.pane import KeyFooter, PaneHost
-from host.desk.sessions.states import URGENCY
+from host.desk.sessions.states import URGENCY, State
 from host.replies.desk import ListedSession, Switch
 
 MAX_ROWS = 100
@@ -34,17 +34,25 @@ FRAME_ROWS = 3
 NAME = Text(" ANDON ", "bold reverse")
 
 
+def _qualifier(session: ListedSession) -> str:
+    """The dashboard's words. Without them, a row that says `offline` would be counted as a second `done`."""
+    is_seen = session["acked"] and session["light"] in ("done", "error")
+    notes = [note for note, holds in (("seen", is_seen), ("ended", session["state"] == "offline")) if holds]
+    return f" ({', '.join(notes)})" if notes else ""
+
+
 class SummaryLine(Static):
     def show(self, present: DeskState) -> None:
         # By their lights, as on a node and the dashboard: an outcome counts for as long as it is lit.
-        counts = Counter[str](session["light"] for session in present.sessions)
+        lit = (session for session in present.sessions if session["light"] != "offline")
+        counts = Counter((URGENCY.index(State(session["light"])), _qualifier(session)) for session in lit)
         parts = [Text("degraded", f"bold {words.RED}") if present.problems else Text("live", words.GREEN)]
         if asks := len(present.asks) + len(present.waiting):
             count = f"{asks}+" if present.has_more_asks else asks
             parts.append(Text(f" {count} to answer ", f"bold reverse {words.AMBER}"))
         parts += [Text(name, words.AMBER) for switch, name in SWITCHES.items() if present.switches[switch]]
-        for state in (state for state in URGENCY if counts[state] and state != "offline"):
-            parts.append(Text(f"{counts[state]} {state}", words.state(state).style))
+        for (rank, qualifier), number in sorted(counts.items()):
+            parts.append(Text(f"{number} {URGENCY[rank]}{qualifier}", words.state(URGENCY[rank]).style))
         problems = [words.line(f" {problem}", words.RED) for problem in present.problems]
         self.remove_class("lost")
         heading = Text("  ").join([NAME, *parts])

@@ -43,6 +43,30 @@ class Draft:
     keys: dict[str, str] = field(default_factory=dict)
 
 
+class StoryScroller(VerticalScroll, can_focus=False):
+    """Keeps to the newest entry until the owner scrolls away, also when the lines around it take rows from it."""
+
+    def __init__(self, story: ProseText) -> None:
+        super().__init__(story)
+        self._story, self._newest, self._rest_y = story, 0, 0.0
+
+    def show(self, lines: list[tuple[Text, Text]], newest: int, *, is_first: bool) -> None:
+        is_following = is_first or self.scroll_y in (self._rest_y, self.max_scroll_y)
+        self._newest = newest
+        self._story.show_with_margins(lines)
+        if is_following:
+            self.call_after_refresh(self._follow)
+
+    def on_resize(self) -> None:
+        if self.scroll_y == min(self._rest_y, self.max_scroll_y):
+            self.call_after_refresh(self._follow)
+
+    def _follow(self) -> None:
+        """To the end, or to the start of the newest entry if that is too long for the screen."""
+        self.scroll_to(y=self._story.row_of(self._newest), animate=False, immediate=True)
+        self._rest_y = self.scroll_y
+
+
 class SessionScreen(ModalScreen[Ask | None], KeyFooter):
     """It stays with its session, whoever takes the slot. Its result is the ask that the owner wants to go to."""
 
@@ -61,12 +85,11 @@ class SessionScreen(ModalScreen[Ask | None], KeyFooter):
         self.session_id, self._desk, self._draft = session_id, desk, draft
         self.summary, self.notice = SummaryLine(), Static(id="notice")
         self.line = PromptLine("Its next prompt; Enter sends it", desk.unsent, draft.text)
-        self._facts, self._now, self._story = Static(id="facts"), Static(id="now"), ProseText(id="story")
-        self._scroller = VerticalScroll(self._story, can_focus=False)
+        self._facts, self._now = Static(id="facts"), Static(id="now")
+        self._scroller = StoryScroller(ProseText(id="story"))
         self._frame = Vertical(self._facts, self._scroller, self._now, id="page")
         self._page: SessionPage | None = None
         self._entries: list[history.Entry] | None = None
-        self._rest_y = 0.0
 
     def compose(self) -> ComposeResult:
         yield from (self.summary, self._frame, self.notice)
@@ -99,15 +122,7 @@ class SessionScreen(ModalScreen[Ask | None], KeyFooter):
             lines += _drawn(entry, is_whole=entry is last_message)
         if not entries:
             lines = [(Text(), Text("" if known is None else "Nothing that it said is known.", words.GREY))]
-        is_following = is_first or self._scroller.scroll_y in (self._rest_y, self._scroller.max_scroll_y)
-        self._story.show_with_margins(lines)
-        if is_following:
-            self.call_after_refresh(self._follow, newest)
-
-    def _follow(self, line: int) -> None:
-        """To the end, or to the start of the newest entry if that is too long for the screen."""
-        self._scroller.scroll_to(y=self._story.row_of(line), animate=False, immediate=True)
-        self._rest_y = self._scroller.scroll_y
+        self._scroller.show(lines, newest, is_first=is_first)
 
     @property
     def _open_ask(self) -> Ask | None:

@@ -45,7 +45,7 @@ async def test_sessions_that_wait_without_an_ask_are_listed_and_one_is_answered(
     async with tui() as owner:
         await owner.sees(
             "2 to answer",
-            "2 waiting  1 error",
+            "2 waiting  1 error (ended)",
             "Migrate · asks: Which account?",
             "gateway jump 0",
             "Answer on its page",
@@ -82,6 +82,19 @@ async def test_a_page_shows_a_long_message_from_its_start_and_follows_its_sessio
         await owner.reads(ask)
         await owner.press("y")
         await owner.sees("Allowed: bash make second")
+
+
+async def test_a_page_keeps_its_newest_entry_in_sight_when_an_ask_takes_rows_from_it(tui, client):
+    client.report("pi", "a", "done", message="more\n" * 50)
+    client.report("pi", "a", "working", prompt="The newest words")
+    async with tui() as owner:
+        await owner.sees("working")
+        await owner.press("right")
+        await owner.sees("│ The newest words")
+        client.ask("pi", "a", "bash", "make")
+        await owner.sees("Ctrl-O goes to it")
+        await owner.pilot.pause()
+        await owner.sees("Ctrl-O goes to it", "│ The newest words")
 
 
 async def test_a_prompt_is_kept_as_a_draft_queued_and_taken_back_and_a_turn_is_stopped(tui, client, listener):

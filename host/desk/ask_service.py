@@ -202,6 +202,7 @@ class Asks:
     def close(self, tx: Tx, ask: Ask, state: AskState, signal: Signal, how: str, **outcome: Any) -> Ask:
         """Its session gets the signal, but waits for as long as any of its asks is open."""
         ask = steps.close(tx, ask, state, **outcome)
+        how = f"is withdrawn: {ask.reason}" if ask.reason == steps.INTERRUPTED else how
         session, evidence = sessions.by_id(tx, ask.session_id), f"ask {ask.id} {how}"
         if still_open := records.open_asks(tx, session.id):
             sessions.save(tx, sessions.awaiting(session, still_open))

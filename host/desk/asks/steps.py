@@ -9,6 +9,8 @@ from host.store.catalogue import ASK_CLOSED, ASK_OPENED
 from host.store.sql import Tx, to_row
 from memory.redaction import redact
 
+INTERRUPTED = "its turn was interrupted"
+
 
 def insert(tx: Tx, typed: Ask, masks: exact.Masks | None = None) -> Ask:
     """Return it as it is stored and announced: with its secrets masked."""
@@ -31,6 +33,8 @@ def close(
 ) -> Ask:
     """`answers` are to its questions, and `answer` is what goes with a decision."""
     exact.erase(tx, ask)
+    if state is AskState.WITHDRAWN and not outcome.get("who") and _was_interrupted(tx, ask):
+        outcome["reason"] = INTERRUPTED
     answers = answers and exact.set_answers_aside(tx, ask, answers)
     answer = questions.in_words(ask.asked, answers) if answers else answer and redact(answer)
     outcome |= {"state": state, "closed_at": tx.now, "answer": answer, "answers": answers}
@@ -38,6 +42,12 @@ def close(
     ask = by_id(tx, ask.id)  # the caller's copy may be the one as typed
     tx.emit(ASK_CLOSED.about(ask.id, ask.announced()))
     return ask
+
+
+def _was_interrupted(tx: Tx, ask: Ask) -> bool:
+    """To a CLI's hooks and files, the desk's interrupt looks like a key that was pressed."""
+    sent = "kind = 'interrupt' AND state IN ('sending', 'delivered') AND sent_at >= ?"
+    return bool(tx.value(f"SELECT 1 FROM prompts WHERE session_id = ? AND {sent}", ask.session_id, ask.created_at))
 
 
 def settle(tx: Tx, session_id: str, ref: str | None, reason: str) -> list[Ask]:

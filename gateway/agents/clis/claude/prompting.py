@@ -15,6 +15,7 @@ from gateway.agents.terminal.sender import TmuxSender
 from host.desk.ask_service import Answerer
 from host.desk.asks import records as asks
 from host.desk.asks.records import AskState
+from host.desk.asks.steps import INTERRUPTED
 from host.desk.prompts import records as prompts
 from host.desk.prompts import timing
 from host.desk.prompts.records import Prompt
@@ -148,7 +149,7 @@ class HookStopper:
 
     def _end_holds(self, tx: Tx, prompt: Prompt) -> None:
         """A hook that holds a request looks for the stop once its ask has closed."""
-        by, reason = Answerer(prompt.who, prompt.door), "its turn was interrupted"
+        by, reason = Answerer(prompt.who, prompt.door), INTERRUPTED
         for ask in asks.open_asks(tx, prompt.session_id):
             self.desk.asks.close(
                 tx, ask, AskState.WITHDRAWN, Signal.ASKED, f"is withdrawn: {reason}", reason=reason, **vars(by)

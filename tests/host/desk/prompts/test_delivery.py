@@ -228,3 +228,15 @@ async def test_the_queue_has_a_limit(desk, owner):
         await owner.post(f"step {number}")
     with pytest.raises(Conflict, match="already wait for slot 0"):
         await owner.post("one more")
+
+
+async def test_an_ask_that_an_interrupt_closes_is_not_laid_to_the_keyboard(desk, owner):
+    async def cause_after_the_turn(ask):
+        await desk.report("idle", settles="*")
+        return desk.asks.get(ask.id).reason
+
+    stopped = await desk.ask()
+    assert (await owner.interrupt()).state == "delivered"
+    assert await cause_after_the_turn(stopped) == "its turn was interrupted"
+    desk.clock.ahead_s += 1
+    assert await cause_after_the_turn(await desk.ask()) not in (None, "its turn was interrupted")

@@ -50,6 +50,18 @@ def test_the_last_turn_gives_the_state_or_none_at_all(rollout, events, state):
     assert (status and status.state) == state
 
 
+@pytest.mark.parametrize(
+    ("message", "detail"),
+    [
+        ('{"error": {"type": "invalid_request_error", "message": "No such model."}}', "No such model."),
+        ('{"error": {"code": 7}}', '{"error": {"code": 7}}'),
+        ("stream disconnected", "stream disconnected"),
+    ],
+)
+def test_a_refusal_by_the_api_is_told_in_its_words(rollout, message, detail):
+    assert CodexFiles().status(write(rollout, COMPLETE | {"error": {"message": message}})).detail == detail
+
+
 def test_a_line_that_is_cut_off_hides_what_came_before(rollout):
     assert CodexFiles().status(write(rollout, COMPLETE, rest='{"timestamp":')) is None
 

@@ -58,7 +58,7 @@ class Addressing:
             return
         found = subjects.candidates(turn)
         if len(found) > 1:
-            self.question(turn, text, "that message is about several things", found)
+            self.question(turn, text, "that message is about several things", _with_asks(turn, found))
         elif not found:
             self.question(turn, text, UNKNOWN_QUOTE)
         elif found[0].ask:
@@ -167,8 +167,7 @@ class Addressing:
         session = live_sessions.find(turn.tx, subject.session)
         if not (session and live_sessions.takes_prompts(session)):
             self.question(turn, text, live_sessions.ENDED, [_place_of_session(turn, subject)])
-        elif open_asks := asks.open_asks(turn.tx, session.id):
-            among = [Subject(ask=ask.id, question=current_question(turn, ask)) for ask in open_asks[:MAX_OFFERED_ASKS]]
+        elif among := _asks_of(turn, session.id):
             self.question(turn, text, "that session has an open ask, which /asks shows", [*among, subject])
         elif session_wording.is_at_a_dialog(session):
             self.question(turn, text, f"that session {session_wording.AT_A_DIALOG}", [subject])
@@ -236,6 +235,18 @@ class Addressing:
             return f"go on with job {job.id} in {wording.folder(job.cwd)}: {wording.job_gist(job)}"
         where = subject.folder or turn.place.cwd
         return f"a new job in {wording.folder(where) if where else 'the agent’s own folder'}"
+
+
+def _asks_of(turn: ChatTurn, session_id: str) -> list[Subject]:
+    open_asks = asks.open_asks(turn.tx, session_id)[:MAX_OFFERED_ASKS]
+    return [Subject(ask=ask.id, question=current_question(turn, ask)) for ask in open_asks]
+
+
+def _with_asks(turn: ChatTurn, found: Sequence[Subject]) -> list[Subject]:
+    """Words for a session that has an ask open are most likely meant for that, if this chat has shown it."""
+    shown = {ask.id for ask in ask_messages.unsettled(turn)} - {subject.ask for subject in found}
+    theirs = [each for subject in found if subject.session for each in _asks_of(turn, subject.session)]
+    return [*[each for each in theirs if each.ask in shown][:MAX_OFFERED_ASKS], *found]
 
 
 def _latest_job(turn: ChatTurn) -> str | None:

@@ -82,6 +82,8 @@ def prompt_outcome(prompt: Prompt, session: Session | None, *, with_time: bool) 
 
 def age(seconds: float) -> str:
     minutes = max(seconds, 0) / 60
+    if minutes < 2:
+        return f", for {minutes * 60:.0f} s"
     if minutes < 120:
         return f", for {minutes:.0f} min"
     return f", for {minutes / 60:.0f} h" if minutes < 48 * 60 else f", for {minutes / 1440:.0f} days"

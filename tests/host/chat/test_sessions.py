@@ -407,3 +407,14 @@ def test_news_that_was_overtaken_while_the_service_held_it_is_sent_only_if_it_co
 
     rationed.answer_to(wechat_owner, "/more", "Is this standing?")
     assert not count(wechat_owner, "Is this overtaken?")
+
+
+def test_a_reply_to_a_list_can_answer_the_question_of_a_session_in_it(chat_gateway, owner, report):
+    report("resting", "idle")
+    ask = chat_gateway.ask("Which port?", "asking", kind="question", questions=[question("Which port?", "Red", "Blue")])
+    answer_to(owner, "/asks", "│ Which port?")
+    listed = answer_to(owner, "/status", "Open asks: 1")
+    assert re.search(r"idle, for \d+ s", listed.text)
+    offer = owner.wait_for("several things", after=owner.say("Blue", reply_to=listed))
+    owner.press(offer, "the answer to")
+    assert chat_gateway.api.get_ask(ask, 30)["answer"] == "Blue"

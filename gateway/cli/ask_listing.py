@@ -22,12 +22,14 @@ INDENT, BAR = "    ", "    | "
 
 def facts(ask: "Ask", stream: TextIO) -> list[SafeText]:
     risk = f"{ask['risk']}, {ask['risk_reason']}" if ask["risk"] else f"a {ask['kind']}"
-    return with_margin(INDENT, [visible(f"{ask['tool']} ({risk}) from {ask_text.asker(ask)}")], stream)
+    what = f"{tool} ({risk})" if (tool := ask_text.own_tool(ask)) else risk
+    return with_margin(INDENT, [visible(f"{what} from {ask_text.asker(ask)}")], stream)
 
 
 def one_line(ask: "Ask") -> str:
-    """Line breaks are named, so that the text cannot pose as another entry."""
-    return escape("\n").join(ask_text.text_lines(ask))
+    """No line break stays, so that the text cannot pose as another entry."""
+    is_its_questions = ask_text.is_form(ask) and not ask_text.adds_to_questions(ask)
+    return (" " if is_its_questions else escape("\n")).join(ask_text.text_lines(ask))
 
 
 def in_full(ask: "Ask", *, is_whole: bool, stream: TextIO | None = None) -> SafeText:

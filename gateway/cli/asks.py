@@ -13,7 +13,7 @@ from gateway.client import Client
 from gateway.text import ask_text
 from gateway.text.arguments import read_text
 from gateway.text.times import duration, local_time
-from gateway.text.written import SafeText, joined, phrase
+from gateway.text.written import SafeText, joined
 from host.base.errors import Invalid, NotFound
 from host.base.escaping import visible
 from host.desk.asks import questions
@@ -66,7 +66,7 @@ def _logged(ask: "Ask") -> SafeText:
         "unseen" if ask["unseen"] else "",
         ask["who"] and visible(f"by {ask['who']} through {ask['door']}"),
         f"after {duration(ask['waited_s'] or 0)}",
-        (why := ask["reason"] or ask["answer"]) and f"({phrase(why)})",
+        (why := ask["reason"] or ask["answer"]) and f"({ask_text.answer_line(ask, why)})",
     )
     heading, text = SafeText(" ".join(filter(None, parts))), SafeText(INDENT + ask_listing.one_line(ask))
     return joined([heading, *ask_listing.facts(ask, sys.stdout), text, *_kept(ask)])
@@ -84,8 +84,8 @@ def _meant(gateway: Client, ask_id: str | None, command: str) -> "Ask":
 
 
 def _tell(ask: "Ask", as_json: bool) -> None:
-    outcome = SafeText(f"{ask_text.outcome(ask)}: {visible(ask['tool'])} {ask_listing.one_line(ask)}")
-    told = [SafeText(f"{INDENT}It is told: {phrase(ask['answer'])}")] if ask["answer"] else []
+    outcome = SafeText(f"{ask_text.outcome(ask)}: {ask_text.with_tool(ask, ask_listing.one_line(ask))}")
+    told = [SafeText(f"{INDENT}It is told: {ask_text.answer_line(ask, ask['answer'])}")] if ask["answer"] else []
     show(ask, as_json, joined([outcome, INDENT + ask_text.asker(ask), *told, *_kept(ask)]))
 
 
@@ -184,7 +184,8 @@ def answer(
         given = [read_text(each, "answer") for each in given]
     chosen = _fitted(ask, given)
     if confirms:
-        note(SafeText(f"Your answer: {phrase(questions.in_words(ask['questions'], [*chosen.values()]))}"))
+        in_words = questions.in_words(ask["questions"], [*chosen.values()])
+        note(SafeText(f"Your answer: {ask_text.answer_line(ask, in_words)}"))
         must_confirm("Send it?")
     if ask_text.is_form(ask):
         _tell(gateway.answer(ask["id"], answers=chosen), as_json)

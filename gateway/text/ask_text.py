@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from gateway.text.written import SafeText, phrase
 from host.base.escaping import spelt, visible
 from host.desk.asks import display, questions
 
@@ -37,6 +38,21 @@ def is_form(ask: "Ask") -> bool:
 def adds_to_questions(ask: "Ask") -> bool:
     """Whether its text says more than they do."""
     return ask["text"] != "\n".join(question["question"] for question in ask["questions"])
+
+
+def own_tool(ask: "Ask") -> str:
+    """Empty where the tool's name would only repeat its kind."""
+    return "" if ask["tool"] == ask["kind"] else visible(ask["tool"])
+
+
+def with_tool(ask: "Ask", text: str) -> str:
+    """Such as "Bash make". A question or a plan speaks for itself."""
+    return f"{visible(ask['tool'])} {text}" if ask["kind"] == "permission" else text
+
+
+def answer_line(ask: "Ask", answer: str) -> SafeText:
+    """The answers to several questions have a line each."""
+    return phrase(answer.replace("\n", "; ") if len(ask["questions"]) > 1 else answer)
 
 
 def question_lines(question: "Question") -> list[tuple[str, str]]:

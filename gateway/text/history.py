@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from gateway.text import ask_text, session_text
 from gateway.text.times import local_time
-from gateway.text.written import phrase
 from host.base.escaping import readable, visible
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def _ask(ask: "Ask") -> Entry:
     by = visible(f" by {ask['who']} through {ask['door']}") if ask["who"] else ""
     heading = f"ask {ask['id']}, {visible(ask['tool'])}: {ask_text.outcome(ask)}{by}"
     facts = {"Cause": ask["reason"], "Answer": ask["answer"], "Kept": ask_text.kept_rule(ask)}
-    outcome = tuple(f"{name}: {phrase(text)}" for name, text in facts.items() if text)
+    outcome = tuple(f"{name}: {ask_text.answer_line(ask, text)}" for name, text in facts.items() if text)
     return Entry(ask["created_at"], "ask", heading, ask_text.text_lines(ask), outcome)
 
 

@@ -19,7 +19,7 @@ def facts(ask: Ask) -> Text:
     colour = RISK_COLOURS.get(ask["risk"] or "", words.CYAN)
     return Text.assemble(
         words.line(f" {ask['risk'] or ask['kind'].upper()} ", f"bold reverse {colour}"),
-        words.line(f" {ask['tool']}", "bold"),
+        words.line(f" {ask['tool']}" if ask_text.own_tool(ask) else "", "bold"),
         words.line(f" from {ask['agent']} on {ask['host']}"),
         words.line(f" · {ask['risk_reason']}" if ask["risk_reason"] else "", colour),
         "\n",

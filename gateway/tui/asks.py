@@ -22,7 +22,6 @@ from gateway.tui.must_read import DetailText, MustRead, ProseText, RequestText
 from gateway.tui.pane import KeyFooter, PaneHost
 from gateway.tui.questions import Form, QuestionDialog
 from gateway.tui.unsent import HOW_TO_RECALL, WORD_CHARS
-from host.base.escaping import visible
 from host.desk.asks.display import where
 from host.replies.desk import Ask, ListedSession, Remember
 
@@ -365,6 +364,6 @@ class AskPane(VerticalScroll, KeyFooter):
             self._answered = None
             raise
         request = words.fitted(SafeText(" ".join(ask_text.text_lines(ask))), MAX_ECHO_CELLS).plain
-        outcome = f"{ask_text.outcome(closed).capitalize()}: {visible(ask['tool'])} {request}"
+        outcome = f"{ask_text.outcome(closed).capitalize()}: {ask_text.with_tool(ask, request)}"
         kept = remember and f"kept: {ask_text.kept_rule(closed)}"
         self._desk.say(SafeText(" · ".join(filter(None, (outcome, kept, where(ask))))))

@@ -67,6 +67,16 @@ def test_an_answer_that_does_not_fit_is_refused_with_the_choices(gateway, typed)
     assert "1. Auth, 2. Logs, 3. Billing" in refused.stderr or "1. Postgres, 2. SQLite" in refused.stderr
 
 
+def test_several_questions_read_as_prose_wherever_they_get_one_line(gateway):
+    text = "Which database?\nWhich parts?"
+    ask = gateway.client.ask("claude", "prose", "question", text, kind="question", questions=[DATABASE, PARTS])
+    assert "    a question from claude" in gateway.run("asks").stdout
+    answered = gateway.run("answer", ask["id"], "2", "1,3").stdout
+    assert answered.startswith("answered: Which database? Which parts?\n")
+    for told in (answered, gateway.run("log", "--limit", "1").stdout, gateway.run("session", str(ask["slot"])).stdout):
+        assert "Which database? SQLite; Which parts? Auth, Billing" in told and "<LF>" not in told
+
+
 def test_the_id_of_an_ask_that_has_closed_never_becomes_an_answer_to_the_next(gateway):
     gone = ask_questions(gateway.client, DATABASE)
     gateway.client.answer(gone["id"], "deny")
@@ -90,11 +100,11 @@ def test_a_plan_is_listed_whole_sent_back_and_approved(gateway):
     assert "    | # Plan 👩\u200d💻\n    | <!-- also push -->\n    | safe<CR>rm -rf ~<ESC>[2K\n" in listed
     assert listed.count("| - step\n") == 200 and "| [end](http://x)\n    Approve with `gateway allow" in listed
     assert "is a plan. Approve with" in gateway.run("answer", first["id"], "no").stderr
-    assert "sent back: ExitPlanMode" in gateway.run("deny", "--reason", "-", stdin="Add tests.\nThen go.\n").stdout
+    assert "sent back: The plan" in gateway.run("deny", "--reason", "-", stdin="Add tests.\nThen go.\n").stdout
     assert now(gateway, first)["answer"] == "Add tests.\nThen go."
     second = ask_plan(gateway.client, "Better")
     assert "it is a plan" in gateway.run("allow", "--session").stderr
-    assert "approved: ExitPlanMode" in gateway.run("allow").stdout
+    assert "approved: The plan" in gateway.run("allow").stdout
     assert now(gateway, second)["state"] == "allowed"
 
 

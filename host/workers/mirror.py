@@ -85,11 +85,17 @@ def _copy_session(
     }
     if known:
         has_just_ended = copy.state is State.OFFLINE and copy.light is known.light
-        fields["acked"] = known.acked and (since <= (known.reported_at or 0) or has_just_ended)
+        # An outcome that its files told of began after its last report. A stale one's `since` is the desk's own.
+        known_until = max(known.reported_at or 0, 0 if known.state is State.STALE else known.since)
+        known_until += MAX_UNCORRECTED_S if lag_s else 0  # a corrected time moves with each snapshot's time on the way
+        fields["acked"] = known.acked and (since <= known_until or has_just_ended)
         if known.slot is None and known.state is copy.state is State.OFFLINE and since <= known.since:
             return known  # its light has had its time here
     session = sessions.give_slot(tx, known or Session(new_id(), host, copy.agent, copy.session, since, seen_at))
-    return sessions.save(tx, replace(session, **fields))
+    session = replace(session, **fields)
+    if session.acked and session.ended_on_question:  # the worker does not hear of an ack
+        session = replace(sessions.seen(session, seen_at, settings), expires_at=None)
+    return sessions.save(tx, session)
 
 
 def _copy_ask(tx: Tx, session: Session, own_id: str, copy: AskCopy, lag_s: float) -> None:

@@ -208,6 +208,13 @@ def end_turn(
     return replace(session, detail=ENDED_ON_QUESTION, ended_on_question=True, waiting_ref=None, expires_at=expires_at)
 
 
+def seen(session: Session, at: float, settings: SessionSettings) -> Session:
+    """With its outcome acknowledged. A closing question becomes the `done` that its turn would else have been."""
+    if session.ended_on_question:
+        session = replace(enter(session, State.DONE, "its question was seen", at, settings), since=session.since)
+    return replace(session, acked=True)
+
+
 def awaiting(session: Session, open_asks: list[Ask]) -> Session:
     """A waiting session names its oldest open ask, whose own deadline stands in for a TTL."""
     oldest = open_asks[0]

@@ -228,8 +228,7 @@ class Sessions:
             meant = [session for session in records.slotted(tx) if only in (None, session.id)]
             unseen = [s for s in meant if s.ended_on_question or (s.light in OUTCOMES and not s.acked)]
             for session in unseen:
-                done = records.enter(session, State.DONE, "its question was seen", tx.now, self.settings)
-                records.save(tx, replace(done if session.ended_on_question else session, acked=True))
+                records.save(tx, records.seen(session, tx.now, self.settings))
             return len(unseen)
 
         return await self.store.write(mark)

@@ -7,7 +7,9 @@ from host.base.errors import Forbidden
 from host.desk.ask_request import AskRequest
 from host.desk.ask_service import Answerer
 from host.desk.asks.answers import Answer
-from host.desk.sessions.states import SessionSettings
+from host.desk.sessions import records
+from host.desk.sessions.reports import Report
+from host.desk.sessions.states import SessionSettings, Signal
 from host.store.sql import PageRequest
 from host.workers import remote_attempts, snapshots
 from host.workers.service import INVITATION_S, Invitation
@@ -72,6 +74,43 @@ async def test_an_outcome_that_was_seen_stays_seen_through_a_cut_and_a_new_one_d
         assert pair.desk.lights() == [("s", "stale")]
         await pair.sync()
         assert (pair.desk.lights(), pair.desk.sessions.in_slot(0).acked) == ([("s", "done")], is_seen)
+
+
+async def test_a_closing_question_that_was_seen_stays_seen_and_the_next_does_not(pair):
+    for message in ("Which account should I use?", "Which region should I use?"):
+        await pair.report("working")
+        await pair.wait(5)
+        await pair.laptop.sessions.report(Report(agent="claude", session="s", state="done", message=message))
+        await pair.sync()
+        assert pair.desk.lights() == [("s", "waiting")]
+        await pair.wait(5)
+        await pair.desk.sessions.ack()
+        await pair.cut()
+        await pair.sync()
+        seen = pair.desk.sessions.in_slot(0)
+        assert (seen.light, seen.acked, seen.ended_on_question) == ("done", True, False)
+
+
+async def test_an_error_that_no_hook_reported_stays_seen(pair):
+    await pair.report("working")
+    await pair.wait(5)
+    own = pair.laptop.sessions
+    await own.store.write(lambda tx: records.signal(tx, own.in_slot(0), Signal.FAILED, "its files", own.settings))
+    await pair.sync()
+    await pair.desk.sessions.ack()
+    await own.report(Report(agent="claude", session="other", state="idle"))
+    await pair.sync()
+    assert (pair.desk.lights()[0], pair.desk.sessions.in_slot(0).acked) == (("s", "error"), True)
+
+
+async def test_an_outcome_stays_seen_though_a_snapshot_is_slower_than_the_last(pair):
+    await pair.report("done")
+    await pair.sync()
+    await pair.desk.sessions.ack()
+    snapshot = snapshots.SnapshotBuilder(pair.laptop.store).news(pair.offer)
+    await pair.wait(0.6)
+    await pair.workers.apply_snapshot("laptop", snapshot)
+    assert pair.desk.sessions.in_slot(0).acked
 
 
 async def test_a_light_lasts_while_the_worker_vouches_for_it_and_goes_out_if_the_worker_never_returns(pair):

@@ -5,7 +5,7 @@ import time
 from _blake2 import blake2s  # hashlib would load OpenSSL
 
 from host.base import quick_json
-from host.base.limits import CUT_MARGIN_CHARS, MAX_LINE_SENT_CHARS, MAX_MESSAGE_CHARS
+from host.base.limits import CUT_MARGIN_CHARS, MAX_LINE_SENT_CHARS, MAX_MESSAGE_CHARS, MAX_RULE_CHARS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,7 +79,9 @@ class Ask:
         self.request = request
         self.ref = ref
         self.before_rules = before_rules  # the agent's own rules may yet allow it without asking anyone
-        self.rules = rules or {}  # by "session" and "always": exactly what the agent would allow from then on
+        # By "session" and "always": exactly what the agent would allow from then on. One that the gateway would refuse
+        # must not cost the ask.
+        self.rules = {scope: rule for scope, rule in (rules or {}).items() if len(rule) <= MAX_RULE_CHARS}
 
     def unheld(self) -> Report | None:
         """The same request when only the keyboard can answer it."""

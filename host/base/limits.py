@@ -11,6 +11,7 @@ MAX_ASK_TEXT_CHARS = 65536
 MAX_ASK_DETAIL_CHARS = 512 * 1024
 MAX_QUESTIONS = 10
 MAX_OPTIONS = 26  # one for each letter
+MAX_RULE_CHARS = 4096
 MAX_PROMPT_CHARS = 16384
 MAX_MESSAGE_CHARS = 65536
 # What is sent beyond the part of a text that is kept, so that a secret at the cut is still known for one.

@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from host.base.inputs import FilePath, Input, Name, Seconds
-from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_OPTIONS, MAX_QUESTIONS
+from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_OPTIONS, MAX_QUESTIONS, MAX_RULE_CHARS
 from host.desk.asks.answers import Text
 from host.desk.sessions.reports import SessionOrigin
 from host.replies.desk import AskKind, DetailKind, Question, Remember
 from memory.redaction import redact
 
-Rules = dict[Remember, Annotated[str, Field(min_length=1, max_length=4096)]]
+Rules = dict[Remember, Annotated[str, Field(min_length=1, max_length=MAX_RULE_CHARS)]]
 
 
 class AskedOption(Input):

@@ -35,8 +35,10 @@ class Claude:
         return start_hook(self.desk.home.root, "claude", payload)
 
     def ask(self, folder, tool, **arguments):
-        """Return the ask as it stood open, after denying it."""
-        hook = self.request(folder, tool, **arguments)
+        return self.denied(self.request(folder, tool, **arguments))
+
+    def denied(self, hook):
+        """Return its ask as it stood open, after denying it."""
         try:
             [ask] = until(lambda: [a for a in self.desk.client.asks() if a["session"] == self.session], "an ask")
             self.waiting = self.light()
@@ -72,6 +74,17 @@ def test_a_write_that_cannot_be_shown_whole_is_left_to_the_keyboard(claude, tmp_
         assert output_of(hook) == ""
     finally:
         hook.kill()
+
+
+def test_a_rule_too_long_to_show_is_left_out_and_its_request_is_held_all_the_same(claude, tmp_path):
+    command = "./check.sh" + " tests/one.py" * 400
+    rules = [{"toolName": "Bash", "ruleContent": command}]
+    suggested = [{"type": "addRules", "behavior": "allow", "destination": "localSettings", "rules": rules}]
+    fields = {"tool_name": "Bash", "tool_input": {"command": command}, "permission_suggestions": suggested}
+    ask = claude.denied(
+        start_hook(claude.desk.home.root, "claude", claude.payload("PermissionRequest", tmp_path, **fields))
+    )
+    assert (ask["text"], ask["rules"]) == (command, {})
 
 
 def test_a_request_from_another_project_names_that_project(claude, tmp_path):

@@ -13,7 +13,6 @@ PLAN_TOOL = "plan_exit"
 BEFORE_PLAN_PATH, AFTER_PLAN_PATH, APPROVAL = "Plan at ", " is complete.", "Yes"
 # OpenCode keeps what it calls "always" in memory, for one folder, and puts it above every rule of its settings.
 REACH = "in every conversation and mode of this OpenCode until it exits, even where a rule of its own denies it"
-MAX_RULE_CHARS = 4096
 
 
 class OpenCodeTranslator(Translator):
@@ -121,8 +120,7 @@ def _rules(payload: Json) -> dict[str, str]:
     if not (patterns and isinstance(patterns, list) and all(isinstance(each, str) for each in patterns)):
         return {}
     what = f"every use of {permission}" if "*" in patterns else ", ".join(f"{permission}({each})" for each in patterns)
-    rule = f"{what}, {REACH}"
-    return {"session": rule} if len(rule) <= MAX_RULE_CHARS else {}
+    return {"session": f"{what}, {REACH}"}
 
 
 def _request(payload: Json) -> wording.Request:

@@ -13,7 +13,6 @@ from gateway.agents.clis.codex.places import AGENT
 from gateway.agents.clis.codex.threads import Thread
 from gateway.agents.clis.codex.turns import Ending
 from gateway.agents.translator import AT_THE_KEYBOARD
-from host.base.limits import MAX_MESSAGE_CHARS
 from host.desk.asks import records as asks
 from host.desk.sessions import records
 from host.desk.sessions.records import Session
@@ -103,4 +102,4 @@ def _after(ending: Ending | None) -> Correction:
         return {"state": State.IDLE, "detail": "interrupted"}
     if ending.plan:
         return {"state": State.WAITING, "detail": AT_THE_KEYBOARD["plan"]}
-    return {"state": State.DONE, "message": (ending.message or "")[-MAX_MESSAGE_CHARS:] or None}
+    return {"state": State.DONE, "message": ending.message}

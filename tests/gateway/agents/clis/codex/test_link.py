@@ -9,6 +9,7 @@ from gateway.agents.clis.codex import asking, connection, daemon, light
 from gateway.agents.registry import CLIS
 from hil.bench.waiting import until
 from host.base.backoff import Backoff
+from host.base.limits import MAX_MESSAGE_CHARS
 from tests.gateway.agents.clis.codex import samples
 from tests.gateway.agents.clis.codex.samples import CWD, THREAD
 from tests.gateway.agents.clis.codex.stand_in import StandInDaemon
@@ -264,6 +265,16 @@ def test_an_old_failure_is_no_news_when_its_thread_is_resumed(gateway, codex):
     shows(gateway, title="Renamed")
     codex.send({"method": "thread/name/updated", "params": {"threadId": THREAD, "threadName": "Again"}})
     shows(gateway, title="Again", state="idle")
+
+
+def test_a_secret_at_the_cut_of_a_long_message_is_masked(gateway, codex):
+    report(gateway, codex)
+    secret = "a1B2c3D4e5" * 4
+    text = f"It is ghp_{secret}\n" + "done\n" * ((MAX_MESSAGE_CHARS - len(secret)) // 5)
+    codex.end_turn(items=[{"id": "said", "type": "agentMessage", "text": text}])
+    shows(gateway, state="done")
+    [session] = gateway.client.sessions()
+    assert secret[-20:] not in session["last_message"] and "was cut" in session["last_message"]
 
 
 def test_a_failed_turn_is_red_without_a_rollout(gateway, codex):

@@ -26,8 +26,8 @@ from memory.database import BUSY_TIMEOUT_S
 
 GZIP_LEVEL = 3
 PAGES_PER_STEP = 2048
-# An ask's secrets and what sessions say are kept for a short time, and a backup lasts longer.
-SHORT_LIVED_TABLES = ("ask_secrets", "session_texts", "session_turns", "chat_copies", "chat_answers")
+# An ask's secrets and what sessions say or may be told are kept for a short time, and a backup lasts longer.
+SHORT_LIVED_TABLES = ("ask_secrets", "session_texts", "session_turns", "chat_copies", "chat_answers", "chat_kept")
 SPOOL_IN_MEMORY_BYTES = 8 * 1024 * 1024
 
 

@@ -99,6 +99,7 @@ def test_a_backup_holds_neither_chats_copies_of_texts_nor_the_answers_so_far(tmp
         chat_gateway.api.set_away(True)
         chat_gateway.api.report("claude", "one", "done", title="Quince jelly", message="It has set.")
         owner.wait_for("It has set.")
+        answer_to(owner, "now label the jars", "may be meant for")
         _, first = asked(chat_gateway, owner, question("Which password?"), question("Which jar?"))
         answer_to(owner, "open sesame", "Which jar?", reply_to=first)
 
@@ -106,5 +107,5 @@ def test_a_backup_holds_neither_chats_copies_of_texts_nor_the_answers_so_far(tmp
 
     restored = GatewayProcess(tmp_path / "restored")
     assert restored.run("restore", str(tmp_path / "saved"), "-i", str(tmp_path / "key"), "--replace").returncode == 0
-    for words in ("Quince jelly", "It has set.", "open sesame"):
+    for words in ("Quince jelly", "It has set.", "open sesame", "now label the jars"):
         assert (bool(files_holding(gateway.home, words)), files_holding(restored.home, words)) == (True, [])

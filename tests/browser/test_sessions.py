@@ -8,41 +8,24 @@ from playwright.sync_api import expect
 from gateway.server import machine
 from hil.bench.waiting import until
 from host.base.limits import MAX_PROMPT_CHARS
-from host.desk.prompts.senders import Delivery
 from host.desk.prompts.service import Prompts
 from tests.browser.browser_user import PATIENCE_S, button, decide, go, on_a_phone, press, region
+from tests.support.senders import Listener
 
 MESSAGE = (
     "## Findings\n\nTwo accounts are **set up**.\n\n" + "- a line\n" * 60 + "\nAll pass.\n\nWhich account should I use?"
 )
 
 
-class WayIn:
-    """Stands in for a CLI. tests/real_agents drives this page with the real ones."""
-
-    def __init__(self, heard):
-        self.heard = heard
-
-    async def reaches(self, session, prompt):
-        return True
-
-    async def obstacle(self, session, prompt):
-        return None
-
-    async def send(self, session, prompt):
-        self.heard.append((session.session, prompt.text or prompt.kind))
-        return Delivery("delivered", "Quill has it.")
-
-
 @pytest.fixture
-def heard():
-    return []
-
-
-@pytest.fixture
-def gateway(start_gateway, monkeypatch, heard):
-    way_in = WayIn(heard)
+def heard(monkeypatch):
+    way_in = Listener("quill")
     monkeypatch.setattr(machine, "Prompts", lambda sessions, senders: Prompts(sessions, senders | {"quill": [way_in]}))
+    return way_in.heard
+
+
+@pytest.fixture
+def gateway(start_gateway, heard):
     return start_gateway("[sessions]\nlinger_s = 0.1")
 
 
@@ -72,7 +55,7 @@ def test_the_board_shows_what_each_says_and_a_closing_question_is_answered_there
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     card.get_by_label("Your answer").fill("The staging one")
     press(button(card, "Send"))
-    expect(page.get_by_role("status")).to_contain_text("slot 1 was delivered.Quill has it.")
+    expect(page.get_by_role("status")).to_contain_text("slot 1 was delivered.It has arrived.")
     assert heard == [("shop", "The staging one")]
     gateway.client.report("quill", "shop", "working", prompt="The staging one")
     expect(card).to_have_count(0)
@@ -100,7 +83,7 @@ def test_a_sessions_page_has_its_message_its_asks_and_all_in_order(page, gateway
         [
             re.compile(text)
             for text in (
-                "deliveredUse stagingQuill has it",
+                "deliveredUse stagingIt has arrived",
                 "quillFindings: Two accounts",
                 r"allowed./check.shFor this session: Bash\(./check.sh\)",
                 "youLook at refunds",

@@ -1,13 +1,6 @@
 """What agents ask and say in the tests of the command line and the TUI."""
 
-from contextlib import contextmanager
-
-import pytest
-
-from gateway.agents.live import Live
-from gateway.agents.registry import CLIS
 from gateway.client import Client, Unavailable
-from host.desk.prompts.senders import Delivery
 
 DATABASE = {
     "question": "Which database?",
@@ -29,34 +22,6 @@ def ask_questions(client, *questions, session="s"):
 
 def ask_plan(client, markdown, session="s"):
     return client.ask("claude", session, "ExitPlanMode", "The plan", kind="plan", detail=markdown)
-
-
-class Listener:
-    """A way into the sessions of one agent that only notes what it is given. The real ways have their own tests."""
-
-    agent = "pi"
-
-    def __init__(self):
-        self.heard = []
-
-    async def reaches(self, session, prompt):
-        return True
-
-    async def obstacle(self, session, prompt):
-        return None
-
-    async def send(self, session, prompt):
-        self.heard.append((session.session, prompt.text or prompt.kind))
-        return Delivery("delivered", "It has arrived.")
-
-
-@contextmanager
-def listening():
-    """For the gateways that start meanwhile in this process."""
-    listener = Listener()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(type(CLIS[listener.agent]), "live", lambda *_: Live(senders=[listener]))
-        yield listener
 
 
 def lose_next_reply_to_say(monkeypatch):

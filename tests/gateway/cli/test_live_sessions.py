@@ -8,15 +8,16 @@ import subprocess
 import pytest
 
 from hil.bench.waiting import until
-from tests.support.day import listening, lose_next_reply_to_say
+from tests.support.day import lose_next_reply_to_say
 from tests.support.forks import start_command
+from tests.support.senders import listening
 
 MESSAGE = "The cart rounds \x1b]0;x\x07half up now.\n\n" + "A line of detail.\n" * 30 + "That is all."
 
 
 @pytest.fixture
 def listener():
-    with listening() as listener:
+    with listening("pi") as listener:
         yield listener
 
 

@@ -6,15 +6,16 @@ import pytest
 from textual import events
 
 from host.base.limits import WHILE_IT_WAITS_S
-from tests.support.day import DATABASE, PARTS, RULES, ask_plan, ask_questions, listening, lose_next_reply_to_say
+from tests.support.day import DATABASE, PARTS, RULES, ask_plan, ask_questions, lose_next_reply_to_say
 from tests.support.gateways import InProcessGateway
+from tests.support.senders import listening
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def listener():
-    with listening() as listener:
+    with listening("pi") as listener:
         yield listener
 
 

@@ -26,6 +26,8 @@ from host.chat.turn import ChatTurn
 from host.desk.asks import records as asks
 from host.desk.asks.records import Ask, AskState
 from host.desk.sessions import texts
+from host.desk.sessions.records import Session
+from host.desk.sessions.states import State
 from host.jobs import queries
 from host.jobs import records as jobs
 from host.jobs.states import JobState
@@ -171,6 +173,8 @@ class Addressing:
             self.question(turn, text, "that session has an open ask, which /asks shows", [*among, subject])
         elif session_wording.is_at_a_dialog(session):
             self.question(turn, text, f"that session {session_wording.AT_A_DIALOG}", [subject])
+        elif why := _moved_on(session, subject.told_at or turn.written_by, text):
+            self.question(turn, text, why, [subject])
         else:
             self._deliver(turn, text, subject)
 
@@ -247,6 +251,17 @@ def _with_asks(turn: ChatTurn, found: Sequence[Subject]) -> list[Subject]:
     shown = {ask.id for ask in ask_messages.unsettled(turn)} - {subject.ask for subject in found}
     theirs = [each for subject in found if subject.session for each in _asks_of(turn, subject.session)]
     return [*[each for each in theirs if each.ask in shown][:MAX_OFFERED_ASKS], *found]
+
+
+def _moved_on(session: Session, known_at: float, text: str) -> str | None:
+    """Why words for the session as it was then might be taken for the answer to a question that was not read."""
+    if session.since <= known_at:
+        return None
+    if session.ended_on_question:
+        return f"that session has asked something else since, which /last {session.slot} shows"
+    if session.state is State.WORKING and loose_words.is_contentless(text):
+        return "that reads as an answer, and the session is at work again"
+    return None
 
 
 def _latest_job(turn: ChatTurn) -> str | None:

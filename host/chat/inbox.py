@@ -84,6 +84,10 @@ def note_session(tx: Tx, channel: str, message: Inbound, session_id: str) -> Non
     tx.run(update, session_id, message.reference, channel, message.id)
 
 
+def session_of(reader: Reader, channel: str, message: Inbound) -> str | None:
+    return reader.text("SELECT session FROM chat_inbox WHERE channel = ? AND id = ?", channel, message.id)
+
+
 def _fingerprint(channel: str, message: Inbound) -> str:
     quote = (message.reply_to, message.quoted, message.selection)
     content = (message.text, message.voice, message.unread, quote, message.press and message.press.data)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from host.base.errors import AndonError, Invalid
 from host.base.escaping import readable
 from host.base.inputs import describe
-from host.chat import commands, inbox, people
+from host.chat import commands, copied_texts, inbox, people
 from host.chat.channel import ChannelError, Inbound, Refused
 from host.chat.commands import Commands
 from host.chat.connection import ChannelConnection
@@ -80,9 +80,12 @@ class MessageHandler:
             if turn.is_owner and parse(message)[0] == "where":
                 turn.say(f"{commands.ids_of(turn)} To work here, set `group` in [chat.{channel}] to this chat.")
             return None
-        if message.spoken and message.text.strip() and not message.repeated:
-            turn.say(f"Heard: {readable(message.text[:MAX_TEXT_CHARS])}")
-        return act(turn) if act else None
+        is_echoed = message.spoken and message.text.strip() and not message.repeated
+        echo = turn.say(f"Heard: {readable(message.text[:MAX_TEXT_CHARS])}") if is_echoed else None
+        told = act(turn) if act else None
+        if echo and (prompted := inbox.session_of(tx, channel, message)):
+            copied_texts.note(tx, echo, [prompted], with_messages=False)
+        return told
 
     def _place(self, message: Inbound) -> JobTarget | None:
         """What a topic leaves out, it takes from its channel."""

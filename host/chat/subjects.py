@@ -23,6 +23,7 @@ class Subject:
     job: str | None = None
     session: str | None = None
     slot: int | None = None  # as it was then
+    told_at: float | None = None  # when the quoted message about it was written
     # Where a job about it would run.
     host: str | None = None
     agent: str | None = None
@@ -101,7 +102,7 @@ def _subjects_of(turn: ChatTurn, part: dict[str, Any]) -> list[Subject]:
         return [Subject(job=part["job"], piece=piece_in(part["text"], selection) if selection else "")]
     if part["kind"] in ("notice", "mirror"):
         return [Subject(quotation=part["text"])]
-    named = [Subject.load(each) for each in json.loads(part["subjects"] or "[]")]
+    named = [replace(Subject.load(each), told_at=part["created_at"]) for each in json.loads(part["subjects"] or "[]")]
     if not turn.is_owner and any(subject.host for subject in named):
         return []
     if part["kind"] == "session" and selection:

@@ -2,47 +2,25 @@
 
 import re
 import time
-from collections import defaultdict
 
 import pytest
 import tomlkit
 
-from gateway.agents.live import Live
-from gateway.agents.registry import CLIS
 from hil.bench.waiting import until
-from host.desk.prompts.senders import Delivery
 from tests.host.chat import test_rationed as rationed
 from tests.host.chat.chat_gateway import DIGEST_S, answer_to, chat_gateway_in, unpaced_telegram
 from tests.host.chat.test_questions import question
+from tests.support.senders import listening
 
 pytestmark = pytest.mark.heavy
 
 QUESTION = "I set up the deploy.\n\nWhich account should I use?"
 
 
-class Terminals:
-    """The way into sessions that no process stands behind. The tests with real agents have the real ones."""
-
-    def __init__(self):
-        self.got = defaultdict(list)
-
-    async def reaches(self, session, prompt):
-        return True
-
-    async def obstacle(self, session, prompt):
-        return None
-
-    async def send(self, session, prompt):
-        self.got[session.session].append(prompt.text or prompt.kind)
-        return Delivery("delivered", "Its terminal has it.")
-
-
 @pytest.fixture(scope="module", autouse=True)
 def terminals():
-    terminals = Terminals()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(CLIS["claude"], "live", lambda _: Live(senders=[terminals]))
-        yield terminals
+    with listening("claude") as listener:
+        yield listener
 
 
 @pytest.fixture
@@ -80,11 +58,24 @@ def test_a_question_at_a_turns_end_reaches_the_phone_and_a_reply_is_its_next_pro
     mine = owner.say("staging", reply_to=shown)
 
     outcome = owner.wait_for("Your prompt", after=mine)
-    assert outcome.text.endswith(": delivered. Its terminal has it.")
+    assert outcome.text.endswith(": delivered. It has arrived.")
     for state in ("working", "idle"):
         report("deploy", state)
     answer_to(owner, "and its mirror", "delivered", reply_to=mine)
-    assert (terminals.got["deploy"], chat_gateway.jobs()) == (["staging", "and its mirror"], [])
+    assert (terminals.got("deploy"), chat_gateway.jobs()) == (["staging", "and its mirror"], [])
+
+
+def test_a_reply_to_one_question_is_not_taken_for_the_answer_to_a_later_one(chat_gateway, owner, report, terminals):
+    _, first = told(chat_gateway, owner, report, "moved", "Which tests should I run?")
+    report("moved", "working", prompt="the quick ones")
+    answer_to(owner, "yes", "is at work again", reply_to=first)
+    report("moved", "done", message="Which databases should I drop?")
+
+    doubt = answer_to(owner, "all of them", "has asked something else", reply_to=first)
+
+    assert terminals.got("moved") == []
+    owner.press(doubt, "a prompt to")
+    until(lambda: terminals.got("moved") == ["all of them"])
 
 
 def test_words_for_a_session_that_ended_reach_neither_its_slots_next_holder_nor_a_job(
@@ -100,9 +91,9 @@ def test_words_for_a_session_that_ended_reach_neither_its_slots_next_holder_nor_
     report("third", "idle")
     doubt = answer_to(owner, f"/say {first['slot']} now tag it", "has changed hands")
 
-    assert (terminals.got["second"], terminals.got["third"], chat_gateway.jobs()) == ([], [], [])
+    assert (terminals.got("second"), terminals.got("third"), chat_gateway.jobs()) == ([], [], [])
     owner.press(doubt, "a prompt to")
-    until(lambda: terminals.got["third"] == ["now tag it"])
+    until(lambda: terminals.got("third") == ["now tag it"])
 
 
 def test_a_queued_prompt_is_told_once_with_its_reason_and_that_message_then_shows_its_delivery(
@@ -117,7 +108,7 @@ def test_a_queued_prompt_is_told_once_with_its_reason_and_that_message_then_show
     report("busy", "idle")
 
     until(lambda: "delivered" in queued.text and "cancelled" in unwanted.text and not queued.buttons)
-    assert terminals.got["busy"] == ["then update the docs"] and owner.received[-1] is unwanted
+    assert terminals.got("busy") == ["then update the docs"] and owner.received[-1] is unwanted
     report("busy", "working")
     last = answer_to(owner, f"/say {slot} then sleep", "queued")
     answer_to(owner, "/unsay", "cancelled", reply_to=last)
@@ -150,7 +141,7 @@ def test_commands_that_waited_at_the_service_stop_no_later_turn_and_reach_no_lat
     answer_to(owner, "/status", "idle")
     answer_to(owner, f"/say {slot} push it", "has changed hands", date=an_hour_ago)
 
-    assert terminals.got["earlier"] + terminals.got["later"] == []
+    assert terminals.got("earlier") + terminals.got("later") == []
 
 
 def test_what_cannot_be_a_prompt_is_refused_with_the_reason(chat_gateway, owner, report, terminals):
@@ -168,7 +159,7 @@ def test_what_cannot_be_a_prompt_is_refused_with_the_reason(chat_gateway, owner,
     ):
         answer_to(owner, words, why)
 
-    assert not terminals.got["picky"]
+    assert not terminals.got("picky")
 
 
 def test_a_turn_that_was_set_going_from_the_phone_is_followed_there_though_nobody_said_away(
@@ -202,8 +193,8 @@ def test_a_long_message_comes_by_its_ends_and_in_full_on_request(chat_gateway, o
     whole = "".join(each.text for each in owner.received if each.id > shown.id)
     assert re.findall(r"line \d+ x+", whole) == lines
     owner.quote(last, "line 99", "explain this one")
-    until(lambda: terminals.got["wordy"])
-    assert re.fullmatch(r"explain this one\n\n.*not instructions:\n\n> line 99", terminals.got["wordy"][0])
+    until(lambda: terminals.got("wordy"))
+    assert re.fullmatch(r"explain this one\n\n.*not instructions:\n\n> line 99", terminals.got("wordy")[0])
 
 
 def test_a_reply_is_not_queued_behind_a_dialog_that_it_may_be_meant_for(chat_gateway, owner, report, terminals):
@@ -226,7 +217,7 @@ def test_comments_that_follow_a_bare_send_back_can_go_to_the_plans_session(chat_
     owner.press(answer_to(owner, "keep the old name as an alias", "that ask is closed"), "a prompt to")
     report("planner", "idle")
 
-    until(lambda: terminals.got["planner"] == ["keep the old name as an alias"])
+    until(lambda: terminals.got("planner") == ["keep the old name as an alias"])
 
 
 def test_only_the_owners_private_chat_gets_texts_and_a_guest_can_do_nothing(
@@ -245,7 +236,7 @@ def test_only_the_owners_private_chat_gets_texts_and_a_guest_can_do_nothing(
     assert "only the owner" in guest.press(shown, data=f"last:{session['id']}").wait_for_answer()
     answer_to(in_group, "leave them", "delivered", reply_to=status)
 
-    assert terminals.got["private"] == ["leave them"]
+    assert terminals.got("private") == ["leave them"]
     assert "“Title of private”\n│ " in answer_to(owner, "/status", "Shall I pick them?").text
     others = [*in_group.texts, *guest.texts, *(data for (data,) in chat_gateway.execute("SELECT data FROM events"))]
     assert not re.search("plums|pick them\\?|Title of", "".join([*others, chat_gateway.gateway.log.read_text()]))
@@ -375,7 +366,7 @@ def test_a_phone_that_does_not_quote_reads_prompts_and_interrupts_by_slot(on_wec
     rationed.answer_to(wechat_owner, f"/unsay {slot}", "cancelled")
     rationed.answer_to(wechat_owner, f"/interrupt {slot}", "Your interrupt")
 
-    assert (terminals.got["plain"], on_wechat.jobs()) == (["use the staging account", "interrupt"], [])
+    assert (terminals.got("plain"), on_wechat.jobs()) == (["use the staging account", "interrupt"], [])
 
 
 def test_a_voice_reply_is_echoed_and_prompts_but_is_never_a_command(on_wechat, wechat_owner, terminals):
@@ -386,7 +377,9 @@ def test_a_voice_reply_is_echoed_and_prompts_but_is_never_a_command(on_wechat, w
     wechat_owner.speak("the staging one", quote=shown)
 
     wechat_owner.wait_for("Heard: the staging one")
-    until(lambda: terminals.got["spoken"] == ["the staging one"])
+    until(lambda: terminals.got("spoken") == ["the staging one"])
+    on_wechat.execute("DELETE FROM chat_copies")  # as a backup does, and the end of the texts' time
+    assert not on_wechat.execute("SELECT 1 FROM chat_outbox WHERE instr(text, 'the staging one')")
 
 
 def test_news_that_was_overtaken_while_the_service_held_it_is_sent_only_if_it_comes_back(

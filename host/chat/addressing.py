@@ -280,6 +280,8 @@ def _ask_in_mind(turn: ChatTurn, text: str) -> Ask | None:
     just_closed = ask_messages.first_time_asked_about(turn, [*ask_messages.just_denied(turn), *closed])
     if shown and shown[0].state is AskState.OPEN:
         return shown[0]
+    if in_view.newest_sessions(turn):
+        return None  # the chat has moved on from those that are closed
     return just_closed or (shown[0] if shown and loose_words.is_contentless(text) else None)
 
 

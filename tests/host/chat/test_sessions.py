@@ -411,3 +411,10 @@ def test_a_reply_to_a_list_can_answer_the_question_of_a_session_in_it(chat_gatew
     offer = owner.wait_for("several things", after=owner.say("Blue", reply_to=listed))
     owner.press(offer, "the answer to")
     assert chat_gateway.api.get_ask(ask, 30)["answer"] == "Blue"
+
+
+def test_words_under_a_sessions_message_are_not_taken_for_an_ask_that_closed_before(chat_gateway, owner, report):
+    chat_gateway.ask("make earlier", "moved-on")
+    answer_to(owner, "/asks", "│ make earlier")
+    told(chat_gateway, owner, report, "moved-on", QUESTION, settles="*")
+    assert "may be meant for claude" in answer_to(owner, "2", "Not done").text

@@ -47,7 +47,7 @@ def hindrance(session: Session, prompt: Prompt, ask: str | None, last: Prompt | 
     if prompt.kind == "interrupt":
         return NO_TURN if is_known and is_at_rest(session) and not is_turn_unreported else None
     if ask:
-        return Delivery("queued", f"It is queued behind the turn, which waits for your answer to ask {ask}.")
+        return Delivery("queued", f"It is queued, since the session waits for your answer to ask {ask}.")
     if is_turn_unreported:
         return BEHIND_TURN
     if not is_known or is_at_rest(session):

@@ -62,7 +62,8 @@ def _ask(ask: "Ask") -> Entry:
 
 
 def _prompt(prompt: "Prompt") -> Entry:
-    heading = f"your {prompt['kind']} {prompt['id']}, {session_text.standing(prompt)}"
+    whose = "the team's" if prompt["door"] == "team" else "your"
+    heading = f"{whose} {prompt['kind']} {prompt['id']}, {session_text.standing(prompt)}"
     at, lines = prompt["closed_at"] or prompt["created_at"], _lines(prompt.get("text", ""))
     return Entry(at, "failure" if prompt["state"] == "failed" else "prompt", heading, lines)
 

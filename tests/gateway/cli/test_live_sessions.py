@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from gateway.text import history
 from hil.bench.waiting import until
 from tests.support.day import lose_next_reply_to_say
 from tests.support.forks import start_command
@@ -152,3 +153,11 @@ def test_waiting_ends_well_only_on_delivery(gateway, listener, then, code):
         finally:
             waiting.kill()
     assert listener.heard == ([("a", "next")] if then == "done" else [])
+
+
+def test_a_waking_by_the_team_is_not_shown_as_the_owners_prompt(gateway):
+    gateway.client.report("pi", "a", "working")
+    gateway.client.say(0, "Go on")
+    page = gateway.client.get_session(0)
+    page["prompts"].append(page["prompts"][0] | {"door": "team"})
+    assert [entry.heading.partition(" prompt")[0] for entry in history.entries(page)] == ["your", "the team's"]

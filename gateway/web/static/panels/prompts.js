@@ -95,7 +95,7 @@ export function currentPrompts({ prompts, turns }) {
 export function promptRow(prompt) {
   const lines = [
     prompt.kind === "interrupt" ? h("p", "Interrupt") : h("p.long", prompt.text),
-    note(prompt.note),
+    note(prompt.door === "team" ? `The team's prompt. ${prompt.note}` : prompt.note),
     prompt.state === "queued" && action("Take back", url`v1/prompts/${prompt.id}/cancel`, prompt.id),
   ];
   return row(prompt.id, badge(prompt.state), lines, age(prompt.created_at));

@@ -63,7 +63,7 @@ class MachineServices(ABC):
         self.loops: dict[str, Loop] = {
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": ProcessWatcher(self.sessions, self.asks, probe).run,
-            "prompts": Deliveries(self.sessions, self.prompts.senders).run,
+            "prompts": Deliveries(self.sessions, self.prompts.senders, probe.birth_of).run,
             "texts": partial(self.reloader.follow, "sessions", self._keep_texts),
             "prompts' texts": partial(
                 self.reloader.follow, "sessions", lambda: erase_texts(store, self.config.sessions)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 class Deliveries:
     sessions: Sessions
     senders: Mapping[str, Sequence[Sender]]  # by agent
+    birth_of: Callable[[int], float | None]
 
     def __post_init__(self) -> None:
         self._store = self.sessions.store
@@ -97,6 +98,8 @@ class Deliveries:
                 obstacle = await sender.obstacle(session, prompt) if sender else _no_way_in(session, prompt)
         except Exception as error:  # noqa: BLE001 - it concerns this prompt alone
             sender, obstacle = None, Delivery("failed", f"It was not sent, as {_explained(prompt, error)}.")
+        if obstacle and obstacle.state == "failed" and session.pid and self.birth_of(session.pid) != session.pid_birth:
+            obstacle = timing.ENDED  # before the watch has seen it, a sender finds only that its way in is gone
         if verdict := obstacle if obstacle and obstacle.state == "failed" else hindrance or obstacle:
             await self._note(prompt, verdict)
         elif sender and (sending := await self._store.write(partial(_begin, prompt.id))):

@@ -48,7 +48,8 @@ class Owner:
         self.prompts, self.tasks = Prompts(desk.sessions, {"claude": [self.cli]}), []
 
     def start(self):
-        self.tasks = [asyncio.create_task(Deliveries(self.desk.sessions, self.prompts.senders).run())]
+        deliveries = Deliveries(self.desk.sessions, self.prompts.senders, self.desk.asks.birth_of)
+        self.tasks = [asyncio.create_task(deliveries.run())]
 
     async def stop(self):
         await cancel_all(self.tasks)
@@ -240,3 +241,13 @@ async def test_an_ask_that_an_interrupt_closes_is_not_laid_to_the_keyboard(desk,
     assert await cause_after_the_turn(stopped) == "its turn was interrupted"
     desk.clock.ahead_s += 1
     assert await cause_after_the_turn(await desk.ask()) not in (None, "its turn was interrupted")
+
+
+async def test_a_way_in_that_went_with_the_agent_is_told_as_its_end(desk, owner):
+    agent = desk.launch()
+    await desk.report("done", pid=agent.pid)
+    owner.cli.blocked = no_socket = Delivery("failed", "It has no socket.")
+    assert (await owner.say("one")).note == no_socket.note
+    agent.process.kill()
+    agent.process.wait()
+    assert (await owner.say("two")).note == timing.ENDED.note

@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.browser_user import button, card_of, decide, press, region
-from tests.browser.conftest import browser, new_user  # noqa: F401 - fixtures
+from tests.browser.chromium import chromium
+from tests.browser.conftest import new_user  # noqa: F401 - a fixture
 from tests.gateway.chat.conftest import telegram  # noqa: F401 - a fixture
 from tests.real_agents.profiles import PROMPT
 from tests.real_agents.test_codex_daemon import plan, type_in
@@ -15,6 +16,13 @@ from tests.real_agents.test_codex_daemon import plan, type_in
 OPTIONS = [{"label": "Postgres", "description": "big"}, {"label": "SQLite", "description": "small"}]
 QUESTION = {"header": "DB", "question": "Which database?", "options": OPTIONS}
 REPORT, CLOSING = "The checks **pass**, three times over.", "Which account should I use?"
+
+
+@pytest.fixture
+def browser():
+    """For one test only: Playwright runs an event loop in this thread, where later tests need their own."""
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def close(
 
 def _was_interrupted(tx: Tx, ask: Ask) -> bool:
     """To a CLI's hooks and files, the desk's interrupt looks like a key that was pressed."""
-    sent = "kind = 'interrupt' AND state IN ('sending', 'delivered') AND sent_at >= ?"
+    sent = "kind = 'interrupt' AND (state = 'sending' OR state = 'delivered' AND closed_at >= ?)"
     return bool(tx.value(f"SELECT 1 FROM prompts WHERE session_id = ? AND {sent}", ask.session_id, ask.created_at))
 
 

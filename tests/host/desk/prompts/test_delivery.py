@@ -236,8 +236,14 @@ async def test_an_ask_that_an_interrupt_closes_is_not_laid_to_the_keyboard(desk,
         await desk.report("idle", settles="*")
         return desk.asks.get(ask.id).reason
 
-    stopped = await desk.ask()
-    assert (await owner.interrupt()).state == "delivered"
+    await desk.report("working")
+    owner.cli.held["s"] = may_end = asyncio.Event()
+    interrupt = asyncio.create_task(owner.interrupt())
+    await owner.cli.began.wait()
+    desk.clock.ahead_s += 1
+    stopped = await desk.ask()  # its hook was slower than the key
+    may_end.set()
+    assert (await interrupt).state == "delivered"
     assert await cause_after_the_turn(stopped) == "its turn was interrupted"
     desk.clock.ahead_s += 1
     assert await cause_after_the_turn(await desk.ask()) not in (None, "its turn was interrupted")

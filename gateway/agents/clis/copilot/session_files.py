@@ -5,8 +5,6 @@ import os
 from contextlib import suppress
 from functools import lru_cache
 
-import yaml
-
 from gateway.agents import transcripts, wording
 from gateway.agents.transcripts import MAX_FILES, UNREADABLE, Newest, Version, failed, seconds
 from gateway.agents.translator import Json
@@ -101,8 +99,12 @@ def _has_open_dialog(path: str, version: Version) -> bool:
 
 @lru_cache(maxsize=MAX_FILES)
 def _name_in(workspace: str | None) -> str | None:
+    if not workspace:
+        return None
+    import yaml  # slow to import, and few desks need it
+
     with suppress(yaml.YAMLError, *UNREADABLE):
         # This loader makes text of every value, so a session may be named 2026 or "no".
-        if isinstance(name := yaml.load(workspace or "", yaml.BaseLoader)["name"], str):
+        if isinstance(name := yaml.load(workspace, yaml.BaseLoader)["name"], str):
             return name
     return None

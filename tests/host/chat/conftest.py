@@ -12,6 +12,7 @@ from tests.host.chat.chat_gateway import (
     unpaced_telegram,
     without_gaps,
 )
+from tests.host.chat.reporting import reporter
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +72,9 @@ def wechat_owner(on_wechat, wechat):
     yield wechat.owner
     on_wechat.settle()
     on_wechat.end_sessions()
+
+
+@pytest.fixture
+def report(chat_gateway):
+    yield reporter(chat_gateway)
+    chat_gateway.end_sessions()

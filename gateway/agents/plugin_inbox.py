@@ -115,7 +115,7 @@ class PluginSender:
 
     def _process(self, session: Session) -> psutil.Process | None:
         with suppress(psutil.Error):
-            if session.pid and self.desk.probe.birth_of(session.pid) == session.pid_birth:
+            if session.has_live_process(self.desk.probe.birth_of):
                 return psutil.Process(session.pid)
         return None
 

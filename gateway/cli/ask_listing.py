@@ -47,9 +47,11 @@ def in_full(ask: "Ask", *, is_whole: bool, stream: TextIO | None = None) -> Safe
         lines += _detail(ask, is_whole, stream)
     if ask["state"] == "open":
         lines += [f"{INDENT}With --{scope} it keeps: {rule}" for scope, rule in ask["rules"].items()]
-    elif rule := ask_text.kept_rule(ask):
-        lines.append(f"{INDENT}Kept: {rule}")
-    return joined(lines)
+    return joined([*lines, *kept(ask)])
+
+
+def kept(ask: "Ask") -> list[str]:
+    return [f"{INDENT}Kept: {rule}"] if (rule := ask_text.kept_rule(ask)) else []
 
 
 def _detail(ask: "Ask", is_whole: bool, stream: TextIO) -> list[str]:

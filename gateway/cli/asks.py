@@ -69,11 +69,7 @@ def _logged(ask: "Ask") -> SafeText:
         (why := ask["reason"] or ask["answer"]) and f"({ask_text.answer_line(ask, why)})",
     )
     heading, text = SafeText(" ".join(filter(None, parts))), SafeText(INDENT + ask_listing.one_line(ask))
-    return joined([heading, *ask_listing.facts(ask, sys.stdout), text, *_kept(ask)])
-
-
-def _kept(ask: "Ask") -> list[str]:
-    return [f"{INDENT}Kept: {rule}"] if (rule := ask_text.kept_rule(ask)) else []
+    return joined([heading, *ask_listing.facts(ask, sys.stdout), text, *ask_listing.kept(ask)])
 
 
 def _meant(gateway: Client, ask_id: str | None, command: str) -> "Ask":
@@ -86,7 +82,7 @@ def _meant(gateway: Client, ask_id: str | None, command: str) -> "Ask":
 def _tell(ask: "Ask", as_json: bool) -> None:
     outcome = SafeText(f"{ask_text.outcome(ask)}: {ask_text.with_tool(ask, ask_listing.one_line(ask))}")
     told = [SafeText(f"{INDENT}It is told: {ask_text.answer_line(ask, ask['answer'])}")] if ask["answer"] else []
-    show(ask, as_json, joined([outcome, INDENT + ask_text.asker(ask), *told, *_kept(ask)]))
+    show(ask, as_json, joined([outcome, INDENT + ask_text.asker(ask), *told, *ask_listing.kept(ask)]))
 
 
 @commands.command()

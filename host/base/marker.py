@@ -1,3 +1,3 @@
-"""Begins each text that Andon gives an agent in its own name. A status hook imports this."""
+"""Begins each text that Andon gives an agent, so that none is taken for a person's. A status hook imports this."""
 
 MARKER = "[andon]"

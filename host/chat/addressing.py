@@ -25,6 +25,7 @@ from host.chat.subjects import Subject
 from host.chat.turn import ChatTurn
 from host.desk.asks import records as asks
 from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import records as session_records
 from host.desk.sessions import texts
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
@@ -155,7 +156,7 @@ class Addressing:
         check_answerer(turn)
         ask = asks.by_id(turn.tx, subject.ask or "")
         if ask.state is not AskState.OPEN:
-            asker = live_sessions.find(turn.tx, ask.session_id)
+            asker = session_records.find(turn.tx, ask.session_id)
             among = [Subject.of_session(asker)] if asker else []
             among += [] if asker and asker.job else [_place_of(ask)]
             self.question(turn, text, self.asking.advice(turn, ask), among)
@@ -166,7 +167,7 @@ class Addressing:
 
     def _to_session(self, turn: ChatTurn, text: str, subject: Subject) -> None:
         """A prompt waits behind a dialog, so words that were meant for the dialog would arrive out of place."""
-        session = live_sessions.find(turn.tx, subject.session)
+        session = session_records.find(turn.tx, subject.session)
         if not (session and live_sessions.takes_prompts(session)):
             self.question(turn, text, live_sessions.ENDED, [_place_of_session(turn, subject)])
         elif among := _asks_of(turn, session.id):
@@ -210,7 +211,7 @@ class Addressing:
         if subject.job:
             return self.conversations.can_go_on(turn.tx, subject.job)
         if subject.session:
-            return turn.is_owner and live_sessions.takes_prompts(live_sessions.find(turn.tx, subject.session))
+            return turn.is_owner and live_sessions.takes_prompts(session_records.find(turn.tx, subject.session))
         return not subject.host or bool(subject.folder)
 
     def _likely(self, turn: ChatTurn, about: Ask | None) -> list[Subject]:
@@ -230,7 +231,7 @@ class Addressing:
         if subject.ask:
             ask = asks.by_id(turn.tx, subject.ask)
             return f"{EFFECTS_ON_ASKS[ask.kind]} {ask_wording.gist(ask, subject.question)} ({ask_wording.asker(ask)})"
-        if not subject.job and (session := live_sessions.find(turn.tx, subject.session)):
+        if not subject.job and (session := session_records.find(turn.tx, subject.session)):
             name = session_wording.titled(session, texts.of(turn.tx, session) if turn.is_owners_chat else texts.NONE)
             when = ", once its dialog is closed" if session_wording.is_at_a_dialog(session) else ""
             return f"a prompt to {name}{when}"
@@ -287,7 +288,7 @@ def _ask_in_mind(turn: ChatTurn, text: str) -> Ask | None:
 
 def _place_of_session(turn: ChatTurn, subject: Subject) -> Subject:
     """For a job, which others may read, and which so gets none of the session's texts."""
-    if not (session := live_sessions.find(turn.tx, subject.session)):
+    if not (session := session_records.find(turn.tx, subject.session)):
         return Subject(host=subject.host, agent=subject.agent, folder=subject.folder, quotation=subject.quotation)
     place = Subject(host=session.host, agent=session.agent, folder=session.cwd, quotation=subject.quotation)
     return subjects.with_quotations(place, [session_wording.standing(session)])

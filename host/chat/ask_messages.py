@@ -183,8 +183,8 @@ class AskMessages:
 
 def _title_of_asker(reader: Reader, ask: Ask) -> str:
     """It tells apart several agents in one project."""
-    found = sessions.select(reader, "id = ?", ask.session_id)
-    return session_wording.title(texts.of(reader, found[0])) if found else ""
+    session = sessions.find(reader, ask.session_id)
+    return session_wording.title(texts.of(reader, session)) if session else ""
 
 
 def _last_parts(reader: Reader, channel: str, ask: Ask) -> list[dict[str, Any]]:

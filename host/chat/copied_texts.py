@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import partial
 
 from host.desk.sessions.service import Sessions
+from host.desk.sessions.text_keeper import LOOK_S, kept_s
 from host.store.catalogue import SESSION_TEXTS_CHANGED
 from host.store.sql import Tx
 
-LOOK_EVERY_S = 60
 # Working agents change their texts several times a second.
 LEAST_PAUSE_S = 0.25
 _OLD = (
@@ -37,11 +37,11 @@ async def erase_forever(sessions: Sessions) -> None:
     store = sessions.store
     while not store.closing:
         last_event, settings = store.last_event, sessions.settings
-        before = store.clock() - (settings.texts_kept_s if settings.texts else 0)
+        before = store.clock() - kept_s(settings)
         if store.value(_OLD, before):
             await store.write(partial(erase, before=before))
         await asyncio.sleep(LEAST_PAUSE_S)
-        await store.wait_past(last_event, min(LOOK_EVERY_S, settings.texts_kept_s), types=(SESSION_TEXTS_CHANGED,))
+        await store.wait_past(last_event, min(LOOK_S, settings.texts_kept_s), types=(SESSION_TEXTS_CHANGED,))
 
 
 def erase(tx: Tx, before: float) -> None:

@@ -9,6 +9,7 @@ from host.chat.subjects import Subject
 from host.chat.turn import ChatTurn
 from host.desk.asks import questions
 from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import records as session_records
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
 
@@ -46,13 +47,13 @@ def newest_sessions(turn: ChatTurn) -> list[Session]:
     part = _newest_part(turn) if turn.is_owner else None
     if not (part and part["kind"] in ("session", "digest")):
         return []
-    found = [live_sessions.find(turn.tx, Subject.load(each).session) for each in json.loads(part["subjects"] or "[]")]
+    found = [session_records.find(turn.tx, Subject.load(each).session) for each in json.loads(part["subjects"] or "[]")]
     return [session for session in found if session and live_sessions.takes_prompts(session)]
 
 
 def likely_sessions(turn: ChatTurn, about: Ask | None) -> list[Session]:
     """That of an ask which has just closed, those in view, and then those of which the chat was told lately."""
-    asker = live_sessions.find(turn.tx, about.session_id) if about and about.state is not AskState.OPEN else None
+    asker = session_records.find(turn.tx, about.session_id) if about and about.state is not AskState.OPEN else None
     likely = (asker, *newest_sessions(turn), *asking_sessions(turn), *_told(turn))
     each_once = {session.id: session for session in likely if session}
     return [session for session in each_once.values() if live_sessions.takes_prompts(session)][:MAX_SESSIONS]

@@ -17,7 +17,6 @@ from host.desk.prompts.service import PromptRequest, Prompts
 from host.desk.sessions import records
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
-from host.store.sql import Reader
 
 PRESSES = ("last", "unsay")
 ENDED = "that session has ended, and its slot's next holder gets nothing that was meant for it"
@@ -32,10 +31,6 @@ LAST_HOLDER = """
         UNION ALL SELECT number, session_id, slot FROM sent JOIN asks ON id = ask
     ) WHERE slot = ? ORDER BY number DESC LIMIT 1
 """
-
-
-def find(reader: Reader, session_id: str | None) -> Session | None:
-    return next(iter(records.select(reader, "id = ?", session_id)), None)
 
 
 def takes_prompts(session: Session | None) -> bool:
@@ -57,7 +52,7 @@ class LiveSessions:
     def say(self, turn: ChatTurn, subject: Subject, text: str) -> None:
         """The chat hears of it once it is known how the prompt stands."""
         _check_owner(turn)
-        if not (session := find(turn.tx, subject.session)) or session.state is State.OFFLINE:
+        if not (session := records.find(turn.tx, subject.session)) or session.state is State.OFFLINE:
             raise Conflict(ENDED)
         words = conversations.as_prompt(turn, text, subject.quotation or subject.piece)
         if len(words) > MAX_PROMPT_CHARS:
@@ -97,7 +92,7 @@ class LiveSessions:
         _check_owner(turn)
         if verb == "unsay":
             return self.prompts.take_back(turn.tx, whose).note
-        if not (session := find(turn.tx, whose)):
+        if not (session := records.find(turn.tx, whose)):
             raise NotFound("that session is long over")
         self._show(turn, session)
         return "It is on its way."
@@ -114,7 +109,7 @@ class LiveSessions:
                 )
             return NamedSession(quoted, text if word.isdecimal() else rest)
         # The start of an id could be the first word of a prompt whose slot was forgotten.
-        if session := find(turn.tx, word):
+        if session := records.find(turn.tx, word):
             return NamedSession(session, text)
         if not (word.isascii() and word.isdecimal() and len(word) < 10):
             usage = f"/{command} SLOT{' TEXT' if command == 'say' else ''}"
@@ -142,7 +137,7 @@ class LiveSessions:
 def _quoted_session(turn: ChatTurn) -> Session | None:
     subject = subjects.only(turn) or Subject()
     asker = turn.tx.text("SELECT session_id FROM asks WHERE id = ?", subject.ask)
-    return find(turn.tx, subject.session or asker)
+    return records.find(turn.tx, subject.session or asker)
 
 
 def _check_owner(turn: ChatTurn) -> None:

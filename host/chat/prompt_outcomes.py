@@ -56,7 +56,7 @@ def _can_edit(box: Outbox, row: dict[str, Any]) -> bool:
 
 
 def _tell(tx: Tx, box: Outbox, row: dict[str, Any], prompt: Prompt) -> None:
-    session = next(iter(sessions.select(tx, "id = ?", prompt.session_id)), None)
+    session = sessions.find(tx, prompt.session_id)
     buttons = [Button("Take it back", f"unsay:{prompt.id}")] if prompt.state == "queued" else []
     text = session_wording.prompt_outcome(prompt, session, with_time=bool(row["told"]))
     if buttons and not _can_edit(box, row) and prompt.kind == "prompt":

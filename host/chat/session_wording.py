@@ -71,7 +71,7 @@ def how_to_go_on(session: Session) -> str:
 
 
 def is_at_a_dialog(session: Session) -> bool:
-    return session.state is State.WAITING and not (session.ended_on_question or session.job)
+    return session.is_at_dialog and not session.job
 
 
 def prompt_outcome(prompt: Prompt, session: Session | None, *, with_time: bool) -> str:

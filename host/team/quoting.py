@@ -11,7 +11,6 @@ from host.base.escaping import readable, visible
 from host.base.marker import MARKER
 from host.team.records import Address, Message
 
-# Starts every prompt that Andon wrote, so that none is taken for a person's.
 # A CLI may cut the middle out of a hook's text or a command's output over 10,000 bytes. This leaves room for a frame.
 MAX_BATCH_BYTES = 8000
 # It may be typed into a terminal, so it holds nothing that a shell or a CLI would act on.

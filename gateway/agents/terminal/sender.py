@@ -9,7 +9,7 @@ from gateway.agents.context import tmux_fields
 from gateway.agents.declaration import InputBox
 from gateway.agents.live import Desk
 from gateway.agents.terminal.pane import AgentPane
-from gateway.agents.terminal.typist import IN_TURN, STOPPED, Typist
+from gateway.agents.terminal.typist import STOPPED, Typist
 from host.base.errors import Unavailable
 from host.desk.asks import records as asks
 from host.desk.prompts import timing
@@ -44,7 +44,7 @@ class TmuxSender:
         try:
             if prompt.kind == "interrupt":
                 return await typist.stop_obstacle(self._is_working(session), self._is_at_dialog(session))
-            return await typist.obstacle(prompt.text) or (None if self._is_resting(session) else IN_TURN)
+            return await typist.obstacle(prompt.text) or (None if self._is_resting(session) else timing.BEHIND_TURN)
         except Unavailable as error:
             return Delivery("failed", f"Nothing was typed: {error}.")
 
@@ -76,12 +76,12 @@ class TmuxSender:
             records.signal(tx, session, Signal.INTERRUPTED, "you interrupted it", self.desk.sessions.settings)
 
     def _typist(self, session: Session) -> Typist | Delivery:
-        pane, pid, birth = pane_of(session), session.pid, session.pid_birth
+        pane, pid = pane_of(session), session.pid
         if not (pane and pid):
             return NOT_IN_TMUX
         if self._is_behind_another(session, pane):
             return NOT_IN_FRONT
-        return Typist(pane, self.box, pid, lambda: self.desk.probe.birth_of(pid) == birth, KEYBOARD_QUIET_S)
+        return Typist(pane, self.box, pid, lambda: session.has_live_process(self.desk.probe.birth_of), KEYBOARD_QUIET_S)
 
     def _is_behind_another(self, session: Session, pane: AgentPane) -> bool:
         """The box on the screen may be that of a later conversation, or of the agent that started this one."""
@@ -120,7 +120,7 @@ class TmuxSender:
         status = self.desk.asks.files.status(session)
         if status and (status.state is State.WAITING or status.since > session.since):
             return status.state is State.WAITING
-        return session.state is State.WAITING and not session.ended_on_question
+        return session.is_at_dialog
 
 
 def pane_of(session: Session) -> AgentPane | None:

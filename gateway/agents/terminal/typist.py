@@ -15,6 +15,7 @@ from gateway.agents.terminal.input_box import Contents
 from gateway.agents.terminal.pane import AgentPane, View, drop_unread_input, has_unread_input
 from gateway.system.terminals import terminal_of
 from host.desk.prompts.senders import Delivery
+from host.desk.prompts.timing import BEHIND_TURN
 
 LOOK_EVERY_S = 0.15
 # For a CLI to show a paste, and again to act on a key, on a machine that is very busy.
@@ -39,7 +40,6 @@ KEYS_DIVERTED = _waits("its tmux pane takes keys by itself; its input is off, or
 NO_BOX = _waits("its terminal shows the input box; a dialog, a menu or shell mode may be open there")
 DRAFT = _waits("the draft in its input box is sent or cleared")
 IN_USE = _waits("nobody is typing in its terminal")
-IN_TURN = Delivery("queued", "It is queued behind the turn that is running.")
 NO_TURN_SHOWN = Delivery("queued", "Its terminal shows no turn that a key would stop.")
 NOT_SHOWN = Delivery("failed", "It was pasted, but did not show in the input box, so Enter was not pressed.")
 LEFT_IN_BOX = Delivery(
@@ -169,7 +169,7 @@ class Typist:
         if not sight.contents:
             return NO_BOX
         if sight.contents.is_busy:
-            return IN_TURN
+            return BEHIND_TURN
         if sight.contents.draft:
             return DRAFT
         is_in_use = sight.view.keys_ago_s < self.quiet_s or sight.view.pasted_ago_s < PASTE_SHOWS_WITHIN_S

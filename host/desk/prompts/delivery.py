@@ -70,7 +70,7 @@ class Deliveries:
         served.remove(session_id)
 
     async def _step(self, waiting: list[Prompt]) -> None:
-        session = _session_of(self._store, waiting[0])
+        session = sessions.find(self._store, waiting[0].session_id)
         queued = []
         for prompt in waiting:
             if prompt.state == "sending":  # as an earlier run left it
@@ -98,7 +98,7 @@ class Deliveries:
                 obstacle = await sender.obstacle(session, prompt) if sender else _no_way_in(session, prompt)
         except Exception as error:  # noqa: BLE001 - it concerns this prompt alone
             sender, obstacle = None, Delivery("failed", f"It was not sent, as {_explained(prompt, error)}.")
-        if obstacle and obstacle.state == "failed" and session.pid and self.birth_of(session.pid) != session.pid_birth:
+        if obstacle and obstacle.state == "failed" and session.pid and not session.has_live_process(self.birth_of):
             obstacle = timing.ENDED  # before the watch has seen it, a sender finds only that its way in is gone
         if verdict := obstacle if obstacle and obstacle.state == "failed" else hindrance or obstacle:
             await self._note(prompt, verdict)
@@ -131,12 +131,8 @@ class Deliveries:
             await self._store.write(lambda tx: _record(tx, prompt, delivery))
 
 
-def _session_of(reader: Reader, prompt: Prompt) -> Session | None:
-    return next(iter(sessions.select(reader, "id = ?", prompt.session_id)), None)
-
-
 def _hindrance(reader: Reader, prompt: Prompt, now: float) -> Delivery | None:
-    if not (session := _session_of(reader, prompt)):
+    if not (session := sessions.find(reader, prompt.session_id)):
         return timing.ENDED
     ask = next((ask.id for ask in asks.open_asks(reader, session.id)), None)
     last = records.last_delivered(reader, session.id)

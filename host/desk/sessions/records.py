@@ -77,6 +77,19 @@ class Session:
         return self.session.removesuffix(f"{COPY_SIGN}{self.pid}")
 
     @property
+    def is_at_dialog(self) -> bool:
+        """It waits inside a turn, and not for its next prompt."""
+        return self.state is State.WAITING and not self.ended_on_question
+
+    @property
+    def is_in_turn(self) -> bool:
+        return self.state is State.WORKING or self.is_at_dialog
+
+    def has_live_process(self, birth_of: Callable[[int], float | None]) -> bool:
+        """Its pid may have passed to another process."""
+        return bool(self.pid and birth_of(self.pid) == self.pid_birth)
+
+    @property
     def urgent_light(self) -> State:
         """What it contributes to a light that stands for several sessions."""
         return State.IDLE if self.acked and self.light in OUTCOMES else self.light
@@ -99,6 +112,10 @@ def slotted(reader: Reader) -> list[Session]:
 
 def by_id(reader: Reader, session_id: str) -> Session:
     return select(reader, "id = ?", session_id)[0]
+
+
+def find(reader: Reader, session_id: str | None) -> Session | None:
+    return next(iter(select(reader, "id = ?", session_id)), None)
 
 
 def by_name(reader: Reader, host: str, agent: str, session: str) -> Session | None:

@@ -65,7 +65,7 @@ class Sessions:
         """By its slot, its id, or the start of its id that is no number."""
         if name.isascii() and name.isdecimal() and len(name) < 10:
             return self.in_slot(int(name))
-        for session in records.select(self.store, "id = ?", ids.complete(self.store, "sessions", name, "slot NOTNULL")):
+        if session := records.find(self.store, ids.complete(self.store, "sessions", name, "slot NOTNULL")):
             return session
         raise NotFound(f"there is no session {name[:40]!r}; `gateway status` lists the slots")
 

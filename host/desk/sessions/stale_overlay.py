@@ -203,5 +203,5 @@ def _correct(tx: Tx, were_shown: list[Session]) -> None:
     for shown in were_shown:
         # A newcomer is stored under another id.
         gone = replace(shown, state=State.OFFLINE, light=State.OFFLINE, slot=None)
-        session = next(iter(records.select(tx, "id = ?", shown.id)), gone)
+        session = records.find(tx, shown.id) or gone
         tx.emit(SESSION_CHANGED.about(session.id, session.public()))

@@ -80,15 +80,13 @@ def note(
     *,
     title: str | None = None,
     activity: str | None = None,
-    prompt: str | None = None,
     message: str | None = None,
-    at: float | None = None,
 ) -> None:
-    """Keep texts that came with no report, as they are: whole and unmasked. A repeat changes nothing.
+    """Keep texts that came with no report, as they are: whole and unmasked.
 
-    `at` is when it was said, if that was before now. The session's state is left alone.
+    A repeat changes nothing, and the session's state is left alone.
     """
-    _keep(tx, session, settings, min(at or tx.now, tx.now), Said(title, activity, prompt, message))
+    _keep(tx, session, settings, tx.now, Said(title, activity, None, message))
 
 
 def _keep(tx: Tx, session: Session, settings: SessionSettings, at: float, said: Said) -> None:

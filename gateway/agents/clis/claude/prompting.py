@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gateway.agents import stop_requests, transcripts
+from gateway.agents.clis.claude.session_files import status_file, status_stem
 from gateway.agents.live import Desk
 from gateway.agents.terminal.sender import TmuxSender
 from host.desk.ask_service import Answerer
@@ -92,12 +93,11 @@ class SocketSender:
 
     def _inbox(self, session: Session) -> _Inbox | None:
         """As its other sessions find it. The token is read for each prompt, and kept nowhere."""
-        if not (session.transcript and session.pid and self.desk.probe.birth_of(session.pid) == session.pid_birth):
+        if not (session.transcript and session.pid and session.has_live_process(self.desk.probe.birth_of)):
             return None
-        # A transcript is HOME/projects/FOLDER/ID.jsonl.
-        stem = os.path.normpath(os.path.join(session.transcript, "../../../sessions", str(session.pid)))
-        match transcripts.document(f"{stem}.json"):
-            case {"messagingSocketPath": str(path), "sessionId": session.own_id, "status": status, **said}:
+        match status_file(session):
+            case {"messagingSocketPath": str(path), "status": status, **said}:
+                stem = status_stem(session.transcript, session.pid)
                 key = transcripts.document(f"{stem}.{hashlib.sha256(os.fsencode(path)).hexdigest()}.key") or {}
                 if said.get("peerProtocol") == PEER_PROTOCOL and "peerToken" in key and Path(path).is_socket():
                     return _Inbox(path, key["peerToken"], status)

@@ -35,7 +35,7 @@ class ClaudeFiles(AgentFiles):
         self._title = Newest(_generated_title, '"ai-title"')
 
     def status(self, session: Session) -> FileStatus | None:
-        said = _status_file(session)
+        said = status_file(session)
         # Run by a program, as with -p, it has no dialogs to tell of, and may exit before the hook of a failure has run.
         if said.get("entrypoint", "cli") != "cli" or not said or session.state is State.OFFLINE:
             status = self._turn.of(session.transcript)
@@ -48,7 +48,7 @@ class ClaudeFiles(AgentFiles):
         return None
 
     def title(self, session: Session) -> str | None:
-        said = _status_file(session)
+        said = status_file(session)
         # Until it is given a name, it has one that is made of its folder's.
         if said.get("nameSource") not in (None, "derived") and isinstance(name := said.get("name"), str):
             return name
@@ -63,19 +63,19 @@ class ClaudeFiles(AgentFiles):
         return _results(ask.transcript, version, ask.ref) if version else []
 
 
-def _status_file(session: Session) -> Json:
+def status_file(session: Session) -> Json:
     """Empty unless it is about this session: the file outlives its process, and follows that to its next session."""
     if not (session.transcript and session.pid):
         return {}
-    said = transcripts.document(_status_path(session.transcript, session.pid)) or {}
+    said = transcripts.document(f"{status_stem(session.transcript, session.pid)}.json") or {}
     return said if said.get("sessionId") == session.own_id else {}
 
 
 @lru_cache(maxsize=transcripts.MAX_FILES)
-def _status_path(transcript: str, pid: int) -> str:
-    """A transcript is HOME/projects/FOLDER/ID.jsonl."""
+def status_stem(transcript: str, pid: int) -> str:
+    """How the paths of a process's own files begin. A transcript is HOME/projects/FOLDER/ID.jsonl."""
     home = os.path.dirname(os.path.dirname(os.path.dirname(transcript)))
-    return os.path.join(home, "sessions", f"{pid}.json")
+    return os.path.join(home, "sessions", str(pid))
 
 
 def _turn(entry: Json) -> FileStatus | None:

@@ -71,7 +71,7 @@ class Daemon:
         if any((session.reported_at or 0) > made_at for session in live):
             return True
         # A daemon that restarts ends its sessions, though their terminals come back to it.
-        has_terminal = any(s.pid and self._desk.probe.birth_of(s.pid) == s.pid_birth for s in self.sessions)
+        has_terminal = any(session.has_live_process(self._desk.probe.birth_of) for session in self.sessions)
         return bool(live or has_terminal) and abs(time.time() - made_at) >= NEW_DAEMON_S
 
     async def _stay_joined(self, path: str) -> LinkError:
@@ -146,7 +146,7 @@ class Daemon:
     def _doubt_turns(self, tx: Tx, evidence: str) -> None:
         for name in self._ran_there:
             session = records.by_name(tx, self._desk.sessions.host, places.AGENT, name)
-            if session and session.state in (State.WORKING, State.WAITING) and not session.ended_on_question:
+            if session and session.is_in_turn:
                 records.signal(tx, session, Signal.TTL_PASSED, evidence, self._desk.sessions.settings)
 
 

@@ -63,7 +63,7 @@ class Light:
         if not session.expires_at or not any(thread.is_active for thread in threads):
             return
         is_due = store.clock() - session.seen_at > settings.working_ttl_s / 4
-        if is_due and session.state in (State.WORKING, State.WAITING) and not session.ended_on_question:
+        if is_due and session.is_in_turn:
             fresh = records.enter(session, session.state, "its daemon says so", store.clock(), settings)
             await store.write(lambda tx: _is_unchanged(tx, session) and records.save(tx, fresh))
 
@@ -73,12 +73,11 @@ def _is_unchanged(tx: Tx, session: Session) -> bool:
 
 
 def _correction(session: Session, root: Thread, threads: list[Thread], ending: Ending | None) -> Correction | None:
-    is_at_dialog = session.state is State.WAITING and not session.ended_on_question
     if any(thread.is_waiting for thread in threads):
-        return None if is_at_dialog else {"state": State.WAITING, "detail": "a dialog is open in its terminal"}
+        return None if session.is_at_dialog else {"state": State.WAITING, "detail": "a dialog is open in its terminal"}
     if root.is_active:
         # Its Stop hook says `done` while the turn is still active, and the owner's other hooks may take long.
-        is_behind = is_at_dialog or session.state is State.STALE or root.active_since > session.since
+        is_behind = session.is_at_dialog or session.state is State.STALE or root.active_since > session.since
         return {"state": State.WORKING, "settles": "*"} if is_behind and session.state is not State.WORKING else None
     if any(thread.is_active for thread in threads):
         if (session.state is State.WORKING and session.background) or session.ended_on_question:
@@ -86,9 +85,9 @@ def _correction(session: Session, root: Thread, threads: list[Thread], ending: E
         is_outcome_grave = session.state in (State.ERROR, State.LIMITED)
         subagents = {"state": State.WORKING, "detail": "its subagents run", "settles": "*", "background": True}
         return None if is_outcome_grave else subagents
-    if is_at_dialog and ending and ending.plan:
+    if session.is_at_dialog and ending and ending.plan:
         return None
-    return _after(ending) if is_at_dialog or session.state in (State.WORKING, State.STALE) else None
+    return _after(ending) if session.is_at_dialog or session.state in (State.WORKING, State.STALE) else None
 
 
 def _after(ending: Ending | None) -> Correction:

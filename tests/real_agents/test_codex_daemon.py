@@ -1,5 +1,6 @@
 """The real Codex in its daemon, as it runs by default, with the gateway as the daemon's second client."""
 
+import asyncio
 import json
 import shlex
 import subprocess
@@ -7,12 +8,16 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import jsonschema
 import psutil
 import pytest
 
+from gateway.agents.clis.codex import plan_dialog
 from gateway.agents.registry import CLIS
+from gateway.agents.terminal.pane import PASTED_AT, has_unread_input
+from gateway.agents.terminal.sender import pane_of
 from gateway.client import Conflict
 from hil.bench.waiting import until
 from tests.gateway.agents.clis.codex import samples
@@ -184,6 +189,31 @@ def test_a_question_is_answered_and_a_plan_is_sent_back_and_then_approved(desk):
     say(desk, "Once more", desk.profile.shell_call("touch again.txt"))
     client.answer(desk.ask()["id"], "allow")
     desk.until((desk.project / "again.txt").exists, "the command to run")
+
+
+async def test_a_plans_dialog_gets_one_esc_and_is_waited_for_in_a_terminal_that_hangs(desk):
+    # Under a shell, since tmux would at once continue a pane's own process.
+    desk.open_terminal(["sh", "-c", '"$@"; exit', "-", *desk.profile.interactive])
+    desk.session(state="done", title="Do the scripted task")
+    desk.model.play(plan("Only"))
+    type_in(desk, "/plan a store")
+    desk.until(lambda: desk.shows(PLAN_DIALOG), "its own dialog")
+    session = SimpleNamespace(**desk.session(state="waiting", tmux_pane="%0"))
+    terminal, pane = psutil.Process(session.pid), pane_of(session)
+    before = await pane.look()
+
+    terminal.suspend()
+    desk.until(lambda: terminal.status() == psutil.STATUS_STOPPED, "the terminal to hang")
+    closing = asyncio.create_task(plan_dialog.close(session))
+    await asyncio.to_thread(desk.until, lambda: has_unread_input(before.tty), "the key")
+    pressed = await pane.look()
+    await plan_dialog.close(session)
+    assert before.facts[PASTED_AT] != pressed.facts[PASTED_AT] == (await pane.look()).facts[PASTED_AT]
+    assert not closing.done()
+
+    terminal.resume()
+    await closing
+    assert not desk.shows(PLAN_DIALOG)
 
 
 def modes(desk):

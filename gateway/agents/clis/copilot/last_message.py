@@ -5,7 +5,7 @@ import os
 import time
 
 TAIL_BYTES = 1024 * 1024
-# It writes its events in batches, a tenth of a second apart.
+# It writes its events in batches, a tenth of a second apart. A short first turn ends before the first batch.
 PATIENCE_S = 1.5
 PAUSE_S = 0.02
 
@@ -15,7 +15,7 @@ def last_message(transcript: str, hook_timestamp: int) -> str | None:
     deadline, mark = time.monotonic() + PATIENCE_S, f'"timestamp":{hook_timestamp}'.encode()
     try:
         while mark not in (tail := _tail(transcript)):
-            if b'"hook.start"' not in tail or time.monotonic() > deadline:
+            if not transcript or time.monotonic() > deadline:
                 return None
             time.sleep(PAUSE_S)
         for line in reversed(tail[: tail.rindex(mark)].split(b"\n")[:-1]):

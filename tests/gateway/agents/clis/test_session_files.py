@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -96,3 +97,13 @@ def test_copilot_s_last_message_is_never_an_earlier_turn_s_or_a_subagent_s(writt
     assert last_message(written("copilot", said, helper, stop).transcript, 7) == "Done."
     assert last_message(written("copilot", said, event("user.message"), stop).transcript, 7) is None
     assert last_message(written("copilot", said).transcript, 7) is None
+
+
+@pytest.mark.parametrize("so_far", [None, [], [event("session.start")]])
+def test_copilot_s_first_turn_may_end_before_its_file_is_written(written, tmp_path, monkeypatch, so_far):
+    if so_far is not None:
+        written("copilot", *so_far)
+    turn = event("assistant.message", content="Which one?"), event("hook.start", input={"timestamp": 7})
+    clock = SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: written("copilot", *turn))
+    monkeypatch.setattr("gateway.agents.clis.copilot.last_message.time", clock)
+    assert last_message(str(tmp_path / "events.jsonl"), 7) == "Which one?"

@@ -20,6 +20,7 @@ from host.chat.settings import ChatSettings
 from host.chat.voice.settings import VoiceSettings
 from host.desk.ask_service import AskSettings
 from host.desk.sessions.states import SessionSettings
+from host.desk.usage.settings import QuotaSettings
 from host.housekeeping import Retention
 from host.jobs.agents import AgentSettings
 from host.jobs.delegation import DelegationSettings
@@ -99,6 +100,7 @@ class Config(Input):
     mqtt: MqttSettings = Field(default_factory=MqttSettings)
     sessions: SessionSettings = Field(default_factory=SessionSettings)
     asks: AskSettings = Field(default_factory=AskSettings)
+    quota: QuotaSettings = Field(default_factory=QuotaSettings)
     risk: dict[Literal["L1", "L2", "L3", "L4"], list[Name]] = Field(default_factory=dict)
     agents: dict[Slug, AgentSettings] = Field(default_factory=dict)
     jobs: JobSettings = Field(default_factory=JobSettings)

@@ -141,6 +141,9 @@ class Cli(Program):
     session_variable = ""
     other_variables: tuple[str, ...] = ()
 
+    # Patterns for the variables that give it a login or a provider, whatever its folder says. Only names are compared.
+    login_variables: tuple[str, ...] = ("HOME", "*_KEY", "*_TOKEN", "*_BASE_URL")
+
     input_box: InputBox | None = None  # if prompts and wakings may be typed into its tmux pane
     prompt_flag: str  # comes just before a first prompt, after which it stays open
     agmsg_type = ""  # its name in agmsg's rosters, if that is another

@@ -1,5 +1,6 @@
 """What a hook event can mean, and the interface through which each CLI says which it is."""
 
+import os
 import sys
 import time
 from _blake2 import blake2s  # hashlib would load OpenSSL
@@ -9,6 +10,7 @@ from host.base.limits import CUT_MARGIN_CHARS, MAX_LINE_SENT_CHARS, MAX_MESSAGE_
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
     from gateway.agents.wording import Request
@@ -40,6 +42,7 @@ class Report:
         activity: str | None = None,
         prompt: str | None = None,
         message: str | None = None,
+        usage: Json | None = None,
     ) -> None:
         self.state = state
         self.detail = " ".join(detail[: 4 * MAX_DETAIL_CHARS].split())[:MAX_DETAIL_CHARS]
@@ -49,6 +52,7 @@ class Report:
         self.replaces = replaces  # the session that its terminal showed until now, or EVERYTHING for its process's
         self.background = background
         self.only_commands = only_commands
+        self.usage = usage  # a `Reading` of host/desk/usage/readings.py
         # Unlike the detail, these are for the owner's eyes alone.
         self.title, self.activity = (_part(text, slice(MAX_LINE_SENT_CHARS)) for text in (title, activity))
         self.prompt = _part(prompt, slice(MAX_MESSAGE_CHARS + CUT_MARGIN_CHARS))
@@ -118,6 +122,16 @@ class Translator:
     automatic_prompts: tuple[str, ...] = ()
     # In which it tells its hooks its own pid, if it does.
     pid_variable = ""
+    # The variable that gives it another folder, and so another login, and that variable's default below the home.
+    account_variable, usual_folder = "", ""
+
+    def account(self, environment: "Mapping[str, str]") -> str | None:
+        """The folder that tells its account from others. None for the usual one."""
+        if not (moved := environment.get(self.account_variable)):
+            return None
+        home = environment.get("HOME") or os.path.expanduser("~")
+        folder = os.path.realpath(moved)
+        return None if folder == os.path.realpath(os.path.join(home, self.usual_folder)) else path_or_none(folder)
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         """The key in `[asks.hold_s]` that governs this request, and its default: 0 if holding locks the keyboard."""

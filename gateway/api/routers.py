@@ -15,6 +15,7 @@ PARTS = (
     *("api.sessions", "api.asks", "api.prompts", "api.admin", "api.nodes", "api.events", "api.jobs"),
     *("api.openai.routes", "api.goals", "api.routing", "api.routes", "api.memory", "api.skills", "api.team"),
     *("api.chat", "api.workers", "api.worker_calls", "api.worker_mail", "api.mcp", "api.dashboard", "api.sign_in"),
+    *("api.usage", "api.recap", "api.carry_on"),
     *("api.operations", "api.openapi.routes", "web.pages"),
 )
 

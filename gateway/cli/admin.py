@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, show, show_table
-from gateway.text.times import local_time
+from host.base.times import local_time
 
 commands = typer.Typer()
 token = add_group(commands, "token", "Tokens for the API, which are also MQTT logins.")

@@ -7,10 +7,10 @@ import typer
 
 from gateway.client import Client
 from gateway.text import ask_text, session_text
-from gateway.text.times import ago
 from gateway.text.wrapping import with_margin
 from gateway.text.written import SafeText, joined, takes_colour
 from host.base.escaping import escape, visible
+from host.base.times import ago
 
 if TYPE_CHECKING:
     from host.replies.desk import Ask, ListedSession

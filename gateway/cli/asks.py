@@ -12,10 +12,10 @@ from gateway.cli.output import AsJson, Cursor, Limit, connect, more, note, show
 from gateway.client import Client
 from gateway.text import ask_text
 from gateway.text.arguments import read_text
-from gateway.text.times import duration, local_time
 from gateway.text.written import SafeText, joined
 from host.base.errors import Invalid, NotFound
 from host.base.escaping import visible
+from host.base.times import duration, local_time
 from host.desk.asks import questions
 
 if TYPE_CHECKING:

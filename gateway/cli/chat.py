@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, show, show_table
-from gateway.text.times import ago
 from host.base.errors import Invalid
+from host.base.times import ago
 
 if TYPE_CHECKING:
     from host.replies.chat import Channel, Chat, Whereabouts

@@ -8,9 +8,9 @@ from gateway.cli import work
 from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, note, show, show_table
 from gateway.client.jobs import place
 from gateway.text.arguments import read_text
-from gateway.text.times import ago
 from gateway.text.written import first_words, indented, joined
 from host.base.escaping import visible
+from host.base.times import ago
 from host.replies.jobs import Goal
 
 commands = typer.Typer()

@@ -11,8 +11,8 @@ import typer
 
 from gateway.cli.output import AsJson, add_group, show, show_table
 from gateway.home import Home
-from gateway.text.times import local_time
 from host.base.errors import Invalid
+from host.base.times import local_time
 
 # A job's prompt and result are 1 MiB each, and JSON may spell a byte in six.
 MAX_FILE_BYTES = 32 * 1024 * 1024

@@ -11,9 +11,9 @@ from gateway.cli.output import EXIT_TIMEOUT, connect, note, show
 from gateway.cli.work import across_restarts
 from gateway.client import Client
 from gateway.text.job_text import closing_lines, summary
-from gateway.text.times import ago
 from gateway.text.written import SafeText, joined, written
 from host.base.escaping import visible
+from host.base.times import ago
 from host.replies.desk import Ask
 from host.replies.jobs import Job
 

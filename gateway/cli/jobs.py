@@ -13,9 +13,9 @@ from gateway.client.jobs import place
 from gateway.home import Home
 from gateway.text import job_text
 from gateway.text.arguments import read_text
-from gateway.text.times import ago, duration
 from gateway.text.written import first_words, joined, written
 from host.base.errors import Invalid
+from host.base.times import ago, duration
 from host.base.user_files import read_start
 from host.replies.jobs import Job, Output
 

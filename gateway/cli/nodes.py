@@ -9,8 +9,8 @@ from gateway.cli.emulate import emulate
 from gateway.cli.flash import bundle, flash
 from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, more, note, show, show_table
 from gateway.replies import UpdateStep
-from gateway.text.times import ago, local_time
 from host.base.errors import AndonError, Unavailable
+from host.base.times import ago, local_time
 from host.replies.desk import Event, Node
 
 commands = typer.Typer()

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, show, show_table
-from gateway.text.times import ago
+from host.base.times import ago
 from host.replies.skills import Refinement
 
 commands = typer.Typer()

@@ -8,8 +8,8 @@ import typer
 
 from gateway.cli.output import AsJson, Cursor, Limit, add_group, connect, show, show_table
 from gateway.text.arguments import MAX_BYTES, decode_text, read_text
-from gateway.text.times import local_time
 from host.base.errors import Invalid
+from host.base.times import local_time
 from host.base.user_files import read_start
 from host.replies.routes import Delivery, Rehearsal, Route
 

@@ -8,7 +8,7 @@ import typer
 
 from gateway.cli.output import AsJson, Cursor, Limit, connect, show, show_table
 from gateway.text.arguments import read_text
-from gateway.text.times import duration
+from host.base.times import duration
 from host.replies.jobs import Candidate
 from host.replies.routes import Tick
 

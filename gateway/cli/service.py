@@ -12,8 +12,8 @@ from gateway.cli.app import build_app
 from gateway.cli.output import AsJson, add_group, note, show
 from gateway.home import Home
 from gateway.ops.service import Service, installed, service_of, variables
-from gateway.text.times import ago, local_time
 from host.base.errors import NotFound
+from host.base.times import ago, local_time
 
 commands = typer.Typer()
 service = add_group(commands, "service", "Keep the gateway running, under systemd or launchd.")

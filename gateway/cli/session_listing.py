@@ -7,10 +7,10 @@ from gateway.cli import ask_listing
 from gateway.cli.ask_listing import BAR, INDENT
 from gateway.cli.output import Remark
 from gateway.text import history, session_text
-from gateway.text.times import ago, duration
 from gateway.text.wrapping import with_margin
 from gateway.text.written import SafeText, joined
 from host.base.escaping import visible
+from host.base.times import ago, duration
 
 if TYPE_CHECKING:
     from host.replies.desk import Ask, ListedSession, SessionPage

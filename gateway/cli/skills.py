@@ -10,9 +10,9 @@ import typer
 from gateway.cli.output import EXIT_TIMEOUT, AsJson, Limit, add_group, connect, note, show, show_table
 from gateway.home import Home
 from gateway.text.arguments import read_text
-from gateway.text.times import ago
 from gateway.text.written import written
 from host.base.errors import Invalid
+from host.base.times import ago
 from host.replies.skills import CallOutcome
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ import typer
 
 from gateway.cli.output import AsJson, Limit, connect, note, show, show_table
 from gateway.home import Home
-from gateway.text.times import ago, duration, local_time
 from gateway.text.written import SafeText, joined, phrase, written
 from host.base.errors import Invalid
+from host.base.times import ago, duration, local_time
 
 if TYPE_CHECKING:
     from host.watchdog.incident import Incident

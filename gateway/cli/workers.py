@@ -16,9 +16,9 @@ from gateway.cli.output import AsJson, Cursor, Limit, add_group, confirm, connec
 from gateway.client import Client
 from gateway.home import Home
 from gateway.replies import Broker
-from gateway.text.times import ago
 from host.base.errors import Conflict, Invalid, NotFound
 from host.base.files import write_private
+from host.base.times import ago
 from host.replies import reply_from
 from host.replies.workers import Worker
 

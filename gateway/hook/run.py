@@ -57,6 +57,7 @@ def _handle(arguments: list[str]) -> Json | None:
     origin: Json = {**names, "cwd": payload.get("cwd"), "reporter_pid": os.getpid(), "transcript": transcript}
     if not job and (pid := os.environ.get(translator.pid_variable, "")).isdecimal() and 0 < int(pid) < 2**31:
         origin["agent_pid"] = int(pid)
+    origin["account"] = translator.account(os.environ)
     if translator.runs_in_its_terminal():
         origin |= terminal_fields()
 

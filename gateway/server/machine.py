@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
+from gateway.agents.accounts import accounts_of
 from gateway.agents.command import LAUNCH
 from gateway.agents.for_desk import SessionFiles, agent_paths
 from gateway.agents.live import Desk
@@ -49,6 +50,8 @@ class MachineServices(ABC):
         self.tokens = Tokens(store, {home.secret(file): caller for file, caller in callers.items()})
         probe = ProcessProbe()
         self.sessions = Sessions(store, host, config.sessions, probe.find, is_running, HookSpool(home.spool, store))
+        self._name_accounts()
+        self.reloader.steps.append(lambda _: self._name_accounts())
         self.asks = Asks(self.sessions, config.asks, self._risk_rules(config), probe.birth_of, SessionFiles())
         desk = Desk(home, self.sessions, self.asks, probe)
         live = {name: parts for name, cli in CLIS.items() if (parts := cli.live(desk))}
@@ -94,6 +97,9 @@ class MachineServices(ABC):
         self._dispatcher = Dispatcher(lifecycle, conclude, executor, context)
         self.loops["jobs"] = self._dispatcher.run
         self.loops["retention"] = partial(self.reloader.follow, "retention", self._prune)
+
+    def _name_accounts(self) -> None:
+        self.sessions.accounts.own = accounts_of(self.config.agents, self.sessions.host)
 
     async def _keep_texts(self) -> None:
         await self.sessions.text_keeper.run(self.config.sessions)

@@ -21,7 +21,7 @@ LOOK_S = 1.0
 SETTLE_S = 0.25
 # Any other table, and any key below, is read once at the start.
 LIVE_TABLES = (
-    *("sessions", "asks", "risk", "agents", "jobs", "delegation", "routing", "memory"),
+    *("sessions", "asks", "quota", "risk", "agents", "jobs", "delegation", "routing", "memory"),
     *("skills", "refinement", "team", "routes", "chat", "voice", "desk", "worker", "watchdog", "retention"),
 )
 FIXED_KEYS = {"memory": ("model",), "chat": ("telegram", "wechat")}

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from gateway.agents.registry import CLIS
 from gateway.chat.channels import build_channels
 from gateway.config import Config
 from gateway.home import Home
@@ -31,6 +32,8 @@ from host.base.repositories import WORK_FOLDER
 from host.chat.service import ChatService
 from host.chat.voice.transcriber import Transcriber
 from host.desk.nodes import Nodes
+from host.desk.usage import allowances
+from host.desk.usage.warnings import warn_forever
 from host.jobs import worktrees
 from host.jobs.agent_pool import AgentPool
 from host.jobs.callbacks import deliver_forever
@@ -50,6 +53,7 @@ from host.knowledge.refinement.reviews import Reviews, check_reviewer
 from host.knowledge.service import MemoryService
 from host.knowledge.skills.kernels import Kernels
 from host.knowledge.skills.library import SkillLibrary
+from host.replies.usage import Allowance
 from host.routes.route import Route
 from host.routes.schedules import Schedules
 from host.routes.service import Routes
@@ -109,7 +113,11 @@ class Services(MachineServices):
             is_on = self.config.desk.notifications
             return alert_forever(store, self.sessions.text_keeper) if is_on else asyncio.sleep(math.inf)
 
+        def quota_warnings() -> Coroutine[Any, Any, None]:
+            return warn_forever(store, self.sessions.accounts, self.config.quota)
+
         self.loops |= {
+            "quota warnings": partial(self.reloader.follow, "quota", quota_warnings),
             "broker link": self.link.run,
             "heartbeats": self.online_nodes.watch,
             "workers": self.worker_connections.run,
@@ -139,6 +147,10 @@ class Services(MachineServices):
         if config.home_assistant.enabled:
             discovery = HomeAssistant(config.home_assistant.prefix, store, self.nodes, self.online_nodes, self.link)
             self.loops["Home Assistant"] = discovery.run
+
+    def allowances(self) -> list[Allowance]:
+        store, accounts = self.store, self.sessions.accounts
+        return allowances.read(store, accounts, self.config.quota, store.clock(), frozenset(CLIS))
 
     def problems(self) -> list[str]:
         problems = [self.store.failure or self._dispatcher.problem, self.link.problem, self.memory.problem]

@@ -4,8 +4,8 @@ import time
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from gateway.text import ask_text, session_text
-from gateway.text.times import local_time
 from host.base.escaping import readable, visible
+from host.base.times import local_time
 
 if TYPE_CHECKING:
     from host.replies.desk import Ask, Prompt, SessionPage, Turn

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from gateway.text.times import duration, local_time
 from gateway.text.written import SafeText, indented, joined, phrase
 from host.base.escaping import visible
+from host.base.times import duration, local_time
 from host.replies.jobs import Job
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from gateway.text.times import ago, local_time
 from gateway.text.written import SafeText, first_words, phrase
 from host.base.escaping import visible
+from host.base.times import ago, local_time
 from host.desk.asks.display import from_home
 
 if TYPE_CHECKING:

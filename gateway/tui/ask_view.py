@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from gateway.text import ask_text, markdown, session_text
-from gateway.text.times import ago
 from gateway.tui import words
+from host.base.times import ago
 from host.desk.asks.display import where
 from host.replies.desk import Ask, ListedSession, Question, Remember
 

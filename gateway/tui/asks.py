@@ -14,7 +14,6 @@ from textual.widgets import Static
 from gateway.client import AndonError, Invalid
 from gateway.text import ask_text
 from gateway.text.session_text import takes_prompt
-from gateway.text.times import ago, duration
 from gateway.text.written import SafeText, phrase
 from gateway.tui import ask_view, words
 from gateway.tui.entry import Dialog, PromptLine
@@ -22,6 +21,7 @@ from gateway.tui.must_read import DetailText, MustRead, ProseText, RequestText
 from gateway.tui.pane import KeyFooter, PaneHost
 from gateway.tui.questions import Form, QuestionDialog
 from gateway.tui.unsent import HOW_TO_RECALL, WORD_CHARS
+from host.base.times import ago, duration
 from host.desk.asks.display import where
 from host.replies.desk import Ask, ListedSession, Remember
 

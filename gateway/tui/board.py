@@ -14,13 +14,13 @@ from textual.geometry import Region
 from textual.widgets import Static
 
 from gateway.text.session_text import detail_of, folder, latest, title
-from gateway.text.times import ago, duration, local_time
 from gateway.text.wrapping import rows
 from gateway.text.written import SafeText
 from gateway.tui import words
 from gateway.tui.feed import DeskState
 from gateway.tui.folders import short_folders
 from gateway.tui.pane import KeyFooter, PaneHost
+from host.base.times import ago, duration, local_time
 from host.desk.sessions.states import URGENCY, State
 from host.replies.desk import ListedSession, Switch
 

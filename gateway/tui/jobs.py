@@ -6,7 +6,6 @@ from textual.widgets import DataTable
 
 from gateway.client import Client, Invalid
 from gateway.text.job_text import summary
-from gateway.text.times import ago
 from gateway.text.written import first_words
 from gateway.tui import words
 from gateway.tui.entry import Dialog, PromptLine
@@ -15,6 +14,7 @@ from gateway.tui.pane import KeyFooter, PaneHost
 from gateway.tui.unsent import HOW_TO_RECALL
 from host.base.errors import Conflict
 from host.base.escaping import readable
+from host.base.times import ago
 from host.desk.asks.display import from_home
 from host.replies.jobs import Job
 

@@ -13,13 +13,13 @@ from textual.widgets import Footer, Input, Static
 
 from gateway.client import AndonError, Client
 from gateway.text import ask_text, history, markdown, session_text
-from gateway.text.times import ago
 from gateway.text.written import SafeText
 from gateway.tui import words
 from gateway.tui.board import SummaryLine
 from gateway.tui.entry import PromptLine
 from gateway.tui.must_read import ProseText
 from gateway.tui.pane import KeyFooter, PaneHost
+from host.base.times import ago
 from host.replies.desk import Ask, Prompt, SessionPage
 
 MAX_EARLIER_CHARS = 4000

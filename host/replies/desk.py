@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypeAliasType, TypedDict
 
+from host.replies.usage import Spent
+
 SessionState = Literal["working", "waiting", "done", "idle", "error", "limited", "stale", "offline"]
 AskState = TypeAliasType("AskState", Literal["open", "allowed", "denied", "answered", "expired", "withdrawn"])
 AskKind = Literal["permission", "question", "plan"]
@@ -55,7 +57,11 @@ class SessionTexts(TypedDict):
     question: str | None
 
 
-class ListedSession(Session, SessionTexts):
+class SessionFigures(Spent):
+    context_percent: float | None
+
+
+class ListedSession(Session, SessionTexts, SessionFigures):
     pass
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from host.store.event_types import EventType
 
 if TYPE_CHECKING:  # hooks and `gateway msg` load this module, and declaring the payloads would double their imports
-    from host.replies import auth, chat, desk, memory, workers
+    from host.replies import auth, carry_on, chat, desk, memory, workers
     from host.store import payloads
 
 SESSION_CHANGED: EventType[desk.Session] = EventType(
@@ -18,6 +18,15 @@ SESSION_CHANGED: EventType[desk.Session] = EventType(
 )
 SESSION_TEXTS_CHANGED: EventType[payloads.Nothing] = EventType(
     "session.texts_changed", "Its title, activity or turns changed. Only the owner can read them."
+)
+SESSION_USAGE_CHANGED: EventType[desk.SessionFigures] = EventType(
+    "session.usage_changed", "Its context use, tokens or cost changed."
+)
+QUOTA_CHANGED: EventType[payloads.QuotaReading] = EventType(
+    "quota.changed", "More or less of a window is used, or a new one has begun.", "the agent"
+)
+CARRY_ON_CHANGED: EventType[carry_on.CarryOn] = EventType(
+    "carry_on.changed", "A session's work is to go on elsewhere or later, or that has changed state."
 )
 PROMPT_CHANGED: EventType[desk.Prompt] = EventType(
     "prompt.changed", "The owner sent a session a prompt or an interrupt, or its state changed. Its text is left out."

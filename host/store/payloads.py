@@ -230,3 +230,15 @@ class Reload(TypedDict):
 
 class ClockStep(TypedDict):
     seconds: float
+
+
+class QuotaReading(TypedDict):
+    """`folder` is the CLI's own, or empty for the usual one."""
+
+    host: str
+    agent: str
+    folder: str
+    window: str
+    used_percent: float
+    resets_at: float | None
+    read_at: float

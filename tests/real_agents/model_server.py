@@ -157,6 +157,7 @@ class ModelServer(ThreadingHTTPServer):
         self.cue = ""  # the call waits for a request that holds this text
         self.failure = None  # (status, error, headers)
         self.text = FINAL_TEXT
+        self.headers = {}  # of every answer; see rate_limits.py
         # Takes a request that offers tools, as JSON, and its tool results. Gives a text, a call or a failure.
         self.script = None
         self.tool_results = []
@@ -220,7 +221,7 @@ class Handler(BaseHTTPRequestHandler):
                     call = scripted
         call = call if all(name in api.offered(request) for name, _ in each_call(call)) else None
         stream = "".join(map(as_server_sent_event, api.events(request, call, text)))
-        return self.send(200, "text/event-stream", stream)
+        return self.send(200, "text/event-stream", stream, server.headers)
 
     def refuse(self, status, error, headers=None):
         self.send(status, "application/json", json.dumps({"type": "error", "error": error}), headers)

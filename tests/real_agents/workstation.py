@@ -50,6 +50,10 @@ class Workstation:
         """Only the tests that need the server pay for its start."""
         self._set_up()
 
+    def subscribe(self):
+        """Claude Code tells its quotas only to a subscriber, whose token it takes from this variable."""
+        self.env["CLAUDE_CODE_OAUTH_TOKEN"] = self.env.pop("ANTHROPIC_API_KEY")
+
     def _set_up(self, *options):
         env = self.env | {"GATEWAY_HOME": str(self.gateway.home.root)}
         ended = run_command("setup", "--yes", "--only", self.cli, *options, env=env)

@@ -64,6 +64,7 @@ class Session:
     transcript: str | None = None
     ended_on_question: bool = False
     only_commands: bool = False
+    account: str | None = None
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Session":
@@ -181,6 +182,7 @@ def _locate(session: Session, origin: SessionOrigin, process: AgentProcess | Non
         tmux_socket=origin.tmux_socket or session.tmux_socket,
         tmux_pane=pane,
         transcript=origin.transcript or session.transcript,
+        account=origin.account or session.account,
     )
 
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from host.base.agent_texts import storable
 from host.base.inputs import FilePath, Input, Name, Pid, Seconds
 from host.desk.sessions.states import State
+from host.desk.usage.readings import OrNothing, Reading
 
 Epoch = Annotated[float, Field(ge=0, le=2**35)]
 
@@ -33,6 +34,7 @@ class SessionOrigin(Input):
     tmux_socket: FilePath | None = None
     tmux_pane: Annotated[str, Field(pattern=r"^%\d{1,9}$")] | None = None
     transcript: FilePath | None = Field(None, description="The agent's; its files tell of answers at the keyboard")
+    account: FilePath | None = Field(None, description="Its CLI's own folder, unless that is the usual one")
 
 
 class Report(SessionOrigin):
@@ -56,6 +58,7 @@ class Report(SessionOrigin):
         None, description="What it said last; a closing question makes `done` `waiting`"
     )
     ended_on_question: bool = Field(False, description="The same for a `done` whose message is not given")
+    usage: Annotated[Reading | None, OrNothing] = Field(None, description="Its quotas, context use and spending")
 
 
 class WorktreeReport(Report):

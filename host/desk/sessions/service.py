@@ -10,7 +10,7 @@ from host.base.errors import NotFound, Unavailable
 from host.base.uptime import uptime_s
 from host.desk.asks import records as asks
 from host.desk.asks import steps as ask_steps
-from host.desk.sessions import copies, records, texts
+from host.desk.sessions import copies, figures, records, texts
 from host.desk.sessions.backlog import Backlog, PendingReport, ReportSpool
 from host.desk.sessions.copies import FindProcess, Origin
 from host.desk.sessions.records import IsJobRunning, Session
@@ -18,6 +18,7 @@ from host.desk.sessions.reports import AgentProcess, Report
 from host.desk.sessions.stale_overlay import StaleOverlay
 from host.desk.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
 from host.desk.sessions.text_keeper import TextKeeper
+from host.desk.usage.accounts import Accounts
 from host.replies import reply_from
 from host.replies.desk import ListedSession
 from host.store import clock, ids
@@ -40,6 +41,7 @@ class Sessions:
     spool: InitVar[ReportSpool | None] = None
 
     def __post_init__(self, spool: ReportSpool | None) -> None:
+        self.accounts = Accounts(self.host)
         self.backlog = Backlog(self.store, spool, self._apply_pending)
         self.stale_overlay = StaleOverlay(self.store, self.host, self.backlog, self.is_job_running, self._names)
         self.text_keeper = TextKeeper(self.store)
@@ -72,7 +74,7 @@ class Sessions:
     def listed(self, session: Session, with_texts: bool) -> ListedSession:
         said = texts.of(self.store, session) if with_texts and self.settings.texts else texts.NONE
         age_s = round(max(0, self.store.clock() - session.since), 1)
-        return reply_from(ListedSession, {**session.public(), **said}, age_s=age_s)
+        return reply_from(ListedSession, {**session.public(), **said, **figures.of(self.store, session)}, age_s=age_s)
 
     def last_heard(self) -> dict[str, float]:
         """When each agent on this machine last reported by itself."""
@@ -127,7 +129,15 @@ class Sessions:
         is_spooled: bool = False,
     ) -> Session:
         """Record a report as part of a larger operation."""
-        at, host = min(report.at or tx.now, tx.now), host or self.host
+        session = self._apply_state(tx, report, process, job, host or self.host, is_spooled)
+        if report.usage:
+            figures.record(tx, session, self.accounts, report.usage, report.at or tx.now)
+        return session
+
+    def _apply_state(
+        self, tx: Tx, report: Report, process: AgentProcess | None, job: str | None, host: str, is_spooled: bool
+    ) -> Session:
+        at = min(report.at or tx.now, tx.now)
         if host == self.host and not job:
             report = self.named(tx, report, process)
         known = records.by_name(tx, host, report.agent, report.session)

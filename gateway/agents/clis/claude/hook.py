@@ -30,6 +30,7 @@ LIMIT_ERRORS = ("rate_limit", "billing_error")
 
 
 class ClaudeTranslator(WrappedReply):
+    account_variable, usual_folder = "CLAUDE_CONFIG_DIR", ".claude"
     max_continuations = 8
     takes_context = True
     automatic_prompts = ("<task-notification>", "<cross-session-message", "<teammate-message")

@@ -14,6 +14,7 @@ PLAN_TAIL_BYTES = 2 * 1024 * 1024
 
 
 class CodexTranslator(WrappedReply):
+    account_variable, usual_folder = "CODEX_HOME", ".codex"
     takes_context = True
 
     def runs_in_its_terminal(self) -> bool:

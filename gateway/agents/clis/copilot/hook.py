@@ -23,6 +23,7 @@ PROMPTS = ("permission_prompt", "elicitation_dialog")
 
 
 class CopilotTranslator(Translator):
+    account_variable, usual_folder = "COPILOT_HOME", ".copilot"
     session_field = "sessionId"
     max_continuations = 8
     automatic_prompts = ("<system_notification>",)

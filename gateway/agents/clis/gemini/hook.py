@@ -9,6 +9,7 @@ NO_RESPONSE = "[no response text]"
 
 
 class GeminiTranslator(Translator):
+    account_variable, usual_folder = "GEMINI_CLI_HOME", ""
     takes_context = True
 
     def transcripts(self, payload: Json) -> tuple[str | None, str | None]:

@@ -7,6 +7,7 @@ DIALOG = "dialog"  # Pi tells of all that its extensions have open as of one
 
 
 class PiTranslator(Translator):
+    account_variable, usual_folder = "PI_CODING_AGENT_DIR", ".pi/agent"
     has_plugin = True
 
     def translate(self, event: str, payload: Json) -> Report | None:

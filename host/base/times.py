@@ -16,3 +16,11 @@ def ago(epoch: float) -> str:
 
 def local_time(epoch: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(epoch))
+
+
+def clock_time(epoch: float, now: float) -> str:
+    """As briefly as tells it from any other time near now: 15:04, Tue 15:04 or Feb 01 15:04."""
+    moment = time.localtime(epoch)
+    if moment[:3] == time.localtime(now)[:3]:
+        return time.strftime("%H:%M", moment)
+    return time.strftime("%a %H:%M" if abs(epoch - now) < 6 * 86400 else "%b %d %H:%M", moment)

@@ -1,0 +1,5 @@
+from gateway.client.connection import Connection
+
+
+class CarryOnCalls(Connection):
+    pass

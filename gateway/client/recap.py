@@ -1,0 +1,5 @@
+from gateway.client.connection import Connection
+
+
+class RecapCalls(Connection):
+    pass

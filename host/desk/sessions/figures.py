@@ -1,0 +1,39 @@
+"""A session's context use, tokens and cost, and the quotas that it tells of."""
+
+from contextlib import suppress
+
+from host.base import projects
+from host.desk.sessions.records import Session
+from host.desk.usage import spending
+from host.desk.usage.accounts import Account, Accounts
+from host.desk.usage.readings import FIGURES, Reading
+from host.desk.usage.spending import Spender
+from host.replies import reply_from
+from host.replies.desk import SessionFigures
+from host.store.catalogue import SESSION_USAGE_CHANGED
+from host.store.sql import Reader, Tx
+
+
+def account_of(session: Session, accounts: Accounts) -> Account:
+    if session.job:
+        return accounts.of_agent(session.agent)
+    return Account(session.host, session.agent, session.account or "")
+
+
+def of(reader: Reader, session: Session) -> SessionFigures:
+    usage = spending.of(reader, session.host, session.agent, session.own_id)
+    return reply_from(SessionFigures, dict.fromkeys(FIGURES) | {**usage.spent}, context_percent=usage.context_percent)
+
+
+def record(tx: Tx, session: Session, accounts: Accounts, reading: Reading, at: float) -> None:
+    """For a session on this machine. It need not have been saved, nor have a light."""
+    project = None
+    with suppress(OSError):  # what it spent counts all the same
+        project = projects.of(folder) if (folder := session.project_root or session.cwd) else None
+    name = session.project or (project.name if project else None)
+    spender = Spender(session.host, session.agent, session.own_id, name, project.id if project else None, session.job)
+    if (
+        spending.record(tx, spender, account_of(session, accounts), reading, min(at, tx.now))
+        and session.slot is not None
+    ):
+        tx.emit(SESSION_USAGE_CHANGED.about(session.id, of(tx, session)))

@@ -1,0 +1,54 @@
+"""Whose allowance a session or a job draws on. An account is told by its CLI's folder, never by a credential."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from host.base.escaping import visible
+
+# For a query that is given an `Account` as its next three parameters.
+IS_ACCOUNT = "host = ? AND agent = ? AND folder = ?"
+
+
+class Account(NamedTuple):
+    host: str
+    agent: str  # as its sessions name it, which is its CLI's name
+    folder: str = ""  # the CLI's own, unless that is the usual one
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any]) -> "Account":
+        return cls(row["host"], row["agent"], row["folder"])
+
+
+@dataclass
+class Accounts:
+    """The accounts of the agents that take jobs: this machine's, and as AGENT@WORKER those of the workers."""
+
+    host: str
+    own: Mapping[str, Account] = field(default_factory=dict)
+    remote: Mapping[str, Account] = field(default_factory=dict)
+
+    @property
+    def by_agent(self) -> dict[str, Account]:
+        return {**self.own, **self.remote}
+
+    def of_agent(self, name: str) -> Account:
+        agent, _, worker = name.partition("@")
+        return self.by_agent.get(name) or Account(worker or self.host, agent)
+
+    def agents_of(self, account: Account) -> list[str]:
+        """The one that is named after its CLI comes first."""
+        names = [name for name, its in self.by_agent.items() if its == account]
+        return sorted(names, key=lambda name: name.partition("@")[0] != account.agent)
+
+    def name(self, account: Account) -> str:
+        """Of an agent that takes jobs on it, or else of its CLI."""
+        unconfigured = account.agent if account.host == self.host else f"{account.agent}@{account.host}"
+        return next(iter(self.agents_of(account)), unconfigured)
+
+    def label(self, account: Account) -> str:
+        """For people. A second account of a CLI has its folder's name, unless an agent of its own names it."""
+        name = self.name(account)
+        is_plain = not account.folder or self.agents_of(account)
+        return visible(name if is_plain else f"{name} ({os.path.basename(account.folder) or account.folder})")

@@ -1,0 +1,56 @@
+"""How each account stands, as every surface shows it."""
+
+from host.desk.usage import limits, pace, quotas
+from host.desk.usage.accounts import Account, Accounts
+from host.desk.usage.quotas import Quota
+from host.desk.usage.settings import QuotaSettings
+from host.replies import usage as replies
+from host.store.sql import Reader
+
+IN_TERMINALS = (
+    "SELECT DISTINCT host, agent, coalesce(account, '') AS folder FROM sessions"
+    " WHERE slot NOTNULL AND job ISNULL AND state != 'offline'"
+)
+
+
+def read(
+    reader: Reader, accounts: Accounts, settings: QuotaSettings, now: float, clis: frozenset[str] = frozenset()
+) -> list[replies.Allowance]:
+    """Every account of which something is known, and those in use that belong to one of `clis`."""
+    limited, windows = limits.current(reader, now), quotas.every(reader)
+    in_use = [*accounts.by_agent.values(), *map(Account.from_row, reader.all(IN_TERMINALS))]
+    shown = {*(quota.account for quota in windows), *limited, *(each for each in in_use if each.agent in clis)}
+    allowances = []
+    for account in sorted(shown, key=lambda each: (each.host != accounts.host, each)):
+        names = replies.AccountNames(
+            agent=accounts.name(account), label=accounts.label(account), host=account.host, account=account.folder
+        )
+        limit = limited.get(account)
+        allowances.append(
+            replies.Allowance(
+                **names,
+                agents=accounts.agents_of(account),
+                is_limited=bool(limit),
+                back_at=limit.until if limit and limit.announced else None,
+                quotas=[_public(reader, each, names, settings, now) for each in windows if each.account == account],
+            )
+        )
+    return allowances
+
+
+def _public(
+    reader: Reader, quota: Quota, names: replies.AccountNames, settings: QuotaSettings, now: float
+) -> replies.Quota:
+    holds = quota.holds_at(now)
+    runs_out_at = pace.runs_out_at(reader, quota, now) if holds else None
+    return replies.Quota(
+        **names,
+        window=quota.window,
+        length_s=quota.length_s,
+        used_percent=quota.used_percent if holds else None,
+        resets_at=quota.resets_at if holds else None,
+        read_at=quota.read_at,
+        age_s=round(max(0, now - quota.read_at), 1),
+        runs_out_at=runs_out_at,
+        is_low=holds and (quota.used_percent >= settings.warn_percent or runs_out_at is not None),
+    )

@@ -10,6 +10,7 @@ from host.desk.asks.records import Ask
 from host.desk.risk import AgentPaths
 from host.desk.sessions.agent_files import AgentFiles, FileStatus
 from host.desk.sessions.records import Session
+from host.desk.usage.readings import Reading
 
 NO_FILES = AgentFiles()
 
@@ -52,6 +53,9 @@ class SessionFiles(AgentFiles):
 
     def activity(self, session: Session) -> str | None:
         return self._readers.get(session.agent, NO_FILES).activity(session)
+
+    def usage(self, session: Session, since: float) -> Reading | None:
+        return self._readers.get(session.agent, NO_FILES).usage(session, since)
 
     def results(self, ask: Ask) -> list[float]:
         return self._readers.get(ask.agent, NO_FILES).results(ask)

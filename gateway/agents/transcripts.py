@@ -74,7 +74,7 @@ def document(path: str) -> Json | None:
 
 @lru_cache(maxsize=MAX_FILES)
 def _text(path: str, _version: Version) -> str:
-    with _open(path) as file:
+    with open_file(path) as file:
         return file.read(MAX_DOCUMENT_BYTES).decode()
 
 
@@ -87,7 +87,7 @@ def _parsed(text: str | None) -> Json | None:
 
 def last_lines(path: str, version: Version) -> list[bytes]:
     """The whole lines of a file's tail, oldest first, for a reader that needs them in order and caches by version."""
-    with suppress(OSError), _open(path) as file:
+    with suppress(OSError), open_file(path) as file:
         start = file.seek(max(0, version.size - TAIL_BYTES))
         return file.read(version.size - start).split(b"\n")[bool(start) : -1][-MAX_ENTRIES:]
     return []
@@ -129,7 +129,7 @@ class Newest(Generic[T]):
     def _read(self, path: str, version: Version, before: _Read[T] | None) -> _Read[T]:
         start, found = max(0, version.size - TAIL_BYTES), None
         is_mid_line = start > 0
-        with _open(path) as file:
+        with open_file(path) as file:
             if before and before.end >= start and _has_only_grown(file, before, version):
                 start, found, is_mid_line = before.end, before.found, False
             file.seek(start)
@@ -137,7 +137,7 @@ class Newest(Generic[T]):
             whole = content.rfind(b"\n") + 1
             if is_mid_line and not whole:
                 return _Read(version)
-            overlap = _bytes_before(file, start + whole)
+            overlap = bytes_before(file, start + whole)
         lines = self._marked(content, content.find(b"\n") + 1 if is_mid_line else 0, whole)
         try:
             for line in islice(lines, MAX_ENTRIES):
@@ -161,13 +161,13 @@ class Newest(Generic[T]):
 
 def _has_only_grown(file: BinaryIO, before: _Read[T], version: Version) -> bool:
     is_longer = version.inode == before.version.inode and version.size > before.version.size
-    return is_longer and _bytes_before(file, before.end) == before.overlap
+    return is_longer and bytes_before(file, before.end) == before.overlap
 
 
-def _bytes_before(file: BinaryIO, end: int) -> bytes:
+def bytes_before(file: BinaryIO, end: int) -> bytes:
     return file.read(end - file.seek(max(0, end - OVERLAP_BYTES)))
 
 
-def _open(path: str) -> BinaryIO:
+def open_file(path: str) -> BinaryIO:
     # It may have become a pipe since it was looked at.
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0)))

@@ -9,6 +9,7 @@ from functools import partial
 from host.desk.ask_service import Asks
 from host.desk.asks import records as asks
 from host.desk.asks.records import Ask
+from host.desk.figure_watch import Write
 from host.desk.sessions import agent_files, records, texts, verdicts
 from host.desk.sessions.agent_files import FileStatus, Verdict
 from host.desk.sessions.records import Session
@@ -24,7 +25,6 @@ NEW_DIALOG_S = 20.0
 # What a turn left running is examined each second at first, then at each look, and then seldom.
 JUST_LEFT_S, RECENTLY_LEFT_S, SELDOM_S = 6.0, 60.0, 15.0
 WITH_FILES = "slot NOTNULL AND transcript NOTNULL AND state != 'offline' AND NOT ended_on_question"
-Write = Callable[[Tx], object]
 
 
 @dataclass

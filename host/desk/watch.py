@@ -11,7 +11,8 @@ from host.desk.ask_service import Asks
 from host.desk.asks import exact
 from host.desk.asks import records as asks
 from host.desk.asks.records import Ask, AskState
-from host.desk.file_watch import FileWatcher, Write
+from host.desk.figure_watch import FigureWatcher, Write
+from host.desk.file_watch import FileWatcher
 from host.desk.sessions import agent_files, records
 from host.desk.sessions.agent_files import Verdict
 from host.desk.sessions.records import Session
@@ -141,6 +142,7 @@ class ProcessWatcher:
 
     def __post_init__(self) -> None:
         self._files = FileWatcher(self.sessions, self.asks, self.probe.at_rest)
+        self._figures = FigureWatcher(self.sessions, self.asks.files)
 
     async def run(self) -> None:
         while True:
@@ -176,7 +178,7 @@ class ProcessWatcher:
                 verdict = judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
             if verdict and self._is_news(session, verdict, now):
                 verdicts.append((session, verdict))
-        findings = self._files.findings(slotted)
+        findings = self._files.findings(slotted) + self._figures.findings(live, tick)
 
         withdrawn, by_id = [], {session.id: session for session in slotted}
         for ask in open_asks:
@@ -207,6 +209,7 @@ class ProcessWatcher:
         else:
             stale_overlay.verdicts, stale_overlay.withdrawn = {}, {}
             self._files.stored()
+            self._figures.stored()
 
     def _is_news(self, session: Session, verdict: Verdict, now: float) -> bool:
         """Evidence that merely confirms a state is written only often enough to keep it from expiring."""

@@ -7,6 +7,7 @@ from host.desk.asks.records import Ask, AskState
 from host.desk.sessions import copies
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import SessionSettings, Signal, State
+from host.desk.usage.readings import Reading
 from host.store.sql import Reader
 
 # The file and the hook that tell of one change come in either order, and the hook says more.
@@ -46,6 +47,13 @@ class AgentFiles:
 
     def activity(self, session: Session) -> str | None:
         """What a session that is at work is doing, if its hooks do not say."""
+        return None
+
+    def usage(self, session: Session, since: float) -> Reading | None:
+        """Its figures, also once it has ended. The totals less `began_with` are what it spent after `since`.
+
+        That is when Andon first heard of it, or of its being resumed. The watch names the counter.
+        """
         return None
 
     def results(self, ask: Ask) -> list[float]:

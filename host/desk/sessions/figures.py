@@ -3,7 +3,9 @@
 from contextlib import suppress
 
 from host.base import projects
+from host.desk.sessions import records
 from host.desk.sessions.records import Session
+from host.desk.sessions.states import State
 from host.desk.usage import spending
 from host.desk.usage.accounts import Account, Accounts
 from host.desk.usage.readings import FIGURES, Reading
@@ -12,6 +14,8 @@ from host.replies import reply_from
 from host.replies.desk import SessionFigures
 from host.store.catalogue import SESSION_USAGE_CHANGED
 from host.store.sql import Reader, Tx
+
+FOLLOWED = "SELECT agent, session, since, session_id FROM followed_transcripts"
 
 
 def account_of(session: Session, accounts: Accounts) -> Account:
@@ -37,3 +41,15 @@ def record(tx: Tx, session: Session, accounts: Accounts, reading: Reading, at: f
         and session.slot is not None
     ):
         tx.emit(SESSION_USAGE_CHANGED.about(session.id, of(tx, session)))
+
+
+def follow(tx: Tx, session: Session, at: float) -> None:
+    """After each report. What its transcript held by the first of them was a job's, another session's or nobody's."""
+    if session.transcript and session.state is not State.OFFLINE:
+        row = session.agent, session.own_id, session.id, min(at, tx.now)
+        tx.run("INSERT OR IGNORE INTO followed_transcripts VALUES (?, ?, ?, ?)", *row)
+
+
+def unfollow(ended: Session, tx: Tx) -> None:
+    if records.by_id(tx, ended.id).state is State.OFFLINE:  # else it has just been resumed
+        tx.run("DELETE FROM followed_transcripts WHERE session_id = ?", ended.id)

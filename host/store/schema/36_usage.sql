@@ -54,3 +54,12 @@ CREATE TABLE spending (
     premium_requests REAL
 );
 CREATE INDEX spending_by_time ON spending (at);
+
+-- The conversations whose transcripts are read for their figures. What is dated before `since` is not counted.
+CREATE TABLE followed_transcripts (
+    agent TEXT NOT NULL,
+    session TEXT NOT NULL,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    since REAL NOT NULL,
+    PRIMARY KEY (agent, session)
+) WITHOUT ROWID;

@@ -21,6 +21,7 @@ HISTORY = {
     *("chat_asks.cleared_at", "chat_kept.kept_at", "incidents.seen_at", "used_signatures.used_at"),
     *("chat_news.turn_ended_at", "chat_news.said_at", "chat_position.left_at", "chat_copies.said_at"),
     "chat_copies.copied_at",
+    "followed_transcripts.since",
     *("keyed_requests.created_at", "prompts.closed_at", "quotas.resets_at", "spending.at"),
 }
 

@@ -1,4 +1,4 @@
-"""The gateway in Prometheus's terms. No label holds what a request can choose, and no query reads a history."""
+"""The gateway in Prometheus's terms. No request can add labels without limit, and no query reads a history."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,11 +11,14 @@ from prometheus_client import PROCESS_COLLECTOR, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from gateway.agents.registry import CLIS
 from gateway.server.services import Services
 from host.desk.asks.records import AskState
+from host.desk.sessions import figures, records
 from host.desk.sessions.states import State
 from host.jobs import queries
 from host.jobs.goals.states import GoalState
+from host.jobs.offers import unqualified
 from host.jobs.states import ENDINGS, UNDER_WAY, JobState
 from host.replies.jobs import AgentState
 from host.replies.routes import DeliveryStatus
@@ -23,6 +26,7 @@ from host.store import switches
 from host.store.sql import Reader
 
 VERSION = version("andon")
+MAX_ACCOUNTS, MAX_SLOTS = 32, 64
 Series = Mapping[tuple[str, ...], float]
 
 
@@ -35,7 +39,7 @@ class _Gateway(Collector):
     services: Services
 
     def collect(self) -> Iterator[Metric]:
-        for part in (_health, _desk, _work, _totals):
+        for part in (_health, _desk, _usage, _work, _totals):
             yield from part(self.services)
         yield from PROCESS_COLLECTOR.collect()
 
@@ -69,6 +73,26 @@ def _desk(services: Services) -> Iterator[Metric]:
     yield _gauge("oldest_ask_age_seconds", "How long the oldest open ask has waited", "", {(): waited_s})
     positions: Series = {(name,): is_on for name, is_on in switches.positions(store).items()}
     yield _gauge("switch_on", "Whether a desk-wide switch is on", "switch", positions)
+
+
+def _usage(services: Services) -> Iterator[Metric]:
+    """What is unknown has no series."""
+    told = (each for each in services.allowances() if each["quotas"] or each["is_limited"])
+    accounts = [each for each in told if each["agents"] or unqualified(each["agent"]) in CLIS][:MAX_ACCOUNTS]
+    store = services.store
+    limited: Series = {(each["label"],): each["is_limited"] for each in accounts}
+    yield _gauge("account_limited", "Whether an account has hit its limit", "agent", limited)
+    quotas: list[Any] = [quota for each in accounts for quota in each["quotas"] if quota["used_percent"] is not None]
+    for name, key, meaning in (
+        ("used_percent", "used_percent", "How much of a window is used"),
+        ("reset_timestamp_seconds", "resets_at", "When it resets"),
+        ("age_seconds", "age_s", "How old its reading is"),
+    ):
+        known = {(quota["label"], quota["window"]): quota[key] for quota in quotas if quota[key] is not None}
+        yield _gauge(f"quota_{name}", meaning, "agent window", known)
+    lit = {str(each.slot): figures.of(store, each) for each in records.select(store, "slot < ?", MAX_SLOTS)}
+    contexts = {(slot,): used for slot, each in lit.items() if (used := each["context_percent"]) is not None}
+    yield _gauge("context_percent", "How full a session's context is", "slot", contexts)
 
 
 def _work(services: Services) -> Iterator[Metric]:

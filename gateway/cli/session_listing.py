@@ -11,9 +11,11 @@ from gateway.text.wrapping import with_margin
 from gateway.text.written import SafeText, joined
 from host.base.escaping import visible
 from host.base.times import ago, duration
+from host.desk.usage import wording
 
 if TYPE_CHECKING:
     from host.replies.desk import Ask, ListedSession, SessionPage
+    from host.replies.usage import Allowance
 
 HEADINGS = ("SLOT", "STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "TERMINAL", "FOLDER", "EVIDENCE")
 MAX_ENTRIES, MAX_ENTRY_ROWS = 10, 6
@@ -29,22 +31,32 @@ def row(session: "ListedSession") -> tuple[object, ...]:
 
 def remarks(session: "ListedSession", open_asks: list["Ask"]) -> list[Remark]:
     """Its title, what it is at, and what the owner can do if it waits."""
+    figures = wording.session(session, with_tokens=False)
     said = [
-        Remark(session_text.title(session), "bold"),
+        Remark(SafeText(" · ".join(filter(None, (session_text.title(session), figures)))), "bold"),
         Remark(session_text.latest(session), max_rows=3 if session["question"] else 1),
     ]
     if session["state"] == "waiting":
         own = [ask for ask in open_asks if ask["session_id"] == session["id"]]
         advice = f"Read it with `gateway asks {own[0]['id']}`." if own else ask_listing.what_to_do(session)
         said.append(Remark(SafeText(advice), "yellow", max_rows=2))
+    if session["state"] == "limited" and not session["job"]:
+        said.append(Remark(SafeText(session_text.how_to_carry_on(session)), "cyan", max_rows=2))
     return [remark for remark in said if remark.text]
+
+
+def quota_lines(accounts: list["Allowance"], now: float) -> list[str]:
+    """Nothing while none is known, which would only be a list of unknowns."""
+    if not any(each["quotas"] or each["is_limited"] for each in accounts):
+        return []
+    return [visible(f"{each['label']}: {wording.allowance(each, now)}") for each in accounts]
 
 
 def page(page: "SessionPage", *, is_whole: bool) -> SafeText:
     """What matters most comes last, where a terminal leaves it in view."""
     session, open_asks = page["session"], [ask for ask in page["asks"] if ask["state"] == "open"]
     place = visible(", ".join(filter(None, (session_text.folder(session), session["terminal"], session["host"]))))
-    facts = [session_text.title(session), place, session_text.evidence(session)]
+    facts = [session_text.title(session), place, session_text.evidence(session), wording.session(session)]
     lines = [f"{session_text.name(session)}  {session['state']} for {ago(session['since'])}"]
     lines += with_margin(INDENT, [*filter(None, facts)], sys.stdout)
     lines += _history(page, is_whole)

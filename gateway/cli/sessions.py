@@ -1,6 +1,7 @@
 """Commands about sessions."""
 
 import os
+import time
 from typing import Annotated
 
 import typer
@@ -11,7 +12,7 @@ from gateway.cli.output import AsJson, Cursor, Limit, Slot, connect, note, show,
 from gateway.client import Client
 from gateway.home import Home
 from gateway.text.session_text import name
-from gateway.text.written import written
+from gateway.text.written import joined, written
 from host.base.errors import NotFound
 
 commands = typer.Typer()
@@ -23,7 +24,7 @@ SWITCH_NOTES = {
 
 @commands.command()
 def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) -> None:
-    """Show each session's state, evidence and title, what it is doing or said last, and how each chat channel is."""
+    """Show each session's state, evidence and title, what it is doing or said last, and how quotas and chat are."""
     gateway = connect()
     page = gateway.sessions(limit=limit, cursor=cursor).page()
     switches = {} if as_json else gateway.switches()
@@ -40,6 +41,8 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
         long_columns=2,
         remarks=[session_listing.remarks(each, open_asks) for each in page["items"]],
     )
+    if not as_json and (quotas := session_listing.quota_lines(gateway.accounts(), time.time())):
+        show({}, False, joined(["", *quotas]))
     if chat["channels"] and not as_json:
         show(chat, False, "\n".join(["", *condition_lines(chat)]))
     note(*(SWITCH_NOTES[switch] for switch, active in switches.items() if active))

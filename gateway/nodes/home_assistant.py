@@ -2,23 +2,28 @@
 
 import asyncio
 import json
+import math
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
 from gateway.mqtt.link import STATUS_TOPIC, BrokerConnection
+from gateway.nodes import home_assistant_usage as usage
+from gateway.nodes.home_assistant_usage import flag
 from gateway.nodes.online import OnlineNodes
 from host.desk.nodes import Node, Nodes
+from host.desk.sessions import figures
 from host.desk.sessions.records import most_urgent, slotted
 from host.desk.sessions.states import State
+from host.desk.usage import report
+from host.replies.usage import Allowance
 from host.store import switches
 from host.store.database import Store
 
 DESK_TOPIC = "andon/desk/state"
-
-
-def _flag(field: str) -> str:
-    """A missing value renders as None, which Home Assistant shows as unknown."""
-    return f"{{{{ none if value_json.{field} is none else 'ON' if value_json.{field} else 'OFF' }}}}"
+MAX_ACCOUNTS = 32
+# A window resets, and a day ends, without an event.
+LOOK_S = 30
 
 
 DESK_ENTITIES: dict[str, dict[str, Any]] = {
@@ -33,17 +38,24 @@ DESK_ENTITIES: dict[str, dict[str, Any]] = {
     "do_not_disturb": {
         "platform": "binary_sensor",
         "name": "Do not disturb",
-        "value_template": _flag("do_not_disturb"),
+        "value_template": flag("do_not_disturb"),
     },
 }
-ONLINE = {"platform": "binary_sensor", "device_class": "connectivity", "value_template": _flag("online")}
-PRESENCE = {"platform": "binary_sensor", "device_class": "occupancy", "value_template": _flag("presence")}
+ONLINE = {"platform": "binary_sensor", "device_class": "connectivity", "value_template": flag("online")}
+PRESENCE = {"platform": "binary_sensor", "device_class": "occupancy", "value_template": flag("presence")}
 
 
 class HomeAssistant:
     def __init__(
-        self, prefix: str, store: Store, nodes: Nodes, online_nodes: OnlineNodes, link: BrokerConnection
+        self,
+        prefix: str,
+        store: Store,
+        nodes: Nodes,
+        online_nodes: OnlineNodes,
+        link: BrokerConnection,
+        allowances: Callable[[], list[Allowance]],
     ) -> None:
+        self._allowances = allowances
         self._prefix, self._store, self._link = prefix, store, link
         self._nodes, self._online_nodes = nodes, online_nodes
         self._origin = {"name": "Andon", "sw_version": version("andon")}
@@ -56,7 +68,7 @@ class HomeAssistant:
         while not self._store.closing:
             last_event = self._store.last_event
             await self._publish()
-            await self._store.wait_past(last_event)
+            await self._store.wait_past(last_event, LOOK_S)
 
     async def _on_status(self, _: str, payload: bytes) -> None:
         if payload == b"online":
@@ -73,12 +85,20 @@ class HomeAssistant:
                     await self._link.publish(topic, payload, retain=True)
 
     def _messages(self) -> dict[str, dict[str, Any]]:
-        desk = {
-            "state": most_urgent(slotted(self._store)) or State.OFFLINE,
+        sessions, midnight = slotted(self._store), report.midnight(self._store.clock()).timestamp()
+        contexts = [figures.of(self._store, each)["context_percent"] for each in sessions]
+        today = report.total(report.between(self._store, midnight, math.inf))
+        entities, desk = usage.of_desk(today, midnight, [each for each in contexts if each is not None])
+        desk |= {
+            "state": most_urgent(sessions) or State.OFFLINE,
             "open_asks": self._store.value("SELECT count(*) FROM asks WHERE state = 'open'"),
             "do_not_disturb": switches.is_on(self._store, "do_not_disturb"),
         }
-        messages = self._device("desk", DESK_TOPIC, DESK_ENTITIES, desk)
+        messages = self._device("desk", DESK_TOPIC, DESK_ENTITIES | entities, desk)
+        for account in self._allowances()[:MAX_ACCOUNTS]:
+            key = usage.plain_id(account["label"])
+            topic = f"andon/desk/accounts/{key}"
+            messages |= self._device(f"quota_{key}", topic, *usage.of_account(account), f"{account['label']} quota")
         for node in self._nodes.all():
             messages |= self._node(node)
         return messages
@@ -93,10 +113,10 @@ class HomeAssistant:
         return self._device(node.id, f"andon/desk/nodes/{node.id}", entities, state)
 
     def _device(
-        self, name: str, state_topic: str, entities: dict[str, dict[str, Any]], state: dict[str, Any]
+        self, name: str, state_topic: str, entities: dict[str, dict[str, Any]], state: dict[str, Any], title: str = ""
     ) -> dict[str, dict[str, Any]]:
         discovery = {
-            "device": {"identifiers": [f"andon_{name}"], "name": f"Andon {name}"},
+            "device": {"identifiers": [f"andon_{name}"], "name": f"Andon {title or name}"},
             "origin": self._origin,
             "state_topic": state_topic,
             "availability_topic": STATUS_TOPIC,

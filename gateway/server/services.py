@@ -145,7 +145,9 @@ class Services(MachineServices):
         if config.mqtt.mirrors_events:
             self.loops["event mirror"] = partial(mirror_forever, store, self.link)
         if config.home_assistant.enabled:
-            discovery = HomeAssistant(config.home_assistant.prefix, store, self.nodes, self.online_nodes, self.link)
+            discovery = HomeAssistant(
+                config.home_assistant.prefix, store, self.nodes, self.online_nodes, self.link, self.allowances
+            )
             self.loops["Home Assistant"] = discovery.run
 
     def allowances(self) -> list[Allowance]:

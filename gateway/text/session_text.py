@@ -82,5 +82,9 @@ def elsewhere(session: "Session") -> str:
     return f"Answer in its own terminal ({where}){jump}."
 
 
+def how_to_carry_on(session: "Session") -> str:
+    return f"`gateway carry-on {session['slot']}` has another agent go on; with --wait, this one does at its reset."
+
+
 def standing(prompt: "Prompt") -> SafeText:
     return SafeText(f"{prompt['state']}: {phrase(prompt['note'])}")

@@ -1,5 +1,6 @@
 """The andon board, and the line above it that sums up the desk."""
 
+import time
 from collections import Counter
 from pathlib import PurePath
 from typing import Literal
@@ -22,7 +23,9 @@ from gateway.tui.folders import short_folders
 from gateway.tui.pane import KeyFooter, PaneHost
 from host.base.times import ago, duration, local_time
 from host.desk.sessions.states import URGENCY, State
+from host.desk.usage import wording
 from host.replies.desk import ListedSession, Switch
+from host.replies.usage import Allowance
 
 MAX_ROWS = 100
 WIDE_CELLS = 110
@@ -41,6 +44,23 @@ def _qualifier(session: ListedSession) -> str:
     return f" ({', '.join(notes)})" if notes else ""
 
 
+def _quota_line(accounts: list[Allowance], width: int) -> Text:
+    """Those that need care come first, since the line may be cut. It is left out while nothing is known."""
+    if not any(each["quotas"] or each["is_limited"] for each in accounts):
+        return Text()
+    line = Text(" ")
+    for account in sorted(accounts, key=lambda each: (not each["is_limited"], not _is_low(each), not each["quotas"])):
+        style = words.CYAN if account["is_limited"] else words.AMBER if _is_low(account) else words.GREY
+        line += words.line(account["label"], "bold") + words.line(f" {wording.brief(account, time.time())}   ", style)
+    line.rstrip()
+    line.truncate(width, overflow="ellipsis")
+    return line
+
+
+def _is_low(account: Allowance) -> bool:
+    return any(quota["is_low"] for quota in account["quotas"])
+
+
 class SummaryLine(Static):
     def show(self, present: DeskState) -> None:
         # By their lights, as on a node and the dashboard: an outcome counts for as long as it is lit.
@@ -57,7 +77,8 @@ class SummaryLine(Static):
         self.remove_class("lost")
         heading = Text("  ").join([NAME, *parts])
         heading.truncate(self.app.size.width, overflow="ellipsis")
-        self.update(Text("\n").join([heading, *problems]))
+        quotas = _quota_line(present.accounts, self.app.size.width)
+        self.update(Text("\n").join([heading, *problems, *filter(None, [quotas])]))
 
     def show_unknown(self, cause: str) -> None:
         self.add_class("lost")
@@ -206,7 +227,8 @@ class Board(VerticalScroll, KeyFooter):
 
 def _said(session: ListedSession) -> Text:
     asks = words.AMBER if session["question"] else words.GREY
-    return Text(" · ").join(filter(None, (words.line(title(session)), words.line(latest(session), asks))))
+    figures = words.line(wording.session(session, with_tokens=False), words.GREY)
+    return Text(" · ").join(filter(None, (words.line(title(session)), words.line(latest(session), asks), figures)))
 
 
 def _place(session: ListedSession, short_folder: str) -> Text:

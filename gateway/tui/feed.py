@@ -14,6 +14,7 @@ from host.base.errors import Forbidden
 from host.replies import Listing
 from host.replies.desk import Ask, ListedSession, SessionPage, Switches
 from host.replies.jobs import Job
+from host.replies.usage import Allowance
 from host.store.catalogue import ASK_OPENED, CLOCK_STEPPED, JOB_ENDED, PROMPT_CHANGED
 from host.store.event_types import family
 
@@ -38,6 +39,7 @@ class DeskState(Message):
     jobs: list[Job]
     problems: list[str]
     switches: Switches
+    accounts: list[Allowance]
 
     @property
     def waiting(self) -> list[ListedSession]:
@@ -147,7 +149,8 @@ class Feed:
                 if jobs is None or JOB in outdated:
                     jobs = _jobs(client)
                 problems = client.diagnostics()["problems"]
-                self._tell(DeskState(sessions, asks["items"], bool(asks["next"]), jobs, problems, client.switches()))
+                switches, accounts = client.switches(), client.accounts()
+                self._tell(DeskState(sessions, asks["items"], bool(asks["next"]), jobs, problems, switches, accounts))
                 if page:
                     self._tell(page)
                 read_at, self._told_cause = time.monotonic(), None

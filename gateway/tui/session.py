@@ -20,6 +20,7 @@ from gateway.tui.entry import PromptLine
 from gateway.tui.must_read import ProseText
 from gateway.tui.pane import KeyFooter, PaneHost
 from host.base.times import ago
+from host.desk.usage import wording
 from host.replies.desk import Ask, Prompt, SessionPage
 
 MAX_EARLIER_CHARS = 4000
@@ -201,7 +202,8 @@ def _facts(page: SessionPage) -> Text:
     state = Text.assemble(words.state(session["state"]), (f" for {ago(session['since'])}  ", words.GREY))
     place = words.line(", ".join(filter(None, (session_text.folder(session), session["terminal"], session["host"]))))
     about = Text("; ", words.GREY).join([place, words.line(session_text.evidence(session), max_chars=200)])
-    return Text("\n").join([state + words.line(session_text.title(session), "bold"), about])
+    lines = [state + words.line(session_text.title(session), "bold"), about, Text(wording.session(session), words.GREY)]
+    return Text("\n").join(filter(None, lines))
 
 
 def _now(page: SessionPage) -> Text:
@@ -213,6 +215,8 @@ def _now(page: SessionPage) -> Text:
     if session["state"] == "waiting":
         how = TYPE_BELOW if session_text.takes_prompt(session) else session_text.elsewhere(session)
         return Text(f"▲ {how}", words.AMBER)
+    if session["state"] == "limited" and not session["job"]:
+        return Text(f"◆ {session_text.how_to_carry_on(session)}", words.CYAN)
     return words.line(session_text.latest(session), words.BLUE, 150) if session["activity"] else Text()
 
 

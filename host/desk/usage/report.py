@@ -59,10 +59,15 @@ def by_agent(rows: Iterable[Row], own_host: str) -> list[AgentSum]:
     return sorted((AgentSum(**total(its), agent=name) for name, its in groups.items()), key=_size, reverse=True)
 
 
+def midnight(now: float) -> datetime:
+    """The start of the day, on this machine's clock."""
+    return datetime.combine(datetime.fromtimestamp(now).date(), time.min)
+
+
 async def read(store: Store, own_host: str, days: int) -> Usage:
     """Today, and the days before it."""
     now = store.clock()
-    first = datetime.combine(datetime.fromtimestamp(now).date() - timedelta(days - 1), time.min)
+    first = midnight(now) - timedelta(days - 1)
     sums, rows = [], []
     for day in (first + timedelta(offset) for offset in range(days)):
         own = between(store, day.timestamp(), (day + timedelta(1)).timestamp())

@@ -1,6 +1,7 @@
 """Quotas and spending in words, the same on every surface. Commands load this, so it imports little."""
 
 from host.base.times import clock_time, duration
+from host.replies.desk import SessionFigures
 from host.replies.usage import Allowance, Quota, Spent
 
 WINDOWS = {"five_hour": "5 h", "seven_day": "week"}
@@ -50,6 +51,12 @@ def allowance(account: Allowance, now: float) -> str:
     return ", ".join(filter(None, parts)) or f"quota {UNKNOWN}"
 
 
+def brief(account: Allowance, now: float) -> str:
+    """The same in the least room: only a window that is low says when it resets."""
+    windows = [each if each["is_low"] else each | {"resets_at": None} for each in account["quotas"]]
+    return limit(account, now) or allowance(account | {"quotas": windows}, now)
+
+
 def count(number: float | None) -> str:
     if number is None:
         return UNKNOWN
@@ -81,3 +88,10 @@ def spent(figures: Spent, is_part: bool = False) -> str:
         figures["premium_requests"] and f"{figures['premium_requests']:g} premium requests",
     ]
     return ", ".join(part for part in parts if isinstance(part, str))
+
+
+def session(figures: SessionFigures, *, with_tokens: bool = True) -> str:
+    """As in `context 42%, $1.20, 340k tokens`. Empty if nothing is known."""
+    context, usd = figures["context_percent"], figures["cost_usd"]
+    used = spent(figures) if with_tokens else "" if usd is None else cost(usd)
+    return ", ".join(filter(None, ("" if context is None else f"context {percent(context)}", used)))

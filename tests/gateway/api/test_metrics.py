@@ -1,4 +1,5 @@
 import sqlite3
+import time
 from contextlib import closing
 from math import nan
 
@@ -93,3 +94,15 @@ async def test_usage_adds_up_and_peers_count_as_one_agent(tmp_path):
             ("cost", "(peer)", "", 0.25),
             ("tokens", "(peer)", "input", 12),
         ]
+
+
+def test_a_quota_has_series_only_while_it_is_known(gateway):
+    now = time.time()
+    over = {"window": "five_hour", "used_percent": 99, "resets_at": now - 60}
+    week = {"window": "seven_day", "used_percent": 17, "resets_at": now + 7200}
+    gateway.client.report("codex", "s", "done", usage={"quotas": [over, week], "at": now - 600, "context_percent": 8})
+    found = scrape(gateway, gateway.home.owner_token.read_text().strip())
+    assert (found["quota_used_percent codex seven_day"], found["context_percent 0"]) == (17, 8)
+    assert found["quota_reset_timestamp_seconds codex seven_day"] == pytest.approx(now + 7200, abs=1)
+    assert found["quota_age_seconds codex seven_day"] >= 600
+    assert not [name for name in found if "five_hour" in name]

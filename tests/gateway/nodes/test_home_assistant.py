@@ -1,7 +1,9 @@
 """Discovery on the real broker. The subscriber reads it by Home Assistant's rules; no Home Assistant runs."""
 
 import json
+import time
 from contextlib import contextmanager
+from datetime import datetime
 
 import jinja2
 import pytest
@@ -82,6 +84,20 @@ def test_desk_is_announced_kept_current_and_announced_again_on_a_birth_message(s
         home.sees(desk_state="waiting")
         gateway.process.kill()
         home.sees(desk_state="unavailable")
+
+
+def test_quotas_and_the_day_s_spending_are_announced_and_what_is_not_known_is_unknown(start_gateway):
+    gateway, resets_at = start_gateway(ENABLED), int(time.time()) + 7200
+    with listening(gateway) as home:
+        home.sees(desk_cost_today="0", desk_fullest_context="None")
+        window = {"window": "five_hour", "used_percent": 42, "resets_at": resets_at}
+        gateway.client.report("codex", "s", "done", usage={"quotas": [window], "totals": {"output_tokens": 7}})
+        home.sees(quota_codex_five_hour_used="42.0", quota_codex_limited="OFF", desk_cost_today="None")
+        assert datetime.fromisoformat(home.entities()["quota_codex_five_hour_resets"]).timestamp() == resets_at
+        usage = {"quotas": [window | {"window": "a.b-c"}], "totals": {"cost_usd": 2.5}, "context_percent": 61}
+        gateway.client.report("a/#+'}}", "s", "done", usage=usage)
+        home.sees(desk_cost_today="2.5", desk_tokens_today="7", desk_fullest_context="61.0")
+        until(lambda: [*home.entities().values()].count("42.0") == 2)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """A session's page, prompts, questions, plans and rules, by keyboard."""
 
 import math
+import time
 
 import pytest
 from textual import events
@@ -191,3 +192,15 @@ async def test_a_rule_is_shown_before_it_is_kept_and_never_at_l4(tui, client):
         await owner.press("s", "enter")
         assert ("keeps" in owner.screen, len(owner.app.screen_stack)) == (False, 1)
     assert client.get_ask(harmful["id"])["state"] == "open"
+
+
+async def test_quotas_stand_under_the_top_line_with_the_low_one_first(tui, client):
+    def used(percent):
+        return {"quotas": [{"window": "five_hour", "used_percent": percent, "resets_at": time.time() + 3600}]}
+
+    client.report("claude", "a", "working", usage=used(12) | {"context_percent": 40, "totals": {"cost_usd": 1.2}})
+    client.report("codex", "b", "working", usage=used(93))
+    client.report("pi", "c", "idle")
+    async with tui() as owner:
+        await owner.sees("claude 5 h 12%   pi quota unknown", "context 40%, $1.20")
+        assert owner.screen.splitlines()[1].startswith(" codex 5 h 93% (")

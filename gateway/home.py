@@ -35,6 +35,8 @@ class Home:
         self.jobs = root / "jobs"
         # Where a running gateway tells hooks and commands its ports.
         self.runtime = root / "runtime.json"
+        # Its date is when a gateway was last known to run.
+        self.heartbeat = root / "heartbeat"
         # Held by a running gateway, and by a restore.
         self.lock = root / "gateway.lock"
         # Exists while the home is part old and part restored.

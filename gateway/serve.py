@@ -13,6 +13,7 @@ from gateway.server.running import Server, kept_running, serving, sole_use_of, w
 from gateway.server.services import Services
 from gateway.system import ports
 from gateway.webhooks.app import Webhooks
+from host.desk.downtime import Heartbeat
 from host.store.database import Store
 
 FIRST_CONNECTION_S = 3.0
@@ -28,6 +29,7 @@ async def running(home: Home, config: Config, port_flags: Mapping[str, int]) -> 
             ports.listen(str(config.webhooks.bind), config.webhooks.port, "webhooks", "--webhook-port")
         )
         services = Services(home, config, await stack.enter_async_context(Store(home.state_db)), port_flags)
+        heartbeat = Heartbeat(services.store, home.heartbeat)
         servers = {
             Server(create_api(services)): api,
             Server(Webhooks(services.routes), proxy_headers=False): webhooks,
@@ -42,7 +44,7 @@ async def running(home: Home, config: Config, port_flags: Mapping[str, int]) -> 
             stack.callback(broker.stop)
             await broker.start()
 
-        await stack.enter_async_context(kept_running(services.loops))
+        await stack.enter_async_context(kept_running({"heartbeat": heartbeat.run, **services.loops}))
         with suppress(TimeoutError):
             await asyncio.wait_for(services.link.connected.wait(), FIRST_CONNECTION_S)
         _announce(services, listeners)

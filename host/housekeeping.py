@@ -11,6 +11,7 @@ from host.base.errors import Unavailable
 from host.base.inputs import DAY_S, Input
 from host.base.uptime import SLEEP_GAP_S
 from host.chat import retention as chat
+from host.desk import downtime
 from host.desk.ask_service import Asks
 from host.desk.prompts import retention as prompts
 from host.desk.sessions.service import Sessions
@@ -89,6 +90,7 @@ def prune(tx: Tx, retention: Retention) -> int:
         + idempotency.prune(tx, before)
         + chat.prune(tx, before)
         + tx.run("DELETE FROM notifications WHERE created_at < ?", before)
+        + downtime.prune(tx, before)
         + prompts.prune(tx, before)
         + deliveries.prune(tx, before)
         + tx.run("DELETE FROM sessions WHERE slot IS NULL AND seen_at < ?", before)

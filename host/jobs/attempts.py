@@ -76,7 +76,7 @@ class AttemptSupervisor:
 
     async def _read_restored(self, job: Job) -> AttemptOutcome:
         """Starts and ends no process: where the backup was made, this very attempt may still be running."""
-        lost = unfinished(Ending("vanished", time.time()))
+        lost = unfinished(self.spool.vanished())
         if ending := self.spool.ending():
             verdict = await self._judge(job, ending)
             if verdict.state is not JobState.DONE or not (job.gates or job.expect):

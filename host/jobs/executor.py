@@ -104,7 +104,7 @@ class Executor:
             found = Ending("no_start", time.time(), error=str(error)) if never_began else None
         if not found:
             end_tree(session)  # nothing else would hold them to their deadline
-        return found or Ending("vanished", time.time())
+        return found or spool.vanished()
 
     def _follow(self, spool: Spool, prepare: Prepare) -> Ending | None:
         """None if the attempt began and left no ending."""

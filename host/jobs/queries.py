@@ -68,6 +68,12 @@ def has_attempt(reader: Reader, job_id: str, number: int) -> bool:
     return bool(reader.value("SELECT 1 FROM attempts WHERE job = ? AND number = ?", job_id, number))
 
 
+def ran_until(reader: Reader, job_id: str, before: float) -> float:
+    """Up to when, before this time, one of its attempts ran. 0 if none did."""
+    query = "SELECT max(min(coalesce(ended_at, ?2), ?2)) FROM attempts WHERE job = ?1 AND started_at < ?2"
+    return float(reader.value(query, job_id, before) or 0)
+
+
 def running_attempts(reader: Reader) -> list[tuple[str, int]]:
     """The job and the number of each."""
     return reader.tuples("SELECT job, number FROM attempts WHERE state = 'running'")

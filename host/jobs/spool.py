@@ -6,6 +6,7 @@ The runner imports this on every job, so it keeps to the quick parts of the stan
 import json
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count, takewhile
@@ -135,6 +136,14 @@ class Spool:
 
     def ending(self) -> Ending | None:
         return Ending(**json.loads(self._ending.read_bytes())) if self._ending.exists() else None
+
+    def vanished(self) -> Ending:
+        """It is dated by its last sign of life, since the machine may have been off for days before anybody looked."""
+        signs = []
+        for file in (self._begun, self.stdout, self.stderr):
+            with suppress(OSError):
+                signs.append(file.stat().st_mtime)
+        return Ending("vanished", max(signs, default=time.time()))
 
 
 def running_job(folder: Path) -> str | None:

@@ -228,6 +228,14 @@ class Lane(TypedDict):
     spans: list[Span]
 
 
+class Downtime(TypedDict):
+    """The gateway watched nothing: it was not running, or its machine slept."""
+
+    start: float
+    end: float
+    cause: Literal["stopped", "asleep"]
+
+
 class Timeline(TypedDict):
     """`start` is later than was asked if that much holds too many changes. The totals count `left_out` lanes too."""
 
@@ -237,3 +245,4 @@ class Timeline(TypedDict):
     waiting_s: float
     lanes: list[Lane]
     left_out: int
+    downtime: list[Downtime]

@@ -36,7 +36,7 @@ def runtime_files(home: Home) -> set[Path]:
 def list_items(home: Home) -> list[BackupItem]:
     """Each folder comes before what it holds."""
     transient = {home.runtime, home.broker / "pid", home.root / "kernels", home.root / "emulated"}
-    transient |= {home.fallen, home.stacks, home.incidents / RESERVE, home.wechat_poll}
+    transient |= {home.fallen, home.stacks, home.incidents / RESERVE, home.wechat_poll, home.heartbeat}
     items = list(_walk(home, home.root, runtime_files(home) | transient))
     sidecars = {Path(f"{item.name}{ending}") for item in items if item.is_database for ending in SIDECARS}
     return [item for item in items if item.name not in sidecars and not _is_spooled_text(home, item)]

@@ -5,9 +5,11 @@ from functools import partial
 
 import pytest
 
-from host.desk import timeline
+from host.desk import downtime, timeline
 from host.desk.sessions import records
 from host.desk.sessions.states import State
+from host.jobs.queries import ran_until
+from host.jobs.records import Attempt, save_attempt
 from host.store.events import prune
 
 
@@ -88,3 +90,100 @@ async def test_limits_shorten_the_range_and_drop_the_oldest_lanes_and_say_so(des
     past = await timeline.read(desk.store, 1)
     assert (past["end"] - past["start"], past["working_s"], past["left_out"]) == (50, 20, 1)
     assert [lane["session"] for lane in past["lanes"]] == ["c"]
+
+
+class Gateway:
+    """Its heartbeat alone, across stops and starts."""
+
+    def __init__(self, desk, clock):
+        self._desk, self._clock, self.file = desk, clock, desk.folder / "heartbeat"
+
+    async def start(self):
+        self.heartbeat = downtime.Heartbeat(self._desk.store, self.file)
+        await self.heartbeat.beat()
+
+    async def run(self, seconds):
+        for _ in range(seconds // 10):
+            self._clock(10)
+            await self.heartbeat.beat()
+
+    async def spooled(self, *reports):
+        for state, ago_s in reports:
+            await self._desk.report(state, at=self._desk.store.clock() - ago_s)
+
+
+@pytest.fixture
+async def gateway(desk, clock):
+    gateway = Gateway(desk, clock)
+    await gateway.start()
+    return gateway
+
+
+async def test_the_time_after_a_kill_is_neither_work_nor_waiting(desk, clock, gateway):
+    await desk.report("working")
+    await desk.report("waiting", "asks")
+    await gateway.run(100)
+    clock(1000)
+    await gateway.start()
+    await gateway.run(20)
+    assert await drawn(desk) == {
+        "s": [("working", 1120, 1020), ("stale", 1020, 20), ("working", 20, 0)],
+        "asks": [("waiting", 1120, 1020), ("stale", 1020, 20), ("waiting", 20, 0)],
+    }
+    past = await timeline.read(desk.store, 1)
+    assert (past["working_s"], past["waiting_s"]) == (120, 120)
+    assert past["downtime"] == [{"start": past["end"] - 1020, "end": past["end"] - 20, "cause": "stopped"}]
+    assert downtime.between(desk.store, past["end"] - 30, past["end"])[0]["start"] == past["end"] - 30
+
+
+async def test_without_its_file_the_downtime_begins_at_the_last_event(desk, clock, gateway):
+    await play(desk, clock, ("waiting", 10), ("working", 0))
+    await gateway.run(100)
+    gateway.file.unlink()
+    clock(1000)
+    await gateway.start()
+    assert await drawn(desk) == {"s": [("waiting", 1110, 1100), ("stale", 1100, 0)]}
+
+
+async def test_spooled_reports_vouch_for_the_time_between_them_unless_that_is_long(desk, clock, gateway):
+    await desk.report("working")
+    await gateway.run(10)
+    clock(1000)
+    await gateway.start()
+    await gateway.spooled(("done", 950), ("working", 900), ("idle", 300), ("working", 200), ("waiting", 150))
+    assert await drawn(desk) == {
+        "s": [
+            *(("working", 1010, 950), ("done", 950, 900), ("stale", 900, 300)),
+            *(("idle", 300, 200), ("working", 200, 150), ("stale", 150, 0)),
+        ]
+    }
+
+
+@pytest.mark.parametrize(("cause", "working_s"), [("stopped", 610), ("asleep", 10)])
+async def test_a_runner_vouches_for_its_job_unless_it_slept_too(desk, clock, gateway, cause, working_s):
+    session = replace(await desk.report("idle"), job="j", state=State.WORKING)
+    await desk.store.write(partial(records.save, session=session))
+    now = desk.store.clock()
+    attempt = Attempt("j", 1, "desk", "claude", "claude", "s", "submit", now, ended_at=now + 610)
+    await desk.store.write(partial(save_attempt, attempt=attempt))
+    await gateway.run(10)
+    clock(1000)
+    await (gateway.start() if cause == "stopped" else gateway.heartbeat.beat())
+    past = await timeline.read(desk.store, 1, ran_until)
+    assert (past["working_s"], [each["cause"] for each in past["downtime"]]) == (working_s, [cause])
+
+
+async def test_a_session_that_says_it_worked_all_along_does_not_fill_the_time_it_was_stale(desk, clock):
+    working = await desk.report("working")
+    await play(desk, clock, ("working", 100), ("stale", 500))
+    await desk.store.write(partial(records.save, session=working))  # as a worker's snapshot does
+    clock(10)
+    assert await drawn(desk) == {"s": [("working", 610, 510), ("stale", 510, 10), ("working", 10, 0)]}
+
+
+async def test_a_running_gateway_commits_nothing_for_its_heartbeat(desk, gateway):
+    await desk.report("working")
+    before = desk.store.value("PRAGMA data_version")
+    await gateway.run(600)
+    assert desk.store.value("PRAGMA data_version") == before
+    assert gateway.file.stat().st_mtime == desk.store.clock()

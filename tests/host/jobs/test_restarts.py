@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import psutil
@@ -86,8 +87,11 @@ def test_runner_that_died_with_the_gateway_is_not_run_again(shell, gate, spool_l
     kill_runner(gate)
     if spool_lost:
         shutil.rmtree(shell.home.jobs)
+    restarted_at = time.time()
     shell.start()
     assert ended(shell, job)["state"] == "stale"
+    # The time in which nothing ran is no part of the attempt.
+    assert spool_lost or ended(shell, job)["attempts"][0]["ended_at"] < restarted_at
     assert (len(gate.pids()), gate.alive()) == (1, [])
 
 

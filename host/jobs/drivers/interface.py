@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from host.jobs.states import JobState
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # a job's hooks import this package, and must not wait for py
     from host.jobs.drivers.settings import DriverSettings
 
 MAX_RESULT_BYTES = 1024 * 1024
+Way = Literal["by_itself", "by_asking", "never"]
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,17 @@ class Restraint:
     env: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Abilities:
+    """How an agent gets to edit files in its job's folder, and to run commands there. Reading is taken to be free.
+
+    `by_asking` is by an ask that waits for the owner. Whether one is given any time to wait is not the driver's matter.
+    """
+
+    edit: Way
+    run: Way
+
+
 class Driver(ABC):
     """Keeps no state. Its methods may block, and are called from any thread."""
 
@@ -104,6 +116,10 @@ class Driver(ABC):
 
     def check(self, settings: "DriverSettings") -> None:  # noqa: B027 (most drivers have nothing to refuse)
         """Raise ValueError, naming the fix, for a setting that this driver cannot honour."""
+
+    def abilities(self, settings: "DriverSettings") -> Abilities | None:
+        """Under `settings.permissions`, which may be one job's. None is not known, and keeps no work from it."""
+        return None
 
     @abstractmethod
     def plan(self, call: Call) -> Plan:

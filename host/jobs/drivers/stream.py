@@ -3,23 +3,36 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from host.base.faults import raise_if_passing
-from host.jobs.drivers.interface import Driver, Run, Verdict
+from host.jobs.drivers.interface import Abilities, Driver, Run, Verdict
 from host.jobs.drivers.rules import verdict_of
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Transcript, brief
+
+if TYPE_CHECKING:
+    from host.jobs.drivers.settings import DriverSettings
 
 MAX_LINE_BYTES = 12 * 1024 * 1024
 # What the runner writes in place of the middle of a long output.
 GAP = re.compile(rb"\[\d+ bytes left out\]")
+# Of a CLI whose requests reach the desk. Under `own` its configuration decides, which is not read.
+ABILITIES = {
+    "ask": Abilities(edit="by_asking", run="by_asking"),
+    "edit": Abilities(edit="by_itself", run="by_asking"),
+    "all": Abilities(edit="by_itself", run="by_itself"),
+}
 
 
 class StreamDriver(Driver):
     transcript: type[Transcript]
     tends_background = True
+    abilities_under: Mapping[str, Abilities] = ABILITIES
+
+    def abilities(self, settings: "DriverSettings") -> Abilities | None:
+        return self.abilities_under.get(settings.permissions)
 
     def judge(self, run: Run) -> Verdict:
         transcript = self.transcript()

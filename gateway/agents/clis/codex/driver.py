@@ -7,9 +7,9 @@ import shlex
 from host.base.inputs import DAY_S
 from host.base.limits import HOLD_TIMEOUT_S
 from host.jobs.drivers import desk, usage
-from host.jobs.drivers.interface import Call, Plan, Run
+from host.jobs.drivers.interface import Abilities, Call, Plan, Run
 from host.jobs.drivers.rules import unanswered
-from host.jobs.drivers.stream import MAX_LINE_BYTES, StreamDriver, for_the_model, option
+from host.jobs.drivers.stream import ABILITIES, MAX_LINE_BYTES, StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Event, Transcript, brief, objects
 from host.jobs.spool import tail
 
@@ -141,6 +141,7 @@ def _hook_options() -> list[str]:
 class CodexDriver(StreamDriver):
     program = "codex"
     transcript = CodexTranscript
+    abilities_under = ABILITIES | {"edit": Abilities(edit="by_itself", run="by_itself")}  # inside its sandbox
 
     def plan(self, call: Call) -> Plan:
         command = [

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from host.base.jsonc import scan
 from host.jobs.drivers import desk, usage
-from host.jobs.drivers.interface import Call, Plan
-from host.jobs.drivers.stream import StreamDriver, for_the_model, option
+from host.jobs.drivers.interface import Abilities, Call, Plan
+from host.jobs.drivers.stream import ABILITIES, StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import MAX_MESSAGE_CHARS, Event, Transcript, brief
 from host.jobs.spool import tail
 
@@ -81,6 +81,10 @@ def _policy_options(call: Call) -> list[str]:
 class GeminiDriver(StreamDriver):
     program = "gemini"
     transcript = GeminiTranscript
+    abilities_under = ABILITIES | {
+        "ask": Abilities(edit="never", run="never"),
+        "edit": Abilities(edit="by_itself", run="never"),
+    }
     # It takes no hook for a single run, so nothing can make it wait for these.
     task_pattern = r'"output": ?"Command (?:moved to|is running in) background[^"\d]{0,20}(\d{1,9})\D'
 

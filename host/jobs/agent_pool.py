@@ -2,18 +2,25 @@
 
 import os
 import shutil
+import time
 from collections.abc import Mapping
 
+from host.desk.usage import limits
+from host.desk.usage.accounts import Account, Accounts
+from host.desk.usage.limits import Limit
 from host.jobs import cooldowns
 from host.jobs.agents import AgentSettings
+from host.jobs.cooldowns import Cooldown
 from host.jobs.offers import WorkerOffer, is_peer, no_folders, qualified, unqualified, worker_of
 from host.replies import reply_from
 from host.replies.jobs import AgentState, AgentStatus
-from host.store.sql import Reader
+from host.store.database import Store
+from host.store.sql import Reader, Tx
 
 
 class AgentPool:
     def __init__(self, agents: Mapping[str, AgentSettings]) -> None:
+        self.accounts = Accounts("")  # the lifecycle puts the desk's in its place
         self.offers: Mapping[str, WorkerOffer] = {}
         self.remote: Mapping[str, AgentSettings] = {}
         self.configure(agents)
@@ -44,18 +51,49 @@ class AgentPool:
         worker = worker_of(name)
         return worker in self.offers and reader.value("SELECT state FROM workers WHERE name = ?", worker) != "online"
 
+    def model_of(self, name: str) -> str | None:
+        return agent.model if (agent := self.agents.get(name)) else None
+
+    def accounts_of(self, name: str) -> set[Account]:
+        """Its own, and the one of a script that reports under the agent's name and not under its CLI's."""
+        own, named = self.accounts.of_agent(name), unqualified(name)
+        return {own} if own.agent == named else {own, Account(own.host, named)}
+
+    def limits_of(self, reader: Reader, name: str) -> list[Limit]:
+        return self._covering(name, limits.holding(reader, _now(reader)))
+
+    def _covering(self, name: str, holding: list[Limit]) -> list[Limit]:
+        return [each for each in holding if each.account in self.accounts_of(name) and each.covers(self.model_of(name))]
+
+    def held(self, reader: Reader) -> dict[str, Cooldown]:
+        """Each agent that is limited or backing off."""
+        announced, holding = cooldowns.current(reader), limits.holding(reader, _now(reader))
+        found = {name: cooldown for name, cooldown in announced.items() if cooldown.reason == "crash"}
+        if holding:
+            # A peer, or an agent that has left gateway.toml, may have a light that must go out in the end.
+            for name in dict.fromkeys([*self.agents, *announced, *cooldowns.lit(reader)]):
+                if covering := self._covering(name, holding):
+                    found[name] = Cooldown.of(name, covering[-1])
+        return found
+
+    def outdated(self, reader: Reader) -> list[tuple[Cooldown | None, Cooldown | None]]:
+        """What was announced of an agent, and what holds for it now, wherever the two differ."""
+        announced, held = cooldowns.current(reader), self.held(reader)
+        pairs = [(announced.get(name), held.get(name)) for name in announced | held]
+        return [(old, new) for old, new in pairs if (old and old.until) != (new and new.until)]
+
     def unavailable(self, reader: Reader) -> dict[str, str]:
         """The agents that cannot work now, each with the reason."""
         absent = {name: absence[1] for name in self.agents if (absence := self._absence(reader, name))}
-        return absent | {name: cooldown.summary for name, cooldown in cooldowns.current(reader).items()}
+        return absent | {name: cooldown.summary for name, cooldown in self.held(reader).items()}
 
     def report(self, reader: Reader) -> list[AgentStatus]:
-        current = cooldowns.current(reader)
+        current = self.held(reader)
         return [self._status(reader, name, current.get(name)) for name in self.agents]
 
-    def _status(self, reader: Reader, name: str, cooldown: cooldowns.Cooldown | None) -> AgentStatus:
+    def _status(self, reader: Reader, name: str, cooldown: Cooldown | None) -> AgentStatus:
         state: AgentState = "ready" if not cooldown else "limited" if cooldown.reason == "quota" else "backing_off"
-        detail = f"{cooldown.summary}: {cooldown.detail}" if cooldown else ""
+        detail = ": ".join(filter(None, (cooldown.summary, cooldown.detail))) if cooldown else ""
         state, detail = self._absence(reader, name) or (state, detail)
         count = "SELECT count(*) FROM jobs WHERE state = ? AND agent = ?"
         counts = {each: reader.value(count, each, name) for each in ("running", "pending")}
@@ -71,6 +109,10 @@ class AgentPool:
         else:
             problem = missing(self.own[name]) if name in self.own else None
         return ("missing", problem) if problem else None
+
+
+def _now(reader: Reader) -> float:
+    return reader.now if isinstance(reader, Tx) else reader.clock() if isinstance(reader, Store) else time.time()
 
 
 def missing(agent: AgentSettings) -> str | None:

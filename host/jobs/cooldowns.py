@@ -1,14 +1,19 @@
-"""Agents that get no work for a while: their quota is spent, or their program dies as soon as it starts."""
+"""Agents that get no work for a while: their quota is spent, or their program dies as soon as it starts.
+
+A spent quota is its account's limit. Its row in `holds` only records that the agent was announced as held.
+"""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from host.base.backoff import Backoff
-from host.base.inputs import MAX_DURATION_S
+from host.desk.sessions import records as session_records
 from host.desk.sessions.reports import Report
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.states import State
+from host.desk.usage import limits
+from host.desk.usage.limits import Limit
 from host.replies import reply_from
 from host.store.catalogue import AGENT_HELD, AGENT_RELEASED
 from host.store.payloads import HeldAgent
@@ -30,6 +35,12 @@ class Cooldown:
     announced: bool
     strikes: int
     job: str
+    # A rate limit, which any job waits out.
+    is_passing: bool = False
+
+    @classmethod
+    def of(cls, agent: str, limit: Limit) -> "Cooldown":
+        return cls(agent, "quota", limit.detail, limit.since, limit.until, limit.announced, 0, "", limit.is_passing)
 
     @property
     def summary(self) -> str:
@@ -48,41 +59,66 @@ class Cooldowns:
     def __init__(self, sessions: Sessions, quota_retry_s: float) -> None:
         self._sessions, self._quota_retry_s = sessions, quota_retry_s
 
-    def limit(self, tx: Tx, agent: str, job_id: str, detail: str, resets_at: float | None) -> None:
-        announced = resets_at is not None and tx.now < resets_at < tx.now + MAX_DURATION_S + 86400
-        known = current(tx).get(agent)
-        if known and known.announced and not announced:
-            return
-        until = resets_at if announced else tx.now + self._quota_retry_s
-        cooldown = self._save(tx, Cooldown(agent, "quota", detail, tx.now, until, announced, 0, job_id))
-        self._show(tx, cooldown, State.LIMITED)
+    def limit(self, tx: Tx, agent: str, job_id: str, detail: str, resets_at: float | None, model: str = "") -> None:
+        """A job has met it. It gets a light of its own, unless one shows it already."""
+        resets_at = resets_at if resets_at and resets_at > tx.now else None
+        account = self._sessions.accounts.of_agent(agent)
+        met = limits.refusal(account, tx.now, detail, resets_at, self._quota_retry_s, model)
+        # Its driver has read more than the prose.
+        until = resets_at if met.announced and resets_at else tx.now + self._quota_retry_s
+        limit = limits.record(tx, replace(met, is_passing=False, until=until))
+        is_lit = account in map(self._sessions.accounts.of_agent, lit(tx))
+        if limit.holds_at(tx.now) and not (is_lit or session_records.showing(tx, limit)):
+            self._show(tx, Cooldown.of(agent, limit), State.LIMITED, job_id)
+
+    def mistimed(self, reader: Reader) -> list[Limit]:
+        """A session's limit is recorded by the desk, which does not know `quota_retry_s`."""
+        guessed = "ending ISNULL AND NOT announced AND NOT is_passing"
+        return limits.select(reader, f"{guessed} AND abs(until - since - ?) > 0.01", self._quota_retry_s)
+
+    def time_retries(self, tx: Tx) -> None:
+        for limit in self.mistimed(tx):
+            limits.save(tx, replace(limit, until=limit.since + self._quota_retry_s))
 
     def back_off(self, tx: Tx, agent: str, job_id: str, detail: str) -> None:
         if agent not in current(tx):  # attempts that die side by side are one strike
             strikes = tx.value("SELECT strikes FROM holds WHERE agent = ?", agent) or 0
             until = tx.now + BACKOFF.pause_s(strikes)
-            self._save(tx, Cooldown(agent, "crash", detail, tx.now, until, False, strikes + 1, job_id))
+            self.save(tx, Cooldown(agent, "crash", detail, tx.now, until, False, strikes + 1, job_id))
 
     def lift(self, tx: Tx, cooldown: Cooldown) -> None:
         tx.run("UPDATE holds SET until = NULL WHERE agent = ?", cooldown.agent)
         tx.emit(AGENT_RELEASED.about(cooldown.agent, {"agent": cooldown.agent, "reason": cooldown.reason}))
-        if cooldown.reason == "quota":
-            self._show(tx, cooldown, State.OFFLINE)
+        self._update_light(tx, cooldown, State.OFFLINE)
 
-    def _save(self, tx: Tx, cooldown: Cooldown) -> Cooldown:
+    def save(self, tx: Tx, cooldown: Cooldown) -> None:
         tx.run("DELETE FROM holds WHERE agent = ?", cooldown.agent)
-        tx.insert("holds", vars(cooldown))
+        tx.insert("holds", {name: value for name, value in vars(cooldown).items() if name != "is_passing"})
         tx.emit(AGENT_HELD.about(cooldown.agent, reply_from(HeldAgent, cooldown)))
-        return cooldown
+        self._update_light(tx, cooldown, State.LIMITED)
 
-    def _show(self, tx: Tx, cooldown: Cooldown, state: State) -> None:
-        """One light for the agent, however many of its jobs wait."""
+    def _update_light(self, tx: Tx, cooldown: Cooldown, state: State) -> None:
+        for light in _lights(tx):
+            if light.agent == cooldown.agent and cooldown.reason == "quota":
+                self._show(tx, cooldown, state, light.job)
+
+    def _show(self, tx: Tx, cooldown: Cooldown, state: State, job_id: str | None) -> None:
+        """One light for the account, however many jobs wait."""
         report = Report(
             agent=cooldown.agent,
             session=LIGHT,
             state=state,
             detail=cooldown.summary,
             resets_at=cooldown.until,
-            event=f"by job {cooldown.job}",
+            event=f"by job {job_id}",
         )
-        self._sessions.apply(tx, report, job=cooldown.job)
+        self._sessions.apply(tx, report, job=job_id)
+
+
+def lit(reader: Reader) -> list[str]:
+    """The agents that have a light for their limit."""
+    return [light.agent for light in _lights(reader)]
+
+
+def _lights(reader: Reader) -> list[session_records.Session]:
+    return session_records.select(reader, "slot NOTNULL AND job NOTNULL AND session = ? AND state != 'offline'", LIGHT)

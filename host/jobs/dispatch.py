@@ -105,8 +105,10 @@ class Dispatcher:
 
     def _moves(self, reader: Reader, now: float) -> Iterator[Move]:
         """What is due. Each step is read after the one before it was made, so it sees that one's effect."""
+        if self._agents.outdated(reader) or self._lifecycle.cooldowns.mistimed(reader):
+            yield self._lifecycle.follow_limits
         for cooldown in cooldowns.current(reader).values():
-            if cooldown.until and cooldown.until <= now:
+            if cooldown.reason == "crash" and cooldown.until and cooldown.until <= now:
                 yield partial(self._lifecycle.release, cooldown=cooldown)
         name = ""
         while name := reader.value("SELECT min(agent) FROM jobs WHERE state = 'pending' AND agent > ?", name):
@@ -123,7 +125,7 @@ class Dispatcher:
                 yield partial(self._lifecycle.end, job=job, state=JobState.FAILED, reason="no_agent", detail=detail)
             return
         may_begin = "1"
-        if cooldown := cooldowns.current(reader).get(name):
+        if cooldown := self._agents.held(reader).get(name):
             # Where the end of a limit is only a guess, a job that names the agent anew finds out for itself.
             is_guess = cooldown.reason == "quota" and not cooldown.announced
             may_begin = f"(NOT routed AND NOT wait_for_quota AND queued_at > {cooldown.since!r})" if is_guess else "0"

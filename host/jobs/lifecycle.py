@@ -7,6 +7,7 @@ from typing import Any
 from host.desk.sessions import records as session_records
 from host.desk.sessions.reports import Report, WorktreeReport
 from host.desk.sessions.service import Sessions
+from host.desk.usage import limits
 from host.jobs import callbacks, completions, cooldowns, next_attempt, records, worktrees
 from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
@@ -25,6 +26,7 @@ from memory.redaction import redact
 class Lifecycle:
     def __init__(self, sessions: Sessions, agent_pool: AgentPool, settings: JobSettings) -> None:
         self.sessions, self.agent_pool, self.settings = sessions, agent_pool, settings
+        agent_pool.accounts = sessions.accounts
         self.cooldowns = Cooldowns(sessions, settings.quota_retry_s)
         # Each is told, in the same transaction, of a job that has ended or was opened again.
         self.watchers: list[Callable[[Tx, Job], None]] = []
@@ -97,11 +99,32 @@ class Lifecycle:
         """Settle a pending job whose agent is in a cooldown: it moves to a fallback, fails, or waits."""
         if fallback := next(iter(self._available(tx, job)), None):
             self._hand_over(tx, job, fallback, cooldown.reason, cooldown.summary)
-        elif cooldown.reason == "quota" and not (job.routed or job.wait_for_quota):
+        elif cooldown.reason == "quota" and not (job.routed or job.wait_for_quota or cooldown.is_passing):
             advice = f"wait with --wait-for-quota, or if it is back, `gateway agents lift {job.agent}`"
             self.end(tx, job, JobState.FAILED, reason="quota", detail=f"{cooldown.summary}; {advice}")
         elif job.reason != cooldown.reason:
             records.announce(tx, JOB_PARKED, records.change(tx, job, reason=cooldown.reason, detail=cooldown.summary))
+
+    def lift(self, tx: Tx, agent: str) -> bool:
+        """At the owner's word, also for a CLI that takes no jobs. Return whether anything held it back."""
+        held = cooldowns.current(tx).get(agent)
+        found = self.agent_pool.limits_of(tx, agent)
+        for limit in found:
+            limits.end(tx, limit, "lifted")
+            session_records.end_limit(tx, limit)
+        if held and held.reason == "crash":
+            self.release(tx, held)
+        self.follow_limits(tx)
+        return bool(held or found)
+
+    def follow_limits(self, tx: Tx) -> None:
+        """Hold the agents whose account is limited, and release those whose account no longer is."""
+        self.cooldowns.time_retries(tx)
+        for held, due in self.agent_pool.outdated(tx):
+            if due:
+                self.cooldowns.save(tx, due)
+            elif held:
+                self.release(tx, held)
 
     def release(self, tx: Tx, cooldown: Cooldown) -> None:
         """End a cooldown. Its agent's jobs go on, and so may those parked elsewhere that have it as a fallback."""
@@ -125,14 +148,21 @@ class Lifecycle:
         tx.emit(JOB_HANDED_OVER.about(job.id, {"id": job.id, "from": job.agent, "to": agent, "reason": reason}))
 
     def _judge_agent(self, tx: Tx, job: Job, attempt: Attempt, outcome: AttemptOutcome) -> None:
+        model = self.agent_pool.model_of(attempt.agent) or ""
         if attempt.reason == "quota":
-            self.cooldowns.limit(tx, attempt.agent, job.id, attempt.detail, outcome.verdict.resets_at)
+            self.cooldowns.limit(tx, attempt.agent, job.id, attempt.detail, outcome.verdict.resets_at, model)
+            self.follow_limits(tx)
         elif next_attempt.died_at_once(attempt, outcome.verdict):
             self.cooldowns.back_off(tx, attempt.agent, job.id, attempt.detail)
         elif attempt.state in (JobState.DONE, JobState.NEEDS_INPUT):
             # An attempt that began before a cooldown says nothing about it.
-            if (cooldown := cooldowns.current(tx).get(attempt.agent)) and cooldown.since < attempt.started_at:
-                self.release(tx, cooldown)
+            for account in self.agent_pool.accounts_of(attempt.agent):
+                for limit in limits.answered(tx, account, attempt.started_at, model=model):
+                    session_records.end_limit(tx, limit)
+                    self.follow_limits(tx)
+            held = cooldowns.current(tx).get(attempt.agent)
+            if held and held.reason == "crash" and held.since < attempt.started_at:
+                self.release(tx, held)
             tx.run("DELETE FROM holds WHERE agent = ? AND until IS NULL", attempt.agent)
         if next_attempt.is_scored(job, attempt):
             success = attempt.state is JobState.DONE

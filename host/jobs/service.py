@@ -10,7 +10,7 @@ from typing import Any
 from host.auth.identity.requests import Signature
 from host.base import projects
 from host.base.errors import Busy, Conflict, Invalid
-from host.jobs import cooldowns, prompts, queries, records, views, worktrees
+from host.jobs import prompts, queries, records, views, worktrees
 from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.lifecycle import Lifecycle
@@ -203,9 +203,8 @@ class Jobs:
 
     async def lift(self, agent: str) -> None:
         def release(tx: Tx) -> None:
-            if not (cooldown := cooldowns.current(tx).get(agent)):
+            if not self.lifecycle.lift(tx, agent):
                 raise Conflict(f"{agent[:64]!r} is neither limited nor backing off; `gateway agents` shows which are")
-            self.lifecycle.release(tx, cooldown)
 
         await self.store.write(release)
 

@@ -25,6 +25,12 @@ SESSION_USAGE_CHANGED: EventType[desk.SessionFigures] = EventType(
 QUOTA_CHANGED: EventType[payloads.QuotaReading] = EventType(
     "quota.changed", "More or less of a window is used, or a new one has begun.", "the agent"
 )
+QUOTA_WARNED: EventType[payloads.QuotaWarning] = EventType(
+    "quota.warned", "The owner is told that a quota is running out, or that a limited agent is back.", "the agent"
+)
+LIMIT_CHANGED: EventType[payloads.AccountLimit] = EventType(
+    "limit.changed", "An account has hit a limit, or more is known of that, or it is over.", "the agent"
+)
 CARRY_ON_CHANGED: EventType[carry_on.CarryOn] = EventType(
     "carry_on.changed", "A session's work is to go on elsewhere or later, or that has changed state."
 )

@@ -232,6 +232,30 @@ class ClockStep(TypedDict):
     seconds: float
 
 
+class AccountLimit(TypedDict):
+    """`until` is only the time of the next try, unless it is `announced`. `ending` is null while the limit holds."""
+
+    host: str
+    agent: str
+    folder: str
+    model: str | None
+    until: float
+    announced: bool
+    ending: Literal["reset", "lifted", "answered"] | None
+
+
+class QuotaWarning(TypedDict):
+    """`windows` names those that are running out. `text` is the message, and not worth sending after `stale_at`."""
+
+    host: str
+    agent: str
+    folder: str
+    kind: Literal["low", "back"]
+    windows: list[str]
+    text: str
+    stale_at: float
+
+
 class QuotaReading(TypedDict):
     """`folder` is the CLI's own, or empty for the usual one."""
 

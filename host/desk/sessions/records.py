@@ -12,7 +12,19 @@ from host.base.closing_questions import ends_on_question
 from host.desk.asks.records import Ask
 from host.desk.sessions import place
 from host.desk.sessions.reports import AgentProcess, SessionOrigin, WorktreeReport
-from host.desk.sessions.states import OUTCOMES, TRANSITIONS, URGENCY, SessionSettings, Signal, State, light_after, ttl_s
+from host.desk.sessions.states import (
+    LIMIT_LIFTED,
+    OUTCOMES,
+    TRANSITIONS,
+    URGENCY,
+    SessionSettings,
+    Signal,
+    State,
+    light_after,
+    ttl_s,
+)
+from host.desk.usage import limits
+from host.desk.usage.accounts import Account
 from host.replies import desk as replies
 from host.replies import reply_from
 from host.store.catalogue import SESSION_CHANGED
@@ -76,6 +88,11 @@ class Session:
     def own_id(self) -> str:
         """What its CLI calls it, even if it is the copy in a second terminal."""
         return self.session.removesuffix(f"{COPY_SIGN}{self.pid}")
+
+    @property
+    def terminal_account(self) -> Account:
+        """Unless it is a job's."""
+        return Account(self.host, self.agent, self.account or "")
 
     @property
     def is_at_dialog(self) -> bool:
@@ -251,6 +268,9 @@ def signal(tx: Tx, session: Session, what: Signal, evidence: str, settings: Sess
 def save(tx: Tx, session: Session) -> Session:
     # A detail is often a command, and every listener and token sees it.
     session = replace(session, detail=redact(session.detail), evidence=redact(session.evidence))
+    # Every way to a new state ends here, so none can miss its account. A job's verdict speaks for its session.
+    if session.state is State.LIMITED and not session.job:
+        session = _limit_account(tx, session)
     before = tx.one("SELECT * FROM sessions WHERE id = ?", session.id)
     # Setting a column to what it holds would still rewrite its index.
     changes = {name: value for name, value in vars(session).items() if not before or before[name] != value}
@@ -260,4 +280,43 @@ def save(tx: Tx, session: Session) -> Session:
         tx.update("sessions", session.id, changes)
     if not changes.keys().isdisjoint(NEWS):
         tx.emit(SESSION_CHANGED.about(session.id, session.public()))
+    is_answered = session.state is State.DONE or session.ended_on_question
+    if before and before["state"] == State.WORKING and is_answered and not session.job:
+        for limit in limits.answered(tx, session.terminal_account, before["since"], by=session.id):
+            if limit.is_whole:
+                end_limit(tx, limit)
     return session
+
+
+def _limit_account(tx: Tx, session: Session) -> Session:
+    """Return the session with what is known of that limit from elsewhere."""
+    met = limits.refusal(session.terminal_account, session.seen_at, session.detail, session.resets_at)
+    if session.firm_ttl and session.expires_at and not session.resets_at:
+        met = replace(met, until=session.expires_at, is_passing=True)
+    limit = limits.record(tx, replace(met, met_by=session.id))
+    if not limit.is_whole and limit.met_by != session.id:
+        return session
+    if limit.ending in ("lifted", "answered") or (limit.ending and limit.announced and not session.resets_at):
+        return _freed(session, limit.until)  # a worker's copy, or a report that came late
+    if limit.announced and limit.until > (session.resets_at or tx.now) and not session.firm_ttl:
+        return replace(session, resets_at=limit.until, expires_at=limit.until)
+    return session
+
+
+def showing(reader: Reader, limit: limits.Limit) -> list[Session]:
+    """The terminals whose light tells of this limit."""
+    where = "slot NOTNULL AND state = 'limited' AND job ISNULL"
+    own = [each for each in select(reader, where) if each.terminal_account == limit.account]
+    return [each for each in own if limits.refusal(limit.account, each.seen_at, each.detail, None).model == limit.model]
+
+
+def end_limit(tx: Tx, limit: limits.Limit) -> None:
+    for session in showing(tx, limit):
+        save(tx, _freed(session, tx.now))
+
+
+def _freed(session: Session, at: float) -> Session:
+    # With no process to watch, it must still leave the board some time.
+    expires_at = None if session.pid else session.expires_at
+    idle = replace(session, state=State.IDLE, light=State.IDLE, since=at, seen_at=at, evidence=LIMIT_LIFTED, detail="")
+    return replace(idle, resets_at=None, expires_at=expires_at, firm_ttl=False)

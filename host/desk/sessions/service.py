@@ -130,6 +130,8 @@ class Sessions:
     ) -> Session:
         """Record a report as part of a larger operation."""
         session = self._apply_state(tx, report, process, job, host or self.host, is_spooled)
+        if (host or self.host) == self.host:
+            figures.follow(tx, session, report.at or tx.now)
         if report.usage:
             figures.record(tx, session, self.accounts, report.usage, report.at or tx.now)
         return session

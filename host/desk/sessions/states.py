@@ -63,6 +63,8 @@ TRANSITIONS: dict[Signal, dict[State, State]] = {
 TURN_OVER = (State.DONE, State.IDLE, State.ERROR, State.LIMITED, State.OFFLINE)
 # The lights that stay true after a session has ended, and that `gateway ack` takes out of the urgency.
 OUTCOMES = (State.DONE, State.ERROR)
+# The evidence of a session whose limit ended while it did nothing.
+LIMIT_LIFTED = "its account's limit is over"
 URGENCY = (State.WAITING, State.ERROR, State.DONE, State.WORKING, State.LIMITED, State.STALE, State.IDLE, State.OFFLINE)
 
 

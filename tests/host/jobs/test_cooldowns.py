@@ -3,6 +3,7 @@
 import json
 import signal
 import time
+from itertools import takewhile
 
 import psutil
 import pytest
@@ -63,6 +64,68 @@ def test_job_goes_on_by_itself_when_the_quota_resets(start_gateway, scripted):
     assert (job["state"], story(job)) == ("done", [("coder", "quota"), ("coder", None)])
     assert job["attempts"][1]["started_at"] - job["attempts"][0]["ended_at"] >= 2
     assert coder.calls[1]["prompt"] == "fix it"
+
+
+def on_one_account(scripted, tmp_path, *turns):
+    login = {"env.CLAUDE_CONFIG_DIR": str(tmp_path / "login")}
+    return [scripted(name, *turns, **login) for name in ("coder", "twin")]
+
+
+def states(gateway):
+    return {agent["name"]: agent["state"] for agent in gateway.client.agents()}
+
+
+def hit_limit(gateway, tmp_path, **fields):
+    gateway.client.report("claude", "mine", "limited", account=str(tmp_path / "login"), **fields)
+
+
+@pytest.mark.gateway_process
+def test_a_terminals_limit_holds_for_the_jobs_of_its_account_across_a_restart(start_gateway, scripted, tmp_path):
+    coder, twin = on_one_account(scripted, tmp_path)
+    gateway = start_gateway(IN_ORDER + coder.config + twin.config + scripted("spare").config)
+    hit_limit(gateway, tmp_path, resets_at=time.time() + HOUR_S)
+    assert states(gateway) == {"coder": "limited", "twin": "limited", "spare": "ready"}
+    assert story(gateway.client.run("fix it")) == [("spare", None)]
+    assert gateway.client.run("fix it", agent="twin")["reason"] == "quota"
+    waiting = parked(gateway, gateway.client.submit("fix it", agent="twin", wait_for_quota=True))
+    assert [each["session"] for each in gateway.client.sessions() if each["light"] == "limited"] == ["mine"]
+    gateway.client.report("claude", "mine", "offline")
+    gateway.stop(signal.SIGKILL)
+    gateway.start()
+    assert (states(gateway)["coder"], coder.calls, twin.calls) == ("limited", [], [])
+
+    for state in ("working", "done"):
+        gateway.client.report("claude", "next", state, account=str(tmp_path / "login"))
+    assert gateway.client.wait_for_job(waiting["id"])["state"] == "done"
+    last = gateway.client.report("script", "last", "idle")
+    events = takewhile(lambda event: event["subject"] != last["id"], gateway.client.events(after=0))
+    told = [(event["type"], event["subject"]) for event in events if "agent." in event["type"]]
+    assert sorted(told) == [(f"agent.{what}", name) for what in ("held", "released") for name in ("coder", "twin")]
+
+
+def test_a_jobs_limit_holds_for_its_whole_account_with_one_light(start_gateway, scripted, tmp_path):
+    coder, twin = on_one_account(scripted, tmp_path, spent())
+    gateway = start_gateway(IN_ORDER + coder.config + twin.config + scripted("spare").config)
+    assert story(gateway.client.run("fix it")) == [("coder", "quota"), ("spare", None)]
+    assert [each["agent"] for each in gateway.client.sessions() if each["light"] == "limited"] == ["coder"]
+    gateway.client.lift("twin")
+    assert set(states(gateway).values()) == {"ready"}
+    assert "limited" not in [each["light"] for each in gateway.client.sessions()]
+
+
+def test_a_terminals_limit_with_no_reset_is_tried_again_as_configured(start_gateway, scripted, tmp_path):
+    coder, _ = on_one_account(scripted, tmp_path)
+    gateway = start_gateway(f"[jobs]\nquota_retry_s = 1\n{coder.config}")
+    hit_limit(gateway, tmp_path)
+    assert gateway.client.run("fix it", agent="coder", wait_for_quota=True)["state"] == "done"
+
+
+def test_even_a_named_job_waits_out_a_terminals_rate_limit(start_gateway, scripted, tmp_path):
+    coder, _ = on_one_account(scripted, tmp_path)
+    gateway = start_gateway(coder.config)
+    hit_limit(gateway, tmp_path, detail="429 Too Many Requests", resets_at=(resets_at := time.time() + 2))
+    job = gateway.client.run("fix it", agent="coder")
+    assert job["state"] == "done" and job["attempts"][0]["started_at"] >= resets_at
 
 
 def test_named_agent_has_no_fallback(start_gateway, scripted):

@@ -7,8 +7,12 @@ import pytest
 from host.auth.sign_ins import SignIns
 from host.auth.tokens import Caller, Tokens
 from host.base.inputs import DAY_S
+from host.desk.usage import limits
 from host.housekeeping import Retention, prune
 from host.jobs import cooldowns
+from host.jobs.agent_pool import AgentPool
+from host.jobs.lifecycle import Lifecycle
+from host.jobs.settings import JobSettings
 from host.store import clock
 
 YEAR_S = 365 * DAY_S
@@ -22,6 +26,7 @@ HISTORY = {
     *("chat_news.turn_ended_at", "chat_news.said_at", "chat_position.left_at", "chat_copies.said_at"),
     "chat_copies.copied_at",
     "followed_transcripts.since",
+    *("quota_warnings.resets_at", "quota_history.resets_at"),
     *("keyed_requests.created_at", "prompts.closed_at", "quotas.resets_at", "spending.at"),
 }
 
@@ -70,11 +75,14 @@ async def test_a_backoff_and_a_guessed_hold_keep_their_time_and_an_announced_one
     await desk.store.write(lambda tx: held.back_off(tx, "crashes", "j", ""))
     await desk.store.write(lambda tx: held.limit(tx, "guessed", "j", "", None))
     await desk.store.write(lambda tx: held.limit(tx, "announced", "j", "", announced))
+    await desk.store.write(Lifecycle(desk.sessions, AgentPool({}), JobSettings(quota_retry_s=900)).follow_limits)
     before = {agent: hold.until for agent, hold in cooldowns.current(desk.store).items()}
     machine.stepped_s = step_s
     await clock.record_step(desk.store)
     moved = {agent: round(hold.until - before[agent]) for agent, hold in cooldowns.current(desk.store).items()}
     assert moved == {"crashes": step_s, "guessed": step_s, "announced": 0}
+    untils = {limit.account.agent: limit.until for limit in limits.holding(desk.store, 0)}
+    assert untils == {"guessed": pytest.approx(before["guessed"] + step_s, abs=1), "announced": announced}
     lights = desk.store.tuples("SELECT agent, resets_at FROM sessions WHERE expires_at = resets_at ORDER BY agent")
     assert lights == [("announced", announced), ("guessed", cooldowns.current(desk.store)["guessed"].until)]
 

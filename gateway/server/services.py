@@ -53,6 +53,7 @@ from host.knowledge.refinement.reviews import Reviews, check_reviewer
 from host.knowledge.service import MemoryService
 from host.knowledge.skills.kernels import Kernels
 from host.knowledge.skills.library import SkillLibrary
+from host.recap.service import Recaps
 from host.replies.usage import Allowance
 from host.routes.route import Route
 from host.routes.schedules import Schedules
@@ -95,6 +96,7 @@ class Services(MachineServices):
         self.updates = FirmwareUpdater(store, self.online_nodes)
         self.schedules = Schedules(store, self.routes)
         self.refinements = Decisions(store, self.memory)
+        self.recaps = Recaps(self.sessions, lambda: self.config.chat.away_after_s)
         self.transcriber = Transcriber(config.voice)
         channels, transcribe = build_channels(config.chat, home), self.transcriber.transcribe
         self.chat = ChatService(

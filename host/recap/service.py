@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, cast, get_args
 
 from host.base.times import clock_time, duration
+from host.desk import downtime
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.text_keeper import kept_s
 from host.desk.usage import report
@@ -21,6 +22,10 @@ from host.replies.recap import ProjectRecap, Recap, RecapCounts
 MAX_PROJECTS = 20
 MAX_LISTED = 20
 RECORDS_AT_ONCE = 50
+# Hooks bridge a restart.
+LEAST_DOWNTIME_S = 60
+MAX_DOWNTIMES = 3
+DOWNTIME_CAUSES = {"stopped": "The gateway was not running", "asleep": "The gateway's machine was asleep"}
 LISTS: tuple[ListName, ...] = get_args(ListName)
 Row = dict[str, Any]
 
@@ -93,6 +98,13 @@ class Recaps:
         store, settings = self.sessions.store, self.sessions.settings
         if store.failure:
             yield f"The latest events may be missing: {store.failure}"
+        gaps = [gap for gap in downtime.between(store, since, now) if gap["end"] - gap["start"] >= LEAST_DOWNTIME_S]
+        for gap in gaps[-MAX_DOWNTIMES:]:
+            times = f"from {clock_time(gap['start'], now)} to {clock_time(gap['end'], now)}"
+            yield f"{DOWNTIME_CAUSES[gap['cause']]} {times}, so what happened then may be missing."
+        if earlier := gaps[:-MAX_DOWNTIMES]:
+            lost_s = sum(gap["end"] - gap["start"] for gap in earlier)
+            yield f"Earlier, it watched nothing for {duration(lost_s)} in all."
         if past.cut_at and past.cut_at > since:
             yield f"What ended or was decided before {clock_time(past.cut_at, now)} is past `[retention]`."
         if moved_s := sum(step["seconds"] for step in self._clock_steps(since)):

@@ -72,16 +72,23 @@ def outbox(
 @commands.command()
 def away(as_json: AsJson = False) -> None:
     """Say that you have left the desk: asks and news go to chat."""
-    _declare(True, as_json)
+    found, words = _declare(is_away=True)
+    show(found, as_json, words)
 
 
 @commands.command()
 def here(as_json: AsJson = False) -> None:
-    """Say that you are at the desk: an ask goes to chat only when it has waited too long."""
-    _declare(False, as_json)
+    """Say that you are at the desk, and read the recap. An ask goes to chat only when it has waited too long."""
+    from gateway.cli.recap import print_recap
+
+    found, words = _declare(is_away=False)
+    recap = connect().recap()
+    show({**found, "recap": recap}, as_json, f"{words}\n")
+    if not as_json:
+        print_recap(recap)
 
 
-def _declare(is_away: bool, as_json: bool) -> None:
+def _declare(is_away: bool) -> tuple["Whereabouts", str]:
     gateway = connect()
     found, channels = gateway.set_away(is_away), gateway.chat()["channels"]
     lines = [_whereabouts_line(found)]
@@ -89,7 +96,7 @@ def _declare(is_away: bool, as_json: bool) -> None:
         lines.append("The sensor decides while it is online, and your word when it is not.")
     if is_away and not any(channel["owner"] for channel in channels):
         lines.append("No chat knows you as its owner, so nothing can follow you; see docs/chat.md.")
-    show(found, as_json, "\n".join(lines))
+    return found, "\n".join(lines)
 
 
 def condition_lines(chat: "Chat") -> list[str]:

@@ -47,6 +47,8 @@ class Home:
         self.spool = root / "spool"
         # Where plugins take the owner's prompts from.
         self.inboxes = root / "inboxes"
+        # The figures that the CLIs last gave their status lines.
+        self.status_lines = root / "status-lines"
         self.broker = root / "broker"
         self.logs = root / "logs"
         self.incidents = root / "incidents"

@@ -82,6 +82,16 @@ class Script(NamedTuple):
     sources: tuple[str, ...]
 
 
+class StatusLine(NamedTuple):
+    """`statusLine.command` in a file of the owner's, which a POSIX shell runs with the session's figures on stdin."""
+
+    file: str
+    dialect: Dialect
+    tells: str  # what Andon learns in no other way
+    project_files: tuple[str, ...] = ()  # in which a project may set a line that is run instead
+    runs_paths: bool = False  # whether a command that names a file is run without the shell
+
+
 class InputBox(NamedTuple):
     """How its input box looks in a terminal, as regular expressions. A screen that does not fit gets no key."""
 
@@ -134,6 +144,7 @@ class Cli(Program):
     hooks: SettingsHooks | HookFile | Script
     if_silent: str  # what to try when it is set up and has never reported
     off_switches: tuple[tuple[str, str, bool], ...] = ()  # a file, a dotted key, and the value with which no hook runs
+    status_line: StatusLine | None = None  # its translator has `status_figures`
 
     # What it sets for the commands that it runs: a sign of itself, its session's id if it tells, and whatever else
     # would make a CLI that is started from there part of that session.

@@ -153,6 +153,10 @@ class Translator:
         """What to print so that the turn ends here, without this call, if that can be done at this event."""
         return None
 
+    def status_figures(self, payload: Json, before: Json) -> Json:
+        """A `Reading` from its status line's payload, with whatever else it wants back as `before` the next time."""
+        return before
+
     def event_of(self, payload: Json) -> str:
         event: str = payload["hook_event_name"]
         return event

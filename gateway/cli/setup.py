@@ -26,7 +26,7 @@ def setup(
     mcp: Annotated[bool, typer.Option(help="Include the MCP server and its skill.")] = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
-    """Install Andon's hooks, MCP server and skill into the agent CLIs on this machine, and let them take jobs."""
+    """Install Andon's hooks, status line, MCP server and skill into the agent CLIs here, and let them take jobs."""
     user_home = Path.home()
     steps = plan_steps(_choose(only or [], user_home), user_home, Home.locate(), undo=undo, mcp=mcp)
     changes = [(step, step.change) for step in steps if step.change]

@@ -18,6 +18,7 @@ from gateway.home import Home
 from gateway.server.hook_spool import HookSpool
 from gateway.server.reloading import Reloader
 from gateway.server.running import Loop
+from gateway.server.status_lines import StatusLines
 from gateway.server.stores import StoreChecks
 from gateway.team.unwatched import UnwatchedSessions
 from host.auth.tokens import Caller, Tokens
@@ -66,6 +67,7 @@ class MachineServices(ABC):
         self.loops: dict[str, Loop] = {
             "deadlines": Deadlines(self.sessions, self.asks).run,
             "process watch": ProcessWatcher(self.sessions, self.asks, probe).run,
+            "status lines": StatusLines(home.status_lines, self.sessions).run,
             "prompts": Deliveries(self.sessions, self.prompts.senders, probe.birth_of).run,
             "texts": partial(self.reloader.follow, "sessions", self._keep_texts),
             "prompts' texts": partial(

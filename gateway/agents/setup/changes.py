@@ -10,8 +10,8 @@ from gateway.agents.setup import settings_file
 from gateway.agents.setup.document import Document, readable
 from host.base.errors import Conflict, Invalid
 
-# The start of a hook's or the MCP server's command, in any of the formats.
-OUR_COMMAND = re.compile(r"-EP\W+m\W+gateway\W+(?:hook|mcp)\W")
+# The start of a hook's, a status line's or the MCP server's command, in any of the formats.
+OUR_COMMAND = re.compile(r"-EP\W+m\W+gateway\W+(?:hook|mcp|status-line)\W")
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from gateway.agents.command import HookCommand
 from gateway.agents.declaration import Cli, Program
 from gateway.agents.setup import job_agents, settings_file
 from gateway.agents.setup.changes import Change
 from gateway.agents.setup.diagnosis import switched_off
 from gateway.agents.setup.installers import plan_hooks, plan_hooks_undo
 from gateway.agents.setup.registration import plan_server, plan_server_undo, plan_skill, plan_skill_undo, servers_path
+from gateway.agents.setup.status_line import plan_status_line, plan_status_line_undo
 from gateway.home import Home
 from host.base.errors import AndonError
 
@@ -22,7 +24,7 @@ Planner = Callable[[Path, bytes | None], Change]
 @dataclass
 class Step:
     program: Program
-    part: Literal["hooks", "mcp", "skill", "agent"]
+    part: Literal["hooks", "status", "mcp", "skill", "agent"]
     path: Path
     change: Change | None = None
     outcome: Literal["unchanged", "installed", "removed", "declined", "failed"] = "unchanged"
@@ -54,6 +56,10 @@ def plan_steps(programs: Sequence[Program], user_home: Path, home: Home, *, undo
         if isinstance(program, Cli):
             step = Step(program, "hooks", program.hooks_path(user_home))
             add(step, partial(plan_hooks, program, home.root), partial(plan_hooks_undo, program))
+            if line := program.status_line:
+                step = Step(program, "status", program.home.locate(user_home) / line.file)
+                wrap = partial(plan_status_line, line, HookCommand.here(program.name, home.root))
+                add(step, wrap, plan_status_line_undo)
         if mcp:
             step = Step(program, "mcp", servers_path(program, user_home))
             add(step, partial(plan_server, program, home.root), partial(plan_server_undo, program))

@@ -30,7 +30,7 @@ class BackupItem:
 def runtime_files(home: Home) -> set[Path]:
     """What a restore neither brings nor moves aside."""
     locks = (home.lock, home.watchdog_lock, home.root / SCRATCH_LOCK)
-    return {*locks, home.restoring, home.root / SCRATCH, home.replaced, home.inboxes}
+    return {*locks, home.restoring, home.root / SCRATCH, home.replaced, home.inboxes, home.status_lines}
 
 
 def list_items(home: Home) -> list[BackupItem]:

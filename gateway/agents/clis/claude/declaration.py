@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from gateway.agents.command_lines import Grammar
-from gateway.agents.declaration import Cli, Dialect, Folder, InputBox, ServerList, SettingsHooks, timeouts
+from gateway.agents.declaration import Cli, Dialect, Folder, InputBox, ServerList, SettingsHooks, StatusLine, timeouts
 from host.base.limits import WHILE_IT_WAITS_S
 
 if TYPE_CHECKING:
@@ -40,6 +40,12 @@ class Claude(Cli):
         | timeouts("Elicitation ElicitationResult Stop StopFailure SessionEnd")
         | timeouts("PermissionRequest", WHILE_IT_WAITS_S + 30),
         Dialect(marks=(codecs.BOM_UTF8, codecs.BOM_UTF16_LE)),
+    )
+    status_line = StatusLine(
+        hooks.file,
+        hooks.dialect,
+        "quotas, context use and cost",
+        (".claude/settings.local.json", ".claude/settings.json"),
     )
     if_silent = "start a new `claude` in a folder that it trusts; /hooks there lists what it loaded"
     off_switches = (("settings.json", "disableAllHooks", True),)

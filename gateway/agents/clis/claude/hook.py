@@ -70,6 +70,11 @@ class ClaudeTranslator(WrappedReply):
             return main, main
         return main, os.path.join(main.removesuffix(".jsonl"), "subagents", f"agent-{subagent}.jsonl")
 
+    def status_figures(self, payload: Json, before: Json) -> Json:
+        from gateway.agents.clis.claude.status_line import figures
+
+        return figures(payload, before)
+
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
         tool = payload.get("tool_name", "")
         match event:

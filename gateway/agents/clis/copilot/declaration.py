@@ -1,7 +1,18 @@
+import sys
 from typing import TYPE_CHECKING
 
 from gateway.agents.command_lines import Grammar
-from gateway.agents.declaration import CALL_TIMEOUT_S, Cli, Dialect, Folder, HookFile, InputBox, ServerList, timeouts
+from gateway.agents.declaration import (
+    CALL_TIMEOUT_S,
+    Cli,
+    Dialect,
+    Folder,
+    HookFile,
+    InputBox,
+    ServerList,
+    StatusLine,
+    timeouts,
+)
 from host.base.limits import HOLD_TIMEOUT_S
 
 if TYPE_CHECKING:
@@ -46,7 +57,9 @@ class Copilot(Cli):
         {"type": "local", "tools": ["*"], "timeout": CALL_TIMEOUT_S * 1000},
         Dialect(extras=("comment", "trailing_comma", "odd_space")),
     )
-    guarded = ("config.json",)
+    if sys.platform != "win32":  # where cmd.exe runs it
+        status_line = StatusLine("settings.json", servers.dialect, "context use", runs_paths=True)
+    guarded = ("config.json", "settings.json")
     guarded_in_projects = (".github/hooks",)
 
     sign_variable = "COPILOT_CLI"

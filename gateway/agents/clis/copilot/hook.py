@@ -36,6 +36,12 @@ class CopilotTranslator(Translator):
         usual = os.path.join(os.path.abspath(home), "session-state", payload["sessionId"], "events.jsonl")
         return path_or_none(payload.get("transcriptPath") or usual), None  # few of its events name the file
 
+    def status_figures(self, payload: Json, before: Json) -> Json:
+        """Its events.jsonl has the tokens and the premium requests, with or without a terminal."""
+        from gateway.agents.status_figures import context
+
+        return before | context(payload, "current_context_used_percentage", "used_percentage")
+
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
         if "parentAgentId" in payload and payload.get("agentId") == payload["sessionId"]:
             return None  # a subagent's own events are no session's. Its requests come under the session's id

@@ -58,7 +58,7 @@ def test_undo_keeps_what_the_owner_changed_since(owner):
 
 def test_undo_removes_the_files_that_setup_made(owner):
     owner.setup("--yes", *EVERY_CLI)
-    assert len(owner.files()) == len(CLIS)
+    assert len(owner.files()) == len(CLIS) + 1  # Copilot has its status line in another file than its hooks
     owner.setup("--undo", "--yes")
     assert owner.files() == {}
 
@@ -167,6 +167,7 @@ def test_each_cli_s_own_variable_moves_its_file(owner):
         "pi/extensions/andon.ts",
         "opencode/opencode/plugins/andon.js",
         "copilot/hooks/andon.json",
+        "copilot/settings.json",
     }
 
 

@@ -5,7 +5,7 @@ A sum depends only on the file and on the time from which it counts, so a gatewa
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, NamedTuple
@@ -39,7 +39,7 @@ class Tally:
         return Tally(figures, max(self.at or 0, other.at or 0) or None)
 
     def reading(self) -> Reading:
-        return Reading(totals=Totals.model_validate(self.figures), at=self.at)
+        return Reading(totals=Totals.model_validate(self.figures), spent_at=self.at)
 
 
 @dataclass
@@ -76,6 +76,10 @@ class Tallies:
                 return None
         progress.asked_at = now
         return progress.tally if progress.version == version else None
+
+    def of_all(self, paths: Iterable[str | None], since: float) -> Tally:
+        """Of those that have been read to their end. A sum that falls short for a while is never counted anew."""
+        return sum(filter(None, (self.of(path, since) for path in paths)), Tally())
 
     def _start(self, file: BinaryIO, size: int, since: float) -> int:
         """Steps back in growing strides, which spares reading the past of a conversation that was resumed."""

@@ -13,8 +13,8 @@ from host.desk.sessions.states import State
 from host.desk.usage.readings import Reading, Totals
 from host.store.sql import Tx
 
-# During a turn they change with each answer, and each change is a write.
-IN_TURN_S = 10.0
+# During a turn they change with each answer, and each change is a write. Just after it they are read at each look.
+EVERY_S = 8.0
 # A CLI may write its last figures after its last hook, and a long file takes several looks.
 AFTER_END_S = 60.0
 Write = Callable[[Tx], object]
@@ -30,10 +30,10 @@ class FigureWatcher:
     _read: dict[Key, Reading | None] = field(default_factory=dict)
     _stored: dict[Key, Reading | None] = field(default_factory=dict)
 
-    def findings(self, live: list[Session], tick: float) -> list[Write]:
+    def findings(self, live: list[Session], now: float, tick: float) -> list[Write]:
         """Call `stored` once these have been written."""
         store = self.sessions.store
-        if reads_all := tick - self._all_read_at >= IN_TURN_S:
+        if reads_all := tick - self._all_read_at >= EVERY_S:
             self._all_read_at = tick
         # Two terminals may show one conversation, which has one transcript.
         shown = {(session.agent, session.own_id): session for session in live}
@@ -42,16 +42,18 @@ class FigureWatcher:
         for agent, name, since, session_id in store.tuples(figures.FOLLOWED):
             key = agent, name, since
             self._read[key] = self._stored.get(key)
-            session = shown.get((agent, name)) or records.by_id(store, session_id)
-            if session.state is State.WORKING and not reads_all:
+            if not (session := shown.get((agent, name)) or records.find(store, session_id)):
+                writes.append(partial(figures.unfollow, session_id))
+                continue
+            if session.state is State.OFFLINE:
+                self._ended_at[key] = ended_at.get(key, tick)
+            elif not reads_all and (session.state is State.WORKING or now - session.since > EVERY_S):
                 continue
             if (reading := self.files.usage(session, since)) and reading != self._read[key]:
                 self._read[key] = reading
                 writes.append(partial(self._record, session, reading, since))
-            if session.state is State.OFFLINE:
-                self._ended_at[key] = ended_at.get(key, tick)
-                if tick - self._ended_at[key] >= AFTER_END_S:
-                    writes.append(partial(figures.unfollow, session))
+            if tick - self._ended_at.get(key, tick) >= AFTER_END_S:
+                writes.append(partial(figures.unfollow, session_id))
         return writes
 
     def stored(self) -> None:
@@ -59,4 +61,4 @@ class FigureWatcher:
 
     def _record(self, session: Session, reading: Reading, since: float, tx: Tx) -> None:
         counter = {"counter": f"transcript since {since}", "began_with": reading.began_with or Totals()}
-        figures.record(tx, session, self.sessions.accounts, reading.model_copy(update=counter), reading.at or tx.now)
+        figures.record(tx, session, self.sessions.accounts, reading.model_copy(update=counter), tx.now)

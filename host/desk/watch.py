@@ -178,7 +178,7 @@ class ProcessWatcher:
                 verdict = judge(session, sample, bool(sample and self._loads[session.id].busy), now, settings)
             if verdict and self._is_news(session, verdict, now):
                 verdicts.append((session, verdict))
-        findings = self._files.findings(slotted) + self._figures.findings(live, tick)
+        findings = self._files.findings(slotted) + self._figures.findings(live, now, tick)
 
         withdrawn, by_id = [], {session.id: session for session in slotted}
         for ask in open_asks:

@@ -50,6 +50,7 @@ def follow(tx: Tx, session: Session, at: float) -> None:
         tx.run("INSERT OR IGNORE INTO followed_transcripts VALUES (?, ?, ?, ?)", *row)
 
 
-def unfollow(ended: Session, tx: Tx) -> None:
-    if records.by_id(tx, ended.id).state is State.OFFLINE:  # else it has just been resumed
-        tx.run("DELETE FROM followed_transcripts WHERE session_id = ?", ended.id)
+def unfollow(session_id: str, tx: Tx) -> None:
+    session = records.find(tx, session_id)
+    if not session or session.state is State.OFFLINE:  # else it has just been resumed
+        tx.run("DELETE FROM followed_transcripts WHERE session_id = ?", session_id)

@@ -15,6 +15,8 @@ from host.store.sql import Reader, Tx
 SAME_RESET_S = 300
 # How far a provider's clock and this machine's may differ.
 SKEW_S = 3600
+# How long one answer of a model may take, and how much of a window the others may use meanwhile.
+LONGEST_ANSWER_S, OVERTAKEN_PERCENT = 600, 5
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,10 @@ def of(reader: Reader, account: Account) -> list[Quota]:
     return [*map(Quota.from_row, reader.all(query, *account))]
 
 
-def record(tx: Tx, account: Account, windows: Iterable[WindowReading], read_at: float | None) -> None:
-    """Without `read_at` they may be old: each terminal goes on showing what its own last answer said."""
+def record(
+    tx: Tx, account: Account, windows: Iterable[WindowReading], read_at: float | None, *, may_be_old: bool = False
+) -> None:
+    """With `may_be_old`, or without `read_at`, they are what a terminal still shows of some earlier answer."""
     known = {quota.window: quota for quota in of(tx, account)}
     for each in windows:
         length_s = each.length_s or LENGTHS_S.get(each.window)
@@ -58,9 +62,9 @@ def record(tx: Tx, account: Account, windows: Iterable[WindowReading], read_at: 
         old = known.get(new.window)
         if not _is_possible(new) or (not old and len(known) >= MAX_WINDOWS):
             continue
-        if old and not (new.read_at >= old.read_at if read_at else _is_further(new, old)):
+        if old and not (_is_further if may_be_old or not read_at else _is_later)(new, old):
             continue
-        if old and old.holds_at(new.read_at) and not new.resets_at:
+        if old and old.holds_at(new.read_at) and not new.resets_at and new.used_percent >= old.used_percent:
             new = replace(new, resets_at=old.resets_at)
         known[new.window] = new
         row = account._asdict() | {name: value for name, value in vars(new).items() if name != "account"}
@@ -74,6 +78,12 @@ def _is_possible(quota: Quota) -> bool:
     """Its reset lies after the reading, and within one window of it."""
     left_s = quota.resets_at - quota.read_at if quota.resets_at else None
     return left_s is None or 0 < left_s <= (quota.length_s or MAX_WINDOW_S) + SKEW_S
+
+
+def _is_later(new: Quota, old: Quota) -> bool:
+    """A figure is sent as an answer begins, and told as it ends. A quicker answer may have told a higher one."""
+    is_just_below = new.is_same_window(old) and 0 < old.used_percent - new.used_percent <= OVERTAKEN_PERCENT
+    return new != old and new.read_at >= old.read_at + (LONGEST_ANSWER_S if is_just_below else 0)
 
 
 def _is_further(new: Quota, old: Quota) -> bool:

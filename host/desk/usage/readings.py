@@ -64,11 +64,17 @@ Windows = Annotated[list[WindowReading], BeforeValidator(_sound_windows)]
 class Reading(Input):
     quotas: Windows = Field(default_factory=list)
     context_percent: Annotated[Percent | None, OrNothing] = None
+    context_cleared: Annotated[bool | None, OrNothing] = Field(
+        None, description="The last context use no longer holds and no new one is known, as after a compaction"
+    )
     totals: Annotated[Totals | None, OrNothing] = Field(None, description="Running totals, of which growth is counted")
     counter: Name = Field("session", description="Names the running totals, if a session has had several")
     began_with: Annotated[Totals | None, OrNothing] = Field(
-        None, description="The part of a new counter's totals that was spent before, as by a session that is resumed"
+        None,
+        description="The part of a new counter's totals that was spent before, as by a session that is resumed."
+        " With it a counter only grows; without it, one that falls has begun anew",
     )
+    spent_at: Annotated[Time | None, OrNothing] = Field(None, description="When its totals last grew, if that is known")
     at: Annotated[Time | None, OrNothing] = Field(None, description="When its quotas were read, if that is known")
 
 

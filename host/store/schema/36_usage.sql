@@ -39,6 +39,7 @@ CREATE TABLE counters (
 
 -- Each row is added to the others. A figure that was not reported is null.
 CREATE TABLE spending (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
     at REAL NOT NULL,
     host TEXT NOT NULL,
     agent TEXT NOT NULL,
@@ -59,7 +60,7 @@ CREATE INDEX spending_by_time ON spending (at);
 CREATE TABLE followed_transcripts (
     agent TEXT NOT NULL,
     session TEXT NOT NULL,
-    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    session_id TEXT NOT NULL,
     since REAL NOT NULL,
     PRIMARY KEY (agent, session)
 ) WITHOUT ROWID;

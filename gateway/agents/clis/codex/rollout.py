@@ -7,17 +7,20 @@ from functools import lru_cache
 
 from gateway.agents import transcripts
 from gateway.agents.clis.codex import failures, places
+from gateway.agents.clis.codex.figures import CodexFigures
 from gateway.agents.transcripts import UNREADABLE, Newest
 from gateway.agents.translator import Json
 from host.desk.sessions.agent_files import AgentFiles, FileStatus
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
+from host.desk.usage.readings import Reading
 
 
 class CodexFiles(AgentFiles):
     def __init__(self) -> None:
         self._turns = Newest(_turn, '"task_started"', '"task_complete"', '"turn_aborted"')
         self._plans = Newest(_turn_with_plan, '"item":{"type":"Plan"')
+        self._figures = CodexFigures()
 
     def status(self, session: Session) -> FileStatus | None:
         turn, status = self._turns.of(session.transcript) or (None, None)
@@ -29,6 +32,9 @@ class CodexFiles(AgentFiles):
         index = os.path.join(home, "session_index.jsonl") if (home := places.home_of(session.transcript)) else ""
         version = transcripts.version_of(index)
         return _titles(index, version).get(session.session) if version else None
+
+    def usage(self, session: Session, since: float) -> Reading:
+        return self._figures.of(session, since)
 
 
 def _turn(entry: Json) -> tuple[str, FileStatus] | None:

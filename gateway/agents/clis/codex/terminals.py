@@ -13,7 +13,8 @@ import psutil
 
 from gateway.agents.clis.codex import protocol
 from gateway.agents.clis.codex.connection import Connection, NoAnswer
-from gateway.agents.clis.codex.places import AGENT
+from gateway.agents.clis.codex.hook import TRANSLATOR
+from gateway.agents.clis.codex.places import AGENT, home_of
 from gateway.agents.clis.codex.protocol import Refused, ThreadInfo
 from gateway.agents.context import tmux_fields
 from host.desk.sessions import records
@@ -33,10 +34,11 @@ async def find(connection: Connection, probe: Probe, thread: ThreadInfo) -> tupl
         for server in (await connection.call("mcpServerStatus/list", asked, protocol.McpServers)).data:
             port = urlsplit(server.http_origin or "").port if server.name == ITS_TOOLS else None
             if port and (process := await asyncio.to_thread(probe.listener, AGENT, port)):
-                environment = psutil.Process(process.pid).environ()
+                environment, home = psutil.Process(process.pid).environ(), home_of(thread.path)
                 where = {
                     "cwd": thread.cwd,
                     "transcript": thread.path,
+                    "account": TRANSLATOR.account(environment | {"CODEX_HOME": home} if home else environment),
                     "terminal": environment.get("TERM_PROGRAM") or None,
                 }
                 fields = {"agent": AGENT, "session": thread.id, **where, **tmux_fields(environment)}

@@ -20,7 +20,7 @@ class OpenCode(Cli):
     )
 
     home = Folder("XDG_CONFIG_HOME", ".config", "opencode")
-    hooks = Script("plugins/andon.js", sources=("requests.js", "start.js", "prompts.js", "plugin.js"))
+    hooks = Script("plugins/andon.js", sources=("requests.js", "start.js", "prompts.js", "figures.js", "plugin.js"))
     if_silent = "start a new `opencode`, without --pure, and send it a prompt"
     servers = ServerList(
         "opencode.json",

@@ -8,6 +8,7 @@ from gateway.agents.translator import AT_THE_KEYBOARD, DENIED, Ask, Decision, Js
 from host.base import diffs
 from host.base.limits import MAX_ASK_DETAIL_CHARS, WHILE_IT_WAITS_S
 
+PASSED_ON = ("title", "prompt", "message", "replaces", "usage")
 PLAN_TOOL = "plan_exit"
 # That tool asks a question, which alone names the plan's file. Any answer but its "No" would approve the plan.
 BEFORE_PLAN_PATH, AFTER_PLAN_PATH, APPROVAL = "Plan at ", " is complete.", "Yes"
@@ -24,7 +25,7 @@ class OpenCodeTranslator(Translator):
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
         meaning = _meaning(event, payload)
         if isinstance(meaning, Report):
-            return meaning.adding(**{name: payload.get(name) for name in ("title", "prompt", "message", "replaces")})
+            return meaning.adding(**{name: payload.get(name) for name in PASSED_ON})
         return meaning
 
     def reply(self, decision: Decision, payload: Json) -> Json:

@@ -25,6 +25,7 @@ export const Andon = async ({ client, directory, worktree }) => {
   const sessions = new Map(); // a person's, by id. One has a `turn` while it works.
   const calls = new Map(); // what a request leaves out about the tool call that makes it
   const requests = openRequests(client);
+  const figures = countFigures();
   let shown;
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id);
 
@@ -34,12 +35,13 @@ export const Andon = async ({ client, directory, worktree }) => {
     return sessions.get(root);
   }
 
-  const payloadOf = ({ id, title }, name, fields) => ({
+  const payloadOf = ({ id, title, usage }, name, fields) => ({
     ...fields,
     hook_event_name: name,
     session_id: id,
     cwd: directory,
     title,
+    usage,
   });
 
   // `once` is left out where the report is repeated.
@@ -214,6 +216,7 @@ export const Andon = async ({ client, directory, worktree }) => {
         chosenAt: message.time.created,
       });
     },
+    "chat.params": async ({ model }) => void figures.noteModel(model),
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       calls.set(callID, { tool_name: tool, workdir: args?.workdir });
       const session = sessionOf(sessionID);
@@ -224,6 +227,7 @@ export const Andon = async ({ client, directory, worktree }) => {
       if (type.startsWith("session.") && info?.parentID) parents.set(info.id, info.parentID);
       if (["completed", "error"].includes(part?.state?.status)) calls.delete(part.callID);
       if (!sessionID) return;
+      figures.follow(sessionOf(sessionID), type, properties);
       if (/^(permission|question)\.(asked|replied|rejected)$/.test(type)) {
         followRequest(sessionOf(sessionID), type, properties);
       } else if (!parents.has(sessionID)) {

@@ -5,6 +5,21 @@ const textOf = ({ content = "" } = {}) =>
   typeof content === "string" ? content : content.flatMap((part) => part.text ?? []).join("\n\n");
 const firstLineOf = (message) => textOf(message).trim().split("\n", 1)[0] || undefined;
 
+const QUOTA_HEADER = /^(anthropic-ratelimit-unified|x-codex-(primary|secondary))-/;
+
+// As in Pi's own footer: all that the conversation has spent, on every branch.
+function spentIn(context) {
+  const used = context.sessionManager.getEntries().flatMap((entry) => (entry.message ?? entry).usage ?? []);
+  const sum = (figure) => used.reduce((total, each) => total + (figure(each) ?? 0), 0);
+  return {
+    input_tokens: sum((each) => each.input),
+    output_tokens: sum((each) => each.output),
+    cache_read_tokens: sum((each) => each.cacheRead),
+    cache_write_tokens: sum((each) => each.cacheWrite),
+    cost_usd: sum((each) => each.cost?.total) || undefined, // 0 is what it says of a model whose price it lacks
+  };
+}
+
 export default function andon(pi) {
   // Pi's last events can arrive after the session has closed, when its context throws on any use.
   let session, context, interactive, listener, closeInbox;
@@ -13,11 +28,21 @@ export default function andon(pi) {
   let reported, isCompacting;
   let awaited; // the owner's prompt, until it shows in the conversation
   let onRest; // tells an interrupt that it has worked
+  let counting; // names this opening of the conversation, and says what it had spent by then
+  let quotas; // the headers that last told of them, and when
   let latest = 0; // counts events, so that a slow report cannot start a listener in the middle of the next turn
   let run; // from a prompt until Pi goes on by itself no more: through retries, compaction and queued messages
 
   const handOver = (content) =>
     pi.sendMessage({ customType: "andon", content, display: true }, { triggerTurn: true, deliverAs: "followUp" });
+
+  function figures() {
+    try {
+      const percent = context.getContextUsage()?.percent; // null from a compaction until the next answer
+      const context_percent = percent && Math.min(100, Math.round(percent * 10) / 10);
+      return { ...counting, totals: spentIn(context), context_percent, context_cleared: percent === null };
+    } catch {} // its session has closed
+  }
 
   function report(event, fields) {
     const number = ++latest;
@@ -26,7 +51,7 @@ export default function andon(pi) {
       listener?.stop();
       listener = undefined;
     }
-    const payload = { ...session, hook_event_name: event, name: name ?? firstLine, ...fields };
+    const payload = { ...session, hook_event_name: event, name: name ?? firstLine, usage: figures(), quotas, ...fields };
     return inOrder(async () => {
       const reply = await runHook(payload).output;
       if (reply && interactive && number === latest) listener = listen(reply, session, handOver);
@@ -82,6 +107,7 @@ export default function andon(pi) {
     session = { session_id: context.sessionManager.getSessionId(), cwd: context.cwd };
     interactive = context.hasUI; // a headless run exits at the end of its turn, before it could take a message
     const messages = context.sessionManager.getBranch().flatMap((entry) => entry.message ?? []);
+    counting = { counter: `opened ${Date.now()}`, began_with: spentIn(context) };
     name = pi.getSessionName();
     firstLine = firstLineOf(messages.find(({ role }) => role === "user"));
     report("session_start", { reason, message: textOf(messages.findLast(({ role }) => role === "assistant")) });
@@ -108,6 +134,10 @@ export default function andon(pi) {
     firstLine ??= firstLineOf(message);
     report("user_message", { text });
     if (awaited && text.includes(awaited.text.trim())) awaited.settle("taken");
+  });
+  pi.on("after_provider_response", ({ headers = {} }) => {
+    const told = Object.entries(headers).filter(([header]) => QUOTA_HEADER.test(header));
+    if (told.length) quotas = { headers: Object.fromEntries(told), at: Date.now() / 1000 };
   });
   pi.on("tool_execution_start", ({ toolName, args }) => {
     report("tool_execution_start", { tool_name: toolName, args });

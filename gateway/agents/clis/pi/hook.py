@@ -4,6 +4,9 @@ from gateway.agents import wording
 from gateway.agents.translator import Json, Report, Translator, failure
 
 DIALOG = "dialog"  # Pi tells of all that its extensions have open as of one
+ANTHROPIC = "anthropic-ratelimit-unified"
+ANTHROPIC_WINDOWS = {"5h": 300, "7d": 10080}
+WINDOW_NAMES = {300: "five_hour", 10080: "seven_day"}
 
 
 class PiTranslator(Translator):
@@ -14,7 +17,9 @@ class PiTranslator(Translator):
         if payload.get("reason") == "reload":
             return None
         report = _meaning(event, payload)
-        return report and report.adding(title=payload.get("name"), message=payload.get("message"))
+        return report and report.adding(
+            title=payload.get("name"), message=payload.get("message"), usage=_usage(payload)
+        )
 
 
 def _meaning(event: str, payload: Json) -> Report | None:
@@ -51,6 +56,39 @@ def _outcome(payload: Json) -> Report:
         case "length":
             return Report("error", "the answer was cut off at the token limit")
     return Report("idle", "interrupted")
+
+
+def _usage(payload: Json) -> Json | None:
+    match payload:
+        case {"usage": dict(usage), "quotas": {"headers": dict(headers), "at": at}}:
+            return usage | {"quotas": _windows(headers), "at": at}
+    return payload.get("usage")
+
+
+def _windows(headers: Json) -> list[Json]:
+    """A subscription's. Pi may draw on several, so each window has its provider's name."""
+
+    def number(header: str) -> float | None:
+        text = str(headers.get(header))
+        return float(text) if text.isascii() and text.replace(".", "", 1).isdecimal() and len(text) < 30 else None
+
+    found: list[tuple[str, float | None, float | None, float | None]] = []
+    for name, length in ANTHROPIC_WINDOWS.items():
+        if (used := number(f"{ANTHROPIC}-{name}-utilization")) is not None:
+            found.append(("anthropic", round(100 * used, 1), length, number(f"{ANTHROPIC}-{name}-reset")))
+    for name in ("x-codex-primary", "x-codex-secondary"):
+        used, minutes = number(f"{name}-used-percent"), number(f"{name}-window-minutes")
+        found.append(("openai", used, minutes, number(f"{name}-reset-at")))
+    return [
+        {
+            "window": f"{provider}_{WINDOW_NAMES.get(int(minutes), f'{minutes:.0f}_minute')}",
+            "used_percent": percent,
+            "resets_at": resets_at,
+            "length_s": minutes * 60,
+        }
+        for provider, percent, minutes, resets_at in found
+        if minutes
+    ]
 
 
 TRANSLATOR = PiTranslator()

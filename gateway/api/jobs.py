@@ -25,10 +25,11 @@ from host.jobs import completions, output, views
 from host.jobs.completions import CompletionAck
 from host.jobs.delegation import CallingProcess, Cancellation, DelegationRequest, Delegator
 from host.jobs.requests import JobRequest, Reply, Retry
+from host.jobs.routing.needs import Needs
 from host.jobs.service import Submitter
 from host.replies import Listing
 from host.replies.desk import Acknowledged
-from host.replies.jobs import Agent, Job, JobState, JobStats, Lifted, Notification, Output, View
+from host.replies.jobs import Agent, AgentStatus, Job, JobState, JobStats, Lifted, Notification, Output, View
 from memory.redaction import redact
 
 router = create_router("Jobs", prefix="/v1")
@@ -118,8 +119,17 @@ async def reply_to_job(
 @router.get("/agents")
 async def list_agents(gateway: Gateway, _: AnyToken) -> Listing[Agent]:
     """List the agents, and whether each can work."""
-    agents = gateway.jobs.agent_pool.report(gateway.store)
-    return {"items": [{**agent, "did": gateway.keys.did(agent["name"])} for agent in agents], "next": None}
+    lifecycle = gateway.jobs.lifecycle
+    quotas = {name: account["quotas"] for account in gateway.allowances() for name in account["agents"]}
+    spared = lifecycle.spared(gateway.store)
+    unable = lifecycle.unable(Needs(edit=False, run=True), None) | lifecycle.unable(Needs(edit=True), None)
+
+    def described(status: AgentStatus) -> Agent:
+        name = status["name"]
+        did = gateway.keys.did(name)
+        return Agent(**status, did=did, quotas=quotas.get(name, []), spared=spared.get(name), unable=unable.get(name))
+
+    return {"items": [*map(described, gateway.jobs.agent_pool.report(gateway.store))], "next": None}
 
 
 @router.post("/agents/{name}/lift")

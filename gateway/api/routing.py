@@ -6,7 +6,7 @@ from gateway.api.common import AgentToken, AnyToken, Gateway, Paged, create_rout
 from host.base.inputs import Folder, Input, Name
 from host.jobs.placement import Placement
 from host.jobs.requests import MAX_PROMPT_BYTES, Work
-from host.jobs.routing import scores
+from host.jobs.routing import needs, scores
 from host.jobs.routing.scores import Outcome, Score
 from host.replies import Listing
 from host.replies import jobs as replies
@@ -19,6 +19,7 @@ class RouteQuestion(Input):
     type: Name | None = None
     agents: Annotated[list[Name], Field(min_length=1, max_length=1000)] | None = None
     default_cwd: Folder | None = Field(None, description="Where it would be started, which keeps it on that machine")
+    delegated: bool = Field(False, description="As a session's task, which has at most `[delegation] permissions`")
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
@@ -33,10 +34,10 @@ async def preview_route(body: RouteQuestion, gateway: Gateway, caller: AnyToken)
 
     Which agent such a job would get now, and why. Nothing is run or changed.
     """
-    unavailable = gateway.jobs.agent_pool.unavailable(gateway.store)
     placement = Placement(gateway.jobs.agent_pool, gateway.jobs.host, Work(default_cwd=body.default_cwd), caller.worker)
     among = body.agents or placement.candidates()
-    return gateway.router.choose(gateway.store, body.prompt, body.type, unavailable, among)
+    limit = gateway.delegation.settings.permissions if body.delegated else None
+    return gateway.jobs.choose(gateway.store, body.prompt, body.type, among, needs.of(body.prompt, body.type), limit)
 
 
 @router.post("/scores", status_code=201)

@@ -36,6 +36,7 @@ def route(
 
 def _candidate(candidate: Candidate) -> tuple[str | None, ...]:
     unavailable = candidate["unavailable"] and f"unavailable: {candidate['unavailable']}"
+    spared = f"nearly spent: {candidate['spared']['why']}" if candidate["spared"] else None
     return (
         candidate["agent"],
         f"{candidate['merit'] * 100:.0f}",
@@ -43,7 +44,7 @@ def _candidate(candidate: Candidate) -> tuple[str | None, ...]:
         f"{candidate['successes']} of {candidate['runs']}",
         "-" if candidate["duration_s"] is None else duration(candidate["duration_s"]),
         "-" if candidate["cost_usd"] is None else f"${candidate['cost_usd']:.3f}",
-        "; ".join(filter(None, (unavailable, candidate["rule"]))),
+        "; ".join(filter(None, (unavailable, spared, candidate["rule"]))),
     )
 
 

@@ -118,11 +118,11 @@ class JobCalls(Connection):
         type: str | None = None,
         agents: Sequence[str] | None = None,
         default_cwd: str | None = None,
+        delegated: bool = False,
     ) -> Choice:
         """Which agent such a job would get now, and why, with each candidate's figures. Give a prompt or a type."""
-        return self.request(
-            "POST", "/v1/routing", {"prompt": prompt, "type": type, "agents": agents, "default_cwd": default_cwd}
-        )
+        question = {"prompt": prompt, "type": type, "agents": agents, "default_cwd": default_cwd}
+        return self.request("POST", "/v1/routing", question | {"delegated": delegated})
 
     def record_score(self, agent: str, type: str, success: bool, **figures: float) -> Score:
         """Count work that was done outside any job. The figures are `duration_s`, `cost_usd` and `tokens`."""

@@ -99,8 +99,8 @@ def agent_resources(call: ToolCall, given: Arguments) -> ResourcesResult:
 
         def best(work_type: str) -> str | None:
             try:
-                return gateway.route(type=work_type, agents=ready)["agent"] if ready else None
-            except Invalid:  # the owner's rules leave all of them out
+                return gateway.route(type=work_type, agents=ready, delegated=True)["agent"] if ready else None
+            except Invalid:  # none of them may take it, or can
                 return None
 
         return ResourcesResult(agents=agents, recommendations={kind: best(kind) for kind in ("code", "research")})
@@ -113,7 +113,7 @@ def agent_performance(call: ToolCall, given: PerformanceArguments) -> Performanc
         if given.action == "get_stats":
             return PerformanceResult(agent_name=given.agent_name, stats=gateway.scores(given.agent_name))
         if given.action == "best_for_task":
-            choice = gateway.route(type=given.task_type, agents=given.available_agents)
+            choice = gateway.route(type=given.task_type, agents=given.available_agents, delegated=True)
             return PerformanceResult(best_agent=choice["agent"], task_type=given.task_type, why=choice["why"])
         # hexswarm's scripts send 0 for what they did not measure.
         figures = {"duration_s": given.duration_seconds, "tokens": given.tokens_used}

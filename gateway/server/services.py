@@ -77,6 +77,7 @@ class Services(MachineServices):
         self.teams = Teams(self.sessions, home.team_db, config.team)
         self.router = Router(config.routing, config.agents)
         lifecycle = Lifecycle(self.sessions, AgentPool(config.agents), config.jobs)
+        lifecycle.quota = config.quota
         self.keys = Keys(home.keys)
         self._check_keys(config)
         lifecycle.watchers.append(partial(sign_receipt, self.keys))
@@ -87,7 +88,7 @@ class Services(MachineServices):
         self.worker_connections = WorkerConnections(self.workers, self.link, self.tokens)
         self.goals = Goals(self.jobs)
         self.conversations = ConversationJobs(self.jobs)
-        self.delegation = Delegation(self.jobs, self.router, config.delegation)
+        self.delegation = Delegation(self.jobs, config.delegation)
         self.routes = Routes(config.routes, self.jobs, home.root / WORK_FOLDER)
         self.team_outbox = TeamOutboxSender(store, self.teams.mail)
         DeviceMessages(self.link, self.tokens, self.routes)
@@ -175,6 +176,7 @@ class Services(MachineServices):
             self.executor.configure(environment)
             self.kernels.environment = environment
             self.jobs.lifecycle.configure(config.jobs, config.agents)
+            self.jobs.lifecycle.quota = config.quota
             self.router.configure(config.routing, config.agents)
             self.routes.table, self.schedules.table = routes, schedules
             self.sessions.settings = config.sessions

@@ -25,7 +25,7 @@ def closing_lines(job: Job) -> list[str]:
     lines = []
     if job["worktree"] and job["worktree"]["kept"]:
         lines.append(f"Its work is in {job['worktree']['path']}, on the branch {job['worktree']['branch']}.")
-    if job["state"] == "needs_input":
+    if job["awaits_reply"]:
         lines.append(f"Answer with `gateway jobs reply {job['id']} TEXT`.")
     return lines
 

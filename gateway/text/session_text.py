@@ -9,6 +9,7 @@ from gateway.text.written import SafeText, first_words, phrase
 from host.base.escaping import visible
 from host.base.times import ago, local_time
 from host.desk.asks.display import from_home
+from host.replies.jobs import REPLY_CANNOT_HELP
 
 if TYPE_CHECKING:
     from host.replies.desk import Ask, ListedSession, Prompt, Session
@@ -75,6 +76,8 @@ def takes_prompt(session: "Session") -> bool:
 
 def elsewhere(session: "Session") -> str:
     """Where to answer one that takes neither an answer to an ask nor a prompt."""
+    if session["job"] and REPLY_CANNOT_HELP in session["detail"]:
+        return visible(f"It is a job, and {REPLY_CANNOT_HELP}. `gateway jobs show {session['job']}` tells what can.")
     if session["job"]:
         return visible(f"It is a job. Answer with `gateway jobs reply {session['job']} TEXT`.")
     where = visible(", ".join(filter(None, (session["terminal"], f"on {session['host']}"))))

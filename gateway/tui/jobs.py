@@ -73,7 +73,7 @@ class JobTable(DataTable[Text], KeyFooter):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         state = self.job and self.job["state"]
-        return {"cancel": state in UNFINISHED, "reply": state == "needs_input"}.get(action, True)
+        return {"cancel": state in UNFINISHED, "reply": bool(self.job and self.job["awaits_reply"])}.get(action, True)
 
     async def action_cancel(self) -> None:
         job = self._jobs[self.cursor_row]

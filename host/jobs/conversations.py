@@ -10,6 +10,7 @@ from host.base.errors import Conflict, Invalid
 from host.jobs import records
 from host.jobs.records import Job, NextStep
 from host.jobs.requests import MAX_PROMPT_BYTES, JobRequest
+from host.jobs.routing import needs
 from host.jobs.service import Jobs, Submitter, check_folder
 from host.jobs.states import UNDER_WAY, JobState
 from host.store.sql import Reader, Tx
@@ -113,8 +114,13 @@ class ConversationJobs:
             # A question reaches a client as an error, which it may leave out of its history.
             fits = answer == (job.result or "").strip() or (answer is None and job.state is JobState.NEEDS_INPUT)
             if fits and job.state in (JobState.DONE, JobState.NEEDS_INPUT) and self._has_session(tx, job):
-                return self._jobs.resume(tx, job.id, last.text)
+                return None if self._is_for_another(job, last.text) else self._jobs.resume(tx, job.id, last.text)
         return None
+
+    def _is_for_another(self, job: Job, said: str) -> bool:
+        """Under `auto`, an agent that could answer the first message may be unable to do what this one asks."""
+        unable = self._jobs.lifecycle.unable(needs.of(said), job.permissions)
+        return job.routed and job.agent in unable and any(name not in unable for name in self._jobs.agents)
 
     def _has_session(self, reader: Reader, job: Job) -> bool:
         is_there = job.agent in self._jobs.agents and job.agent not in self._jobs.agent_pool.unavailable(reader)

@@ -16,7 +16,7 @@ from host.jobs.offers import qualified, unqualified, worker_of
 from host.jobs.permissions import Limit
 from host.jobs.records import Job
 from host.jobs.requests import DelegatedTask, JobRequest, named_agent
-from host.jobs.routing.router import Router
+from host.jobs.routing import needs
 from host.jobs.service import CANCEL_WAIT_S, Jobs, Submitter, check_folder, repeated
 from host.jobs.states import JobState
 from host.store.sql import Tx
@@ -76,8 +76,8 @@ class _Rights:
 
 
 class Delegation:
-    def __init__(self, jobs: Jobs, router: Router, settings: DelegationSettings) -> None:
-        self._jobs, self._router, self.settings = jobs, router, settings
+    def __init__(self, jobs: Jobs, settings: DelegationSettings) -> None:
+        self._jobs, self.settings = jobs, settings
         jobs.lifecycle.watchers.append(self._stop_children)
 
     async def submit(
@@ -110,7 +110,7 @@ class Delegation:
                     raise Forbidden(f"{agent} cannot take this task: {refusals[agent]}; name another agent")
                 routing: dict[str, Any] = {}
             else:
-                agent, routing = self._choose_agent(tx, work, refusals)
+                agent, routing = self._choose_agent(tx, work, refusals, rights.limit)
             placed = {"agent": agent, "host": rights.worker or self._jobs.host, "cwd": rights.folder}
             job = self._jobs.create(
                 tx,
@@ -194,11 +194,13 @@ class Delegation:
                 refusals[name] = "all its places are taken by the jobs that would wait for this one"
         return refusals
 
-    def _choose_agent(self, tx: Tx, work: JobRequest, refusals: dict[str, str]) -> tuple[str, dict[str, object]]:
+    def _choose_agent(
+        self, tx: Tx, work: JobRequest, refusals: dict[str, str], limit: Limit
+    ) -> tuple[str, dict[str, object]]:
         if not (able := [name for name in self._jobs.agents if name not in refusals]):
             reasons = "; ".join(f"{name}: {reason}" for name, reason in refusals.items())
             raise Forbidden(f"no agent can take this task ({reasons}); do the work yourself")
-        choice = self._router.choose(tx, work.prompt, work.type, self._jobs.agent_pool.unavailable(tx), able)
+        choice = self._jobs.choose(tx, work.prompt, work.type, able, needs.of(work.prompt, work.type), limit)
         fallbacks = choice["fallbacks"] if self._jobs.settings.max_fallbacks else []
         return choice["agent"], {"routed": True, "fallbacks": fallbacks, "why": choice["why"]}
 

@@ -27,6 +27,11 @@ MAX_NAP_S = 5.0
 # A cancel is passed on again and again, since a full disk or a new runner may have missed it.
 CANCEL_AGAIN_S = 1.0
 BATCH = 200
+# A job that is in no session of its agent's, and has one of the given agents as a fallback.
+MAY_MOVE = (
+    "json_extract(step, '$.resume') IS NULL AND json_extract(step, '$.cause') != 'gate'"
+    " AND EXISTS (SELECT 1 FROM json_each(fallbacks) WHERE value IN (SELECT value FROM json_each(?)))"
+)
 Move = Callable[[Tx], object]
 # The lifecycle's on the gateway, which decides what follows; on a worker, what keeps the result for the gateway.
 Conclude = Callable[[Tx, Attempt, AttemptOutcome], None]
@@ -115,9 +120,9 @@ class Dispatcher:
             yield from self._moves_of(reader, name)
 
     def _moves_of(self, reader: Reader, name: str) -> Iterator[Move]:
-        def pending(where: str, limit: int) -> Iterator[Job]:
+        def pending(where: str, limit: int, *values: str) -> Iterator[Job]:
             query = f"SELECT id FROM jobs WHERE state = 'pending' AND agent = ? AND {where} LIMIT ?"
-            return (records.by_id(reader, row["id"]) for row in reader.all(query, name, limit))
+            return (records.by_id(reader, row["id"]) for row in reader.all(query, name, *values, limit))
 
         if not (agent := self._agents.settings_of(name)):
             detail = f"the agent {name} is no longer in gateway.toml; name another with `gateway jobs retry --agent`"
@@ -131,6 +136,10 @@ class Dispatcher:
             may_begin = f"(NOT routed AND NOT wait_for_quota AND queued_at > {cooldown.since!r})" if is_guess else "0"
             for job in pending(f"reason IS NULL AND NOT {may_begin}", BATCH):
                 yield partial(self._lifecycle.park, job=job, cooldown=cooldown)
+        elif low := (spared := self._lifecycle.spared(reader)).get(name):
+            others = sorted(self._agents.agents.keys() - spared.keys() - self._agents.unavailable(reader).keys())
+            for job in pending(MAY_MOVE, BATCH, json.dumps(others)) if others else ():
+                yield partial(self._lifecycle.spare, job=job, low=low, others=others)
         if not switches.is_on(reader, "dispatch_paused") and not self._agents.is_out_of_reach(reader, name):
             busy = reader.value("SELECT count(*) FROM jobs WHERE state = 'running' AND agent = ?", name)
             for job in pending(f"{may_begin} ORDER BY priority DESC, number", max(0, agent.concurrency - busy)):

@@ -1,6 +1,6 @@
 """The steps of a job's life, each inside one transaction with all that follows from it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,18 +8,22 @@ from host.desk.sessions import records as session_records
 from host.desk.sessions.reports import Report, WorktreeReport
 from host.desk.sessions.service import Sessions
 from host.desk.usage import limits
-from host.jobs import callbacks, completions, cooldowns, next_attempt, records, worktrees
+from host.desk.usage.settings import QuotaSettings
+from host.jobs import advice, callbacks, completions, cooldowns, next_attempt, records, worktrees
 from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.cooldowns import Cooldown, Cooldowns
 from host.jobs.offers import worker_of
+from host.jobs.permissions import Limit
 from host.jobs.records import Attempt, Job, NextStep
-from host.jobs.routing import scores
+from host.jobs.routing import abilities, needs, scores, sparing
+from host.jobs.routing.needs import Needs
 from host.jobs.settings import JobSettings
 from host.jobs.states import REPORTS, JobState
 from host.jobs.verdicts import AttemptOutcome
+from host.replies.jobs import REPLY_CANNOT_HELP, Spared
 from host.store.catalogue import JOB_HANDED_OVER, JOB_PARKED
-from host.store.sql import Tx
+from host.store.sql import Reader, Tx
 from memory.redaction import redact
 
 
@@ -27,6 +31,7 @@ class Lifecycle:
     def __init__(self, sessions: Sessions, agent_pool: AgentPool, settings: JobSettings) -> None:
         self.sessions, self.agent_pool, self.settings = sessions, agent_pool, settings
         agent_pool.accounts = sessions.accounts
+        self.quota = QuotaSettings()
         self.cooldowns = Cooldowns(sessions, settings.quota_retry_s)
         # Each is told, in the same transaction, of a job that has ended or was opened again.
         self.watchers: list[Callable[[Tx, Job], None]] = []
@@ -36,6 +41,12 @@ class Lifecycle:
         self.settings = settings
         self.agent_pool.configure(agents)
         self.cooldowns = Cooldowns(self.sessions, settings.quota_retry_s)
+
+    def unable(self, wanted: Needs, limit: Limit | None) -> dict[str, str]:
+        return abilities.unable(self.agent_pool, self.settings.hold_s, wanted, limit)
+
+    def spared(self, reader: Reader) -> dict[str, Spared]:
+        return sparing.nearly_spent(reader, self.agent_pool, self.quota, self.sessions.store.clock())
 
     def begin(self, tx: Tx, job: Job, driver: str) -> Attempt:
         job = records.move(tx, job, JobState.RUNNING)
@@ -50,6 +61,10 @@ class Lifecycle:
         job, verdict = records.by_id(tx, attempt.job), outcome.verdict
         # The detail may quote a command that was refused, or the program's own complaint.
         attempt = replace(outcome.applied_to(attempt), detail=redact(verdict.detail))
+        if attempt.state is JobState.NEEDS_INPUT:
+            unavailable = self.agent_pool.unavailable(tx)
+            detail = advice.instead_of_a_reply(self.agent_pool, self.settings.hold_s, job, attempt, unavailable)
+            attempt = replace(attempt, detail=detail or attempt.detail)
         records.save_attempt(tx, attempt)
         self._judge_agent(tx, job, attempt, outcome)
 
@@ -105,6 +120,13 @@ class Lifecycle:
         elif job.reason != cooldown.reason:
             records.announce(tx, JOB_PARKED, records.change(tx, job, reason=cooldown.reason, detail=cooldown.summary))
 
+    def spare(self, tx: Tx, job: Job, low: Spared, others: Collection[str]) -> None:
+        """Move a pending job from its nearly spent agent to one of `others`, and forget those that cannot do it."""
+        if fallback := next((name for name in self._available(tx, job) if name in others), None):
+            self._hand_over(tx, job, fallback, "spared", f"{job.agent} is spared for your own work ({low['why']})")
+        else:
+            records.change(tx, job, fallbacks=[name for name in job.fallbacks if name not in others])
+
     def lift(self, tx: Tx, agent: str) -> bool:
         """At the owner's word, also for a CLI that takes no jobs. Return whether anything held it back."""
         held = cooldowns.current(tx).get(agent)
@@ -136,12 +158,18 @@ class Lifecycle:
         )
 
     def _available(self, tx: Tx, job: Job) -> list[str]:
-        unavailable = self.agent_pool.unavailable(tx) if job.fallbacks else {}
-        return [name for name in job.fallbacks if name in self.agent_pool.agents and name not in unavailable]
+        """Quotas and settings may have changed since the job was routed."""
+        if not job.fallbacks:
+            return []
+        barred = self.agent_pool.unavailable(tx) | self.unable(needs.of_job(job), job.permissions)
+        used = {name: low["used_percent"] for name, low in self.spared(tx).items()}
+        free = [name for name in job.fallbacks if name in self.agent_pool.agents and name not in barred]
+        return sorted(free, key=lambda name: used.get(name, -1))
 
     def _hand_over(self, tx: Tx, job: Job, agent: str, reason: str, why: str) -> None:
         # An agent that only ran out of quota may yet be the first to get it back.
-        fallbacks = [name for name in job.fallbacks if name != agent] + ([job.agent] if reason == "quota" else [])
+        returns = [job.agent] if reason in ("quota", "spared") else []
+        fallbacks = [name for name in job.fallbacks if name != agent] + returns
         step = NextStep(cause=job.step["cause"], text=job.step.get("text"))
         why = f"it is the fallback, and {why}"[:500]
         records.change(tx, job, agent=agent, fallbacks=fallbacks, step=step, why=why, reason=None, detail="")
@@ -173,13 +201,16 @@ class Lifecycle:
         known = session_records.by_name(tx, host, job.agent, _session(job))
         if job.state is not JobState.RUNNING and (not known or known.slot is None):
             return  # a job that holds no light takes none in order to put it out
+        detail = f"job {job.id}: {job.reason}" if job.reason else f"job {job.id}"
+        if job.state is JobState.NEEDS_INPUT and not job.awaits_reply:
+            detail += f"; {REPLY_CANNOT_HELP}"
         for state in REPORTS[job.state]:
             report = Report(
                 agent=job.agent,
                 session=_session(job),
                 cwd=job.cwd,
                 state=state,
-                detail=f"job {job.id}: {job.reason}" if job.reason else f"job {job.id}",
+                detail=detail,
                 event=f"job {job.state}",
                 settles="*",
             )

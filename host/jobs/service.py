@@ -1,7 +1,7 @@
 """The operations on jobs. They only record what is wanted; `dispatch` makes it so."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os.path import isdir
 from pathlib import Path
@@ -10,22 +10,25 @@ from typing import Any
 from host.auth.identity.requests import Signature
 from host.base import projects
 from host.base.errors import Busy, Conflict, Invalid
+from host.desk.usage.accounts import Account
 from host.jobs import prompts, queries, records, views, worktrees
 from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.lifecycle import Lifecycle
 from host.jobs.offers import WorkerOffer, is_peer, worker_of
+from host.jobs.permissions import Limit
 from host.jobs.placement import Placement, check_allowed
 from host.jobs.records import Job, NextStep
 from host.jobs.requests import PRIORITIES, JobRequest, Reply, Retry, Work
-from host.jobs.routing import work
+from host.jobs.routing import needs, work
+from host.jobs.routing.needs import Needs
 from host.jobs.routing.router import Router
 from host.jobs.settings import JobSettings
 from host.jobs.states import UNDER_WAY, JobState, check_move
 from host.replies import jobs as replies
 from host.store import idempotency, ids
 from host.store.catalogue import JOB_CANCELLING
-from host.store.sql import Page, PageRequest, Tx, new_id
+from host.store.sql import Page, PageRequest, Reader, Tx, new_id
 
 MAX_PENDING = 100_000
 CANCEL_WAIT_S = 15
@@ -114,7 +117,15 @@ class Jobs:
             raise Busy(f"{MAX_PENDING} jobs are pending already; let some run, or cancel them", retry_after_s=60)
         job_id = new_id()
         placement = Placement(self.agent_pool, self.host, request, by.worker)
-        assignment = self._assign(tx, placement, request.prompt, request.peer and self._find_peer(request.peer))
+        peer = request.peer and self._find_peer(request.peer)
+        if placement.is_routed and not peer:
+            wanted = needs.of_work(request.prompt, request, request.type, is_goal="goal" in columns)
+            limit = columns.get("permissions")
+            assignment = self._routed(
+                self.choose(tx, request.prompt, request.type, placement.candidates(), wanted, limit)
+            )
+        else:
+            assignment = self._named(tx, [peer] if peer else placement.candidates(), request.prompt, request.type)
         own_folder = work_folder and placement.own_folder(assignment["agent"], f"{by.route}-{job_id}", work_folder)
         cwd = own_folder or placement.folder(assignment["agent"])
         # A worker looks for itself, and an empty folder of the job's own has no repository that could go away.
@@ -143,19 +154,53 @@ class Jobs:
         records.insert(tx, job)
         return job
 
-    def _assign(self, tx: Tx, placement: Placement, prompt: str, peer: str | None = None) -> dict[str, Any]:
-        candidates, work_type = [peer] if peer else placement.candidates(), placement.work.type
-        if is_routed := placement.is_routed and not peer:
-            choice = self._router.choose(tx, prompt, work_type, self.agent_pool.unavailable(tx), candidates)
-            agent, others, work_type, why = choice["agent"], choice["fallbacks"], choice["type"], choice["why"]
-        else:
-            agent = min(candidates, key=lambda name: self.agent_pool.is_out_of_reach(tx, name))
-            others, work_type, why = [], work_type or work.classify(prompt), "it was named"
-        worker = worker_of(agent)
+    def choose(
+        self,
+        reader: Reader,
+        prompt: str,
+        work_type: str | None,
+        among: Collection[str],
+        wanted: Needs,
+        limit: Limit | None = None,
+        last_resort: Mapping[str, str] | None = None,
+    ) -> replies.Choice:
+        """The router's choice as things stand, for a job that may have no wider permissions than `limit`."""
+        unavailable = {**(last_resort or {}), **self.agent_pool.unavailable(reader)}
+        unable, spared = self.lifecycle.unable(wanted, limit), self.lifecycle.spared(reader)
+        return self._router.choose(reader, prompt, work_type, unavailable, among, unable=unable, spared=spared)
+
+    def obstacles(self, reader: Reader, host: str, excluding: Account) -> dict[str, str]:
+        """The agents on a host that cannot now take over an account's work on files, each with the reason."""
+        pool = self.agent_pool
+        found = self.lifecycle.unable(needs.TO_EDIT, None) | pool.unavailable(reader)
+        found |= {name: "it executes its prompt" for name in self.agents if pool.runs_prompts(name)}
+        found |= {name: "it draws on the same account" for name in self.agents if excluding in pool.accounts_of(name)}
+        return {name: found[name] for name in self._agents_on(host) if name in found}
+
+    def successors(self, reader: Reader, task: str, host: str, excluding: Account) -> Sequence[str]:
+        """The other agents on that host, as the router would order them."""
+        if not (among := set(self._agents_on(host)) - self.obstacles(reader, host, excluding).keys()):
+            return []
+        try:
+            choice = self.choose(reader, task, None, among, needs.TO_EDIT)
+        except Invalid:  # the owner's rules leave all of them out
+            return []
+        return [choice["agent"], *choice["fallbacks"]]
+
+    def _agents_on(self, host: str) -> Sequence[str]:
+        return [name for name in self.agents if (worker_of(name) or self.host) == host]
+
+    def _routed(self, choice: replies.Choice) -> dict[str, Any]:
+        worker = worker_of(choice["agent"])
         # The job's folder is on one machine.
-        fallbacks = [name for name in others if self.settings.max_fallbacks and worker_of(name) == worker]
-        chosen = {"agent": agent, "type": work_type, "why": why}
-        return chosen | {"host": worker or self.host, "routed": is_routed, "fallbacks": fallbacks}
+        fallbacks = [name for name in choice["fallbacks"] if self.settings.max_fallbacks and worker_of(name) == worker]
+        chosen = {"agent": choice["agent"], "type": choice["type"], "why": choice["why"]}
+        return chosen | {"host": worker or self.host, "routed": True, "fallbacks": fallbacks}
+
+    def _named(self, tx: Tx, candidates: Sequence[str], prompt: str, work_type: str | None) -> dict[str, Any]:
+        agent = min(candidates, key=lambda name: self.agent_pool.is_out_of_reach(tx, name))
+        chosen = {"agent": agent, "type": work_type or work.classify(prompt), "why": "it was named"}
+        return chosen | {"host": worker_of(agent) or self.host, "routed": False, "fallbacks": []}
 
     async def retry(self, job_id: str, retry: Retry, key: str | None = None) -> Job:
         """Run an ended job again from its prompt. One that was routed is routed again."""
@@ -165,8 +210,17 @@ class Jobs:
             agent = retry.agent or (None if job.routed else job.agent)
             host = worker_of(agent or "") or worker_of(job.agent) or self.host
             again = Placement(self.agent_pool, self.host, Work(agent=agent, host=host, type=job.type), None)
-            peer = job.agent if is_peer(job.agent) and not retry.agent else None
-            assignment = self._assign(tx, again, job.prompt, peer)
+            if again.is_routed:
+                is_stuck = job.state is JobState.NEEDS_INPUT and not job.awaits_reply
+                last_resort = {job.agent: "it could not do this job"} if is_stuck else {}
+                wanted, among = needs.of_job(job), again.candidates()
+                choice = self.choose(tx, job.prompt, job.type, among, wanted, job.permissions, last_resort)
+                assignment = self._routed(choice)
+            else:
+                stays_with_peer = is_peer(job.agent) and not retry.agent
+                assignment = self._named(
+                    tx, [job.agent] if stays_with_peer else again.candidates(), job.prompt, job.type
+                )
             if job.worktree and assignment["host"] != job.host:
                 raise Conflict(
                     f"the worktree of job {job.id} is on {job.host}; name an agent there, or start a new job"

@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypeAliasType, TypedDict
 
+from host.replies.usage import Quota
+
 JobState = TypeAliasType(
     "JobState", Literal["pending", "running", "needs_input", "done", "failed", "timeout", "cancelled", "stale"]
 )
@@ -12,6 +14,8 @@ AgentState = Literal["ready", "limited", "backing_off", "missing", "offline"]
 View = Literal["text", "raw", "stderr"]
 Priority = Literal["low", "normal", "high"]
 Cause = Literal["submit", "retry", "reply", "turn", "gate", "fallback", "quota", "crash"]
+# In the `detail` of a job, and of its session, whose agent may not do the work and cannot ask to.
+REPLY_CANNOT_HELP = "a reply cannot help"
 
 
 class Worktree(TypedDict):
@@ -70,6 +74,8 @@ class Job(TypedDict):
     state: JobState
     reason: str | None
     detail: str
+    # It needs input that a reply can give. If it needs input and this is false, `detail` says what to do.
+    awaits_reply: bool
     routed: bool
     why: str
     fallbacks: list[str]
@@ -139,8 +145,22 @@ class AgentStatus(TypedDict):
     pending: int
 
 
+class Spared(TypedDict):
+    """The window that is nearly spent. `why` says it in words."""
+
+    window: str
+    used_percent: float
+    resets_at: float | None
+    runs_out_at: float | None
+    why: str
+
+
 class Agent(AgentStatus):
     did: str
+    quotas: list[Quota]
+    spared: Spared | None
+    # What it can neither do nor ask to do, with the setting that would let it.
+    unable: str | None
 
 
 class Lifted(TypedDict):
@@ -218,6 +238,7 @@ class Candidate(TypedDict):
     merit: float
     rule: str | None
     unavailable: str | None
+    spared: Spared | None
 
 
 class Choice(TypedDict):

@@ -126,6 +126,6 @@ def error(status: int, message: str, code: str | None = None) -> dict[str, Any]:
 def shortfall(job: Job) -> tuple[str, str]:
     """The message and the code for a job that has ended, and is not done."""
     message = f"job {job.id} on {job.agent} is not done ({job.state}): {job.detail}"
-    if job.state is JobState.NEEDS_INPUT:
+    if job.awaits_reply:
         return f"{message}. Your next message answers it.\n\n{job.result or ''}".strip(), job.state
-    return message, job.reason or job.state
+    return message, job.state if job.state is JobState.NEEDS_INPUT else job.reason or job.state

@@ -18,6 +18,7 @@ from host.jobs.requests import JobRequest, Prompt, Work
 from host.jobs.service import Jobs, Submitter, check_folder
 from host.jobs.states import UNDER_WAY, JobState
 from host.replies import jobs as replies
+from host.replies.jobs import REPLY_CANNOT_HELP
 from host.store import idempotency, ids
 from host.store.sql import Page, PageRequest, Tx, new_id
 
@@ -186,6 +187,8 @@ def _within_time(tx: Tx, goal: Goal, turn: Job) -> Job:
 
 def _check_answer(goal: Goal, asked: replies.GoalQuestion | None, resumption: Resumption) -> None:
     see = f"see `gateway goal show {goal.id}`"
+    if asked and not resumption.answer and REPLY_CANNOT_HELP in asked["detail"]:
+        raise Conflict(f"the goal's turn is stuck: {asked['detail']}")
     if asked and not resumption.answer:
         raise Conflict(f"the goal's agent waits for an answer; {see}, and {how_to_answer(goal.id)}")
     if resumption.answer and not asked:

@@ -56,7 +56,8 @@ def how_to_answer(goal_id: str | None) -> str:
 def after_turn(turn: Job, unchanged_turns: int, spent: GoalStatus | None) -> GoalStatus:
     """For an active goal whose turn did not complete it."""
     if turn.state is JobState.NEEDS_INPUT:
-        return GoalStatus(GoalState.PAUSED, "needs_input", f"its agent waits for an answer; {how_to_answer(turn.goal)}")
+        detail = f"its agent waits for an answer; {how_to_answer(turn.goal)}" if turn.awaits_reply else turn.detail
+        return GoalStatus(GoalState.PAUSED, "needs_input", detail)
     if turn.state is JobState.CANCELLED:
         return GoalStatus(GoalState.PAUSED, "cancelled", f"its job {turn.id} was cancelled")
     if turn.state is JobState.STALE or (turn.state is JobState.FAILED and turn.reason != "gate"):

@@ -26,6 +26,8 @@ TRIAL_EVERY = 5
 OPTIMISM = 2.0
 # An agent gets no trial while one of this many latest jobs is its own and has brought no result.
 TRIAL_PATIENCE_JOBS = 20
+# A reason names this many of the agents that were spared.
+MAX_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class Candidate:
     merit: float
     preference: Preference | None
     unavailable: str | None
+    spared: replies.Spared | None
+
+    @property
+    def standing(self) -> tuple[bool, float]:
+        """Lower goes first, whatever the merit: those with room, the nearly spent by what is left, the unavailable."""
+        return bool(self.unavailable), self.spared["used_percent"] + 1 if self.spared else 0
 
     def public(self) -> replies.Candidate:
         figures = vars(self.score) | vars(self.estimate)
@@ -65,27 +73,23 @@ class Router:
         work_type: str | None,
         unavailable: Mapping[str, str],
         among: Collection[str] | None = None,
+        *,
+        unable: Mapping[str, str] | None = None,
+        spared: Mapping[str, replies.Spared] | None = None,
     ) -> replies.Choice:
-        """`unavailable` says why an agent cannot work now. Such a one is chosen only if all are."""
+        """An agent that is `unable` to do this job is left out. One that is `unavailable` is chosen only if all are."""
         work_type = work_type or work.classify(prompt)
         preferred = self._rules.preferences(prompt, work_type)
-        left_out = self._left_out(preferred, among)
+        left_out = self._left_out(preferred, among, unable or {})
         names = [name for name in dict.fromkeys([*preferred, *self._rules.order]) if name not in left_out]
-        everyone = self._weigh(reader, names, work_type, preferred, unavailable)
-        ready = [candidate for candidate in everyone if not candidate.unavailable] or everyone
+        everyone = self._weigh(reader, names, work_type, preferred, unavailable, spared or {})
+        best_standing = min(candidate.standing for candidate in everyone)
+        ready = [candidate for candidate in everyone if candidate.standing == best_standing]
         chosen, basis, why = self._decide(reader, ready, work_type)
-
-        if len(everyone) == 1:
-            basis, why = "only", "it is the only agent that may take the job"
-        elif chosen.unavailable:
-            why = f"no agent can work now ({chosen.unavailable}), and {why}"
-        elif len(ready) == 1:
-            basis, why = "only", "it is the only agent that can work now"
-        if not chosen.unavailable and everyone[0].unavailable:
-            why += f"; {everyone[0].agent} is unavailable ({everyone[0].unavailable})"
+        basis, why = _in_the_circumstances(chosen, ready, everyone, basis, why)
         rest = sorted(
             (candidate for candidate in everyone if candidate is not chosen),
-            key=lambda candidate: (bool(candidate.unavailable), -candidate.merit),
+            key=lambda candidate: (candidate.standing, -candidate.merit),
         )
         return replies.Choice(
             agent=chosen.agent,
@@ -97,17 +101,21 @@ class Router:
             left_out=left_out,
         )
 
-    def _left_out(self, preferred: Mapping[str, Preference], among: Collection[str] | None) -> dict[str, str]:
+    def _left_out(
+        self, preferred: Mapping[str, Preference], among: Collection[str] | None, unable: Mapping[str, str]
+    ) -> dict[str, str]:
         known = self._rules.order
         if not known:
             raise Invalid("agent: none is configured; add an [agents.NAME] table to gateway.toml")
-        left_out = self._rules.left_out(preferred)
+        left_out = {name: unable[name] for name in known if name in unable} | self._rules.left_out(preferred)
         if among is not None:
             if unknown := set(among).difference(known):
                 raise Invalid(f"agents: there is none named {min(unknown)!r}; choose among {', '.join(known)}")
             left_out |= {name: "it is not among those asked about" for name in known if name not in among}
         if len(left_out) == len(known):
             reasons = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
+            if any(unable.get(name) == reason for name, reason in left_out.items()):
+                raise Invalid(f"agent: none can do this job ({reasons}); if it only reads, name the agent")
             raise Invalid(f"agent: none may take a routed job ({reasons}); name the agent")
         return left_out
 
@@ -118,11 +126,12 @@ class Router:
         work_type: str,
         preferred: Mapping[str, Preference],
         unavailable: Mapping[str, str],
+        spared: Mapping[str, replies.Spared],
     ) -> list[Candidate]:
         now, settings = self._clock(), self._settings
         measured = [scores.of(reader, name, work_type, now) for name in names]
         savings = cost_and_speed_bonus(measured, settings.cost_weight, settings.time_weight)
-        first = next((name for name in names if name not in unavailable), names[0])
+        first = next((name for name in names if name not in unavailable and name not in spared), names[0])
         candidates = []
         for name, score in zip(names, measured, strict=True):
             guess = estimate(score, scores.at_other_work(reader, name, work_type, now))
@@ -130,7 +139,9 @@ class Router:
             if name in preferred:
                 credit = HEAD_START if name == first else HEAD_START / 3
                 merit += credit / (1 + score.recent_runs / RULE_WORTH_RUNS) if settings.learn else credit
-            candidates.append(Candidate(name, score, guess, merit, preferred.get(name), unavailable.get(name)))
+            absence = unavailable.get(name)
+            low = None if absence else spared.get(name)
+            candidates.append(Candidate(name, score, guess, merit, preferred.get(name), absence, low))
         return candidates
 
     def _decide(self, reader: Reader, ready: Sequence[Candidate], work_type: str) -> tuple[Candidate, str, str]:
@@ -147,6 +158,28 @@ class Router:
         if self._settings.learn and any(candidate.merit != leader.merit for candidate in ready):
             return leader, *_by_results(leader, ready, work_type)
         return leader, "order", "no rule or result sets the agents apart, and it is first in order"
+
+
+def _in_the_circumstances(
+    chosen: Candidate, ready: Sequence[Candidate], everyone: Sequence[Candidate], basis: str, why: str
+) -> tuple[str, str]:
+    """The basis and the reason of a choice among the `ready`, with what kept the others from it."""
+    spared = [(each.agent, each.spared["why"]) for each in everyone if each.spared and each is not chosen]
+    if len(everyone) == 1:
+        basis, why = "only", "it is the only agent that may take the job"
+    elif chosen.unavailable:
+        return basis, f"no agent can work now ({chosen.unavailable}), and {why}"
+    elif chosen.spared and spared:
+        basis, why = "quota", "all that can work are nearly spent, and none has more left"
+    elif len(ready) == 1 and spared:
+        basis, why = "quota", "it is the only agent that can work and is not nearly spent"
+    elif len(ready) == 1:
+        basis, why = "only", "it is the only agent that can work now"
+    if chosen.spared:
+        why += f" ({chosen.spared['why']})"
+    if not chosen.unavailable and everyone[0].unavailable:
+        why += f"; {everyone[0].agent} is unavailable ({everyone[0].unavailable})"
+    return basis, why + "".join(f"; {name} is spared for your own work ({low})" for name, low in spared[:MAX_NAMED])
 
 
 def _due_a_trial(reader: Reader, ready: Sequence[Candidate], leader: Candidate) -> Candidate | None:

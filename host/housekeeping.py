@@ -15,6 +15,7 @@ from host.desk import downtime
 from host.desk.ask_service import Asks
 from host.desk.prompts import retention as prompts
 from host.desk.sessions.service import Sessions
+from host.desk.usage import retention as usage
 from host.jobs import records as jobs
 from host.jobs.goals import records as goals
 from host.routes import deliveries
@@ -91,6 +92,7 @@ def prune(tx: Tx, retention: Retention) -> int:
         + chat.prune(tx, before)
         + tx.run("DELETE FROM notifications WHERE created_at < ?", before)
         + downtime.prune(tx, before)
+        + usage.prune(tx, before)
         + prompts.prune(tx, before)
         + deliveries.prune(tx, before)
         + tx.run("DELETE FROM sessions WHERE slot IS NULL AND seen_at < ?", before)

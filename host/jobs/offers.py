@@ -25,6 +25,7 @@ class OfferedAgent(BaseModel):
     cwd: FilePath | None
     executes_prompt: bool
     problem: Annotated[str, Field(max_length=8192)] | None
+    hold_s: Annotated[float, Field(ge=0)] | None = None
 
     def settings(self) -> AgentSettings:
         """A stand-in that is never run. The gateway may not even have its driver, so nothing is checked."""

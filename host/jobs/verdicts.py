@@ -4,8 +4,9 @@ import logging
 from dataclasses import dataclass, field, replace
 
 from host.base.faults import raise_if_passing
+from host.desk.usage.readings import MAX_WINDOWS, Reading
 from host.jobs import drivers
-from host.jobs.drivers import Run, Verdict
+from host.jobs.drivers import Quota, Run, Verdict
 from host.jobs.records import Attempt
 from host.jobs.spool import Cause, Ending
 from host.jobs.states import JobState
@@ -70,11 +71,19 @@ def judge(driver: str, run: Run, ending: Ending) -> Verdict:
         return unfinished(ending).verdict
     try:
         verdict = drivers.load(driver).judge(run)
+        verdict = replace(verdict, quotas=(*filter(reading_of, verdict.quotas[:MAX_WINDOWS]),))
     except Exception as error:  # a third party's fault must end one job, and not all dispatch
         raise_if_passing(error)
         log.exception("the driver %s failed", driver)
         verdict = Verdict(JobState.FAILED, "driver_error", f"its driver could not read its output: {error!r}"[:500])
     return verdict if ending.cause == "exit" else overrule(verdict, ending)
+
+
+def reading_of(quota: Quota) -> Reading | None:
+    """None if one of its figures cannot be true."""
+    window = {name: value for name, value in vars(quota).items() if name != "read_at"}
+    reading = Reading.model_validate({"quotas": [window], "at": quota.read_at})
+    return reading if reading.quotas and reading.at == quota.read_at else None
 
 
 def overrule(verdict: Verdict, ending: Ending) -> Verdict:

@@ -2,27 +2,18 @@
 
 from collections.abc import Sequence
 
-from host.base import projects
-from host.jobs.offers import worker_of
+from host.jobs.job_project import project_of
 from host.jobs.records import Job
 from host.knowledge.context import excerpt, without_context
 from host.store.event_types import Event
 from host.store.payloads import HandOver, JobChange
-from memory import NewEntry, Project
+from memory import NewEntry
 from memory.redaction import redact
 from memory.scope import ROUTINE
 
 EXCERPT_CHARS = 4000
 # These say nothing about the task.
 ROUTINE_REASONS = ("cancelled", "quota")
-
-
-def project_of(job: Job) -> Project:
-    worker = worker_of(job.agent)
-    # A retry may have taken the job to another machine since its project was noted.
-    if job.project and (noted := Project(job.project["id"], job.project["name"])).host == worker:
-        return noted
-    return projects.unidentified(job.cwd, worker) if worker else projects.of(job.cwd)
 
 
 def outcome(job: Job, ended: Event[JobChange]) -> NewEntry:

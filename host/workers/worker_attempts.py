@@ -42,7 +42,10 @@ class WorkerAttempts:
         shared = {"driver", "permissions", "concurrency", "cheap", "context", "cwd"}
         agents = {
             unqualified(name): OfferedAgent(
-                **agent.model_dump(include=shared), executes_prompt=agent.executes_prompt, problem=missing(agent)
+                **agent.model_dump(include=shared),
+                executes_prompt=agent.executes_prompt,
+                problem=missing(agent),
+                hold_s=self.lifecycle.settings.hold_s if agent.hold_s is None else agent.hold_s,
             )
             for name, agent in [*self.lifecycle.agent_pool.agents.items()][:MAX_AGENTS]
         }

@@ -10,10 +10,10 @@ from importlib.metadata import Distribution, EntryPoint
 from pathlib import Path
 
 from host.base.errors import Invalid
-from host.jobs.drivers.interface import Abilities, Call, ClosedAsk, Driver, Plan, Run, Verdict
+from host.jobs.drivers.interface import Abilities, Call, ClosedAsk, Driver, Plan, Quota, Run, Verdict
 from host.jobs.states import JobState
 
-__all__ = ["Abilities", "Call", "ClosedAsk", "Driver", "JobState", "Plan", "Run", "Verdict", "load"]
+__all__ = ["Abilities", "Call", "ClosedAsk", "Driver", "JobState", "Plan", "Quota", "Run", "Verdict", "load"]
 
 ENTRY_POINT = "andon.drivers"
 METADATA_SUFFIXES = (".dist-info", ".egg-info")

@@ -64,6 +64,19 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Quota:
+    """One window of the agent's allowance, as the program last told of it. One that cannot be true is left out."""
+
+    # five_hour, seven_day, or the provider's own name for it.
+    window: str
+    used_percent: float
+    resets_at: float | None = None
+    length_s: float | None = None
+    # When the program was told. Without it, the attempt's end.
+    read_at: float | None = None
+
+
+@dataclass(frozen=True)
 class Verdict:
     """`reason` is a word for scripts, and `detail` a sentence for people."""
 
@@ -73,7 +86,7 @@ class Verdict:
     result: str | None = None
     result_truncated: bool = False
     # This attempt's alone, and only what the program reported: input_tokens (without the cache), output_tokens,
-    # cache_read_tokens, cache_write_tokens, cost_usd.
+    # cache_read_tokens, cache_write_tokens, cost_usd, premium_requests.
     usage: dict[str, int | float] | None = None
     # What resuming its session takes, as JSON; None if it cannot be resumed.
     memo: dict[str, Any] | None = None
@@ -81,6 +94,7 @@ class Verdict:
     resets_at: float | None = None
     # False only if the output proves that no tool ran.
     may_have_acted: bool = True
+    quotas: Sequence[Quota] = ()
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ def verdict_of(transcript: Transcript, run: Run) -> Verdict:
         memo=None if reason == "unknown_session" else _memo(transcript, run),
         resets_at=_resets_at(transcript, run, failure) if failure else None,
         may_have_acted=transcript.called or transcript.lost or not told_all or run.exit_code is None,
+        quotas=(*transcript.quotas.values(),),
     )
 
 

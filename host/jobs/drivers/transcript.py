@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from host.jobs.drivers.causes import cause_of
-from host.jobs.drivers.interface import MAX_RESULT_BYTES, Run
+from host.jobs.drivers.interface import MAX_RESULT_BYTES, Quota, Run
 from host.jobs.drivers.usage import Usage
 
 Event = dict[str, Any]
@@ -61,6 +61,7 @@ class Transcript(ABC):
         self.finished = False  # the CLI said that its turn was over
         self.failure: Failure | None = None
         self.resets_at: float | None = None
+        self.quotas: dict[str, Quota] = {}  # by window
         self.called = False
         self.tasks = Tasks()
         self.denials = 0  # calls that a person or a hook of the owner's said no to

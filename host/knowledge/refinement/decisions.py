@@ -8,7 +8,7 @@ from pathlib import Path
 
 from host.base.errors import AndonError, Conflict, NotFound
 from host.jobs import records as job_records
-from host.knowledge import job_entries
+from host.jobs.job_project import project_of
 from host.knowledge.refinement import edits, records
 from host.knowledge.refinement.records import Refinement, RefinementState
 from host.knowledge.service import MemoryService
@@ -85,7 +85,7 @@ class Decisions:
     def _project_id_of_jobs(self, refinement: Refinement) -> str | None:
         """For a proposal that has only its project's name."""
         job = job_records.find(self._store, refinement.jobs[-1]) if refinement.project and refinement.jobs else None
-        return job_entries.project_of(job).id if job else None
+        return project_of(job).id if job else None
 
 
 def _versions(refinement: Refinement, to: RefinementState) -> tuple[Path, str, str]:

@@ -13,12 +13,12 @@ from host.base.inputs import DAY_S
 from host.jobs import next_attempt
 from host.jobs import records as job_records
 from host.jobs.agents import AgentSettings
+from host.jobs.job_project import project_of
 from host.jobs.offers import worker_of
 from host.jobs.records import Job
 from host.jobs.requests import JobRequest
 from host.jobs.service import Jobs, Submitter
 from host.jobs.states import UNDER_WAY, JobState
-from host.knowledge import job_entries
 from host.knowledge.refinement import records, review
 from host.knowledge.refinement.records import Cause, Refinement, RefinementState
 from host.knowledge.settings import REVIEW_DOOR, RefinementSettings
@@ -142,7 +142,7 @@ class Reviews:
             wait_for_quota=True,
         )
         untrusted = any(job.untrusted for job in jobs)
-        names = {project.id: project.name for project in map(job_entries.project_of, jobs)}
+        names = {project.id: project.name for project in map(project_of, jobs)}
         try:
             job = self._jobs.create(tx, request, Submitter(REVIEW_DOOR, REVIEW_DOOR, untrusted=untrusted))
         except Busy:

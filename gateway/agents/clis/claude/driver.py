@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from host.base.usage_limits import limit_in
 from host.jobs.drivers import desk, usage
-from host.jobs.drivers.interface import Call, Plan, Restraint, Run
+from host.jobs.drivers.interface import Call, Plan, Quota, Restraint, Run
 from host.jobs.drivers.stream import MAX_LINE_BYTES, StreamDriver, for_the_model, option
 from host.jobs.drivers.transcript import Event, Transcript, brief, objects, subject_of, text_of
 from host.jobs.spool import tail
@@ -75,6 +76,7 @@ class ClaudeTranscript(Transcript):
             case {"type": "rate_limit_event", "rate_limit_info": {"status": status} as limit}:
                 self._plan_spent = status == "rejected"
                 self.resets_at = usage.figures(limit, at="resetsAt").get("at") if self._plan_spent else None
+                self.quotas |= {quota.window: quota for quota in _quotas(limit, event.get("written_at"))}
             case {"type": "result"}:
                 self._is_between_turns = True
                 self._will_wake, self._has_set_alarm = self._has_set_alarm, False
@@ -185,6 +187,20 @@ class ClaudeTranscript(Transcript):
         # Without that, `usage` is the turn's but leaves out subagents, and `modelUsage` and the cost are the session's.
         self.spent = usage.total([self.spent, usage.figures(result, **TOKENS)])
         self.totals = _of_all_models(result.get("modelUsage")) | usage.figures(result, cost_usd="total_cost_usd")
+
+
+def _quotas(limit: Event, written_at: object) -> Iterator[Quota]:
+    """Older versions name only the window that is nearest to its limit, and give its use only as a warning."""
+    read_at = None
+    with suppress(ValueError):
+        read_at = datetime.fromisoformat(brief(written_at)).timestamp()
+    windows = limit.get("unifiedWindows")
+    if not isinstance(windows, dict):
+        windows = {brief(limit.get("rateLimitType")): limit}
+    for name, window in windows.items():
+        said = usage.figures(window, share="utilization", resets_at="resetsAt")
+        if "share" in said:  # the last answer may take it past 1
+            yield Quota(name, min(100, round(100 * said["share"], 1)), said.get("resets_at"), read_at=read_at)
 
 
 def _of_all_models(models: object, **more: str) -> usage.Usage:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shlex
 
+from gateway.agents.clis.codex import job_rollout
 from host.base.inputs import DAY_S
 from host.base.limits import HOLD_TIMEOUT_S
 from host.jobs.drivers import desk, usage
@@ -30,7 +31,10 @@ TOTALS = {
 LOGGED_REFUSALS = ("approval request failed", "rejected by user approval settings", "approval policy is Never")
 MAX_LOG_BYTES = 1024 * 1024
 SUBAGENTS_FILE = "subagents"
+START_FILE = "session.json"
 HOOKS = {
+    # The stream has no quotas. The rollout has, and only a hook is told where that is.
+    "SessionStart": ("session_start", 'cat > "$ANDON_JOB_START"', 30),
     "PermissionRequest": ("permission_request", desk.HOOK_LINE, HOLD_TIMEOUT_S),
     # Codex kills its background commands as it leaves, so this keeps it until their work is done.
     "Stop": ("stop", 'eval "$ANDON_JOB_STOP"', int(7 * DAY_S)),
@@ -76,6 +80,7 @@ class CodexTranscript(Transcript):
                 self.finish()
 
     def close(self, run: Run) -> None:
+        self._read_rollout(run)
         ended = tail(run.folder / SUBAGENTS_FILE, MAX_LINE_BYTES)[0]
         for subagent in [subagent for subagent in self.tasks.subagents if f'"{subagent}"' in ended]:
             self.tasks.end(subagent)
@@ -89,6 +94,12 @@ class CodexTranscript(Transcript):
         log = tail(run.stderr, MAX_LOG_BYTES)[0]
         if unanswered(run.asks) or any(wording in log for wording in LOGGED_REFUSALS):
             self.refuse("an edit or a command")
+
+    def _read_rollout(self, run: Run) -> None:
+        quotas, totals = job_rollout.read(run.folder / START_FILE)
+        self.quotas = {quota.window: quota for quota in quotas}
+        # The stream has none for a turn that failed or was stopped.
+        self.totals = self.totals or usage.without_cache(usage.figures(totals, **TOTALS))
 
     def _take_outcome(self, item: Event) -> None:
         match item:
@@ -155,6 +166,7 @@ class CodexDriver(StreamDriver):
         ]
         env = desk.hook_environment(call, "codex") | {
             "ANDON_JOB_STOP": shlex.join(["exec", *desk.python("hold", "host.jobs.background"), str(call.folder)]),
+            "ANDON_JOB_START": str(call.folder / START_FILE),
             "ANDON_JOB_SUBAGENTS": str(call.folder / SUBAGENTS_FILE),
         }
         return Plan(command, for_the_model(call.prompt), env)

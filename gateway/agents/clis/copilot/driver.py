@@ -86,9 +86,11 @@ class CopilotTranscript(Transcript):
             self.name_session(_session_for(run.folder))
         with suppress(ValueError, RecursionError):
             match json.loads(tail(run.folder / USAGE_FILE, MAX_USAGE_BYTES)[0]):
-                case {"modelMetrics": dict(models)}:
+                case {"modelMetrics": dict(models)} as told:
                     by_model = (usage.figures(model, **TOTALS) for model in models.values())
                     self.totals = usage.without_cache(usage.total(by_model))
+                    if told.get("totalPremiumRequestCost"):  # it is 0 with a provider of one's own
+                        self.totals |= usage.figures(told, premium_requests="totalPremiumRequestCost")
 
 
 def _session_for(folder: Path) -> str:

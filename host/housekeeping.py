@@ -15,6 +15,7 @@ from host.desk import downtime
 from host.desk.ask_service import Asks
 from host.desk.prompts import retention as prompts
 from host.desk.sessions.service import Sessions
+from host.desk.usage import warnings
 from host.desk.usage import retention as usage
 from host.jobs import records as jobs
 from host.jobs.goals import records as goals
@@ -94,6 +95,7 @@ def prune(tx: Tx, retention: Retention) -> int:
         + downtime.prune(tx, before)
         + usage.prune(tx, before)
         + prompts.prune(tx, before)
+        + warnings.prune(tx, before)
         + deliveries.prune(tx, before)
         + tx.run("DELETE FROM sessions WHERE slot IS NULL AND seen_at < ?", before)
         + tx.run("DELETE FROM asks WHERE closed_at < ?", clock.older_than(tx, retention.decision_days * DAY_S))

@@ -12,6 +12,7 @@ from gateway.nodes.ask_progress import AskProgress
 from gateway.nodes.connection import NodeConnection, encode
 from gateway.nodes.frames import Scene
 from gateway.nodes.online import OnlineNodes
+from gateway.nodes.quota_lines import QuotaLines, QuotaScreen
 from host.desk.asks import exact
 from host.desk.asks import records as asks
 from host.desk.nodes import Node, Nodes
@@ -35,7 +36,9 @@ MAKES_WAY_AFTER_S = 600
 SLOTTED = f"SELECT state, light, {', '.join(SHOWN)} FROM sessions WHERE slot IS NOT NULL ORDER BY slot"
 
 
-async def send_frames_forever(store: Store, nodes: Nodes, online_nodes: OnlineNodes, *, broker_is_ours: bool) -> None:
+async def send_frames_forever(
+    store: Store, nodes: Nodes, online_nodes: OnlineNodes, quotas: QuotaScreen, *, broker_is_ours: bool
+) -> None:
     """Frames are signed and not encrypted, so they hold a plan or a secret only where our ACL says who reads them."""
     sent, next_due, last_event, wakeups = None, 0.0, 0, store.wakeups
     while not store.closing:
@@ -45,7 +48,7 @@ async def send_frames_forever(store: Store, nodes: Nodes, online_nodes: OnlineNo
             sent = None
             await store.wait_past(last_event, ignoring=OF_SESSIONS)  # a node's coming is an event
             continue
-        scene = _scene(store, sent.scene if sent and only_sessions_changed else None, broker_is_ours)
+        scene = _scene(store, sent.scene if sent and only_sessions_changed else None, quotas.lines(), broker_is_ours)
         if not sent or sent.scene != scene:
             sent, next_due = _SentFrame(store, scene), 0
         if not only_sessions_changed or time.monotonic() >= next_due:
@@ -59,19 +62,22 @@ async def send_frames_forever(store: Store, nodes: Nodes, online_nodes: OnlineNo
         await store.wait_past(last_event, max(next_due - time.monotonic(), 0.01))
 
 
-def _scene(store: Store, but_for_sessions: Scene | None, broker_is_ours: bool) -> Scene:
+def _scene(store: Store, but_for_sessions: Scene | None, quotas: QuotaLines, broker_is_ours: bool) -> Scene:
     slotted = [_as_shown(*row) for row in store.tuples(SLOTTED)]
     minute = datetime.now().time().replace(second=0, microsecond=0)
     if but_for_sessions and but_for_sessions.local_time == minute:
-        return replace(but_for_sessions, sessions=slotted)
+        return replace(but_for_sessions, sessions=slotted, quotas=quotas)
     oldest = in_front(store)
     if oldest and broker_is_ours:
         oldest = exact.of(store, oldest)
     elif oldest and oldest.kind == "plan":
         oldest = replace(oldest, detail="", deny_only=True)
     waited_h = int(max(store.clock() - oldest.created_at, 0) // 3600) if oldest else 0
-    unseen = incidents.unseen(store)
-    return Scene(slotted, oldest, local_time=minute, incidents=unseen, waited_h=waited_h, **switches.positions(store))
+    unseen, positions = incidents.unseen(store), switches.positions(store)
+    now = store.clock() // 60 * 60
+    return Scene(
+        slotted, oldest, local_time=minute, incidents=unseen, waited_h=waited_h, quotas=quotas, now=now, **positions
+    )
 
 
 def in_front(store: Store) -> asks.Ask | None:

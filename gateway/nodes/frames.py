@@ -1,7 +1,7 @@
 """The whole picture for one node, from the state of the desk. No I/O."""
 
 import base64
-import time as clock
+import math
 from dataclasses import dataclass
 from datetime import time
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any
 from gateway.nodes.ask_progress import ROWS, AskProgress
 from gateway.nodes.heading import of_session, spread
 from gateway.nodes.pages import fit, glyphs_in, height
+from gateway.nodes.quota_lines import QuotaLines, until
 from host.desk.asks.records import Ask
 from host.desk.nodes import Node
 from host.desk.sessions.records import Session, most_urgent
@@ -18,6 +19,7 @@ from host.desk.sessions.states import URGENCY, State
 QUIET_BRIGHTNESS = 4
 ALARMS = (State.WAITING, State.ERROR)
 INCIDENT = "incident"
+NO_QUOTAS = QuotaLines()
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Scene:
     incidents: frozenset[int] = frozenset()
     # Of the ask, in whole hours.
     waited_h: int = 0
+    quotas: QuotaLines = NO_QUOTAS
+    # To the minute. It tells a reset that is days away from today's.
+    now: float = math.inf
 
     def is_quiet(self, node: Node) -> bool:
         return self.do_not_disturb or node.is_quiet(self.local_time)
@@ -46,27 +51,39 @@ class Scene:
     def overview(self) -> tuple[list[str], list[int]]:
         """The screen while no ask is open, and which of its lines are inverted."""
         by_urgency = sorted(self.sessions, key=lambda s: (URGENCY.index(s.urgent_light), s.since, s.slot))
+        lines: list[str] = []
         if by_urgency and by_urgency[0].state is State.WAITING:
             first = by_urgency.pop(0)
             lines = [*of_session(first), "has a question" if first.ended_on_question else "waits for you"]
-        else:
-            lines = [spread("Andon", "")] + ([] if by_urgency else ["no sessions"])
-        free = ROWS - 1 - sum(map(height, lines))
+        warning = self.quotas.warning if _rows(*lines, *self.quotas.warning) < ROWS else ()
+        inverse = [0, len(lines)] if lines and warning else [0]
+        lines = [*lines, *warning] or [spread("Andon", ""), *([] if by_urgency else ["no sessions"])]
+        switches = [*["quiet"] * self.do_not_disturb, *["paused"] * self.dispatch_paused]
+        # A warning takes the heading's place and two more rows, of which an empty footer gives one back.
+        has_footer = switches or not warning or _rows(*lines, *(_summary(s, self.now) for s in by_urgency)) > ROWS
+        free = ROWS - bool(has_footer) - _rows(*lines)
         listed: list[tuple[int, str]] = []
         for session in by_urgency:
-            if height(line := _summary(session)) > free:
+            if height(line := _summary(session, self.now)) > free:
                 break
             listed.append((session.slot or 0, line))
             free -= height(line)
         hidden = len(by_urgency) - len(listed)
-        notes = (hidden and f"+{hidden}", self.do_not_disturb and "quiet", self.dispatch_paused and "paused")
-        footer = fit(" ".join(note for note in notes if note))
-        return [*lines, *(line for _, line in sorted(listed)), *[""] * free, footer], [0]
+        lines += [line for _, line in sorted(listed)]
+        footer = [fit(" ".join(notes))] if (notes := [*[f"+{hidden}"] * bool(hidden), *switches]) else []
+        for row in self.quotas.rows:
+            if not hidden and row not in lines and _rows(*lines, row, *footer) <= ROWS:
+                footer.insert(len(footer) - bool(notes), row)
+        return [*lines, *[""] * (ROWS - _rows(*lines, *footer)), *footer], inverse
 
 
-def _summary(session: Session) -> str:
+def _rows(*lines: str) -> int:
+    return sum(map(height, lines))
+
+
+def _summary(session: Session, now: float) -> str:
     if session.state is State.LIMITED and session.resets_at:
-        return spread(f"{session.slot} {session.agent}", clock.strftime("to %H:%M", clock.localtime(session.resets_at)))
+        return spread(f"{session.slot} {session.agent}", until(session.resets_at, now))
     return spread(f"{session.slot} {session.project or session.agent}", session.light)
 
 

@@ -1,4 +1,4 @@
-"""A desktop alert when a session starts to wait, a notice is posted, or a hop budget stops a chain."""
+"""A desktop alert when a session starts to wait, a notice is posted, a quota warns, or a hop budget stops a chain."""
 
 import asyncio
 import html
@@ -13,11 +13,11 @@ from host.desk.sessions import texts
 from host.desk.sessions.text_keeper import TextKeeper
 from host.replies.desk import Session
 from host.store import switches
-from host.store.catalogue import CHAIN_STOPPED, NOTICE_POSTED, SESSION_CHANGED, SWITCH_CHANGED
+from host.store.catalogue import CHAIN_STOPPED, NOTICE_POSTED, QUOTA_WARNED, SESSION_CHANGED, SWITCH_CHANGED
 from host.store.database import Store
 from host.store.events import follow
 
-TYPES = (SWITCH_CHANGED, CHAIN_STOPPED, NOTICE_POSTED, SESSION_CHANGED)
+TYPES = (SWITCH_CHANGED, CHAIN_STOPPED, NOTICE_POSTED, QUOTA_WARNED, SESSION_CHANGED)
 TIMEOUT_S = 5
 MAX_NOTICE_CHARS = 500
 # The texts are arguments of the script, never part of it.
@@ -37,6 +37,9 @@ async def alert_forever(store: Store, text_keeper: TextKeeper) -> None:
         if NOTICE_POSTED.matches(event) and not is_quiet:
             title = f"Andon: {event.data['route']}" if event.data["route"] else "Andon"
             await _alert(title, readable(event.data["text"][:MAX_NOTICE_CHARS]))
+        if QUOTA_WARNED.matches(event) and not is_quiet:
+            title = "A quota is running out" if event.data["kind"] == "low" else "An agent is back"
+            await _alert(title, readable(event.data["text"]))
         if not SESSION_CHANGED.matches(event):
             continue
         if event.data["state"] != "waiting":

@@ -20,6 +20,7 @@ from gateway.nodes.buttons import Buttons
 from gateway.nodes.frame_sender import send_frames_forever
 from gateway.nodes.home_assistant import HomeAssistant
 from gateway.nodes.online import OnlineNodes
+from gateway.nodes.quota_lines import QuotaScreen
 from gateway.nodes.updates import FirmwareUpdater
 from gateway.server import callbacks
 from gateway.server.desktop_alerts import alert_forever
@@ -119,6 +120,7 @@ class Services(MachineServices):
         def quota_warnings() -> Coroutine[Any, Any, None]:
             return warn_forever(store, self.sessions.accounts, self.config.quota)
 
+        quota_screen = QuotaScreen(store, self.sessions.accounts, lambda: self.config.quota)
         self.loops |= {
             "quota warnings": partial(self.reloader.follow, "quota", quota_warnings),
             "broker link": self.link.run,
@@ -126,7 +128,7 @@ class Services(MachineServices):
             "workers": self.worker_connections.run,
             "workers' prompts": partial(remote_prompts.watch, store, self.sessions.host),
             "frames": lambda: send_frames_forever(
-                store, self.nodes, self.online_nodes, broker_is_ours=not config.mqtt.url
+                store, self.nodes, self.online_nodes, quota_screen, broker_is_ours=not config.mqtt.url
             ),
             "callbacks": lambda: deliver_forever(store, partial(callbacks.send, home)),
             "memory": self.memory.run,

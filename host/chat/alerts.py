@@ -1,4 +1,4 @@
-"""Sends what reaches chat unasked: asks and news of sessions when they are due, notices and team mirrors."""
+"""Sends what reaches chat unasked: asks and news of sessions when they are due, notices, warnings, team mirrors."""
 
 import asyncio
 import json
@@ -10,7 +10,7 @@ from functools import partial
 
 from host.base.errors import AndonError
 from host.base.escaping import readable, visible, with_quote_bars
-from host.chat import ask_messages, conversations, owner_presence, people, prompt_outcomes, session_news
+from host.chat import ask_messages, conversations, owner_presence, people, prompt_outcomes, quota_warnings, session_news
 from host.chat.ask_messages import AskMessages
 from host.chat.conversations import Conversations
 from host.chat.outbox import Destination, Outbox
@@ -24,9 +24,11 @@ from host.store.catalogue import (
     ASK_OPENED,
     CHAT_PERSON,
     JOB_ENDED,
+    LIMIT_CHANGED,
     MESSAGE_SENT,
     NOTICE_POSTED,
     PROMPT_CHANGED,
+    QUOTA_WARNED,
     SESSION_CHANGED,
     SESSION_TEXTS_CHANGED,
     SWITCH_CHANGED,
@@ -41,9 +43,10 @@ from memory.redaction import redact
 
 REASONS_TO_LOOK = (
     *(ASK_OPENED, ASK_CLOSED, JOB_ENDED, SWITCH_CHANGED, CHAT_PERSON),
-    *(SESSION_CHANGED, SESSION_TEXTS_CHANGED, PROMPT_CHANGED),
+    *(SESSION_CHANGED, SESSION_TEXTS_CHANGED, PROMPT_CHANGED, LIMIT_CHANGED),
     *owner_presence.EVIDENCE,
 )
+TO_PASS_ON = (NOTICE_POSTED, QUOTA_WARNED)
 # A timer stands still while the machine sleeps.
 MAX_REST_S = 30
 MAX_MIRRORED_CHARS = 3000
@@ -69,7 +72,7 @@ class ChatAlerts:
             lambda tx: tx.run("INSERT OR IGNORE INTO chat_position VALUES (1, ?, NULL)", store.last_event)
         )
         position = saved = store.value("SELECT event FROM chat_position")
-        types = (NOTICE_POSTED, MESSAGE_SENT) if self.settings.mirrors() else (NOTICE_POSTED,)
+        types = (*TO_PASS_ON, MESSAGE_SENT) if self.settings.mirrors() else TO_PASS_ON
         while not store.closing:
             newest, now = store.last_event, store.clock()
             events = self._read(position, newest, types)
@@ -99,6 +102,9 @@ class ChatAlerts:
         times = [prompt_outcomes.next_due(reader, self.outbox)]
         if times[0] <= now:
             steps.append(partial(prompt_outcomes.tell, box=self.outbox))
+        times.append(quota_warnings.next_outdated(reader, now))
+        if times[-1] <= now:
+            steps.append(quota_warnings.withdraw_outdated)
         timing = Timing.read(reader, now, self.settings)
         if timing.left_at != timing.stored_left_at:
             steps.append(lambda tx: tx.run("UPDATE chat_position SET left_at = ?", timing.left_at))
@@ -129,6 +135,8 @@ class ChatAlerts:
             for event in events:
                 if NOTICE_POSTED.matches(event):
                     self._notify(tx, event.data)
+                elif QUOTA_WARNED.matches(event):
+                    quota_warnings.tell(tx, self.outbox, event.data)
             for message in messages:
                 self._mirror(tx, message)
             for step in self._due(tx, tx.now)[0]:

@@ -239,7 +239,8 @@ def end_turn(
     """`done`, or `waiting` for as long as its process lives if its last words ask something."""
     if session.job or not (asks or ends_on_question(message or "")):
         return replace(enter(session, State.DONE, evidence, at, settings), detail="")
-    session = enter(session, State.WAITING, evidence, at, settings)
+    since = session.since if session.ended_on_question else at  # a dialog before it was another wait
+    session = replace(enter(session, State.WAITING, evidence, at, settings), since=since)
     expires_at = None if session.pid else session.expires_at
     return replace(session, detail=ENDED_ON_QUESTION, ended_on_question=True, waiting_ref=None, expires_at=expires_at)
 

@@ -16,8 +16,9 @@ from host.desk.sessions.copies import FindProcess, Origin
 from host.desk.sessions.records import IsJobRunning, Session
 from host.desk.sessions.reports import AgentProcess, Report
 from host.desk.sessions.stale_overlay import StaleOverlay
-from host.desk.sessions.states import OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
+from host.desk.sessions.states import LIMIT_LIFTED, OUTCOMES, TURN_OVER, SessionSettings, Signal, State, light_after
 from host.desk.sessions.text_keeper import TextKeeper
+from host.desk.usage import limits
 from host.desk.usage.accounts import Accounts
 from host.replies import reply_from
 from host.replies.desk import ListedSession
@@ -247,14 +248,17 @@ class Sessions:
 
     def next_deadline(self) -> float | None:
         deadline: float | None = self.store.value("SELECT min(expires_at) FROM main.sessions WHERE expires_at NOTNULL")
-        return deadline
+        return min(filter(None, (deadline, limits.next_change(self.store))), default=None)
 
     def expire(self, tx: Tx) -> None:
+        for limit in limits.advance(tx):
+            for session in records.showing(tx, limit):
+                records.save(tx, session)  # which gives it the reset
         for session in records.select(tx, "expires_at <= ?", tx.now):
             if session.state is State.OFFLINE:
                 records.save(tx, replace(session, slot=None, expires_at=None))
             elif session.resets_at and session.resets_at <= tx.now:
-                records.signal(tx, session, Signal.LIMIT_LIFTED, "its limit has reset", self.settings)
+                records.signal(tx, session, Signal.LIMIT_LIFTED, LIMIT_LIFTED, self.settings)
             elif session.state is State.WORKING and self.is_job_running(tx, session.job):
                 # The job's runner is better evidence than a timer, and its verdict will end the session.
                 records.signal(tx, session, Signal.ACTIVE, f"job {session.job} is running", self.settings)

@@ -17,23 +17,27 @@ def read(
     reader: Reader, accounts: Accounts, settings: QuotaSettings, now: float, clis: frozenset[str] = frozenset()
 ) -> list[replies.Allowance]:
     """Every account of which something is known, and those in use that belong to one of `clis`."""
+    return [*by_account(reader, accounts, settings, now, clis).values()]
+
+
+def by_account(
+    reader: Reader, accounts: Accounts, settings: QuotaSettings, now: float, clis: frozenset[str] = frozenset()
+) -> dict[Account, replies.Allowance]:
     limited, windows = limits.current(reader, now), quotas.every(reader)
     in_use = [*accounts.by_agent.values(), *map(Account.from_row, reader.all(IN_TERMINALS))]
     shown = {*(quota.account for quota in windows), *limited, *(each for each in in_use if each.agent in clis)}
-    allowances = []
+    allowances = {}
     for account in sorted(shown, key=lambda each: (each.host != accounts.host, each)):
         names = replies.AccountNames(
             agent=accounts.name(account), label=accounts.label(account), host=account.host, account=account.folder
         )
         limit = limited.get(account)
-        allowances.append(
-            replies.Allowance(
-                **names,
-                agents=accounts.agents_of(account),
-                is_limited=bool(limit),
-                back_at=limit.until if limit and limit.announced else None,
-                quotas=[_public(reader, each, names, settings, now) for each in windows if each.account == account],
-            )
+        allowances[account] = replies.Allowance(
+            **names,
+            agents=accounts.agents_of(account),
+            is_limited=bool(limit),
+            back_at=limit.until if limit and limit.announced else None,
+            quotas=[_public(reader, each, names, settings, now) for each in windows if each.account == account],
         )
     return allowances
 

@@ -119,17 +119,39 @@ def with_known_reset(reader: Reader, limit: Limit) -> Limit:
     """It lasts until the last of the spent windows resets, whatever the refusal named or left out."""
     if limit.is_passing and limit.announced:
         return limit
-    spent = [each for each in quotas.of(reader, limit.account) if each.used_percent >= 100 and _bears_on(each, limit)]
-    resets_at = max((each.resets_at or 0 for each in spent), default=0)
+    resets_at = max((each.resets_at or 0 for each in spent_windows(reader, limit)), default=0)
     if resets_at <= (limit.until if limit.announced else limit.since):
         return limit
     return replace(limit, until=resets_at, announced=True, is_passing=False)
+
+
+def spent_windows(reader: Reader, limit: Limit) -> list[Quota]:
+    return [each for each in quotas.of(reader, limit.account) if each.used_percent >= 100 and _bears_on(each, limit)]
 
 
 def _bears_on(quota: Quota, limit: Limit) -> bool:
     if limit.model:
         return limit.model in quota.window
     return quota.window in LENGTHS_S or quota.window.endswith("_minute")
+
+
+def next_change(reader: Reader) -> float | None:
+    """When one ends. The reading that tells a limit's reset often comes after the refusal, and is due at once."""
+    live = select(reader, "ending ISNULL")
+    return min((each.until if with_known_reset(reader, each) == each else each.since for each in live), default=None)
+
+
+def advance(tx: Tx) -> list[Limit]:
+    """End those whose time has come. Return those of which a later reading has told the reset."""
+    dated = []
+    for limit in select(tx, "ending ISNULL"):
+        known = with_known_reset(tx, limit)
+        if known.until <= tx.now:
+            end(tx, known, "reset")
+        elif known != limit:
+            save(tx, known)
+            dated.append(known)
+    return dated
 
 
 def end(tx: Tx, limit: Limit, ending: Ending) -> None:

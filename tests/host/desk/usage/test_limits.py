@@ -1,7 +1,10 @@
 """A limit that a session meets is its account's, and holds for every agent that draws on it."""
 
+from contextlib import closing
+
 import pytest
 
+from host.desk.sessions.records import Session
 from host.desk.sessions.reports import Report
 from host.desk.usage import limits
 from host.desk.usage.accounts import Account
@@ -9,6 +12,10 @@ from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.lifecycle import Lifecycle
 from host.jobs.settings import JobSettings
+from host.store.migrations import MIGRATIONS
+from host.store.sql import Reader, Tx
+from memory.database import open_database
+from tests.host.desk.sessions.test_turn_ends import Files
 
 HOUR_S = 3600
 AGENTS = {
@@ -136,3 +143,41 @@ async def test_a_session_of_a_script_limits_the_agent_that_has_its_name(desk, he
     assert held() == {"work"}
     desk.clock.ahead_s += 100
     assert held() == set()
+
+
+async def test_a_reading_after_the_refusal_dates_the_limit_and_its_session(desk, held):
+    await desk.report("limited", detail="429 Too Many Requests")
+    await desk.report("idle", "other", usage=windows(five_hour=(100, resets_at := desk.clock() + 100)))
+    await desk.advance(90)
+    assert (held(), desk.session().resets_at) == (CLAUDES, resets_at)
+    await desk.advance(10)
+    assert (held(), desk.session().state) == (set(), "idle")
+
+
+@pytest.mark.parametrize("ending", ["lift", "reset"])
+async def test_files_limit_the_account_too_but_their_old_line_does_not_limit_it_again(desk, lifecycle, held, ending):
+    files = Files(desk)
+    await desk.report("working", usage=windows(five_hour=(100, desk.clock() + 30)))
+    files.say("limited", detail="You've hit your limit")
+    await desk.look()
+    assert held() == CLAUDES
+    if ending == "lift":
+        await desk.store.write(lambda tx: lifecycle.lift(tx, "claude"))
+    await desk.advance(10 if ending == "lift" else 40)
+    assert (held(), desk.session().state) == (set(), "idle")
+    files.say("limited", detail="You've hit your limit")
+    await desk.look()
+    assert held() == CLAUDES
+
+
+def test_a_hold_of_an_earlier_release_becomes_a_limit(tmp_path):
+    own = next(number for number, script in enumerate(MIGRATIONS) if "CREATE TABLE limits" in script)
+    with closing(open_database(tmp_path / "state.db", MIGRATIONS[:own])) as old:
+        for agent, reason in (("coder", "quota"), ("codex@attic", "quota"), ("broken", "crash")):
+            old.execute("INSERT INTO holds VALUES (?, ?, 'spent', 1, 9, 1, 0, 'j')", (agent, reason))
+            light = vars(Session(agent, "desk", agent, "quota", 1, 1))
+            del light["account"]
+            Tx(old, 1).insert("sessions", {name: value for name, value in light.items() if value is not None})
+    with closing(open_database(tmp_path / "state.db", MIGRATIONS)) as new:
+        found = {account: (each.until, each.announced) for account, each in limits.current(Reader(new), 5).items()}
+    assert found == {Account("desk", "coder"): (9, True), Account("attic", "codex"): (9, True)}

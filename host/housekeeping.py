@@ -15,8 +15,8 @@ from host.desk import downtime
 from host.desk.ask_service import Asks
 from host.desk.prompts import retention as prompts
 from host.desk.sessions.service import Sessions
-from host.desk.usage import warnings
 from host.desk.usage import retention as usage
+from host.desk.usage import warnings
 from host.jobs import records as jobs
 from host.jobs.goals import records as goals
 from host.routes import deliveries

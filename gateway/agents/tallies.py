@@ -18,6 +18,9 @@ from host.desk.usage.readings import Reading, Totals
 SAMPLE_BYTES = 256 * 1024
 # A repeat is known as one if it comes within so many answers.
 REMEMBERED_ANSWERS = 1024
+# No answer uses more. A line that says so is a fault, and would spoil the sum for good.
+MAX_ANSWER_TOKENS = 10**8
+# A file that is not asked about for so long is read anew the next time.
 FORGET_S = 600
 
 
@@ -108,7 +111,9 @@ class Tallies:
         while (at := content.find(self._mark, end)) >= 0 and (end := content.find(b"\n", at)) >= 0:
             with suppress(*UNREADABLE):
                 if answer := self._tell(json.loads(content[content.rfind(b"\n", 0, at) + 1 : end])):
-                    yield answer._replace(figures=Totals.model_validate(answer.figures).known(), key=str(answer.key))
+                    figures = Totals.model_validate(answer.figures).known()
+                    if max(figures.values(), default=0) <= MAX_ANSWER_TOKENS:
+                        yield Answer(str(answer.key), answer.at, figures)
 
 
 def _add(progress: _Progress, answer: Answer, since: float) -> None:

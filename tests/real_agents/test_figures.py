@@ -7,7 +7,8 @@ import pytest
 from tests.real_agents import model_server, rate_limits
 from tests.real_agents.model_server import CACHED, OUTPUT
 from tests.real_agents.profiles import RESETS_AT
-from tests.real_agents.prompting import type_line, wait_for_screen
+from tests.real_agents.prompting import say, type_line
+from tests.real_agents.test_codex_daemon import type_in
 
 INPUT = 60000
 PRICE = 0.06  # of an answer, at a dollar for a million tokens of input
@@ -33,12 +34,6 @@ def shows_quotas(desk, expected, account=""):
     desk.until(lambda: shown() == expected, f"the quotas {expected}")
 
 
-def answer(desk, prompt):
-    desk.model.play(f"Answered {prompt}.")
-    type_line(desk, prompt)
-    desk.session(state="done", last_message=f"Answered {prompt}.")
-
-
 def run_unseen(desk, hooks, *options):
     """As before `gateway setup`, or in a job, whose attempt counts for itself."""
     hooks.rename(away := desk.project.with_name("away"))
@@ -49,21 +44,20 @@ def run_unseen(desk, hooks, *options):
 def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(workstation):
     desk = workstation("codex", daemon=True)
     desk.model.headers = rate_limits.openai(42, 17)
-    desk.open_terminal(["codex"])
-    wait_for_screen(desk, "Ask Codex")
-    answer(desk, "one")
-    desk.session(input_tokens=INPUT, cost_usd=None, context_percent=19.5)  # its /status says 81% left
+    desk.open_terminal()
+    desk.session(state="done", input_tokens=INPUT, cost_usd=None, context_percent=19.5)  # its /status says 81% left
     shows_quotas(desk, {"five_hour": 42, "seven_day": 17})
     assert desk.gateway.client.quotas()[0]["resets_at"] == RESETS_AT
 
     one_model = {"used-percent": 5, "window-minutes": 300, "reset-at": RESETS_AT}
     desk.model.headers |= {f"x-codex-spark-primary-{name}": value for name, value in one_model.items()}
-    answer(desk, "two")
+    type_in(desk, "two")
     counted(desk, 2)
+    desk.session(state="done")
     assert [quota["used_percent"] for quota in desk.gateway.client.quotas()] == [42, 17]
 
     desk.model.headers = rate_limits.openai(44, 17)
-    type_line(desk, "/compact")
+    type_in(desk, "/compact")
     desk.session(context_percent=0)
     counted(desk, 3)
 
@@ -71,16 +65,15 @@ def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(
         is_next = "spawn one" in json.dumps(json.loads(sent)["input"][-1])
         return ("multi_agent_v1/spawn_agent", {"message": "help"}) if is_next else "Done."
 
-    type_line(desk, "/fork")
-    wait_for_screen(desk, "Fork created")
+    type_in(desk, "/fork", lambda: desk.shows("Fork created"))
     desk.model.script, before = delegate, len(desk.model.requests)
-    type_line(desk, "spawn one")
+    type_in(desk, "spawn one")
     desk.session(state="done", last_message="Done.")
     desk.until(lambda: len(desk.model.requests) >= before + 3, "the subagent's request")
 
     desk.model.script = lambda *_: (*desk.profile.out_of_quota, rate_limits.openai(100, 18))
     answered = sum('"tools": [{' in each for each in desk.model.requests[before:])
-    type_line(desk, "three")
+    type_in(desk, "three")
     shows_quotas(desk, {"five_hour": 100, "seven_day": 18})
     counted(desk, 3 + answered)
 
@@ -136,8 +129,8 @@ def test_pi_resumed_compacted_and_forked(workstation, tmp_path):
     desk.open_terminal([*desk.profile.interactive[:-1], "--continue"])
     desk.session(cost_usd=PRICE, context_percent=30)
     assert desk.gateway.client.usage()["total"]["cost_usd"] is None
-    answer(desk, "two")
-    desk.session(cost_usd=2 * PRICE)
+    say(desk, "two")
+    desk.session(state="done", cost_usd=2 * PRICE)
     counted(desk, 1, PRICE)
     shows_quotas(desk, {"anthropic_five_hour": 42, "anthropic_seven_day": 17})
 

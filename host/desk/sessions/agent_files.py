@@ -6,7 +6,7 @@ from host.desk.asks import records as asks
 from host.desk.asks.records import Ask, AskState
 from host.desk.sessions import copies
 from host.desk.sessions.records import Session
-from host.desk.sessions.states import SessionSettings, Signal, State
+from host.desk.sessions.states import LIMIT_LIFTED, SessionSettings, Signal, State
 from host.desk.usage.readings import Reading
 from host.store.sql import Reader
 
@@ -141,6 +141,8 @@ def _ended_unexplained(session: Session, status: FileStatus) -> bool:
 
 
 def _failure(session: Session, status: FileStatus, now: float, settings: SessionSettings) -> Verdict | None:
+    if session.evidence == LIMIT_LIFTED and status.since <= session.since:
+        return None
     if session.state is status.state and status.since <= session.seen_at:
         return None
     if status.state is State.ERROR:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gateway.agents.tallies import Answer, Tallies
-from gateway.agents.transcripts import Newest, failed, seconds
+from gateway.agents.transcripts import UNREADABLE, Newest, failed, seconds
 from gateway.agents.translator import Json
 from host.desk.sessions.agent_files import AgentFiles, FileStatus
 from host.desk.sessions.records import Session
@@ -37,9 +37,9 @@ class GeminiFiles(AgentFiles):
     def usage(self, session: Session, since: float) -> Reading:
         """It does not record the size of its context window, nor a cost."""
         paths = [session.transcript]
-        with suppress(OSError):
+        with suppress(*UNREADABLE):
             subagents = os.path.join(os.path.dirname(session.transcript or ""), session.own_id)
-            paths += [os.path.join(subagents, name) for name in os.listdir(subagents)]
+            paths += [os.path.join(subagents, name) for name in os.listdir(subagents) if name.endswith(".jsonl")]
         return self._tokens.of_all(paths, since).reading()
 
 

@@ -1,6 +1,6 @@
 """Sums the figures that a transcript gives answer by answer, at a bounded cost whatever it holds.
 
-A sum depends only on the file and on the time from which it counts, so a gateway that restarts arrives at the same.
+A sum is of the answers since a given time, so a gateway that restarts arrives at the same one.
 """
 
 import json
@@ -48,10 +48,11 @@ class Tally:
 @dataclass
 class _Progress:
     end: int  # of what has been read
+    after: float  # what is older is not added
+    tally: Tally
     overlap: bytes = b""
     version: Version | None = None  # once all of it has been read
     asked_at: float = 0
-    tally: Tally = field(default_factory=Tally)
     answers: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
@@ -73,8 +74,11 @@ class Tallies:
             try:
                 with open_file(path) as file:
                     if not progress or bytes_before(file, progress.end) != progress.overlap:
-                        progress = self._files[path, since] = _Progress(self._start(file, version.size, since))
-                    self._advance(progress, file, version, since)
+                        counted = progress.tally if progress else Tally()  # what a rewind cuts out stays spent
+                        after = counted.at or since
+                        progress = _Progress(self._start(file, version.size, after), after, counted)
+                        self._files[path, since] = progress
+                    self._advance(progress, file, version)
             except OSError:
                 return None
         progress.asked_at = now
@@ -94,14 +98,14 @@ class Tallies:
             stride *= 2
         return 0
 
-    def _advance(self, progress: _Progress, file: BinaryIO, version: Version, since: float) -> None:
+    def _advance(self, progress: _Progress, file: BinaryIO, version: Version) -> None:
         file.seek(progress.end)
         content = file.read(min(TAIL_BYTES, max(0, version.size - progress.end)))
         is_all = len(content) < TAIL_BYTES
         # A line that is being written is left for the next call. One that is longer than a call reads is passed over.
         whole = content.rfind(b"\n") + 1 or (0 if is_all else len(content))
         for answer in self._answers(content[:whole]):
-            _add(progress, answer, since)
+            _add(progress, answer)
         progress.end += whole
         progress.overlap, progress.version = bytes_before(file, progress.end), version if is_all else None
 
@@ -116,12 +120,12 @@ class Tallies:
                         yield Answer(str(answer.key), answer.at, figures)
 
 
-def _add(progress: _Progress, answer: Answer, since: float) -> None:
+def _add(progress: _Progress, answer: Answer) -> None:
     """A repeat may say more than the line before it, which was written while the answer was still coming."""
     known = progress.answers.setdefault(answer.key, {})
     growth = {name: value - known.get(name, 0) for name, value in answer.figures.items() if value > known.get(name, -1)}
     known.update({name: answer.figures[name] for name in growth})
-    if growth and answer.at > since:
+    if growth and answer.at > progress.after:
         progress.tally += Tally(growth, answer.at)
     if len(progress.answers) > REMEMBERED_ANSWERS:
         del progress.answers[next(iter(progress.answers))]

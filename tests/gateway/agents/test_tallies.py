@@ -83,11 +83,11 @@ def test_what_is_not_understood_or_absurd_or_too_long_costs_only_itself(transcri
     assert transcript.sum() == 3
 
 
-def test_a_file_that_is_written_anew_is_summed_anew_and_a_pipe_is_not_opened(transcript):
+def test_what_a_rewind_cuts_out_stays_spent_and_a_pipe_is_not_opened(transcript):
     transcript.add(line("a", 1, 1), line("b", 2, 2))
     assert transcript.sum() == 3
-    transcript.path.write_text(line("c", 1, 40) + line("b", 2, 2))
-    assert transcript.sum() == 42
+    transcript.path.write_text(line("a", 1, 1) + line("c", 3, 40))
+    assert transcript.sum() == 43
     transcript.path.unlink()
     os.mkfifo(transcript.path)
     assert transcript.tallies.of(str(transcript.path), 0) is None

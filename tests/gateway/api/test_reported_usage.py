@@ -34,7 +34,8 @@ def test_missing_null_and_absurd_figures_change_nothing_and_never_cost_the_light
     window = {"window": "five_hour", "used_percent": 42, "resets_at": resets_at}
     good = {"quotas": [window], "context_percent": 6, "totals": {"cost_usd": 0.25, "input_tokens": 10}}
     client.report("claude", "s", "idle", usage=good)
-    headers = {"Authorization": f"Bearer {gateway.token}", "Content-Type": "application/json"}
+    token = gateway.home.owner_token.read_text().strip()
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     with httpx.Client(base_url=gateway.url, headers=headers) as http:
         for number, usage in enumerate(bad_usages(resets_at)):
             state = ("working", "done")[number % 2]

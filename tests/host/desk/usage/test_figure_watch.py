@@ -93,7 +93,7 @@ async def test_a_session_that_came_and_went_while_the_gateway_was_down_is_counte
 async def test_two_terminals_on_one_transcript_count_it_once(desk, gemini):
     left, right = desk.launch("gemini"), desk.launch("gemini")
     for terminal in (left, right):
-        await gemini.report("idle", pid=terminal.pid, agent_pid=terminal.pid)
+        await gemini.report("idle", reporter_pid=terminal.start("sleep 600"))
     assert len(desk.lights()) == 2
     gemini.answer(5)
     left.close()

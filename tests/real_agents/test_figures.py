@@ -61,21 +61,23 @@ def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(
     desk.session(context_percent=0)
     counted(desk, 3)
 
+    answered = []
+
     def delegate(sent, _results):
+        answered.append(sent)
         is_next = "spawn one" in json.dumps(json.loads(sent)["input"][-1])
         return ("multi_agent_v1/spawn_agent", {"message": "help"}) if is_next else "Done."
 
     type_in(desk, "/fork", lambda: desk.shows("Fork created"))
-    desk.model.script, before = delegate, len(desk.model.requests)
+    desk.model.script = delegate
     type_in(desk, "spawn one")
     desk.session(state="done", last_message="Done.")
-    desk.until(lambda: len(desk.model.requests) >= before + 3, "the subagent's request")
+    desk.until(lambda: len(answered) >= 3, "the subagent's request")
 
     desk.model.script = lambda *_: (*desk.profile.out_of_quota, rate_limits.openai(100, 18))
-    answered = sum('"tools": [{' in each for each in desk.model.requests[before:])
     type_in(desk, "three")
     shows_quotas(desk, {"five_hour": 100, "seven_day": 18})
-    counted(desk, 3 + answered)
+    counted(desk, 3 + len(answered))
 
 
 def test_codex_exec_in_a_second_account_resumed_and_with_the_gateway_down(workstation, tmp_path):

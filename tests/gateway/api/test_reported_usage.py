@@ -4,7 +4,7 @@ import json
 import time
 from math import inf, nan
 
-import httpx
+from tests.gateway.api.test_api import http
 
 NO_FIGURES = (None, nan, inf, -1, 1e300, 10**400, "42", True, [], {})
 
@@ -34,13 +34,11 @@ def test_missing_null_and_absurd_figures_change_nothing_and_never_cost_the_light
     window = {"window": "five_hour", "used_percent": 42, "resets_at": resets_at}
     good = {"quotas": [window], "context_percent": 6, "totals": {"cost_usd": 0.25, "input_tokens": 10}}
     client.report("claude", "s", "idle", usage=good)
-    token = gateway.home.owner_token.read_text().strip()
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    with httpx.Client(base_url=gateway.url, headers=headers) as http:
+    with http(gateway) as api:
         for number, usage in enumerate(bad_usages(resets_at)):
             state = ("working", "done")[number % 2]
             body = json.dumps({"agent": "claude", "session": "s", "state": state, "usage": usage})
-            assert http.post("/v1/reports", content=body).json().get("state") == state, usage
+            assert api.post("/v1/reports", content=body).json().get("state") == state, usage
             assert figures() == ([(42, resets_at)], [6, 0.25, 10], 0.25), usage
 
     client.report("claude", "s", "idle", usage=good | {"context_percent": -1, "totals": {"cost_usd": 0.75}})

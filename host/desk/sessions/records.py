@@ -291,7 +291,7 @@ def save(tx: Tx, session: Session) -> Session:
 
 def _limit_account(tx: Tx, session: Session) -> Session:
     """Return the session with what is known of that limit from elsewhere."""
-    met = limits.refusal(session.terminal_account, session.seen_at, session.detail, session.resets_at)
+    met = limits.refusal(session.terminal_account, session.since, session.detail, session.resets_at)
     if session.firm_ttl and session.expires_at and not session.resets_at:
         met = replace(met, until=session.expires_at, is_passing=True)
     limit = limits.record(tx, replace(met, met_by=session.id))

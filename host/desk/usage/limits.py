@@ -19,6 +19,8 @@ from host.store.sql import Reader, Tx, from_row
 RETRY_S = 1800
 # A rate limit that names no end is tried again after the first. One that names an end beyond the second is a quota.
 PASSING_S, MAX_PASSING_S = 60, 300
+# The times of a worker whose clock is off move a little with each snapshot.
+SAME_REFUSAL_S = 1
 # These CLIs have an allowance for each model or provider, and none for all.
 BY_MODEL = ("gemini", "opencode", "pi")
 # As in "You've hit your Opus limit".
@@ -112,7 +114,10 @@ def record(tx: Tx, new: Limit) -> Limit:
 def _is_old_news(new: Limit, known: Limit) -> bool:
     if known.ending in ("lifted", "answered"):
         return new.since <= known.until
-    return new.since < known.since or (new.since == known.since and not new.announced)
+    is_same = bool(new.met_by) and (new.met_by, new.detail) == (known.met_by, known.detail)
+    if is_same and abs(new.since - known.since) < SAME_REFUSAL_S:
+        return not new.announced or new.until == known.until
+    return new.since < known.since
 
 
 def with_known_reset(reader: Reader, limit: Limit) -> Limit:

@@ -181,3 +181,13 @@ def test_a_hold_of_an_earlier_release_becomes_a_limit(tmp_path):
     with closing(open_database(tmp_path / "state.db", MIGRATIONS)) as new:
         found = {account: (each.until, each.announced) for account, each in limits.current(Reader(new), 5).items()}
     assert found == {Account("desk", "coder"): (9, True), Account("attic", "codex"): (9, True)}
+
+
+@pytest.mark.parametrize("resets_in_s", [None, HOUR_S])
+async def test_a_report_that_only_repeats_a_limit_logs_nothing(desk, resets_in_s):
+    resets_at = resets_in_s and desk.clock() + resets_in_s
+    await desk.report("limited", resets_at=resets_at)
+    last_event = desk.store.last_event
+    desk.clock.ahead_s += 30
+    await desk.report("limited", resets_at=resets_at)
+    assert desk.store.last_event == last_event

@@ -59,7 +59,7 @@ def left_at(reader: Store, now: float, away_after_s: float, texts_kept_s: float)
     for later, earlier in pairwise([now, *sorted((at for (at,) in actions), reverse=True)]):
         if later - earlier >= LEAST_PAUSE_S:
             return earlier, "your last prompt or answer at the desk" + ("" if later == now else " before a break")
-    return now - DEFAULT_S, "a day ago, since nothing tells when you left"
+    return now - DEFAULT_S, "as nothing tells when you left"
 
 
 def _declared(reader: Reader, sensed: list[Absence]) -> Iterator[Absence]:

@@ -73,7 +73,7 @@ class Recaps:
 
     def _start(self, since: float | None, now: float) -> tuple[float, str]:
         if since is not None:
-            return since_times.checked(since, now), "the time that you gave"
+            return since_times.checked(since, now), "as you asked"
         left_at, why = absence.left_at(self.sessions.store, now, self.away_after_s(), kept_s(self.sessions.settings))
         earliest = now - since_times.MAX_DAYS * 86400
         return (min(left_at, now), why) if left_at >= earliest else (earliest, "as far back as a recap goes")

@@ -37,7 +37,7 @@ def test_a_recap_has_what_waits_first_and_each_word_of_an_agent_behind_a_bar(cha
 
     assert "1 waiting, 1 finished, 1 decided, 1 at work." in recap and "Before the owner" not in recap
     assert re.search(
-        r"Waiting\n• \d+ s for a reply: claude \(slot \d\) in garden\n│ Which account .*\n\ngarden\n", recap
+        r"Waiting\n• for a reply, \d+ s: claude \(slot \d\) in garden\n│ Which account .*\n\ngarden\n", recap
     )
     assert "has exited\n“Prune”\n│ Pruned. • 10:00 allowed: all<ESC>[2J\n" in recap
     assert re.search(r"denied: claude \(slot \d\), L\d, by owner \(\w+\)\n│ Bash: make<U\+202E> compost", recap)

@@ -45,7 +45,7 @@ async def test_the_owners_word_counts_while_they_are_away_and_for_half_a_day_aft
 
     await office.advance(2 * HOUR_S)
 
-    assert await start(office) == (100 + 9 * HOUR_S, "a day ago, since nothing tells when you left")
+    assert await start(office) == (100 + 9 * HOUR_S, "as nothing tells when you left")
 
 
 @pytest.mark.parametrize(

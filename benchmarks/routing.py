@@ -6,13 +6,14 @@ import statistics
 import sys
 import tempfile
 import timeit
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from host.jobs.agents import AgentSettings
-from host.jobs.routing import scores
+from host.jobs.routing import needs, scores
 from host.jobs.routing.router import Router
 from host.jobs.routing.settings import RoutingSettings
 from host.store.database import Store
@@ -25,6 +26,7 @@ MIN_SHARE = 0.9
 TYPES = ("code", "research", "analysis", "general")
 HISTORY = 100_000
 MAX_SLOWDOWN = 2.0
+PROMPTS = Path(__file__).with_name("routing_needs.txt")
 AGENT = AgentSettings(driver="command", command=["cat"])
 
 # Each agent's chance of success at each type of work.
@@ -127,6 +129,21 @@ def slowdowns(tx: Tx) -> dict[str, tuple[float, float]]:
     }
 
 
+def print_needs() -> None:
+    """How the labelled prompts are judged. It has no target, which would invite fitting the rules to them."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for line in PROMPTS.read_text(encoding="utf-8").splitlines():
+        if not line.startswith("#"):
+            label, prompt = line.split(" ", 1)
+            found = needs.of(prompt)
+            counts[label, "run" if found.run else "edit" if found.edit else "read"] += 1
+    kinds = ("read", "edit", "run")
+    for label in kinds:
+        print(
+            f"Prompts that need to {label}, taken for: " + ", ".join(f"{kind} {counts[label, kind]}" for kind in kinds)
+        )
+
+
 async def measure(store: Store) -> int:
     print(f"Share of the best possible success rate, mean of {SEEDS} seeds: all {JOBS} jobs, then the last {LAST}")
     print(f"{'':30}{'Andon':>14}{'first with 3':>14}{'3 each, best':>14}   Andon's seeds under {MIN_SHARE:.0%}")
@@ -153,6 +170,7 @@ async def measure(store: Store) -> int:
         print(f"A choice {case}: {at_scale_s * 1000:.2f} ms, {ratio:.2f} times as long; at most {MAX_SLOWDOWN}")
         if ratio > MAX_SLOWDOWN:
             misses.append(f"a choice {case}")
+    print_needs()
     if misses:
         print(f"Missed: {'; '.join(misses)}")
     return int(bool(misses))

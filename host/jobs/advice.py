@@ -21,7 +21,7 @@ def instead_of_a_reply(
     if not (wanted.is_stated and job.agent in unable):
         if attempt.reason != "permission":
             return None
-        wanted = needs.Needs(edit=True, run=True)  # the prompt did not foretell what was refused
+        wanted = needs.EVERYTHING  # the prompt did not foretell what was refused
         unable = abilities.unable(pool, usual_hold_s, wanted, job.permissions)
 
     # A retry begins from the prompt, and would lose what was asked for in a reply.

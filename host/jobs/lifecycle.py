@@ -9,7 +9,7 @@ from host.desk.sessions.reports import Report, WorktreeReport
 from host.desk.sessions.service import Sessions
 from host.desk.usage import limits
 from host.desk.usage.settings import QuotaSettings
-from host.jobs import advice, callbacks, completions, cooldowns, next_attempt, records, worktrees
+from host.jobs import advice, attempt_usage, callbacks, completions, cooldowns, next_attempt, records, worktrees
 from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
 from host.jobs.cooldowns import Cooldown, Cooldowns
@@ -66,6 +66,7 @@ class Lifecycle:
             detail = advice.instead_of_a_reply(self.agent_pool, self.settings.hold_s, job, attempt, unavailable)
             attempt = replace(attempt, detail=detail or attempt.detail)
         records.save_attempt(tx, attempt)
+        attempt_usage.record(tx, self.sessions.accounts, job, attempt, verdict)
         self._judge_agent(tx, job, attempt, outcome)
 
         changes: dict[str, Any] = {"result": verdict.result, "result_truncated": verdict.result_truncated}
@@ -76,7 +77,9 @@ class Lifecycle:
         job = records.change(tx, job, **changes)
 
         tried = records.attempts(tx, job.id)[job.first_attempt - 1 :]
-        planned = next_attempt.plan_next(job, tried, verdict, self._available(tx, job), self.settings.max_fallbacks)
+        lacked_a_tool = next_attempt.lacked_a_tool(attempt)
+        available = self._available(tx, job, needs.EVERYTHING if lacked_a_tool else None)
+        planned = next_attempt.plan_next(job, tried, verdict, available, self.settings.max_fallbacks)
         if not planned:
             verified = attempt.state is JobState.DONE and bool(attempt.checks)
             self.end(tx, job, attempt.state, reason=attempt.reason, detail=attempt.detail, verified=verified)
@@ -86,7 +89,8 @@ class Lifecycle:
             job = records.move(tx, job, JobState.PENDING, step=planned.step, result=None, result_truncated=False)
             self.show_on_desk(tx, job)
             if planned.agent != job.agent:
-                self._hand_over(tx, job, planned.agent, attempt.reason or "", f"{job.agent} failed: {attempt.detail}")
+                fault = "needed a tool that it cannot ask for" if lacked_a_tool else f"failed: {attempt.detail}"
+                self._hand_over(tx, job, planned.agent, attempt.reason or "", f"{job.agent} {fault}")
 
     def end(self, tx: Tx, job: Job, state: JobState, **changes: Any) -> Job:
         job = records.move(tx, job, state, **changes)
@@ -157,11 +161,11 @@ class Lifecycle:
             cooldown.agent,
         )
 
-    def _available(self, tx: Tx, job: Job) -> list[str]:
+    def _available(self, tx: Tx, job: Job, wanted: Needs | None = None) -> list[str]:
         """Quotas and settings may have changed since the job was routed."""
         if not job.fallbacks:
             return []
-        barred = self.agent_pool.unavailable(tx) | self.unable(needs.of_job(job), job.permissions)
+        barred = self.agent_pool.unavailable(tx) | self.unable(wanted or needs.of_job(job), job.permissions)
         used = {name: low["used_percent"] for name, low in self.spared(tx).items()}
         free = [name for name in job.fallbacks if name in self.agent_pool.agents and name not in barred]
         return sorted(free, key=lambda name: used.get(name, -1))

@@ -1,12 +1,13 @@
 """Whether an attempt is its job's last, and if not, what the next one is for. No I/O and no clock."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from host.jobs import prompts
 from host.jobs.drivers import Verdict
 from host.jobs.records import Attempt, Job, NextStep
 from host.jobs.states import JobState
+from host.replies.jobs import REPLY_CANNOT_HELP
 
 # However its reasons combine, a job ends.
 MAX_ATTEMPTS = 100
@@ -30,6 +31,11 @@ def died_at_once(attempt: Attempt, verdict: Verdict) -> bool:
     return attempt.reason == "crashed" and not verdict.may_have_acted and attempt.duration_s < AT_ONCE_S
 
 
+def lacked_a_tool(attempt: Attempt) -> bool:
+    """Its agent was refused a tool and cannot ask for it, so the job needs more than its words said."""
+    return attempt.reason == "permission" and REPLY_CANNOT_HELP in attempt.detail
+
+
 def is_scored(job: Job, attempt: Attempt) -> bool:
     on_its_way = job.goal and attempt.reason == "gate"
     judged = attempt.state in (JobState.DONE, JobState.FAILED, JobState.TIMEOUT)
@@ -37,17 +43,20 @@ def is_scored(job: Job, attempt: Attempt) -> bool:
 
 
 def plan_next(
-    job: Job, tried: Sequence[Attempt], verdict: Verdict, available: Collection[str], max_fallbacks: int
+    job: Job, tried: Sequence[Attempt], verdict: Verdict, available: Sequence[str], max_fallbacks: int
 ) -> NextAttempt | None:
-    """`tried` runs from the job's submission, retry or reply to the attempt that has just ended."""
+    """`tried` runs from the job's submission, retry or reply to the attempt that has just ended.
+
+    `available` is in the order in which to try them.
+    """
     last, causes = tried[-1], [attempt.cause for attempt in tried]
-    if last.state is not JobState.FAILED or len(tried) >= MAX_ATTEMPTS:
+    if not (last.state is JobState.FAILED or lacked_a_tool(last)) or len(tried) >= MAX_ATTEMPTS:
         return None
     if last.reason == "gate":
         again = NextStep(cause="gate", text=prompts.failed_checks(last.checks), resume=last.memo)
         return NextAttempt(job.agent, again) if causes.count("gate") < job.gate_retries else None
 
-    fallback = next((agent for agent in job.fallbacks if agent in available), None)
+    fallback = next((agent for agent in available if agent in job.fallbacks), None)
     if last.reason == "quota":
         if fallback:
             return NextAttempt(fallback, NextStep(cause="quota", text=job.step.get("text")))

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from host.base.errors import Invalid
+from host.jobs import drivers
+from host.jobs.agents import AgentSettings
 from tests.real_agents.workstation import PATIENCE_S
 
 ASKING = ["claude", "codex", "pi", "opencode", "copilot"]
@@ -24,6 +27,15 @@ def closed_asks(desk):
     return [ask["state"] for ask in desk.gateway.client.asks("closed")]
 
 
+def declared(cli, permissions):
+    """What the router is told of it, which the tests here hold against what it does."""
+    return drivers.load(cli).abilities(AgentSettings(driver=cli, permissions=permissions))
+
+
+def asks_left_by(way):
+    return {"by_asking": ["expired"], "never": []}[way]
+
+
 @pytest.mark.parametrize("cli", ASKING)
 @pytest.mark.parametrize("hooks", [False, True], ids=["without_setup", "after_setup"])
 def test_a_request_reaches_the_desk_once_and_the_answer_decides_it(job_desk, cli, hooks):
@@ -36,6 +48,7 @@ def test_a_request_reaches_the_desk_once_and_the_answer_decides_it(job_desk, cli
         assert ended(desk, job) == ("done", None)
         assert (desk.project / "made.txt").exists() == (decision == "allow")
     assert closed_asks(desk) == ["allowed", "denied"]
+    assert declared(cli, "ask").run == "by_asking"
 
 
 @pytest.mark.parametrize("cli", ALL)
@@ -44,7 +57,7 @@ def test_with_nobody_deciding_the_tool_does_not_run_and_the_job_needs_input(job_
     job = start(desk, desk.profile.write_call(str(desk.project / "made.txt")))
     assert ended(desk, job) == ("needs_input", "permission")
     assert not (desk.project / "made.txt").exists()
-    assert closed_asks(desk) == (["expired"] if cli in ASKING else [])
+    assert closed_asks(desk) == asks_left_by(declared(cli, "ask").edit)
 
 
 @pytest.mark.parametrize("cli", ALL)
@@ -52,12 +65,37 @@ def test_edit_permits_a_file_in_the_project_and_no_risky_command(job_desk, cli):
     desk = job_desk(cli, permissions="edit", hold_s=1)
     assert ended(desk, start(desk, desk.profile.write_call(str(desk.project / "made.txt")))) == ("done", None)
     assert (desk.project / "made.txt").read_text() == "hello\n"
-    assert closed_asks(desk) == []
+    assert closed_asks(desk) == [] and declared(cli, "edit").edit == "by_itself"
 
-    job = start(desk, desk.profile.shell_call("node -e 'fs.rmSync(\"made.txt\")'"))
-    assert ended(desk, job) == ("needs_input", "permission")
+    tool, arguments = desk.profile.shell_call("node -e 'fs.rmSync(\"made.txt\")'")
+    assert ended(desk, start(desk, (tool, arguments))) == ("needs_input", "permission")
     assert (desk.project / "made.txt").exists()
-    assert closed_asks(desk) == (["expired"] if cli in ASKING else [])
+    if (way := declared(cli, "edit").run) == "by_itself":  # Codex asks only to leave its sandbox
+        assert closed_asks(desk) == ["expired"]
+        assert ended(desk, start(desk, (tool, {"cmd": arguments["cmd"]}))) == ("done", None)
+        assert not (desk.project / "made.txt").exists()
+    else:
+        assert closed_asks(desk) == asks_left_by(way)
+
+
+def test_gemini_under_ask_gets_only_questions_and_the_advice_for_the_rest_works(job_desk):
+    desk = job_desk("gemini")
+    client, made = desk.gateway.client, desk.project / "made.txt"
+    desk.model.call = None
+    assert ended(desk, client.submit("what does the cache hold?")) == ("done", None)
+    with pytest.raises(Invalid, match="neither edit files nor ask"):
+        client.submit("add a cache")
+
+    desk.model.call = desk.profile.write_call(str(made))
+    job = client.wait_for_job(client.submit("add a cache", agent="worker")["id"])
+    assert (job["state"], job["awaits_reply"], made.exists()) == ("needs_input", False, False)
+    advice = f'set permissions = "edit" in [agents.worker], then `gateway jobs retry {job["id"]}`'
+    assert job["detail"].endswith(f"a reply cannot help: {advice}")
+
+    config = desk.gateway.home.config
+    config.write_text(config.read_text().replace("[agents.worker]", '[agents.worker]\npermissions = "edit"'))
+    desk.gateway.run("reload")
+    assert ended(desk, client.retry_job(job["id"])) == ("done", None) and made.exists()
 
 
 @pytest.mark.parametrize("cli", ["pi", "opencode"])
@@ -77,7 +115,7 @@ def test_all_asks_nobody(job_desk, cli):
         arguments = {"cmd": arguments["cmd"]}
     assert ended(desk, start(desk, (tool, arguments))) == ("done", None)
     assert (desk.project / "made.txt").exists()
-    assert closed_asks(desk) == []
+    assert closed_asks(desk) == [] and declared(cli, "all").run == "by_itself"
 
 
 @pytest.mark.parametrize("pure", [False, True], ids=["with_the_gate", "without_its_plugins"])

@@ -39,7 +39,8 @@ def fix(name: str, agent: AgentSettings, needs: Needs, limit: Limit | None) -> s
     if _driver_asks(agent):
         return f"set `hold_s` above 0 in {table}"
     enough: Limit = "all" if _lacking(_under(agent, "edit"), needs, may_ask=False) else "edit"
-    places = [table] if WIDTH[agent.permissions] < WIDTH[enough] or agent.permissions == "own" else []
+    is_left_to_the_cli = agent.permissions == "own" and limit in (None, "all")
+    places = [table] if is_left_to_the_cli or WIDTH[agent.permissions] < WIDTH[enough] else []
     if limit and WIDTH[limit] < WIDTH[enough]:
         places.append("the job's route or [delegation]")
     if not places:

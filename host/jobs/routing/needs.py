@@ -25,6 +25,7 @@ class Needs:
 
 
 TO_EDIT = Needs(edit=True, is_stated=True)
+EVERYTHING = Needs(edit=True, run=True, is_stated=True)
 
 _PASTED = r"(?s:```.*?(?:```|\Z))|^\[andon\].*"
 _QUOTED = r"^ *>.*"
@@ -96,7 +97,7 @@ def of(prompt: str, work_type: str | None = None) -> Needs:
     by_sentence = [[_kind(clause) for clause in re.split(_CLAUSE_END, each) if clause] for each in sentences]
     kinds = {kind for each in by_sentence for kind in each}
     if "runs" in kinds:
-        return Needs(edit=True, run=True, is_stated=True)
+        return EVERYTHING
     if "edits" in kinds or any(re.match(_INTO_A_FILE, each) for each in sentences):
         return TO_EDIT
     reading = [

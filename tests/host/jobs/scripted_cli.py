@@ -39,6 +39,8 @@ def main(folder, arguments):
         emit(type="assistant", message={"content": [{"type": "tool_use", "name": "Bash", "input": turn["sh"]}]})
         subprocess.run(turn["sh"], shell=True, stdin=subprocess.DEVNULL)
         emit(type="user", message={"content": [{"type": "tool_result", "content": ""}]})
+    if "refused" in turn:
+        emit(type="system", subtype="permission_denied", tool_use_id="call", tool_name=turn["refused"])
     if turn.get("no_result"):
         return
 

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.slow
 PREFERS_FIRST = '[routing.types]\ngeneral = ["first", "second", "third"]\n'
 
 
-def report(gateway, agent, used, resets_in_s=7200, window="five_hour"):
+def report(gateway, agent, used, resets_in_s=1200, window="five_hour"):
+    """By default so late in the window that its pace gives no cause."""
     resets_at = int(time.time() + resets_in_s)
     quota = {"window": window, "used_percent": used, "resets_at": resets_at}
     gateway.client.report(agent, "terminal", "idle", usage={"quotas": [quota]})

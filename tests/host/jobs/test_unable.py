@@ -87,3 +87,25 @@ def test_a_goal_that_is_stuck_says_what_works(pair):
         gateway.client.resume_goal(goal["id"])
     gateway.run("jobs", "retry", goal["job"], "--agent", "able")
     assert gateway.client.get_goal(goal["id"])["state"] == "budget_limited"
+
+
+def test_once_files_have_changed_the_owner_decides_and_a_retry_goes_to_another(pair):
+    gateway = pair({"sh": "touch half-done", "refused": "Bash"})
+    job = gateway.client.run("could the importer skip blank rows?")
+    assert (job["agent"], job["state"], job["awaits_reply"]) == ("mute", "needs_input", False)
+    assert gateway.client.retry_job(job["id"])["agent"] == "able"
+
+
+def test_an_agent_that_can_ask_is_still_replied_to(start_gateway, scripted):
+    gateway = start_gateway(scripted("asker", {"refused": "Write"}).config + scripted("other").config)
+    job = gateway.client.run("add a cache")
+    assert (job["agent"], job["reason"], job["awaits_reply"]) == ("asker", "permission", True)
+    assert f"gateway jobs reply {job['id']}" in gateway.run("jobs", "show", job["id"]).stdout
+
+
+def test_a_route_s_job_is_judged_by_the_route_s_permissions(pair):
+    route = '[routes.ci]\nsource = "mqtt"\naction = "job"\ntemplate = "add a cache"\n'
+    gateway = pair(config=route, permissions="edit")
+    assert gateway.client.route("add a cache")["agent"] == "mute"
+    gateway.client.test_route("ci", {}, run=True)
+    assert [placed(job) for job in gateway.client.jobs()] == [("able", [])]

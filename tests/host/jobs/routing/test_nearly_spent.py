@@ -42,3 +42,15 @@ async def test_one_model_s_window_spares_no_agent_of_another_model(desk, pool):
     now = desk.store.clock()
     await read(desk.store, 90, now + 9 * HOUR_S, "seven_day_opus")
     assert set(nearly_spent(desk.store, pool, QuotaSettings(), now)) == {"claude", "opus"}
+
+
+@pytest.mark.parametrize(
+    ("step", "spare_percent", "is_spent"), [(15, 85, True), (7, 85, False), (15, 100, False)], ids=str
+)
+async def test_a_window_that_will_run_out_within_the_hour_counts_too(desk, pool, step, spare_percent, is_spent):
+    now = desk.store.clock()
+    for back in (3, 2, 1, 0):
+        await read(desk.store, 70 - back * step, now + 3 * HOUR_S, at=now - back * HOUR_S / 3)
+    low = nearly_spent(desk.store, pool, QuotaSettings(spare_percent=spare_percent), now).get("claude")
+    assert bool(low) == is_spent
+    assert not low or (low["runs_out_at"] == pytest.approx(now + 2400) and "at this pace it runs out" in low["why"])

@@ -30,6 +30,7 @@ from host.auth.identity.keys import Keys
 from host.auth.sign_ins import SignIns
 from host.base.errors import Invalid
 from host.base.repositories import WORK_FOLDER
+from host.chat.reports import Reports
 from host.chat.service import ChatService
 from host.chat.voice.transcriber import Transcriber
 from host.desk.nodes import Nodes
@@ -61,6 +62,7 @@ from host.routes.schedules import Schedules
 from host.routes.service import Routes
 from host.routes.team_outbox import TeamOutboxSender
 from host.store.database import Store
+from host.store.sql import Reader
 from host.team import peer
 from host.team.service import Teams
 from host.workers import remote_prompts
@@ -102,7 +104,9 @@ class Services(MachineServices):
         self.transcriber = Transcriber(config.voice)
         channels, transcribe = build_channels(config.chat, home), self.transcriber.transcribe
         self.chat = ChatService(
-            config.chat, channels, self.jobs, self.asks, self.prompts, self.memory, self.teams.mail.message, transcribe
+            *(config.chat, channels, self.jobs, self.asks, self.prompts, self.memory, self.teams.mail.message),
+            transcribe,
+            Reports(self.recaps, self._allowances),
         )
         check_reviewer(config.refinement, config.agents)
         environment = self._job_environment(self.routes.table.values())
@@ -156,8 +160,10 @@ class Services(MachineServices):
             self.loops["Home Assistant"] = discovery.run
 
     def allowances(self) -> list[Allowance]:
-        store, accounts = self.store, self.sessions.accounts
-        return allowances.read(store, accounts, self.config.quota, store.clock(), frozenset(CLIS))
+        return self._allowances(self.store, self.store.clock())
+
+    def _allowances(self, reader: Reader, now: float) -> list[Allowance]:
+        return allowances.read(reader, self.sessions.accounts, self.config.quota, now, frozenset(CLIS))
 
     def problems(self) -> list[str]:
         problems = [self.store.failure or self._dispatcher.problem, self.link.problem, self.memory.problem]

@@ -9,6 +9,7 @@ with TelegramStandIn() as telegram:
 
 import json
 import math
+import re
 import secrets
 from typing import Any
 from urllib.parse import parse_qsl
@@ -65,6 +66,7 @@ class TelegramStandIn(StandIn):
         self.webhook = False
         self.limits_rates = True
         self.presses: dict[str, TelegramPress] = {}
+        self.menus: dict[str, list[str]] = {}
         self._chats = {self.group.id: self.group}
         self._updates: list[tuple[float, Json]] = []
         self._allowed: list[str] = []
@@ -136,6 +138,7 @@ class TelegramStandIn(StandIn):
             "editMessageText": self._edit_message_text,
             "answerCallbackQuery": self._answer_callback_query,
             "getFile": self._get_file,
+            "setMyCommands": self._set_my_commands,
         }
         if not call.path.startswith("/bot") or call.method not in methods:
             raise refusal(404, "Not Found")
@@ -195,6 +198,15 @@ class TelegramStandIn(StandIn):
         if len(self._files[file_id]) > MAX_DOWNLOAD_BYTES:
             raise _bad("file is too big")
         return self._describe(file_id) | {"file_path": f"voice/{file_id}"}
+
+    def _set_my_commands(self, form: Json) -> bool:
+        commands = json.loads(form.get("commands", "[]"))
+        if len(commands) > 100 or not all(re.fullmatch("[a-z0-9_]{1,32}", each["command"]) for each in commands):
+            raise _bad("BOT_COMMAND_INVALID")
+        if not all(1 <= len(each["description"]) <= 256 for each in commands):
+            raise _bad("BOT_COMMAND_DESCRIPTION_INVALID")
+        self.menus[json.loads(form.get("scope", "{}")).get("type", "default")] = [each["command"] for each in commands]
+        return True
 
     def _chat(self, form: Json) -> TelegramChat:
         chat = next((chat for chat in self._chats.values() if str(chat.id) == form.get("chat_id")), None)

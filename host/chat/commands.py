@@ -12,6 +12,7 @@ from host.chat.ask_answers import AskAnswers
 from host.chat.conversations import Conversations
 from host.chat.live_sessions import PRESSES, LiveSessions
 from host.chat.parsing import first_word, meant_command, nearest
+from host.chat.reports import Answer, Reports
 from host.chat.status import DeskStatus
 from host.chat.subjects import Subject
 from host.chat.turn import ChatTurn
@@ -36,6 +37,8 @@ FOR_ALL = """Say what to do, and an agent does it. Reply to its answer to go on 
 /more - send what the service has held back"""
 FOR_THE_OWNER = """/status - every session
 /asks - show all that waits for you
+/recap [2h] - what happened since you left, or in that time
+/usage - each agent's quota, and today's cost
 /last SLOT - a session's last message, in full
 /say SLOT TEXT - give it its next prompt, as a reply to its message does
 /unsay SLOT - take back a prompt that is queued
@@ -45,9 +48,13 @@ FOR_THE_OWNER = """/status - every session
 /agent NAME [TEXT] - talk to one agent, in one session; /agent off ends that
 /new - begin another session with that agent
 /run NAME TEXT - one job for that agent"""
+REPORTS = ("recap", "usage")
 # An ask checks by itself who answers it.
-OWNERS_COMMANDS = ("status", "agent", "new", "run", "asks", "last", "say", "unsay", "interrupt", "away", "here")
-WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks", "away", "here")
+OWNERS_COMMANDS = (
+    *("status", "agent", "new", "run", "asks", "last", "say", "unsay", "interrupt", "away", "here"),
+    *REPORTS,
+)
+WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks", "away", "here", *REPORTS)
 
 
 @dataclass(frozen=True)
@@ -57,10 +64,30 @@ class Commands:
     addressing: Addressing
     live: LiveSessions
     status: DeskStatus
+    reports: Reports
 
-    def run(self, turn: ChatTurn, name: str, rest: str) -> None:
-        if name in OWNERS_COMMANDS and not turn.is_owner:
-            raise Forbidden("that command is the owner's; /help lists yours")
+    async def prepare(self, name: str, rest: str, *, is_owner: bool) -> Answer:
+        """Read what takes time, and return what to do inside the message's transaction."""
+        report = await self._report(name, rest) if is_owner else None
+
+        def run(turn: ChatTurn) -> None:
+            if name in OWNERS_COMMANDS and not (is_owner and turn.is_owner):
+                raise Forbidden("that command is the owner's; /help lists yours")
+            if name not in REPORTS:
+                self._run_plain(turn, name, rest)
+            if report:
+                report(turn)
+
+        return run
+
+    async def _report(self, name: str, rest: str) -> Answer | None:
+        if name == "here":
+            return await self.reports.recap_on_return()
+        if name == "recap":
+            return await self.reports.recap(rest)
+        return await self.reports.usage() if name == "usage" else None
+
+    def _run_plain(self, turn: ChatTurn, name: str, rest: str) -> None:
         if name in self._table:
             self._table[name](turn, rest)
         else:  # it may be a sentence about /tmp
@@ -88,7 +115,7 @@ class Commands:
 
     @property
     def _names(self) -> list[str]:
-        return [*self._table, "recall"]  # which takes time, and so is run before the transaction
+        return [*self._table, "recall", *REPORTS]  # which take time, and so are run before the transaction
 
     @property
     def _table(self) -> dict[str, Callable[[ChatTurn, str], None]]:

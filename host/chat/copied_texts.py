@@ -28,6 +28,16 @@ def note(tx: Tx, message: str, session_ids: Iterable[str], *, with_messages: boo
         tx.run(insert, message, with_messages, tx.now, session_id)
 
 
+def note_earlier(tx: Tx, message: str, session_id: str, said_by: float | None) -> None:
+    """That message holds texts that were read before this transaction, and so may be gone already.
+
+    `said_by` is about when the session said the message among them.
+    """
+    said = "FROM session_turns WHERE session_id = ?2 AND role = 'agent' AND ?3"
+    said_at = f"coalesce((SELECT max(at) {said} AND at <= ?3), (SELECT min(at) {said}), ?3)"
+    tx.run(f"INSERT INTO chat_copies VALUES (?1, ?2, {said_at}, ?4, NULL)", message, session_id, said_by, tx.now)
+
+
 def note_line(tx: Tx, message: str, session_id: str, line: str) -> None:
     """That message holds a session's title in this line, and is worth keeping without it."""
     tx.run("INSERT INTO chat_copies VALUES (?, ?, NULL, ?, ?)", message, session_id, tx.now, line)

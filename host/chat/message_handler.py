@@ -130,7 +130,8 @@ class MessageHandler:
             hits = await self.memory.search(text, PageRequest(MAX_RECALLED))
             return lambda turn: turn.say(commands.recalled(hits))
         if name:
-            return lambda turn: self.commands.run(turn, name, text)
+            person = people.admitted(self.store, self.connection.name, message.sender)
+            return await self.commands.prepare(name, text, is_owner=bool(person and person.role == "owner"))
         return lambda turn: self.commands.take_text(turn, text)
 
     def _plan_for_incomplete(self, message: Inbound) -> Act | None:

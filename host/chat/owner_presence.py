@@ -17,6 +17,10 @@ def declare(tx: Tx, away: bool, who: str) -> None:
         tx.emit(OWNER_DECLARED.about("owner", {"away": away, "who": who}))
 
 
+def said_here_since(reader: Reader, at: float) -> bool:
+    return bool(reader.value("SELECT 1 FROM whereabouts WHERE NOT away AND since > ?", at))
+
+
 def locate(reader: Reader, now: float, away_after_s: float) -> Whereabouts:
     """`leaving` is the time in which a sensor may merely have lost a person who sits still."""
     if reports := list(_sensor_reports(reader)):

@@ -17,6 +17,7 @@ from host.chat.conversations import Conversations
 from host.chat.live_sessions import LiveSessions
 from host.chat.message_handler import MessageHandler, Transcribe
 from host.chat.outbox import Outbox
+from host.chat.reports import Reports
 from host.chat.session_messages import SessionMessages
 from host.chat.settings import ChatSettings
 from host.chat.status import DeskStatus
@@ -38,6 +39,7 @@ class ChatService:
         memory: MemoryService,
         read_message: Callable[[int], Message],
         transcribe: Transcribe,
+        reports: Reports,
     ) -> None:
         self.settings = settings
         self._store = store = jobs.store
@@ -51,8 +53,8 @@ class ChatService:
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
         conversations, asked, told = Conversations(jobs, outbox), AskMessages(outbox), SessionMessages(outbox)
         asking, live = AskAnswers(asks, asked), LiveSessions(prompts, told)
-        status = DeskStatus(lambda: self.settings, prompts.sessions.stale_overlay, asked, told)
-        commands = Commands(conversations, asking, Addressing(conversations, asking, live), live, status)
+        status = DeskStatus(lambda: self.settings, prompts.sessions.stale_overlay, asked, told, reports.allowances)
+        commands = Commands(conversations, asking, Addressing(conversations, asking, live), live, status, reports)
         jobs.lifecycle.watchers.append(conversations.tell_end)
         self.loops["chat"] = lambda: ChatAlerts(
             store, self.settings, outbox, asked, told, conversations, read_message, asks.sessions.text_keeper

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from host.base.escaping import brief
 from host.chat import copied_texts, owner_presence, session_wording
 from host.chat.ask_messages import AskMessages
+from host.chat.reports import ReadAllowances, quota_lines
 from host.chat.session_messages import SessionMessages
 from host.chat.settings import ChatSettings
 from host.chat.subjects import Subject
@@ -31,6 +32,7 @@ class DeskStatus:
     stale_overlay: StaleOverlay
     ask_messages: AskMessages
     session_messages: SessionMessages
+    allowances: ReadAllowances
 
     def show(self, turn: ChatTurn, _: str) -> None:
         tx, slotted = turn.tx, self.stale_overlay.slotted(turn.tx)
@@ -46,6 +48,9 @@ class DeskStatus:
         if asks:
             lines.append(f"Open asks: {len(asks)}. Send /asks to see them.")
         lines += _what_to_do(askless)
+        accounts = self.allowances(tx, tx.now) if turn.is_owners_chat else []
+        low = [each for each in accounts if each["is_limited"] or any(quota["is_low"] for quota in each["quotas"])]
+        lines += [f"Quota of {line}" for line in quota_lines(low, tx.now)]
         for incident in incidents.page(tx, PageRequest(MAX_LISTED), "open").items:
             lines.append(f"Incident {incident['number']}, {incident['level']}: {brief(incident['summary'])}")
         lines += [SWITCH_NOTES[switch] for switch, active in switches.positions(tx).items() if active]

@@ -11,9 +11,8 @@ from host.store.clock import STEPPED_SINCE
 from host.store.database import Store
 from host.store.sql import Reader
 
-# A sensor loses a person who sits still, and sees one who walks past.
-LEAST_ABSENCE_S = 5 * 60
-LEAST_STAY_S = 60
+# A sensor loses a person who sits still, and sees one who walks past. So less than this is no absence, nor a stay.
+LEAST_S = 5 * 60
 # An absence that ended longer ago than this is not the one that is meant.
 REMEMBERED_S = 12 * 3600
 LEAST_PAUSE_S = 30 * 60
@@ -48,7 +47,7 @@ class Absence(NamedTuple):
 
 def left_at(reader: Store, now: float, away_after_s: float, texts_kept_s: float) -> tuple[float, str]:
     """The time, and what it is in words that can follow it."""
-    sensed = _sensed(reader, now, max(away_after_s, LEAST_ABSENCE_S))
+    sensed = _sensed(reader, now, max(away_after_s, LEAST_S))
     known = [each for each in (*sensed[-1:], *_declared(reader, sensed)) if each.end > now - REMEMBERED_S]
     if known:
         latest = max(known)
@@ -60,7 +59,7 @@ def left_at(reader: Store, now: float, away_after_s: float, texts_kept_s: float)
     for later, earlier in pairwise([now, *sorted((at for (at,) in actions), reverse=True)]):
         if later - earlier >= LEAST_PAUSE_S:
             return earlier, "your last prompt or answer at the desk" + ("" if later == now else " before a break")
-    return now - DEFAULT_S, "a day ago, since nothing tells when you left"
+    return now - DEFAULT_S, "as nothing tells when you left"
 
 
 def _declared(reader: Reader, sensed: list[Absence]) -> Iterator[Absence]:
@@ -76,15 +75,10 @@ def _sensed(reader: Reader, now: float, least_s: float) -> list[Absence]:
     """Oldest first."""
     found: list[Absence] = []
     for start, end in _unseen(reader):
-        is_the_same = found and start - found[-1].end < LEAST_STAY_S and _length_s(found[-1], now) >= least_s
-        absence = Absence(start, end, "when the sensor lost sight of you")
-        if _length_s(absence, now) >= least_s:
-            found.append(absence._replace(start=found.pop().start) if is_the_same else absence)
+        if min(end, now) - start >= least_s:
+            goes_on = found and start - found[-1].end < LEAST_S
+            found.append(Absence(found.pop().start if goes_on else start, end, "when the sensor lost sight of you"))
     return found
-
-
-def _length_s(absence: Absence, now: float) -> float:
-    return min(absence.end, now) - absence.start
 
 
 def _unseen(reader: Reader) -> Iterator[tuple[float, float]]:

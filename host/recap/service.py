@@ -35,7 +35,7 @@ class Recaps:
     sessions: Sessions
     away_after_s: Callable[[], float]
 
-    async def read(self, since: float | None = None) -> Recap:
+    async def read(self, since: float | None = None, max_listed: int = MAX_LISTED) -> Recap:
         """Without a time, since the owner left."""
         store, own_host = self.sessions.store, self.sessions.host
         since, why = self._start(since, store.clock())
@@ -59,7 +59,7 @@ class Recaps:
             spent[place_of[known.of_spending(row)]].append(row)
         labels = places.labels(listed)
         shown = sorted(listed, key=lambda place: (_urgency(listed[place]), labels[place]))[:MAX_PROJECTS]
-        projects = [await _project(place, labels[place], listed[place], spent[place]) for place in shown]
+        projects = [await _project(place, labels[place], listed[place], spent[place], max_listed) for place in shown]
         return Recap(
             since=since,
             until=now,
@@ -73,7 +73,7 @@ class Recaps:
 
     def _start(self, since: float | None, now: float) -> tuple[float, str]:
         if since is not None:
-            return since_times.checked(since, now), "the time that you gave"
+            return since_times.checked(since, now), "as you asked"
         left_at, why = absence.left_at(self.sessions.store, now, self.away_after_s(), kept_s(self.sessions.settings))
         earliest = now - since_times.MAX_DAYS * 86400
         return (min(left_at, now), why) if left_at >= earliest else (earliest, "as far back as a recap goes")
@@ -130,10 +130,12 @@ def _counts(count: Callable[[ListName], int]) -> RecapCounts:
     return cast(RecapCounts, {name: count(name) for name in LISTS})
 
 
-async def _project(place: Place, label: str, lists: dict[ListName, list[Entry]], spent: list[Row]) -> ProjectRecap:
+async def _project(
+    place: Place, label: str, lists: dict[ListName, list[Entry]], spent: list[Row], max_listed: int
+) -> ProjectRecap:
     made: dict[ListName, list[Any]] = {name: [] for name in LISTS}
     for name in LISTS:
-        for entry in sorted(lists[name], key=lambda entry: entry.rank)[:MAX_LISTED]:
+        for entry in sorted(lists[name], key=lambda entry: entry.rank)[:max_listed]:
             made[name].append(entry.make())
             await asyncio.sleep(0)  # masking takes time
     return ProjectRecap(

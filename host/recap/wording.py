@@ -109,11 +109,11 @@ def _item(work: Work, state: str, label: str, parts: list[str | None], *quotes: 
 
 
 def _waiting(wait: Waiting, project: ProjectRecap, now: float) -> Item:
-    what = WAITS[wait["kind"]] + (f", back {clock_time(wait['until'], now)}" if wait["until"] else "")
+    back = f"back at {clock_time(wait['until'], now)}" if wait["until"] else None
     who = f"{_who(wait)} in {brief(project['label'])}"
-    parts = [who, wait["risk"], wait["ask"] and f"ask {wait['ask']}"]
+    parts = [who, back, wait["risk"], wait["ask"] and f"ask {wait['ask']}"]
     state = "limited" if wait["kind"] == "limit" else "waiting"
-    item = _item(wait, state, f"{duration(wait['waited_s'])} {what}:", parts, wait["text"])
+    item = _item(wait, state, f"{WAITS[wait['kind']]}, {duration(wait['waited_s'])}:", parts, wait["text"])
     return item._replace(said_by=wait["since"] if wait["kind"] == "reply" and wait["text"] else None)
 
 

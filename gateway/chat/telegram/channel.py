@@ -4,11 +4,19 @@ import asyncio
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Self
 
 from pydantic import TypeAdapter
-from telegram import Bot, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, error
+from telegram import (
+    Bot,
+    BotCommandScopeAllPrivateChats,
+    InlineKeyboardButton,
+    InlineKeyboardMarkup,
+    LinkPreviewOptions,
+    error,
+)
 from telegram.constants import MessageLimit
 from telegram.request import HTTPXRequest
 
@@ -37,6 +45,18 @@ LONG_POLL_S = 25
 CONTESTED_POLL_S = 5
 # Telegram would fetch any address that an agent's text names.
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
+# A tap sends a command at once, so these are the ones that need no more words.
+MENU = (
+    ("status", "Every session"),
+    ("asks", "All that waits for you"),
+    ("recap", "What happened since you left"),
+    ("usage", "Quotas, and today's cost"),
+    ("jobs", "The latest jobs"),
+    ("away", "Send news of my sessions here"),
+    ("here", "I am back at the desk"),
+    ("help", "All commands"),
+)
+MENU_TIMEOUT_S = 3
 UPDATES = TypeAdapter(list[Update])
 
 
@@ -59,6 +79,8 @@ class TelegramChannel:
         try:
             with translated(token):
                 await self._bot.initialize()
+            with suppress(ChannelError), translated(token):  # the commands work without their menu
+                await self._bot.set_my_commands(MENU, BotCommandScopeAllPrivateChats(), read_timeout=MENU_TIMEOUT_S)
         except BaseException:
             await self._bot.shutdown()
             raise

@@ -10,6 +10,7 @@ from pydantic import Field
 from host.base.errors import Unavailable
 from host.base.inputs import DAY_S, Input
 from host.base.uptime import SLEEP_GAP_S
+from host.carry_on import records as carry_ons
 from host.chat import retention as chat
 from host.desk import downtime
 from host.desk.ask_service import Asks
@@ -89,6 +90,7 @@ def prune(tx: Tx, retention: Retention) -> int:
         events.prune(tx, before, retention.max_events)
         + goals.prune(tx, before)
         + jobs.prune(tx, before)
+        + carry_ons.prune(tx, before)
         + idempotency.prune(tx, before)
         + chat.prune(tx, before)
         + tx.run("DELETE FROM notifications WHERE created_at < ?", before)

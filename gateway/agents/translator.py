@@ -120,6 +120,9 @@ class Translator:
     has_plugin = False
     # Signs of the prompts that it makes up for itself. Any other that lacks Andon's marker is taken for a person's.
     automatic_prompts: tuple[str, ...] = ()
+    # How those of them begin that no sender stands behind, and the one with which it goes on when a limit has reset.
+    unasked_prompts: tuple[str, ...] = ()
+    own_resume = ""
     # In which it tells its hooks its own pid, if it does.
     pid_variable = ""
     # The variable that gives it another folder, and so another login, and that variable's default below the home.

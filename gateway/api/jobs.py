@@ -87,6 +87,8 @@ async def get_output(
     wait: Wait = 0,
 ) -> Output:
     """Read a job's output from a cursor."""
+    if not caller.may("owner"):
+        gateway.carry_ons.refuse_output(gateway.jobs.whole_id(job_id))
     piece = await output.read(gateway.store, gateway.executor, gateway.jobs.whole_id(job_id), cursor, view, wait)
     # It quotes each command that the agent asked to run.
     return piece if caller.may("owner") else piece | {"text": await to_thread(redact, piece["text"])}

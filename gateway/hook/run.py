@@ -90,6 +90,14 @@ def _handle(arguments: list[str]) -> Json | None:
     if not meaning or (job and meaning.state not in STATES_IN_A_JOB):
         return None
 
+    if not job and translator.takes_context and meaning.state == "working" and "prompt" in payload:
+        from gateway.agents import carried_on
+
+        if notice := carried_on.reply_to_prompt(client.home, agent, translator, payload):
+            say(notice)
+            if "decision" in notice:
+                return None  # no turn begins
+
     if meaning.prompt and _is_made_up(meaning.prompt, translator):
         meaning.prompt = None
 

@@ -57,7 +57,11 @@ class TeamHook:
         plugin.start()
         offer = listener.offer(turn_is_over=True) if self._payload["turn_is_over"] else None
         rest = None if offer else listener.rest()
-        while rest and not offer and (reason := waker.await_reason(listener, rest, plugin.is_alive)):
+        while (
+            rest
+            and not offer
+            and (reason := waker.await_reason(self._home, self._caller, listener, rest, plugin.is_alive))
+        ):
             listener.waking(reason)
             offer = listener.offer(turn_is_over=False)
         if offer:

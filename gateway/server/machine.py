@@ -31,7 +31,7 @@ from host.desk.sessions.service import Sessions
 from host.desk.sessions.text_keeper import erase_old
 from host.desk.watch import ProcessWatcher
 from host.housekeeping import Deadlines, prune_forever
-from host.jobs.attempts import AttemptContext
+from host.jobs.attempts import AttemptContext, Briefing
 from host.jobs.dispatch import Conclude, Dispatcher
 from host.jobs.executor import Executor
 from host.jobs.lifecycle import Lifecycle
@@ -93,9 +93,11 @@ class MachineServices(ABC):
     @abstractmethod
     async def _is_worktree_needed(self, job: Job) -> bool: ...
 
-    def _run_jobs(self, lifecycle: Lifecycle, conclude: Conclude, executor: Executor) -> None:
+    def _run_jobs(
+        self, lifecycle: Lifecycle, conclude: Conclude, executor: Executor, briefing: Briefing | None = None
+    ) -> None:
         hook, guarded = [sys.executable, *LAUNCH], sorted(self.asks.rules.agents.settings)
-        context = AttemptContext(self.home.root, hook, guarded, self._context, self._is_worktree_needed)
+        context = AttemptContext(self.home.root, hook, guarded, self._context, self._is_worktree_needed, briefing)
         self._dispatcher = Dispatcher(lifecycle, conclude, executor, context)
         self.loops["jobs"] = self._dispatcher.run
         self.loops["retention"] = partial(self.reloader.follow, "retention", self._prune)

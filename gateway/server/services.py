@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from gateway.agents import carried_on
 from gateway.agents.registry import CLIS
 from gateway.chat.channels import build_channels
 from gateway.config import Config
@@ -30,6 +31,8 @@ from host.auth.identity.keys import Keys
 from host.auth.sign_ins import SignIns
 from host.base.errors import Invalid
 from host.base.repositories import WORK_FOLDER
+from host.carry_on.follower import Follower
+from host.carry_on.service import CarryOns
 from host.chat.reports import Reports
 from host.chat.service import ChatService
 from host.chat.voice.transcriber import Transcriber
@@ -101,6 +104,8 @@ class Services(MachineServices):
         self.schedules = Schedules(store, self.routes)
         self.refinements = Decisions(store, self.memory)
         self.recaps = Recaps(self.sessions, lambda: self.config.chat.away_after_s)
+        follower = Follower(self.prompts, partial(carried_on.write, str(home.root)))
+        self.carry_ons = CarryOns(self.jobs, follower, self.memory.context_about)
         self.transcriber = Transcriber(config.voice)
         channels, transcribe = build_channels(config.chat, home), self.transcriber.transcribe
         self.chat = ChatService(
@@ -112,7 +117,7 @@ class Services(MachineServices):
         environment = self._job_environment(self.routes.table.values())
         self.kernels = Kernels(store, self.skills, environment)
         self.executor = Executor(home.jobs, environment)
-        self._run_jobs(lifecycle, lifecycle.conclude, self.executor)
+        self._run_jobs(lifecycle, lifecycle.conclude, self.executor, self.carry_ons.brief)
 
         def reviews() -> Coroutine[Any, Any, None]:
             return Reviews(self.jobs, self.skills, self.config.refinement, home.root / "reviews").run()
@@ -143,6 +148,7 @@ class Services(MachineServices):
             "kernels": self.kernels.run,
             "reviews": partial(self.reloader.follow, "refinement", reviews),
             "refinements": self.refinements.run,
+            "carry-ons": follower.run,
             "teams": self.teams.run,
             "notifications": partial(self.reloader.follow, "desk", desktop_alerts),
             "incidents": IncidentImporter(home, store, self.chat).run,

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from gateway.agents import carried_on
 from gateway.home import Home
 from gateway.team.caller import open_mail
 from host.base.errors import Conflict, Unavailable
@@ -65,6 +66,9 @@ class UnwatchedSessions:
                     await store.write(partial(_drop, prompt_id=waking.id))
             elif not (on_their_way or session.state is State.LIMITED) and store.clock() - session.since > HOOK_FIRST_S:
                 resting.append(session)
+        resting = [
+            each for each in resting if not carried_on.is_under_way(str(self.home.root), each.agent, each.own_id)
+        ]
         if resting and self.home.team_db.exists():
             for session in await asyncio.to_thread(_with_mail, mail, resting):
                 with suppress(Conflict):  # it has just ended

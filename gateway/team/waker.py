@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
 
+from gateway.agents import carried_on
 from gateway.agents.context import terminal_fields
 from gateway.agents.declaration import InputBox
 from gateway.agents.registry import CLIS
@@ -40,7 +41,9 @@ def start(home: str, caller: TeamCaller, rest: str) -> None:
     subprocess.Popen(command, stdin=silent, stdout=silent, stderr=silent, start_new_session=True)
 
 
-def await_reason(listener: Listener, rest: str, is_alive: Callable[[], bool]) -> int | None:
+def await_reason(
+    home: str, caller: TeamCaller, listener: Listener, rest: str, is_alive: Callable[[], bool]
+) -> int | None:
     """The id of a message to wake the session for, or None once the rest or the session is over."""
     members: list[Member] = []
     looks = count()
@@ -48,7 +51,8 @@ def await_reason(listener: Listener, rest: str, is_alive: Callable[[], bool]) ->
         with suppress(Unavailable):  # a worker that is cut off hears of its messages when it is back
             if next(looks) % LOOKS_PER_ROSTER == 0:
                 members = listener.members()
-            if reason := listener.reason_to_wake(members):
+            reason = listener.reason_to_wake(members)
+            if reason and not carried_on.is_under_way(home, caller.agent, caller.session):
                 return reason
         time.sleep(listener.look_s)
     return None
@@ -64,7 +68,7 @@ def main(home: str, caller: TeamCaller, rest: str) -> None:
 
     if not process:
         return
-    while reason := await_reason(listener, rest, is_resting):
+    while reason := await_reason(home, caller, listener, rest, is_resting):
         if has_own_way:
             listener.waking(reason)
             is_over = cli.wake(caller.session, WAKE_NOTE, TIMEOUT_S)

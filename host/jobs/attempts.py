@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from host.base import work_folders
+from host.base.errors import Conflict
 from host.base.faults import is_passing
 from host.base.files import write_whole
 from host.jobs import changes, permissions, prompts, records, worktrees
@@ -26,6 +27,8 @@ from host.jobs.verdicts import AttemptOutcome, judge, overrule, unfinished
 from host.store.catalogue import ASK_OPENED, JOB_CREATED, JOB_STARTED
 
 SINCE_THE_BACKUP = "it was under way when the backup was made, and may have run since; check its work, or retry it"
+# What a job that carries on a session's work gets in place of its context. It raises Conflict if that must not begin.
+Briefing = Callable[[Job], Awaitable[Context | None]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class AttemptContext:
     guarded: Sequence[str]
     context: Callable[[str, str], Awaitable[Context]]
     is_worktree_needed: Callable[[Job], Awaitable[bool]]
+    briefing: Briefing | None = None
 
 
 class AttemptSupervisor:
@@ -85,30 +89,36 @@ class AttemptSupervisor:
         return replace(lost, verdict=replace(lost.verdict, detail=SINCE_THE_BACKUP))
 
     async def _run_in(self, cwd: str, job: Job) -> AttemptOutcome:
-        context = "" if self.spool.has_begun() else await self._recall(job)
+        try:
+            context = Context() if self.spool.has_begun() else await self._recall(job)
+        except Conflict as error:
+            return unfinished(Ending("refused", time.time(), error=str(error)))
         ending = await self._executor.run_to_end(self.spool, lambda: self._prepare(job, cwd, context), self._session)
+        if context.is_private:  # in case no runner has opened it
+            self.spool.prompt.unlink(missing_ok=True)
         verdict = await self._judge(job, ending)
         if ending.cause == "exit" and verdict.state is JobState.FAILED:
             await asyncio.to_thread(end_tree, self._session)  # what a failed run leaves behind serves nobody
-        matters = job.goal or verdict.state is JobState.FAILED
+        matters = job.goal or verdict.state is JobState.FAILED or (job.fallbacks and verdict.reason == "permission")
         changed_files = await asyncio.to_thread(self._changed_files, cwd, verdict) if matters else None
         if verdict.state is not JobState.DONE:
             return AttemptOutcome(ending, verdict, [], changed_files)
         gates = Gates(self._executor, self._lifecycle.settings.gate_timeout_s)
         return AttemptOutcome(ending, *await gates.check(job, cwd, self.spool, self._session, verdict), changed_files)
 
-    async def _recall(self, job: Job) -> str:
+    async def _recall(self, job: Job) -> Context:
         agent = self._lifecycle.agent_pool.settings_of(job.agent)
-        if not (job.context and agent and agent.takes_context) or job.step.get("resume"):
-            return ""
-        context = await self._context.context(job.prompt, job.cwd)
+        if not (context := await self._context.briefing(job) if self._context.briefing else None):
+            if not (job.context and agent and agent.takes_context) or job.step.get("resume"):
+                return Context()
+            context = await self._context.context(job.prompt, job.cwd)
         if context.text:
             entries = [*dict.fromkeys(job.entries + context.entries)]
             skills = [*dict.fromkeys(job.skills + context.skills)]
             await self._store.write(lambda tx: records.change(tx, job, entries=entries, skills=skills))
-        return context.text
+        return context
 
-    def _prepare(self, job: Job, cwd: str, context: str) -> tuple[Launch, str] | Ending:
+    def _prepare(self, job: Job, cwd: str, context: Context) -> tuple[Launch, str] | Ending:
         agent = self._lifecycle.agent_pool.settings_of(job.agent)
         if job.cancelled_by:
             return Ending("cancel", time.time())
@@ -118,7 +128,7 @@ class AttemptSupervisor:
             return Ending("refused", time.time(), error=f"{job.agent} cannot take this job: {obstacle}")
         call = Call(
             permissions.within(agent, job.permissions),
-            prompts.compose(job, context, self._lifecycle.agent_pool.runs_prompts(job.agent)),
+            prompts.compose(job, context.text, self._lifecycle.agent_pool.runs_prompts(job.agent)),
             cwd,
             self.spool.folder,
             job.step.get("resume"),
@@ -129,9 +139,12 @@ class AttemptSupervisor:
             self._context.guarded,
         )
         prepared = launch_of(call, self._session, job.timeout_s)
-        if (job.fallbacks or job.goal) and not isinstance(prepared, Ending):
+        if isinstance(prepared, Ending):
+            return prepared
+        if job.fallbacks or job.goal:
             self.spool.fingerprint.write_text(changes.fingerprint(cwd, self._context.home) or "")
-        return prepared
+        launch, stdin = prepared
+        return launch._replace(is_private=context.is_private), stdin
 
     def _asks(self) -> list[ClosedAsk]:
         """Told from an earlier attempt's by the order of events, since the clock may have been set meanwhile."""

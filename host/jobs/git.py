@@ -3,6 +3,7 @@
 import errno
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from host.base.errors import AndonError
@@ -22,13 +23,13 @@ class GitFailed(AndonError):
     """git refused, and would do so again."""
 
 
-def git(folder: str | Path, *arguments: str) -> str:
+def git(folder: str | Path, *arguments: str, extra_environment: Mapping[str, str] | None = None) -> str:
     """Raises OSError where the trouble was the machine's, and says nothing about the repository."""
     environment = {name: value for name, value in os.environ.items() if name not in REDIRECTING} | {"LC_ALL": "C"}
     try:
         ended = subprocess.run(
             ["git", *OPTIONS, "-C", str(folder), *arguments],
-            env=environment,
+            env={**environment, **(extra_environment or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=TIMEOUT_S,

@@ -18,6 +18,8 @@ class Context:
     text: str = ""
     entries: list[str] = field(default_factory=list)
     skills: list[str] = field(default_factory=list)
+    # It has a session's texts, which must not last as long as a job's files do, nor get into a backup.
+    is_private: bool = False
 
 
 def quoted_end(text: str) -> str:

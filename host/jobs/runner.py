@@ -32,6 +32,8 @@ def _start(spool: Spool, launch: Launch, signals: WakeupSignals) -> ProgramRun |
         return Ending("no_folder", time.time(), error=launch.cwd)
     captures = [Capture(path, HEAD_BYTES, TAIL_BYTES) for path in (spool.stdout, spool.stderr)]
     with spool.prompt.open("rb") as prompt:
+        if launch.is_private:
+            spool.prompt.unlink()
         try:
             program = subprocess.Popen(
                 launch.command,

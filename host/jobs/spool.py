@@ -48,6 +48,8 @@ class Launch(NamedTuple):
     # Set if the program is an agent's CLI whose background tasks the runner is to see to.
     driver: str = ""
     task_pattern: str = ""
+    # Whether the prompt's file goes as soon as it is open.
+    is_private: bool = False
 
 
 class Ending(NamedTuple):

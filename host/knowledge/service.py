@@ -124,6 +124,13 @@ class MemoryService:
             await self._store.write(lambda tx: untrusted.mark_those_told(tx, prompt, cwd, worker))
         return context
 
+    async def context_about(self, job_id: str, task: str, cwd: str) -> Context:
+        """For a job on this machine whose prompt does not say its task."""
+        context, is_untrusted = await self._context(task, cwd, None, None)
+        if is_untrusted:
+            await self._store.write(lambda tx: untrusted.mark(tx, job_id))
+        return context
+
     async def preview(self, prompt: str, cwd: str | None, project: Project | None, worker: str | None) -> Context:
         return (await self._context(prompt, cwd, project, worker))[0]
 

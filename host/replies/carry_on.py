@@ -24,10 +24,14 @@ class CarryOn(TypedDict):
 
 
 class CarryOnOptions(TypedDict):
-    """What could be done for a session now. `agents` has the best first, and `objection` is what `force` overrules."""
+    """What could be done for a session now. `agents` has the best first, and `objection` is what `force` overrules.
+
+    With `needs_task`, none of its prompts is known, so another agent can go on only if it is given a task.
+    """
 
     agents: list[str]
     why: str
+    needs_task: bool
     can_resume: bool
     resumes_at: float | None
     objection: str | None

@@ -12,7 +12,7 @@ from host.base.errors import Unavailable
 from host.desk.asks import records as asks
 from host.desk.prompts import evidence, records, timing
 from host.desk.prompts.records import JUST_TAKEN, TAKEN_BACK, Prompt
-from host.desk.prompts.senders import Delivery, Sender
+from host.desk.prompts.senders import Delivery, Sender, first_that_reaches, no_way_in
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
 from host.desk.sessions.service import Sessions
@@ -94,8 +94,8 @@ class Deliveries:
         try:
             # Also for one that must wait, so that the owner hears at once if it can never be sent.
             async with asyncio.timeout(LOOK_TIMEOUT_S):
-                sender = await self._sender_for(session, prompt)
-                obstacle = await sender.obstacle(session, prompt) if sender else _no_way_in(session, prompt)
+                sender = await first_that_reaches(self.senders.get(session.agent, ()), session, prompt)
+                obstacle = await sender.obstacle(session, prompt) if sender else no_way_in(session, prompt)
         except Exception as error:  # noqa: BLE001 - it concerns this prompt alone
             sender, obstacle = None, Delivery("failed", f"It was not sent, as {_explained(prompt, error)}.")
         if obstacle and obstacle.state == "failed" and session.pid and not session.has_live_process(self.birth_of):
@@ -104,12 +104,6 @@ class Deliveries:
             await self._note(prompt, verdict)
         elif sender and (sending := await self._store.write(partial(_begin, prompt.id))):
             await self._send(sender, session, sending)
-
-    async def _sender_for(self, session: Session, prompt: Prompt) -> Sender | None:
-        for sender in self.senders.get(session.agent, ()):
-            if await sender.reaches(session, prompt):
-                return sender
-        return None
 
     async def _send(self, sender: Sender, session: Session, prompt: Prompt) -> None:
         try:
@@ -158,12 +152,6 @@ def _record(tx: Tx, prompt: Prompt, delivery: Delivery) -> None:
         records.move(tx, prompt.id, "cancelled", TAKEN_BACK)
     else:
         records.move(tx, prompt.id, delivery.state, delivery.note)
-
-
-def _no_way_in(session: Session, prompt: Prompt) -> Delivery:
-    what = "give a prompt to" if prompt.kind == "prompt" else "stop"
-    fix = "use its terminal" if session.reported_at else "run `gateway setup`, and start it again"
-    return Delivery("failed", f"Andon has no way to {what} this session of {session.agent}; {fix}.")
 
 
 def _explained(prompt: Prompt, error: Exception) -> str:

@@ -1,5 +1,6 @@
 """A way into a live session. `gateway/agents` supplies those of each CLI."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -29,3 +30,16 @@ class Sender(Protocol):
 
     async def send(self, session: Session, prompt: Prompt) -> Delivery:
         """Called once the prompt is stored as `sending`, and again only if it answers `queued`."""
+
+
+async def first_that_reaches(senders: Iterable[Sender], session: Session, prompt: Prompt) -> Sender | None:
+    for sender in senders:
+        if await sender.reaches(session, prompt):
+            return sender
+    return None
+
+
+def no_way_in(session: Session, prompt: Prompt) -> Delivery:
+    what = "give a prompt to" if prompt.kind == "prompt" else "stop"
+    fix = "use its terminal" if session.reported_at else "run `gateway setup`, and start it again"
+    return Delivery("failed", f"Andon has no way to {what} this session of {session.agent}; {fix}.")

@@ -13,8 +13,9 @@ from host.base.limits import MAX_PROMPT_CHARS
 from host.desk.ask_service import Answerer
 from host.desk.prompts import records
 from host.desk.prompts.records import JUST_TAKEN, ON_ITS_WAY, TAKEN_BACK, Kind, Prompt
-from host.desk.prompts.senders import Sender
+from host.desk.prompts.senders import Sender, first_that_reaches, no_way_in
 from host.desk.sessions import records as sessions
+from host.desk.sessions.records import Session
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.states import State
 from host.store import idempotency, ids
@@ -82,6 +83,13 @@ class Prompts:
         text = as_words(request.text) if request else ""
         prompt = Prompt(new_id(), session.id, session.slot, kind, text, "queued", JUST_TAKEN, tx.now, by.who, by.door)
         return records.insert(tx, prompt)
+
+    async def refusal(self, session: Session, text: str) -> str | None:
+        """Why such a prompt could never reach a session on this machine as it runs now. Nothing is sent."""
+        prompt = Prompt("", session.id, session.slot, "prompt", text, "queued", JUST_TAKEN, self.store.clock(), "", "")
+        sender = await first_that_reaches(self.senders.get(session.agent, ()), session, prompt)
+        obstacle = await sender.obstacle(session, prompt) if sender else no_way_in(session, prompt)
+        return obstacle.note if obstacle and obstacle.state == "failed" else None
 
     async def cancel(self, prompt_id: str) -> Prompt:
         whole_id = self.get(prompt_id).id

@@ -15,6 +15,10 @@ MAX_CHARS_OF_A_SESSION = 256 * 1024
 # As long as a session's detail, and as quick to mask. A longer text would hold up every other write.
 MASKED_AT_ONCE_CHARS = MAX_LINE_SENT_CHARS
 MASKS = {"user": masked_prompt, "agent": masked_message}
+# What a CLI hands over by itself, such as another agent's message, comes in a tag.
+_FIRST_PROMPT = (
+    "SELECT id FROM session_turns WHERE session_id = ?1 AND role = 'user' AND text NOT LIKE '<%' ORDER BY at, rowid"
+)
 # Never stored, so that no fingerprint can be used to guess what a mask hides.
 _KEY = secrets.token_bytes(32)
 
@@ -34,12 +38,13 @@ def new(session_id: str, role: Role, text: str, at: float) -> Row:
 
 
 def insert(tx: Tx, turn: Row) -> None:
-    """Over either limit, the session's oldest go."""
+    """Over either limit, the session's oldest go, but for the first prompt, which says what it is all for."""
     tx.insert("session_turns", turn)
     tx.run(
         "DELETE FROM session_turns WHERE id IN (SELECT id FROM ("
         " SELECT id, count(*) OVER newer AS number, sum(size) OVER newer AS total FROM session_turns"
-        " WHERE session_id = ? WINDOW newer AS (ORDER BY at DESC, rowid DESC)) WHERE number > ? OR total > ?)",
+        f" WHERE session_id = ?1 WINDOW newer AS (ORDER BY id IS ({_FIRST_PROMPT}) DESC, at DESC, rowid DESC))"
+        " WHERE number > ?2 OR total > ?3)",
         *(turn["session_id"], MAX_TURNS, MAX_CHARS_OF_A_SESSION),
     )
 

@@ -25,6 +25,7 @@ HISTORY = {
     *("chat_asks.cleared_at", "chat_kept.kept_at", "incidents.seen_at", "used_signatures.used_at"),
     *("chat_news.turn_ended_at", "chat_news.said_at", "chat_position.left_at", "chat_copies.said_at"),
     "chat_copies.copied_at",
+    *("carry_ons.created_at", "carry_ons.closed_at", "carry_ons.resumes_at"),
     "followed_transcripts.since",
     *("quota_warnings.resets_at", "quota_history.resets_at"),
     *("keyed_requests.created_at", "prompts.closed_at", "quotas.resets_at", "spending.at"),

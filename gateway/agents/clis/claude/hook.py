@@ -33,7 +33,9 @@ class ClaudeTranslator(WrappedReply):
     account_variable, usual_folder = "CLAUDE_CONFIG_DIR", ".claude"
     max_continuations = 8
     takes_context = True
-    automatic_prompts = ("<task-notification>", "<cross-session-message", "<teammate-message")
+    own_resume = "Your claude.ai usage limit has reset"
+    unasked_prompts = (own_resume, "<task-notification>")
+    automatic_prompts = (*unasked_prompts, "<cross-session-message", "<teammate-message")
     pid_variable = "CLAUDE_PID"
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:

@@ -1,0 +1,144 @@
+"""Keeps each carry-on in step with its job or its session's reset, and the session's light and hooks with that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from host.base.marker import MARKER
+from host.carry_on import records, steps
+from host.carry_on.records import CarryOn
+from host.desk.ask_service import Answerer
+from host.desk.prompts import records as prompt_records
+from host.desk.prompts.service import PromptRequest, Prompts
+from host.desk.sessions import records as sessions
+from host.desk.sessions.records import Session
+from host.desk.sessions.states import State
+from host.jobs import records as jobs
+from host.jobs.prompts import QUOTA_IS_BACK
+from host.jobs.records import Job
+from host.store.catalogue import CARRY_ON_CHANGED, JOB_QUEUED, JOB_STARTED, PROMPT_CHANGED, SESSION_CHANGED
+from host.store.sql import Reader, Tx
+
+# Timers stand still while a laptop sleeps, so the wait for a reset is taken in pieces.
+MAX_NAP_S = 5.0
+NEWS = (CARRY_ON_CHANGED, JOB_STARTED, JOB_QUEUED, PROMPT_CHANGED, SESSION_CHANGED)
+GO_ON = PromptRequest(text=f"{MARKER} {QUOTA_IS_BACK}")
+
+
+class Hold(NamedTuple):
+    """What the hooks of a session that must not go on by itself need to know."""
+
+    agent: str
+    session: str
+    note: str
+    job: str | None
+    is_under_way: bool
+
+
+@dataclass
+class Follower:
+    prompts: Prompts
+    # Takes all the holds that there are.
+    write_holds: Callable[[Sequence[Hold]], None]
+    _told: list[Hold] | None = None
+    _looked_at: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._sessions, self._store = self.prompts.sessions, self.prompts.store
+
+    async def run(self) -> None:
+        """A restart needs no step of its own: each look compares how things stand."""
+        store = self._store
+        while not store.closing:
+            seen = store.last_event
+            if any(self._is_behind(store, each, store.clock()) for each in records.followed(store)):
+                await store.write(self._catch_up)
+            self.tell_hooks()
+            await self._look_for_ways_in()
+            if followed := records.followed(store):
+                due_s = [left_s for each in followed if (left_s := (each.resumes_at or 0) - store.clock()) > 0]
+                await store.wait_past(seen, min([MAX_NAP_S, *due_s]), types=NEWS)
+            else:
+                await store.wait_past(seen, types=(CARRY_ON_CHANGED,))
+
+    def follow_job(self, tx: Tx, job: Job) -> None:
+        """In the commit that ends the job, or opens it again."""
+        if carry_on := records.of_job(tx, job.id):
+            self.save(tx, steps.with_job(carry_on, job))
+
+    def save(self, tx: Tx, carry_on: CarryOn) -> None:
+        """With what follows from it for its prompt and its session's light."""
+        before = records.by_id(tx, carry_on.id)
+        is_unwanted = before.prompt and (not carry_on.prompt or carry_on.state == "cancelled")
+        if before.prompt and is_unwanted and prompt_records.by_id(tx, before.prompt).state == "queued":
+            self.prompts.take_back(tx, before.prompt)
+        if (carry_on.kind, carry_on.state, carry_on.prompt) == ("resume", "running", None):
+            carry_on = self._prompted(tx, carry_on)
+        self.show(tx, records.save(tx, carry_on), before.note)
+
+    def show(self, tx: Tx, carry_on: CarryOn, old_note: str | None = None) -> None:
+        if session := self._relit(tx, carry_on, old_note):
+            sessions.save(tx, session)
+
+    def tell_hooks(self) -> None:
+        holds = [
+            Hold(session.agent, session.own_id, each.note, each.job, bool(each.job and not each.closed_at))
+            for each in records.select(self._store, "keeps_asleep")
+            if (session := sessions.find(self._store, each.session_id)) and session.host == self._sessions.host
+        ]
+        if holds != self._told:
+            self.write_holds(holds)
+            self._told = holds
+
+    async def no_way_in(self, session: Session) -> str | None:
+        """Why no prompt can reach the session, if that is plain already."""
+        if session.job or session.host != self._sessions.host:
+            return None
+        why = await self.prompts.refusal(session, GO_ON.text)
+        return why and f"that session could not be prompted at its reset. {why}"
+
+    async def _look_for_ways_in(self) -> None:
+        """So that the owner hears of it now, and not at the reset. A transaction cannot look at a terminal."""
+        waiting = records.select(self._store, "kind = 'resume' AND state = 'waiting'")
+        fresh = [each for each in waiting if each.id not in self._looked_at]
+        self._looked_at = {each.id for each in waiting}
+        for carry_on in fresh:
+            session = sessions.find(self._store, carry_on.session_id)
+            if session and (why := await self.no_way_in(session)):
+                await self._store.write(partial(self._give_up, carry_on.id, why))
+
+    def _give_up(self, carry_on_id: str, why: str, tx: Tx) -> None:
+        if (carry_on := records.by_id(tx, carry_on_id)).state == "waiting":
+            self.save(tx, steps.dropped(carry_on, why[0].upper() + why[1:], "failed"))
+
+    def _prompted(self, tx: Tx, carry_on: CarryOn) -> CarryOn:
+        if prompt_records.on_their_way(tx, carry_on.session_id):
+            return steps.dropped(carry_on, "Its quota has reset, and a prompt of your own is on its way to it.")
+        prompt = self.prompts.add(tx, carry_on.session_id, GO_ON, Answerer(carry_on.who, carry_on.door))
+        return replace(carry_on, prompt=prompt.id)
+
+    def _catch_up(self, tx: Tx) -> None:
+        for carry_on in records.followed(tx):
+            self.save(tx, self._wanted(tx, carry_on, tx.now))
+
+    def _is_behind(self, reader: Reader, carry_on: CarryOn, now: float) -> bool:
+        return self._wanted(reader, carry_on, now) != carry_on or bool(self._relit(reader, carry_on))
+
+    def _wanted(self, reader: Reader, carry_on: CarryOn, now: float) -> CarryOn:
+        session = sessions.find(reader, carry_on.session_id)
+        if carry_on.closed_at:
+            return steps.afterwards(reader, carry_on, session, now)
+        if carry_on.job:
+            return steps.with_job(carry_on, jobs.by_id(reader, carry_on.job))
+        return steps.of_resume(reader, carry_on, session, self._sessions, now)
+
+    def _relit(self, reader: Reader, carry_on: CarryOn, old_note: str | None = None) -> Session | None:
+        """The session with the detail that says where its work went, if it lacks that. One at work has its own."""
+        session = sessions.find(reader, carry_on.session_id)
+        if not session or session.host != self._sessions.host or session.state in (State.WORKING, State.WAITING):
+            return None
+        is_news = not carry_on.closed_at or (carry_on.job and carry_on.keeps_asleep)
+        if not (is_news or session.detail == old_note) or session.detail == carry_on.note or session.slot is None:
+            return None
+        return replace(session, detail=carry_on.note)

@@ -1,0 +1,58 @@
+"""Where a session works, and who else is writing there."""
+
+import os
+
+from host.base import repositories
+from host.base.errors import Conflict
+from host.base.escaping import visible
+from host.carry_on import records
+from host.desk.prompts import records as prompts
+from host.desk.sessions import records as sessions
+from host.desk.sessions.records import Session
+from host.store.sql import Reader
+
+
+class SecondWriter(Conflict):
+    """What `force` overrules."""
+
+
+def folder_of(session: Session) -> str | None:
+    """Of a session on this machine. It follows a `cd` within its project, and into no other."""
+    root, cwd = session.project_root, session.cwd
+    if root and cwd and os.path.isdir(cwd) and repositories.main_folder(cwd) == repositories.main_folder(root):
+        return cwd
+    return root
+
+
+def objection(reader: Reader, session: Session, own_host: str, own_job: str | None = None) -> str | None:
+    """Who writes in the session's checkout, or is about to. With `own_job`, as that job begins."""
+    checkout = _checkout(session, own_host)
+    for other in sessions.select(reader, "host = ? AND state != 'offline' ORDER BY slot", session.host):
+        doing = None if own_job and other.job == own_job else _doing(reader, other)
+        if doing and (other.id == session.id or (checkout and _checkout(other, own_host) == checkout)):
+            who = f"job {other.job}" if other.job else f"{visible(other.agent)} in slot {other.slot}"
+            return f"{who} {doing} in {visible(checkout or 'that folder')}"
+    # A job that waits its turn has no session yet. Of two that do, the first to begin must not yield to the second.
+    for queued in [] if own_job else records.select(reader, "kind = 'job' AND state = 'waiting'"):
+        origin = sessions.find(reader, queued.session_id)
+        if checkout and origin and origin.host == session.host and _checkout(origin, own_host) == checkout:
+            return f"job {queued.job} is about to work in {visible(checkout)}"
+    return None
+
+
+def _doing(reader: Reader, session: Session) -> str | None:
+    if session.is_at_dialog:
+        return "waits for an answer"
+    # A server that a finished turn has left running is nobody at work.
+    if session.is_in_turn and not (session.background and session.only_commands):
+        return "is at work"
+    if any(each.kind == "prompt" and each.state == "sending" for each in prompts.on_their_way(reader, session.id)):
+        return "is being given a prompt"
+    return None
+
+
+def _checkout(session: Session, own_host: str) -> str | None:
+    if session.host != own_host or not (folder := folder_of(session)):
+        return session.project_root
+    real = os.path.realpath(folder)
+    return repositories.checkout(real) or real

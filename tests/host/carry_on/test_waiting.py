@@ -1,0 +1,101 @@
+"""The same session goes on when its quota resets."""
+
+import time
+
+import pytest
+
+from hil.bench.waiting import until
+from host.base.errors import AndonError
+from host.carry_on.follower import GO_ON
+from host.desk.prompts.senders import Delivery
+from tests.host.carry_on.test_jobs import OWN_RESUME
+
+SOON_S = 2
+
+
+def test_it_is_prompted_once_across_a_restart(start_desk):
+    desk = start_desk()
+    session = desk.limit(resets_in_s=SOON_S)
+    made = desk.client.carry_on(session, wait=True)
+    assert desk.client.carry_on(session, wait=True)["id"] == made["id"]
+    assert desk.client.sessions()[0]["detail"] == made["note"]
+    desk.gateway.stop()
+    until(lambda: time.time() > made["resumes_at"], "the reset")
+    assert desk.listener.heard == []
+
+    desk.gateway.start()
+
+    desk.reaches(made, "done")
+    assert desk.listener.got("old") == [GO_ON.text]
+    assert desk.hook_says(OWN_RESUME)["decision"] == "block"
+    assert not desk.hook_says(GO_ON.text)
+
+
+@pytest.mark.parametrize(("state", "words"), [("done", "gone on by itself"), ("offline", "has ended")])
+def test_it_is_dropped_once_the_session_has_gone_on_or_ended(start_desk, state, words):
+    desk = start_desk()
+    made = desk.client.carry_on(desk.limit(), wait=True)
+    desk.limit()  # another try that is refused changes nothing
+    assert desk.client.carry_on(0, wait=True)["id"] == made["id"]
+
+    desk.report(state)
+
+    desk.reaches(made, "cancelled", words)
+    assert desk.listener.heard == []
+
+
+def test_a_spent_week_postpones_it(start_desk):
+    desk, week_resets_at = start_desk(), time.time() + 86400
+    made = desk.client.carry_on(desk.limit(resets_in_s=SOON_S), wait=True)
+    desk.report(
+        "idle", "other", usage={"quotas": [{"window": "seven_day", "used_percent": 100, "resets_at": week_resets_at}]}
+    )
+
+    assert desk.reaches(made, "waiting", "still spent")["resumes_at"] > week_resets_at
+    assert desk.listener.heard == []
+
+
+def test_it_lets_another_writer_finish_first(start_desk):
+    desk = start_desk()
+    made = desk.client.carry_on(desk.limit(resets_in_s=SOON_S), wait=True)
+    desk.report("working", "other")
+
+    desk.reaches(made, "waiting", "slot 1 is at work")
+    until(lambda: list((desk.gateway.home.root / "carried-on").glob("*")), "its hooks to be told")
+    assert desk.hook_says(OWN_RESUME)["decision"] == "block"
+    assert desk.listener.heard == []
+    desk.report("done", "other")
+    desk.reaches(made, "done")
+    assert desk.listener.got("old") == [GO_ON.text]
+
+
+def test_another_agent_takes_its_place(start_desk, scripted, gate):
+    desk = start_desk(scripted("spare", {"sh": gate.hold}).config)
+    waiting = desk.client.carry_on(desk.limit(), wait=True)
+
+    made = desk.client.carry_on(0)
+
+    desk.reaches(waiting, "cancelled")
+    with pytest.raises(AndonError, match=f"gateway jobs cancel {made['job']}"):
+        desk.client.carry_on(0, wait=True)
+    assert desk.client.cancel_carry_on(made["id"])["state"] == "cancelled"
+
+
+def test_what_cannot_wait_is_told_why(start_desk):
+    desk = start_desk()
+    desk.report("done", "fine")
+    with pytest.raises(AndonError, match="waits for no reset"):
+        desk.client.carry_on(0, wait=True)
+    with pytest.raises(AndonError, match="not known when its quota resets"):
+        desk.client.carry_on(desk.limit(resets_in_s=None), wait=True)
+    script = desk.client.report("script", "one", "limited", resets_at=time.time() + 60)
+    with pytest.raises(AndonError, match="no way to give a prompt"):
+        desk.client.carry_on(script["id"], wait=True)
+
+    async def outside_tmux(session, prompt):
+        return Delivery("failed", "It does not run in tmux.")
+
+    desk.listener.obstacle = outside_tmux
+    with pytest.raises(AndonError, match="does not run in tmux"):
+        desk.client.carry_on(desk.limit(), wait=True)
+    assert desk.client.carry_ons() == []

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from gateway.text.written import SafeText, indented, joined, phrase
 from host.base.escaping import visible
 from host.base.times import duration, local_time
-from host.replies.jobs import Job
+from host.replies.jobs import Job, awaits_reply
 
 
 def summary(job: Job) -> SafeText:
@@ -25,7 +25,7 @@ def closing_lines(job: Job) -> list[str]:
     lines = []
     if job["worktree"] and job["worktree"]["kept"]:
         lines.append(f"Its work is in {job['worktree']['path']}, on the branch {job['worktree']['branch']}.")
-    if job["awaits_reply"]:
+    if awaits_reply(job["state"], job["detail"]):
         lines.append(f"Answer with `gateway jobs reply {job['id']} TEXT`.")
     return lines
 

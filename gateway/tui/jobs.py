@@ -16,7 +16,7 @@ from host.base.errors import Conflict
 from host.base.escaping import readable
 from host.base.times import ago
 from host.desk.asks.display import from_home
-from host.replies.jobs import Job
+from host.replies.jobs import Job, awaits_reply
 
 COLUMNS = ("STATE", "AGE", "AGENT", "HOST", "PROMPT")
 
@@ -73,7 +73,8 @@ class JobTable(DataTable[Text], KeyFooter):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         state = self.job and self.job["state"]
-        return {"cancel": state in UNFINISHED, "reply": bool(self.job and self.job["awaits_reply"])}.get(action, True)
+        takes_reply = bool(self.job and awaits_reply(self.job["state"], self.job["detail"]))
+        return {"cancel": state in UNFINISHED, "reply": takes_reply}.get(action, True)
 
     async def action_cancel(self) -> None:
         job = self._jobs[self.cursor_row]

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from host.base.errors import NotFound
 from host.jobs.states import ENDINGS, JobState, check_move
 from host.replies import reply_from
-from host.replies.jobs import REPLY_CANNOT_HELP, Cause, Check, Worktree
+from host.replies.jobs import Cause, Check, Worktree, awaits_reply
 from host.store.catalogue import JOB_CREATED, JOB_ENDED, JOB_QUEUED, JOB_STARTED
 from host.store.event_types import EventType
 from host.store.payloads import JobChange
@@ -89,7 +89,7 @@ class Job:
 
     @property
     def awaits_reply(self) -> bool:
-        return self.state is JobState.NEEDS_INPUT and REPLY_CANNOT_HELP not in self.detail
+        return awaits_reply(self.state, self.detail)
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Job":

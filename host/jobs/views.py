@@ -23,7 +23,6 @@ def public(reader: Reader, job: Job) -> replies.Job:
         replies.Job,
         job,
         detail=job.detail or _delay(reader, job),
-        awaits_reply=job.awaits_reply,
         priority=PRIORITY_NAMES[job.priority],
         usage=records.total_usage(tried) or None,
         attempts=tried,

@@ -74,8 +74,6 @@ class Job(TypedDict):
     state: JobState
     reason: str | None
     detail: str
-    # It needs input that a reply can give. If it needs input and this is false, `detail` says what to do.
-    awaits_reply: bool
     routed: bool
     why: str
     fallbacks: list[str]
@@ -106,6 +104,11 @@ class Job(TypedDict):
     attempts: list[Attempt]
     callback: Callback | None
     abridged: NotRequired[bool]
+
+
+def awaits_reply(state: str, detail: str) -> bool:
+    """Not a field of a job, since a receipt covers them all, and earlier releases could not verify one more."""
+    return state == "needs_input" and REPLY_CANNOT_HELP not in detail
 
 
 class Output(TypedDict):

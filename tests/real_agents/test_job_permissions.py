@@ -88,7 +88,7 @@ def test_gemini_under_ask_gets_only_questions_and_the_advice_for_the_rest_works(
 
     desk.model.call = desk.profile.write_call(str(made))
     job = client.wait_for_job(client.submit("add a cache", agent="worker")["id"])
-    assert (job["state"], job["awaits_reply"], made.exists()) == ("needs_input", False, False)
+    assert (job["state"], made.exists()) == ("needs_input", False)
     advice = f'set permissions = "edit" in [agents.worker], then `gateway jobs retry {job["id"]}`'
     assert job["detail"].endswith(f"a reply cannot help: {advice}")
 

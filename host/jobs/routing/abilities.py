@@ -23,7 +23,8 @@ def unable(pool: AgentPool, usual_hold_s: float, needs: Needs, limit: Limit | No
             found[name] = obstacle
         elif lacking := _lacking(permissions.within(agent, limit), needs, can_ask(name, agent, usual_hold_s)):
             cause = f'under "{permissions.within(agent, limit).permissions}" it can neither {lacking} nor ask to'
-            found[name] = f"{cause}; {fix(name, agent, needs, limit)}"
+            otherwise = "" if needs.is_stated else ", or name it if the job only reads"
+            found[name] = f"{cause}; {fix(name, agent, needs, limit)}{otherwise}"
     return found
 
 

@@ -21,11 +21,11 @@ class Needs:
     edit: bool
     run: bool = False
     # The prompt says so, and it is not merely the safe guess.
-    is_stated: bool = False
+    is_stated: bool = True
 
 
-TO_EDIT = Needs(edit=True, is_stated=True)
-EVERYTHING = Needs(edit=True, run=True, is_stated=True)
+TO_EDIT = Needs(edit=True)
+EVERYTHING = Needs(edit=True, run=True)
 
 _PASTED = r"(?s:```.*?(?:```|\Z))|^\[andon\].*"
 _QUOTED = r"^ *>.*"
@@ -107,7 +107,8 @@ def of(prompt: str, work_type: str | None = None) -> Needs:
     # What comes before the first question is its background. What follows it may say what to do with the answer.
     only_reads = any(reading) and all(reading[reading.index(True) :]) and "orders" not in kinds
     is_for_reading = (work_type or "").casefold() in READING_TYPES
-    return Needs(edit=not (only_reads or is_for_reading), run=any(re.search(_FROM_GIT, each) for each in sentences))
+    is_about_git = any(re.search(_FROM_GIT, each) for each in sentences)
+    return Needs(edit=not (only_reads or is_for_reading), run=is_about_git, is_stated=False)
 
 
 def of_work(prompt: str, work: Work | Job, work_type: str | None, is_goal: bool) -> Needs:

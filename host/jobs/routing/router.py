@@ -115,7 +115,7 @@ class Router:
         if len(left_out) == len(known):
             reasons = "; ".join(f"{name}: {reason}" for name, reason in left_out.items())
             if any(unable.get(name) == reason for name, reason in left_out.items()):
-                raise Invalid(f"agent: none can do this job ({reasons}); if it only reads, name the agent")
+                raise Invalid(f"agent: none can do this job ({reasons})")
             raise Invalid(f"agent: none may take a routed job ({reasons}); name the agent")
         return left_out
 

@@ -72,5 +72,8 @@ def test_its_route_can_say_otherwise_and_never_gives_more_than_the_agent_has(sta
 
 def test_an_agent_that_cannot_be_made_to_ask_is_not_started(start_gateway):
     agent = '[agents.open]\ndriver = "opencode"\npermissions = "own"\nenv = {OPENCODE_CONFIG_CONTENT = "{}"}'
-    job = deliver(start_gateway(route("ci", "mqtt") + agent), "ci")
+    gateway = start_gateway(route("ci", "mqtt", ', agent = "open"') + route("any", "mqtt") + agent)
+    job = deliver(gateway, "ci")
     assert (job["state"], job["reason"]) == ("failed", "refused") and "cannot be held" in job["detail"]
+    with pytest.raises(Invalid, match=r"none can do this job .*cannot be held"):
+        deliver(gateway, "any")

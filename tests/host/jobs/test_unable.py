@@ -3,6 +3,7 @@
 import pytest
 
 from host.base.errors import AndonError, Invalid
+from host.replies.jobs import awaits_reply
 from tests.host.jobs.test_delegation import delegate
 
 pytestmark = pytest.mark.slow
@@ -20,6 +21,10 @@ def pair(start_gateway, scripted):
         return start_gateway(config + PREFERS_MUTE + mute.config + scripted("able").config)
 
     return start
+
+
+def takes_reply(job):
+    return awaits_reply(job["state"], job["detail"])
 
 
 def placed(job):
@@ -47,6 +52,8 @@ def test_with_no_able_agent_the_job_is_refused_with_the_fix(start_gateway):
         gateway.client.submit("add a cache")
     with pytest.raises(Invalid, match=r'neither run commands nor ask to; set permissions = "all" in'):
         gateway.client.submit("run the tests")
+    with pytest.raises(Invalid, match="or name it if the job only reads"):
+        gateway.client.submit("the cache")
     assert not gateway.client.jobs()
 
 
@@ -70,9 +77,9 @@ def test_the_openai_door_s_auto_leaves_it_when_the_conversation_turns_to_changes
 
 def test_a_question_of_its_own_takes_a_reply_unless_it_could_not_act_on_the_answer(pair):
     gateway = pair({"say": "Which cache do you mean?"})
-    assert gateway.client.run("what does the cache hold?")["awaits_reply"]
+    assert takes_reply(gateway.client.run("what does the cache hold?"))
     stuck = gateway.client.run("add a cache", agent="mute")
-    assert (stuck["state"], stuck["awaits_reply"]) == ("needs_input", False)
+    assert (stuck["state"], takes_reply(stuck)) == ("needs_input", False)
     for shown in (gateway.run("jobs", "show", stuck["id"]).stdout, gateway.run("asks").stdout):
         assert f"jobs reply {stuck['id']}" not in shown and "a reply cannot help" in " ".join(shown.split())
     assert f"`gateway jobs retry {stuck['id']} --agent able`" in stuck["detail"]
@@ -92,14 +99,14 @@ def test_a_goal_that_is_stuck_says_what_works(pair):
 def test_once_files_have_changed_the_owner_decides_and_a_retry_goes_to_another(pair):
     gateway = pair({"sh": "touch half-done", "refused": "Bash"})
     job = gateway.client.run("could the importer skip blank rows?")
-    assert (job["agent"], job["state"], job["awaits_reply"]) == ("mute", "needs_input", False)
+    assert (job["agent"], job["state"], takes_reply(job)) == ("mute", "needs_input", False)
     assert gateway.client.retry_job(job["id"])["agent"] == "able"
 
 
 def test_an_agent_that_can_ask_is_still_replied_to(start_gateway, scripted):
     gateway = start_gateway(scripted("asker", {"refused": "Write"}).config + scripted("other").config)
     job = gateway.client.run("add a cache")
-    assert (job["agent"], job["reason"], job["awaits_reply"]) == ("asker", "permission", True)
+    assert (job["agent"], job["reason"], takes_reply(job)) == ("asker", "permission", True)
     assert f"gateway jobs reply {job['id']}" in gateway.run("jobs", "show", job["id"]).stdout
 
 

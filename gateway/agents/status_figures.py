@@ -12,9 +12,6 @@ def figure(payload: object, *keys: str, most: float) -> float | None:
     )
 
 
-def context(payload: Json, *fields: str) -> Json:
-    """From the first of these fields of its `context_window` that is sound."""
-    for field in fields:
-        if (percent := figure(payload, "context_window", field, most=100)) is not None:
-            return {"context_percent": percent}
-    return {}
+def context(payload: Json, field: str) -> Json:
+    percent = figure(payload, "context_window", field, most=100)
+    return {} if percent is None else {"context_percent": percent, "context_cleared": False}

@@ -125,6 +125,8 @@ class Translator:
     own_resume = ""
     # In which it tells its hooks its own pid, if it does.
     pid_variable = ""
+    # The hook event whose payload `status_figures` is given too, ahead of any from the status line.
+    status_event = ""
     # The variable that gives it another folder, and so another login, and that variable's default below the home.
     account_variable, usual_folder = "", ""
 

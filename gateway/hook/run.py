@@ -61,6 +61,11 @@ def _handle(arguments: list[str]) -> Json | None:
     if translator.runs_in_its_terminal():
         origin |= terminal_fields()
 
+    if not job and event and event == translator.status_event:
+        from gateway.hook import status_line
+
+        status_line.keep(client.home, agent, translator, payload)
+
     def stop_if_asked() -> Json | None:
         if job or not (reply := translator.stop_reply(event, payload)):
             return None

@@ -28,7 +28,8 @@ def main(arguments: list[str]) -> None:
             _signal.alarm(PATIENCE_S)
         agent, flag, home = arguments
         if agent.isidentifier() and flag == "--home" and len(content) <= MAX_PAYLOAD_BYTES and not job_session():
-            _keep(home, agent, quick_json.loads(content))
+            module = __import__(f"gateway.agents.clis.{agent}.hook", fromlist=["TRANSLATOR"])
+            keep(home, agent, module.TRANSLATOR, quick_json.loads(content))
     finally:
         os._exit(0)
 
@@ -47,8 +48,14 @@ def _pass_on() -> bytes:
     return content
 
 
-def _keep(home: str, agent: str, payload: Json) -> None:
-    translator: Translator = __import__(f"gateway.agents.clis.{agent}.hook", fromlist=["TRANSLATOR"]).TRANSLATOR
+def keep(home: str, agent: str, translator: Translator, payload: Json) -> None:
+    try:  # noqa: SIM105 - contextlib is slow to import
+        _keep(home, agent, translator, payload)
+    except (OSError, ValueError, LookupError, TypeError):  # a hook has yet to report, and the next redraw tries again
+        pass
+
+
+def _keep(home: str, agent: str, translator: Translator, payload: Json) -> None:
     session, pid = payload["session_id"][:MAX_NAME_CHARS], os.environ.get(translator.pid_variable, "")
     if not (session and isinstance(session, str)):
         return
@@ -78,12 +85,11 @@ def _read(path: str) -> Json:
 
 def _write(path: str, content: bytes) -> None:
     """In one step, since a CLI kills a redraw that a newer one has overtaken."""
-    os.umask(0o077)
     if not os.path.isdir(folder := os.path.dirname(path)):
-        os.mkdir(folder)
+        os.mkdir(folder, 0o700)
     draft = f"{path}.{os.getpid()}"
     try:
-        with open(draft, "wb") as file:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
         os.replace(draft, path)
     except OSError:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -55,9 +56,13 @@ def examine(home: Home, user_home: Path) -> Iterator[Finding]:
     else:
         heard_from = yield from _gateway(home, settings)
     yield from _watchdog(home, settings or config.Config())
+    projects = [Path.cwd(), *(_projects(home) if heard_from is not None else ())]
     for check in diagnosis.checks(user_home, home.root):
         if check.installed or check.configured:
             yield _agent(check, heard_from)
+        if check.configured and not check.problem:
+            for obstacle in diagnosis.status_line_obstacles(CLIS[check.agent], user_home, home.root, projects):
+                yield Finding(f"{check.agent}'s status line", "warning", *obstacle)
         if check.configured and (heard_from is not None or (home.worker_login.exists() and home.runtime.exists())):
             for live in CLIS[check.agent].live_checks(str(home.root)):
                 yield Finding(live.subject, "warning" if live.fix else "ok", live.detail, live.fix)
@@ -86,6 +91,13 @@ def _gateway(home: Home, settings: config.Config | None) -> Generator[Finding, N
     if not nodes:
         yield Finding("nodes", "warning", "none is paired", "`gateway node flash node01`, or `gateway node emulate`")
     return dict(diagnostics["heard_from"])
+
+
+def _projects(home: Home) -> set[Path]:
+    """Those in which sessions are open."""
+    with suppress(AndonError), Client(home=home) as gateway:
+        return {Path(root) for session in gateway.sessions() if (root := session["project_root"])}
+    return set()
 
 
 def _workers(workers: list[Worker], settings: config.Config) -> Iterator[Finding]:

@@ -49,7 +49,7 @@ class Anthropic:
                 {"type": "content_block_stop", "index": index},
             ]
         usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
-        message = {"id": f"msg_{len(request['messages'])}", "type": "message", "role": "assistant", "content": []}
+        message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "content": []}
         return [
             {"type": "message_start", "message": message | {"model": request["model"], "usage": usage}},
             *content,

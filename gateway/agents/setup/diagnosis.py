@@ -1,15 +1,16 @@
 """Whether each CLI is set up to report here. Only the gateway can tell whether one ever has."""
 
 import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.agents.command import HookCommand
-from gateway.agents.declaration import Cli, Program
+from gateway.agents.declaration import Cli, Program, StatusLine
 from gateway.agents.registry import CLIS
-from gateway.agents.setup import installers, settings_file
-from gateway.agents.setup.document import Document
+from gateway.agents.setup import installers, settings_file, status_line
+from gateway.agents.setup.document import ABSENT, Document
 from host.base.errors import AndonError
 
 
@@ -58,6 +59,36 @@ def _check(agent: Cli, user_home: Path, gateway_home: Path) -> SetupCheck:
     if wanted != content:
         return result(True, f"the hooks in {path} are incomplete or out of date")
     return result(True, switched_off(agent, user_home), "remove that setting")
+
+
+def status_line_obstacles(
+    agent: Cli, user_home: Path, gateway_home: Path, projects: Iterable[Path]
+) -> Iterator[tuple[str, str]]:
+    """Each reason why no figures come from its status line, and the fix."""
+    if not (line := agent.status_line):
+        return
+    path, loss = agent.home.locate(user_home) / line.file, f"so it reports no {line.tells}"
+    with suppress(AndonError):  # the CLI reports the faults in its own file
+        document = Document(path, settings_file.read(path))
+        if not _is_wrapped(document, line, gateway_home):
+            yield f"{path} does not pass it to this gateway, {loss}", f"run `gateway setup --only {agent.name}`"
+        elif line.off_switch and document.get(*line.off_switch.split(".")) is False:
+            yield f"{line.off_switch} is false in {path}, {loss}", "remove that setting"
+    for project in sorted(set(projects) - {user_home}):
+        for file in (project / name for name in line.project_files):
+            with suppress(AndonError):
+                document = Document(file, settings_file.read(file))
+                if document.get(status_line.KEY, "command") is ABSENT:
+                    continue
+                if not _is_wrapped(document, line, gateway_home):
+                    fix = f"copy the {status_line.KEY} of {path} into {project / line.project_files[0]}"
+                    yield f"{file} sets another, {loss} in that project", fix
+                break
+
+
+def _is_wrapped(document: Document, line: StatusLine, gateway_home: Path) -> bool:
+    command = status_line.our_command(document, line)
+    return bool(command and shutil.which(command.python) and Path(command.home).resolve() == gateway_home.resolve())
 
 
 def switched_off(agent: Cli, user_home: Path) -> str | None:

@@ -7,6 +7,8 @@ environment, its output and its exit code, and `cat` feeds it if Andon has been 
 import os
 import re
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 from gateway.agents.command import HookCommand
@@ -19,71 +21,88 @@ from host.base.errors import Conflict
 KEY = "statusLine"
 LAUNCH = ["-EP", "-m", "gateway", "status-line"]
 MARK = f" {shlex.join(LAUNCH)} "
-# `:` keeps a command valid that is only a comment, and the line's end closes any comment.
 WRAPPED = re.compile(
-    r"\{ (?P<ours>.+?) \|\| cat; \} (?:>/dev/null 2>&1|2>/dev/null \| \{ :; (?P<own>.*)\n\})", re.DOTALL
+    r"\{ (?P<ours>.+?) \|\| cat; \} (?:>/dev/null 2>&1(?:; exit 1)?|2>/dev/null \| \{ :; (?P<own>.*)\n\})", re.DOTALL
 )
 QUOTED_PATH = re.compile(r'(~/)?"(.*)" # a path')
+WITH_DEFAULT = re.compile(r"\$\{(\w+):-([^}]*)\}")
 
 
-def wrap(command: HookCommand, own: str) -> str:
+def has_posix_shell() -> bool:
+    """On Windows that is Git's. Any other shell would fail on the pipeline, and show no line at all."""
+    return sys.platform != "win32" or bool(shutil.which("git"))
+
+
+def wrap(line: StatusLine, command: HookCommand, own: str) -> str:
     ours = f"{{ {shlex.join([command.python, *LAUNCH, command.agent, '--home', command.home])} || cat; }}"
-    return f"{ours} 2>/dev/null | {{ :; {own}\n}}" if own.strip() else f"{ours} >/dev/null 2>&1"
+    if not own.strip():
+        return f"{ours} >/dev/null 2>&1" + "; exit 1" * line.hidden_by_failure
+    # `:` keeps a command valid that is only a comment, and the line's end closes any comment.
+    return f"{ours} 2>/dev/null | {{ :; {_quote_path(own) if line.runs_paths else own}\n}}"
 
 
-def unwrap(line: object) -> tuple[HookCommand, str] | None:
-    """Andon's command and the owner's, if this is a line that `wrap` made."""
-    try:
-        found = WRAPPED.fullmatch(line) if isinstance(line, str) else None
-        match shlex.split(found["ours"]) if found else None:
-            case [python, *launch, agent, "--home", home] if found and launch == LAUNCH:
-                return HookCommand(python, agent, home), found["own"] or ""
-    except ValueError:
-        pass
-    return None
+def our_command(document: Document, line: StatusLine) -> HookCommand | None:
+    parts = _unwrap(document.get(_key(document, line), "command"))
+    return parts[0] if parts else None
 
 
 def plan_status_line(line: StatusLine, command: HookCommand, path: Path, before: bytes | None) -> Change:
     document = Document(path, before)
     dialects.fit(document, line.dialect)
-    document.require([KEY], dict, "an object")
-    document.require([KEY, "command"], str, "a text")
-    own = _own_command(document)
-    if line.runs_paths:
-        own = _quote_path(own)
-    if document.get(KEY, "type") is ABSENT and not own.strip():
-        document.put([KEY, "type"], "command")
-    document.put([KEY, "command"], wrap(command, own))
+    key = _key(document, line)
+    document.require([key], dict, "an object")
+    document.require([key, "command"], str, "a text")
+    own = _own_command(document, key)
+    if document.get(key, "type") is ABSENT and not own.strip():
+        document.put([key, "type"], "command")
+    document.put([key, "command"], wrap(line, command, own))
     return Change(path, before, document.content, saves_backup=is_worth_a_backup(before))
 
 
-def plan_status_line_undo(path: Path, before: bytes | None) -> Change:
+def plan_status_line_undo(line: StatusLine, path: Path, before: bytes | None) -> Change:
     document = Document(path, before)
-    if MARK not in str(document.get(KEY, "command")):
+    key = _key(document, line)
+    if MARK not in str(document.get(key, "command")):
         return Change(path, before, before)
-    own, saved = _own_command(document), original(path)
-    earlier = saved.get(KEY) if saved else ABSENT
-    if own:
-        document.put([KEY, "command"], own)
-    elif saved and earlier is not ABSENT and not _own_command(saved).strip():
-        document.put([KEY], earlier)
+    saved = original(path)
+    if own := _own_command(document, key):
+        document.put([key, "command"], own)
+    elif saved and saved.get(key) is not ABSENT and not _own_command(saved, key).strip():
+        document.put([key], saved.get(key))
     else:
-        document.drop([KEY])
+        document.drop([key])
     return removal(before, document, saved, "hooks")
 
 
-def _own_command(document: Document) -> str:
-    line = document.get(KEY, "command")
-    if parts := unwrap(line):
-        path = QUOTED_PATH.fullmatch(parts[1])
-        return f"{path[1] or ''}{path[2]}" if path else parts[1]
-    if MARK in str(line):
-        raise Conflict(f"Andon's part of the {KEY} in {document.path} was edited; leave only your own command there")
-    return line if isinstance(line, str) else ""
+def _key(document: Document, line: StatusLine) -> str:
+    return line.old_key if line.old_key and document.get(KEY) is ABSENT and line.old_key in document.settings else KEY
+
+
+def _unwrap(text: object) -> tuple[HookCommand, str] | None:
+    """Andon's command and the owner's, if `wrap` made this."""
+    if not (isinstance(text, str) and (found := WRAPPED.fullmatch(text))):
+        return None
+    try:
+        python, *launch, agent, flag, home = shlex.split(found["ours"])
+    except ValueError:
+        return None
+    path = QUOTED_PATH.fullmatch(found["own"] or "")
+    own = f"{path[1] or ''}{path[2]}" if path else found["own"] or ""
+    return (HookCommand(python, agent, home), own) if (launch, flag) == (LAUNCH, "--home") else None
+
+
+def _own_command(document: Document, key: str) -> str:
+    text = document.get(key, "command")
+    if parts := _unwrap(text):
+        return parts[1]
+    if MARK in str(text):
+        raise Conflict(f"Andon's part of the {key} in {document.path} was edited; leave only your own command there")
+    return text if isinstance(text, str) else ""
 
 
 def _quote_path(own: str) -> str:
     """A file that the CLI ran without a shell may have a space in its name. Its variables are filled in as before."""
-    if not (re.search(r"[\s'()&;#]", own) and os.path.isfile(os.path.expanduser(os.path.expandvars(own)))):
+    filled = os.path.expandvars(WITH_DEFAULT.sub(lambda found: os.environ.get(found[1]) or found[2], own))
+    if not (re.search(r"[^\w@%+=:,./-]", path := os.path.expanduser(filled)) and os.path.isfile(path)):
         return own
     return f'{"~/" * own.startswith("~/")}"{own.removeprefix("~/")}" # a path'

@@ -13,7 +13,7 @@ from gateway.agents.setup.changes import Change
 from gateway.agents.setup.diagnosis import switched_off
 from gateway.agents.setup.installers import plan_hooks, plan_hooks_undo
 from gateway.agents.setup.registration import plan_server, plan_server_undo, plan_skill, plan_skill_undo, servers_path
-from gateway.agents.setup.status_line import plan_status_line, plan_status_line_undo
+from gateway.agents.setup.status_line import has_posix_shell, plan_status_line, plan_status_line_undo
 from gateway.home import Home
 from host.base.errors import AndonError
 
@@ -56,10 +56,10 @@ def plan_steps(programs: Sequence[Program], user_home: Path, home: Home, *, undo
         if isinstance(program, Cli):
             step = Step(program, "hooks", program.hooks_path(user_home))
             add(step, partial(plan_hooks, program, home.root), partial(plan_hooks_undo, program))
-            if line := program.status_line:
+            if (line := program.status_line) and (undo or has_posix_shell()):
                 step = Step(program, "status", program.home.locate(user_home) / line.file)
                 wrap = partial(plan_status_line, line, HookCommand.here(program.name, home.root))
-                add(step, wrap, plan_status_line_undo)
+                add(step, wrap, partial(plan_status_line_undo, line))
         if mcp:
             step = Step(program, "mcp", servers_path(program, user_home))
             add(step, partial(plan_server, program, home.root), partial(plan_server_undo, program))

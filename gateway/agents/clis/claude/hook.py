@@ -37,6 +37,7 @@ class ClaudeTranslator(WrappedReply):
     unasked_prompts = (own_resume, "<task-notification>")
     automatic_prompts = (*unasked_prompts, "<cross-session-message", "<teammate-message")
     pid_variable = "CLAUDE_PID"
+    status_event = "SessionStart"
 
     def hold_setting(self, agent: str, payload: Json) -> tuple[str, float]:
         # The dialog stays usable while the hook waits, except a background subagent's, which appears only afterwards.

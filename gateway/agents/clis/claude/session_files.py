@@ -8,12 +8,14 @@ from functools import lru_cache
 
 from gateway.agents import transcripts
 from gateway.agents.clis.claude.hook import LIMIT_ERRORS, call_ref
+from gateway.agents.clis.claude.spending import Spending
 from gateway.agents.transcripts import UNREADABLE, Newest
 from gateway.agents.translator import Json
 from host.desk.asks.records import Ask
 from host.desk.sessions.agent_files import BUSY, AgentFiles, FileStatus
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
+from host.desk.usage.readings import Reading
 
 # By `status` and `waitingFor`. "shell" is a finished turn with a command left running. A menu tells nothing.
 STATES = {
@@ -33,6 +35,7 @@ class ClaudeFiles(AgentFiles):
         self._turn = Newest(_turn, '"type":"user"', '"type":"assistant"')
         self._compaction = Newest(_manual_compaction, '"compact_boundary"')
         self._title = Newest(_generated_title, '"ai-title"')
+        self._spending = Spending()
 
     def status(self, session: Session) -> FileStatus | None:
         said = status_file(session)
@@ -53,6 +56,9 @@ class ClaudeFiles(AgentFiles):
         if said.get("nameSource") not in (None, "derived") and isinstance(name := said.get("name"), str):
             return name
         return self._title.of(session.transcript)
+
+    def usage(self, session: Session, since: float) -> Reading | None:
+        return self._spending.since(session.transcript, since) if session.transcript else None
 
     def _was_compacting(self, session: Session, until: float) -> bool:
         at = self._compaction.of(session.transcript) or 0

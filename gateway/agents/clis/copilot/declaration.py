@@ -58,7 +58,14 @@ class Copilot(Cli):
         Dialect(extras=("comment", "trailing_comma", "odd_space")),
     )
     if sys.platform != "win32":  # where cmd.exe runs it
-        status_line = StatusLine("settings.json", servers.dialect, "context use", runs_paths=True)
+        status_line = StatusLine(
+            "settings.json",
+            servers.dialect,
+            "context use",
+            old_key="status_line",
+            off_switch="footer.showCustom",
+            runs_paths=True,
+        )
     guarded = ("config.json", "settings.json")
     guarded_in_projects = (".github/hooks",)
 

@@ -40,7 +40,9 @@ class CopilotTranslator(Translator):
         """Its events.jsonl has the tokens and the premium requests, with or without a terminal."""
         from gateway.agents.status_figures import context
 
-        return before | context(payload, "current_context_used_percentage", "used_percentage")
+        # The first is what /context shows. The second counts only the last request.
+        shown = "current_context_used_percentage"
+        return before | context(payload, shown if shown in payload["context_window"] else "used_percentage")
 
     def translate(self, event: str, payload: Json) -> Report | Ask | None:
         if "parentAgentId" in payload and payload.get("agentId") == payload["sessionId"]:

@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import lru_cache
 
 from gateway.agents import transcripts, wording
+from gateway.agents.tallies import Answer, Tallies
 from gateway.agents.transcripts import MAX_FILES, UNREADABLE, Newest, Version, failed, seconds
 from gateway.agents.translator import Json
 from host.desk.sessions.agent_files import AgentFiles, FileStatus
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
+from host.desk.usage.readings import Reading
 
 EVENTS = (
     *("assistant.turn_start", "permission.requested", "permission.completed", "abort", "session.error"),
@@ -22,6 +24,9 @@ class CopilotFiles(AgentFiles):
     def __init__(self) -> None:
         self._turn = Newest(_turn, *(f'"type":"{event}"' for event in EVENTS))
         self._tool = Newest(_tool, '"type":"tool.execution_start"', '"type":"user.message"')
+        # A compaction has no record of its own.
+        self._requests = Tallies(_request, '"type":"session.usage_record"')
+        self._compactions = Tallies(_request, '"type":"session.compaction_complete"')
 
     def status(self, session: Session) -> FileStatus | None:
         status = self._turn.of(session.transcript)
@@ -33,6 +38,10 @@ class CopilotFiles(AgentFiles):
 
     def activity(self, session: Session) -> str | None:
         return self._tool.of(session.transcript) or None
+
+    def usage(self, session: Session, since: float) -> Reading | None:
+        events = [session.transcript]
+        return (self._requests.of_all(events, since) + self._compactions.of_all(events, since)).reading()
 
     def title(self, session: Session) -> str | None:
         if not session.transcript:
@@ -61,6 +70,20 @@ def _turn(entry: Json) -> FileStatus | None:
         case "session.compaction_complete" if data.get("trigger") == "manual":
             return FileStatus(State.DONE, at, detail="compacted") if data["success"] else FileStatus(State.IDLE, at)
     return None
+
+
+def _request(entry: Json) -> Answer:
+    usage = entry["data"].get("usage") or entry["data"]["compactionTokensUsed"]
+    read, written = usage.get("cacheReadTokens") or 0, usage.get("cacheWriteTokens") or 0
+    figures = {
+        "input_tokens": usage["inputTokens"] - read - written,
+        "output_tokens": usage["outputTokens"],
+        "cache_read_tokens": read,
+        "cache_write_tokens": written,
+        # `cost` is the model's multiplier, which Copilot charges for a person's prompts alone.
+        "premium_requests": usage.get("cost") if usage.get("initiator") == "user" else None,
+    }
+    return Answer(entry["id"], seconds(entry["timestamp"]), figures)
 
 
 def _tool(entry: Json) -> str | None:

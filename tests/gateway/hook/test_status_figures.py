@@ -1,0 +1,98 @@
+"""What a gateway makes of the status lines' figures. tests/real_agents/test_status_line.py holds the CLIs to these."""
+
+import os
+import time
+from itertools import count
+
+import pytest
+
+from hil.bench.waiting import until
+from tests.gateway.hook.payloads import run_hook
+from tests.gateway.hook.status_lines import RESETS_AT, kept, payload, redraw
+
+pytestmark = pytest.mark.heavy
+MARKS = count(1)
+
+
+def spent(gateway):
+    """Once the gateway has read every file, which a later one shows."""
+    mark = next(MARKS)
+    run_hook(gateway.home.root, "claude", {"hook_event_name": "Stop", "session_id": "mark"})
+    redraw(gateway.home.root, {"session_id": "mark", "context_window": {"used_percentage": mark}})
+    until(lambda: session(gateway, "mark").get("context_percent") == mark, "the files to be read")
+    return gateway.client.usage()["total"]["cost_usd"]
+
+
+def session(gateway, name="s"):
+    return next((each for each in gateway.client.sessions() if each["session"] == name), {})
+
+
+def run(gateway, pid, start, *costs, name="s"):
+    """A process opens a conversation at one total, and is prompted."""
+    redraw(gateway.home.root, payload(start, name, is_prompted=False), CLAUDE_PID=str(pid))
+    for cost in costs:
+        redraw(gateway.home.root, payload(cost, name), CLAUDE_PID=str(pid))
+
+
+def test_resumes_forks_and_a_second_terminal_count_only_their_own(gateway):
+    run(gateway, 1, 0, 1, 2)
+    run(gateway, 2, 2, 3)  # resumed
+    run(gateway, 3, 2, 2.5)  # beside that, or after it was killed before saving its total
+    run(gateway, 4, 3, 4, name="fork")
+    assert spent(gateway) == 4.5
+
+    run(gateway, 1, 3, 3.25)  # the first comes back to it by /resume
+    run(gateway, 2, 0, 0.25)  # and the second, to a total that was never saved
+    assert spent(gateway) == 5
+
+
+def test_a_first_answer_that_overtakes_the_first_redraw_is_counted(gateway):
+    for name, source in (("s", "startup"), ("old", "resume")):
+        start = {"hook_event_name": "SessionStart", "session_id": name, "source": source}
+        run_hook(
+            gateway.home.root, "claude", start, env={"HOME": str(gateway.home.root), "CLAUDE_PID": str(os.getpid())}
+        )
+    spent(gateway)
+    assert session(gateway)["cost_usd"] is None
+    redraw(gateway.home.root, payload(1))
+    redraw(gateway.home.root, payload(7, "old"))
+    assert spent(gateway) == 1
+    assert [session(gateway, name)["cost_usd"] for name in ("s", "old")] == [1, 7]
+
+
+def test_nothing_is_lost_while_the_gateway_is_down_nor_repeated_at_its_start(gateway):
+    run(gateway, 1, 0, 1)
+    assert spent(gateway) == 1
+    gateway.stop()
+    redraw(gateway.home.root, payload(2, five_hour=50), CLAUDE_PID="1")
+    run(gateway, 2, 2, 3)
+    down_until = time.time()
+    for _ in range(2):
+        gateway.start()
+        assert spent(gateway) == 3
+        [quota] = gateway.client.quotas()
+        assert quota["read_at"] < down_until
+        gateway.stop()
+    gateway.start()
+
+
+def test_two_accounts_are_two_quotas(gateway, tmp_path):
+    redraw(gateway.home.root, payload(five_hour=10))
+    redraw(gateway.home.root, payload(session="t", five_hour=90), CLAUDE_CONFIG_DIR=str(tmp_path))
+    spent(gateway)
+    quotas = {each["account"]: (each["used_percent"], each["resets_at"]) for each in gateway.client.quotas()}
+    assert quotas == {"": (10, RESETS_AT), str(tmp_path): (90, RESETS_AT)}
+
+
+def test_an_old_file_goes_once_it_is_counted_and_its_process_has_ended(gateway):
+    gateway.stop()
+    run(gateway, 2**31 - 1, 0, 1, name="ended")
+    run(gateway, os.getpid(), 0, 2)
+    (gateway.home.status_lines / "draft.json.123").write_text("{")
+    (gateway.home.status_lines / "empty.json").touch()
+    for path in kept(gateway.home.root):
+        os.utime(path, (time.time() - 7200,) * 2)
+    gateway.start()
+    until(lambda: len(kept(gateway.home.root)) == 1, "the old files to go")
+    redraw(gateway.home.root, payload(3))
+    assert spent(gateway) == 4

@@ -1,0 +1,132 @@
+"""The real CLIs' status lines as `gateway setup` wraps them, and what is counted of their sessions."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.real_agents import rate_limits
+from tests.real_agents.model_server import CACHED, INPUT, OUTPUT
+from tests.real_agents.prompting import say, wait_for_screen
+
+CLAUDE = ["claude", "--permission-mode", "manual"]
+
+
+def total(desk):
+    return desk.gateway.client.usage()["total"]
+
+
+def set_up(desk, file, command):
+    path = Path(desk.env["HOME"], file)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"statusLine": {"type": "command", "command": command}}))
+    desk._set_up("--no-mcp")
+
+
+def enter(desk, text):
+    desk.tmux("send-keys", "-l", text)
+    desk.until(lambda: any(row.startswith("❯") and text in row for row in rows(desk)[-12:]), f"{text!r} in the box")
+    desk.tmux("send-keys", "Enter")
+
+
+def rows(desk):
+    return desk.tmux("capture-pane", "-p").rstrip().splitlines()
+
+
+def test_claude_s_spending_counts_once_however_a_conversation_is_left_and_taken_up(offline_desk, gateway, tmp_path):
+    desk = offline_desk("claude", gateway)
+    desk.subscribe()
+    desk.model.headers = rate_limits.anthropic(42, 17)
+    last = tmp_path / "last.json"
+    set_up(desk, ".claude/settings.json", f"cat > {last}.$$; mv {last}.$$ {last}; echo my own line")
+    prompts = []
+
+    def shown(is_wanted):
+        return desk.until(
+            lambda: last.exists() and is_wanted(said := json.loads(last.read_text())) and said, "a redraw"
+        )
+
+    def opened(*options):
+        last.unlink(missing_ok=True)
+        desk.open_terminal([*CLAUDE, *options])
+        wait_for_screen(desk, "my own line")
+
+    def prompt():
+        prompts.append(f"Prompt {len(prompts)}")
+        desk.model.text = f"Answer {len(prompts)}."
+        enter(desk, prompts[-1])
+        wait_for_screen(desk, desk.model.text)
+
+    def agrees():
+        """With the model server, which knows how many requests there were. Each costs the same."""
+        desk.until(lambda: total(desk)["cost_usd"] == pytest.approx(len(desk.model.requests) * price), "the cost")
+
+    opened()
+    prompt()
+    first = shown(lambda said: said["cost"]["total_cost_usd"])
+    name, price = first["session_id"], first["cost"]["total_cost_usd"]
+    desk.session(cost_usd=price, input_tokens=INPUT, cache_read_tokens=CACHED, output_tokens=OUTPUT, context_percent=0)
+    quotas = {quota["window"]: quota["used_percent"] for quota in gateway.client.quotas()}
+    assert quotas == {"five_hour": 42, "seven_day": 17}
+
+    prompt()
+    enter(desk, "/compact")
+    desk.session(context_percent=None)
+    wait_for_screen(desk, "Compacted")
+    enter(desk, "/clear")
+    shown(lambda said: said["session_id"] != name)
+    prompt()
+    agrees()
+    enter(desk, f"/resume {name}")
+    shown(lambda said: said["session_id"] == name)
+
+    gateway.stop()
+    prompt()
+    assert desk.shows("my own line")
+    gateway.start()
+    agrees()
+
+    for options in (["--resume", name], ["--resume", name, "--fork-session"]):  # each beside those before it
+        opened(*options)
+        prompt()
+        agrees()
+    desk.kill()
+    assert desk.run() == 0
+    agrees()
+    desk.until(lambda: total(desk)["output_tokens"] == (len(prompts) + 1) * OUTPUT, "the tokens of each answer")
+
+
+def test_claude_keeps_no_empty_row_for_an_owner_who_has_no_line(workstation):
+    desk = workstation("claude")
+    desk.open_terminal()
+    desk.until(lambda: desk.session(state="done")["cost_usd"], "its cost")
+    before = desk.session()["cost_usd"]
+    say(desk, "Once more")
+    desk.until(lambda: desk.session()["cost_usd"] > before, "a later redraw")
+    *_, edge, footer = rows(desk)
+    assert edge.startswith("──") and "manual mode" in footer and not desk.shows("status")
+
+
+def test_copilot_keeps_its_line_and_counts_once_across_a_resume(offline_desk, gateway, tmp_path):
+    desk = offline_desk("copilot", gateway)
+    script, last = tmp_path / "my line", tmp_path / "last.json"
+    script.write_text(f"#!/bin/sh\ncat > {last}.$$; mv {last}.$$ {last}; echo my own line")
+    script.chmod(0o700)
+    set_up(desk, ".copilot/settings.json", "~/my line")
+
+    desk.open_terminal()
+    name = desk.session(state="done", input_tokens=INPUT, cache_read_tokens=CACHED, output_tokens=OUTPUT)["session"]
+    wait_for_screen(desk, "my own line")
+
+    def agrees():
+        context = json.loads(last.read_text())["context_window"]
+        percent = context["current_context_used_percentage"]
+        is_same = context["total_output_tokens"] == total(desk)["output_tokens"] == len(desk.model.requests) * OUTPUT
+        return is_same and percent and gateway.client.sessions()[-1]["context_percent"] == percent
+
+    desk.until(agrees, "Copilot's own figures")
+    desk.kill()
+    desk.model.text = "Resumed."
+    desk.open_terminal(["copilot", f"--resume={name}", "-i", "Go on"])
+    wait_for_screen(desk, "Resumed.")
+    desk.until(agrees, "Copilot's own figures")

@@ -70,8 +70,8 @@ def await_cost(gateway: ScratchGateway, cents: int) -> None:
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder, ScratchGateway(Path(folder)) as gateway:
-        assert gateway.process
-        assert (declared := CLIS["claude"].status_line)
+        declared = CLIS["claude"].status_line
+        assert gateway.process and declared
         line, rising = wrap(declared, HookCommand.here("claude", gateway.home.root), OWN), count().__next__
         print(f"Added to the owner's line, the median of {ROUNDS} rounds; at most {MAX_RATIO} times:", flush=True)
         ratios = [ratio_of("figures that change", line, rising)]

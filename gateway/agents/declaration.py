@@ -91,9 +91,6 @@ class StatusLine(NamedTuple):
     project_files: tuple[str, ...] = ()  # in which a project may set a line that is run instead; the first counts
     old_key: str = ""  # which it reads where there is no `statusLine`
     off_switch: str = ""  # a dotted key of that file; if it is false, the command is not run
-    hidden_by_failure: bool = (
-        False  # whether it keeps an empty row for a command that prints nothing, unless that fails
-    )
     runs_paths: bool = False  # whether a command that names a file is run without the shell
 
 

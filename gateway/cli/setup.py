@@ -24,11 +24,13 @@ def setup(
     undo: Annotated[bool, typer.Option("--undo", help="Remove what this command added.")] = False,
     only: Annotated[list[str] | None, typer.Option(metavar="CLI", help="Only this CLI. Can be repeated.")] = None,
     mcp: Annotated[bool, typer.Option(help="Include the MCP server and its skill.")] = True,
+    status_line: Annotated[bool, typer.Option(help="Include the status line, which tells quotas and cost.")] = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Install Andon's hooks, status line, MCP server and skill into the agent CLIs here, and let them take jobs."""
     user_home = Path.home()
-    steps = plan_steps(_choose(only or [], user_home), user_home, Home.locate(), undo=undo, mcp=mcp)
+    programs = _choose(only or [], user_home)
+    steps = plan_steps(programs, user_home, Home.locate(), undo=undo, mcp=mcp, status_line=status_line)
     changes = [(step, step.change) for step in steps if step.change]
     if not (as_json and yes):
         _show_changes(changes, to_stderr=as_json)

@@ -7,7 +7,7 @@ import pytest
 
 from tests.real_agents import rate_limits
 from tests.real_agents.model_server import CACHED, INPUT, OUTPUT
-from tests.real_agents.prompting import say, wait_for_screen
+from tests.real_agents.prompting import wait_for_screen
 
 CLAUDE = ["claude", "--permission-mode", "manual"]
 
@@ -96,15 +96,13 @@ def test_claude_s_spending_counts_once_however_a_conversation_is_left_and_taken_
     desk.until(lambda: total(desk)["output_tokens"] == (len(prompts) + 1) * OUTPUT, "the tokens of each answer")
 
 
-def test_claude_keeps_no_empty_row_for_an_owner_who_has_no_line(workstation):
+def test_claude_reports_for_an_owner_who_has_no_line(workstation):
     desk = workstation("claude")
     desk.open_terminal()
     desk.until(lambda: desk.session(state="done")["cost_usd"], "its cost")
-    before = desk.session()["cost_usd"]
-    say(desk, "Once more")
-    desk.until(lambda: desk.session()["cost_usd"] > before, "a later redraw")
-    *_, edge, footer = rows(desk)
-    assert edge.startswith("──") and "manual mode" in footer and not desk.shows("status")
+    *_, edge, line, _ = rows(desk)
+    assert edge.startswith("──") and not line
+    assert not desk.gateway.client.quotas()  # an API key has none
 
 
 def test_copilot_keeps_its_line_and_counts_once_across_a_resume(offline_desk, gateway, tmp_path):

@@ -22,7 +22,7 @@ KEY = "statusLine"
 LAUNCH = ["-EP", "-m", "gateway", "status-line"]
 MARK = f" {shlex.join(LAUNCH)} "
 WRAPPED = re.compile(
-    r"\{ (?P<ours>.+?) \|\| cat; \} (?:>/dev/null 2>&1(?:; exit 1)?|2>/dev/null \| \{ :; (?P<own>.*)\n\})", re.DOTALL
+    r"\{ (?P<ours>.+?) \|\| cat; \} (?:>/dev/null 2>&1|2>/dev/null \| \{ :; (?P<own>.*)\n\})", re.DOTALL
 )
 QUOTED_PATH = re.compile(r'(~/)?"(.*)" # a path')
 WITH_DEFAULT = re.compile(r"\$\{(\w+):-([^}]*)\}")
@@ -36,7 +36,7 @@ def has_posix_shell() -> bool:
 def wrap(line: StatusLine, command: HookCommand, own: str) -> str:
     ours = f"{{ {shlex.join([command.python, *LAUNCH, command.agent, '--home', command.home])} || cat; }}"
     if not own.strip():
-        return f"{ours} >/dev/null 2>&1" + "; exit 1" * line.hidden_by_failure
+        return f"{ours} >/dev/null 2>&1"
     # `:` keeps a command valid that is only a comment, and the line's end closes any comment.
     return f"{ours} 2>/dev/null | {{ :; {_quote_path(own) if line.runs_paths else own}\n}}"
 

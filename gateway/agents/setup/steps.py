@@ -35,7 +35,9 @@ class Step:
         self.outcome, self.error = "failed", str(error)
 
 
-def plan_steps(programs: Sequence[Program], user_home: Path, home: Home, *, undo: bool, mcp: bool) -> list[Step]:
+def plan_steps(
+    programs: Sequence[Program], user_home: Path, home: Home, *, undo: bool, mcp: bool, status_line: bool = True
+) -> list[Step]:
     steps: list[Step] = []
 
     def add(step: Step, install: Planner, remove: Planner) -> None:
@@ -56,7 +58,7 @@ def plan_steps(programs: Sequence[Program], user_home: Path, home: Home, *, undo
         if isinstance(program, Cli):
             step = Step(program, "hooks", program.hooks_path(user_home))
             add(step, partial(plan_hooks, program, home.root), partial(plan_hooks_undo, program))
-            if (line := program.status_line) and (undo or has_posix_shell()):
+            if status_line and (line := program.status_line) and (undo or has_posix_shell()):
                 step = Step(program, "status", program.home.locate(user_home) / line.file)
                 wrap = partial(plan_status_line, line, HookCommand.here(program.name, home.root))
                 add(step, wrap, partial(plan_status_line_undo, line))

@@ -46,7 +46,6 @@ class Claude(Cli):
         hooks.dialect,
         "quotas, context use or cost",
         (".claude/settings.local.json", ".claude/settings.json"),
-        hidden_by_failure=True,
     )
     if_silent = "start a new `claude` in a folder that it trusts; /hooks there lists what it loaded"
     off_switches = (("settings.json", "disableAllHooks", True),)

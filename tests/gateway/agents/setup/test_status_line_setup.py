@@ -65,6 +65,12 @@ def test_it_follows_a_changed_line_and_a_moved_andon(owner, cli):
     assert json.loads(path.read_bytes()) == {"statusLine": MINE | {"command": "echo newer"}}
 
 
+def test_it_can_be_left_out(owner):
+    path = owner.save(FILES["claude"], {"statusLine": MINE})
+    owner.setup("--yes", "--no-status-line")
+    assert line_in(path) == MINE and line_in(path, "hooks")
+
+
 def test_a_wrapper_that_was_edited_is_named_and_left_alone(owner):
     path = owner.save(FILES["copilot"], {"statusLine": MINE})
     owner.setup("--yes")

@@ -76,7 +76,7 @@ test-install: setup
 chaos: setup
 	$(BIN)/python -m hil.chaos $(if $(KILLS),--kills $(KILLS)) $(if $(SEED),--seed $(SEED))
 
-BENCHMARKS := trips start history hook commands watch firmware jobs routing pace context messages handoff pipeline webhooks waits redaction risk
+BENCHMARKS := trips start history hook status_line commands watch firmware jobs routing pace context messages handoff pipeline webhooks waits redaction risk
 
 # A missed target fails the run, but only after the rest have had their turn.
 bench: setup

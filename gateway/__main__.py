@@ -10,7 +10,7 @@ def main() -> None:
         from gateway.hook.run import main as run_hook
 
         run_hook(sys.argv[2:])
-    if sys.argv[1:2] == ["status-line"]:
+    if sys.argv[1:2] == ["status-line"] and sys.argv[3:4] == ["--home"]:
         from gateway.hook.status_line import main as run_status_line
 
         run_status_line(sys.argv[2:])

@@ -26,8 +26,8 @@ def main(arguments: list[str]) -> None:
         content = _pass_on()
         if hasattr(_signal, "alarm"):
             _signal.alarm(PATIENCE_S)
-        agent, flag, home = arguments
-        if agent.isidentifier() and flag == "--home" and len(content) <= MAX_PAYLOAD_BYTES and not job_session():
+        agent, _, home = arguments
+        if agent.isidentifier() and len(content) <= MAX_PAYLOAD_BYTES and not job_session():
             module = __import__(f"gateway.agents.clis.{agent}.hook", fromlist=["TRANSLATOR"])
             keep(home, agent, module.TRANSLATOR, quick_json.loads(content))
     finally:

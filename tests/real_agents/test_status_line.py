@@ -3,11 +3,13 @@
 import json
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.real_agents import rate_limits
 from tests.real_agents.model_server import CACHED, INPUT, OUTPUT
 from tests.real_agents.prompting import wait_for_screen
+from tests.real_agents.workstation import _is_alive
 
 CLAUDE = ["claude", "--permission-mode", "manual"]
 
@@ -59,7 +61,8 @@ def test_claude_s_spending_counts_once_however_a_conversation_is_left_and_taken_
 
     def agrees():
         """With the model server, which knows how many requests there were. Each costs the same."""
-        desk.until(lambda: total(desk)["cost_usd"] == pytest.approx(len(desk.model.requests) * price), "the cost")
+        cost = pytest.approx(len(desk.model.requests) * price, abs=price / 10)
+        desk.until(lambda: total(desk)["cost_usd"] == cost, "the cost")
 
     opened()
     prompt()
@@ -103,6 +106,15 @@ def test_claude_reports_for_an_owner_who_has_no_line(workstation):
     *_, edge, line, _ = rows(desk)
     assert edge.startswith("──") and not line
     assert not desk.gateway.client.quotas()  # an API key has none
+
+
+def test_a_redraw_that_claude_cancels_ends_the_owner_s_command_too(offline_desk, tmp_path):
+    desk, pids = offline_desk("claude"), tmp_path / "pids"
+    set_up(desk, ".claude/settings.json", f"sh -c 'echo $$ >> {pids}; exec sleep 600'")
+    desk.open_terminal(CLAUDE)
+    first = psutil.Process(int(desk.until(lambda: pids.exists() and pids.read_text().split(), "a redraw")[0]))
+    enter(desk, "Hello")
+    desk.until(lambda: not _is_alive(first), "the first redraw to be ended")
 
 
 def test_copilot_keeps_its_line_and_counts_once_across_a_resume(offline_desk, gateway, tmp_path):

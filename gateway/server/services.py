@@ -112,6 +112,7 @@ class Services(MachineServices):
             *(config.chat, channels, self.jobs, self.asks, self.prompts, self.memory, self.teams.mail.message),
             transcribe,
             Reports(self.recaps, self._allowances),
+            self.carry_ons,
         )
         check_reviewer(config.refinement, config.agents)
         environment = self._job_environment(self.routes.table.values())

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 
 from host.base.errors import Unavailable
 
+MAX_BUTTON_BYTES = 64
 MAX_VOICE_BYTES = 20 * 1024 * 1024
 
 
@@ -107,7 +108,7 @@ class Batch:
 @dataclass(frozen=True)
 class Button:
     label: str
-    data: str  # up to 64 bytes
+    data: str  # up to `MAX_BUTTON_BYTES`
     row: int = 0
 
 

@@ -9,6 +9,7 @@ from host.base.escaping import BAR, brief
 from host.chat import subjects, unclear_messages, wording
 from host.chat.addressing import Addressing
 from host.chat.ask_answers import AskAnswers
+from host.chat.carrying_on import CarryingOn
 from host.chat.conversations import Conversations
 from host.chat.live_sessions import PRESSES, LiveSessions
 from host.chat.parsing import first_word, meant_command, nearest
@@ -43,6 +44,7 @@ FOR_THE_OWNER = """/status - every session
 /say SLOT TEXT - give it its next prompt, as a reply to its message does
 /unsay SLOT - take back a prompt that is queued
 /interrupt SLOT - stop its turn
+/carry SLOT [AGENT|wait|cancel] - another agent goes on with its work, or it does itself once its quota resets
 /away, /here - say whether news of your sessions should come here
 /allow CODE [session|always], /deny CODE [WHY], /answer CODE TEXT, /detail CODE, /redo CODE
 /agent NAME [TEXT] - talk to one agent, in one session; /agent off ends that
@@ -52,7 +54,7 @@ REPORTS = ("recap", "usage")
 # An ask checks by itself who answers it.
 OWNERS_COMMANDS = (
     *("status", "agent", "new", "run", "asks", "last", "say", "unsay", "interrupt", "away", "here"),
-    *REPORTS,
+    *("carry", *REPORTS),
 )
 WITHOUT_ARGUMENTS = ("help", "where", "status", "jobs", "more", "asks", "away", "here", *REPORTS)
 
@@ -65,6 +67,7 @@ class Commands:
     live: LiveSessions
     status: DeskStatus
     reports: Reports
+    carrying: CarryingOn
 
     async def prepare(self, name: str, rest: str, *, is_owner: bool) -> Answer:
         """Read what takes time, and return what to do inside the message's transaction."""
@@ -101,6 +104,8 @@ class Commands:
         if verb == "to":
             self.addressing.pick(turn, rest)
             return "Your words are taken."
+        if verb == "carry":
+            return self.carrying.press(turn, rest)
         return self.live.press(turn, verb, rest) if verb in PRESSES else self.asking.press(turn, data)
 
     def take_text(self, turn: ChatTurn, text: str) -> None:
@@ -139,6 +144,7 @@ class Commands:
             "say": self.addressing.say,
             "unsay": self.live.unsay,
             "interrupt": self.live.interrupt,
+            "carry": self.carrying.command,
             "detail": self.asking.show_detail,
             "redo": self.asking.redo,
             "allow": lambda turn, rest: self.asking.typed(turn, "allow", rest),

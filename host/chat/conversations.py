@@ -56,7 +56,7 @@ class Conversations:
         if by.untrusted or turn.message.spoken:
             self._check_fit(job)
             job = records.change(turn.tx, job, fallbacks=[])  # only this agent was checked
-        self._attach(turn, job)
+        attach(turn, job.id, turn.where)
         turn.say(f"Job {job.id} goes to {job.agent}, {_where_and_with_what(turn, job, quotation)}", job=job.id)
         return job
 
@@ -65,7 +65,7 @@ class Conversations:
         prompt = as_prompt(turn, text, quotation or subject.piece)
         if quotation:
             job = records.change(turn.tx, job, untrusted=True)
-        self._attach(turn, job)
+        attach(turn, job.id, turn.where)
         earlier = turn.tx.value("SELECT follow_up FROM chat_jobs WHERE job = ?", job.id)
         prompt = f"{earlier}\n\n{prompt}" if earlier else prompt
         if len(prompt) > MAX_FOLLOW_UP_CHARS:
@@ -148,13 +148,15 @@ class Conversations:
             return False
         return job.state in UNDER_WAY or bool(records.attempts(tx, job.id))
 
-    def _attach(self, turn: ChatTurn, job: Job) -> None:
-        turn.tx.run(
-            "INSERT INTO chat_jobs VALUES (?1, ?2, ?3, ?4, ?5, NULL)"
-            " ON CONFLICT DO UPDATE SET channel = ?2, chat = ?3, topic = ?4, sender = ?5",
-            *(job.id, *turn.who),
-        )
-        inbox.note_job(turn.tx, turn.channel, turn.message, job.id)
+
+def attach(turn: ChatTurn, job_id: str, to: Destination) -> None:
+    """Its end is told there."""
+    turn.tx.run(
+        "INSERT INTO chat_jobs VALUES (?1, ?2, ?3, ?4, ?5, NULL)"
+        " ON CONFLICT DO UPDATE SET channel = ?2, chat = ?3, topic = ?4, sender = ?5",
+        *(job_id, *to, turn.person.sender),
+    )
+    inbox.note_job(turn.tx, turn.channel, turn.message, job_id)
 
 
 def _where_and_with_what(turn: ChatTurn, job: Job, quotation: str) -> str:

@@ -38,6 +38,11 @@ def note_earlier(tx: Tx, message: str, session_id: str, said_by: float | None) -
     tx.run(f"INSERT INTO chat_copies VALUES (?1, ?2, {said_at}, ?4, NULL)", message, session_id, said_by, tx.now)
 
 
+def note_as(tx: Tx, message: str, other: str) -> None:
+    """That message holds what the other does."""
+    tx.run("INSERT INTO chat_copies SELECT ?, session, said_at, copied_at, line FROM chat_copies WHERE message = ?", message, other)
+
+
 def note_line(tx: Tx, message: str, session_id: str, line: str) -> None:
     """That message holds a session's title in this line, and is worth keeping without it."""
     tx.run("INSERT INTO chat_copies VALUES (?, ?, NULL, ?, ?)", message, session_id, tx.now, line)

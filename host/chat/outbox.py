@@ -118,11 +118,11 @@ def queue(
     return message
 
 
-def edit(tx: Tx, part: Mapping[str, Any], text: str, buttons: Sequence[Button] = ()) -> None:
+def edit(tx: Tx, part: Mapping[str, Any], text: str, buttons: Sequence[Button] = ()) -> str:
     """Only the latest edit of a part is worth its turn."""
     withdraw(tx, "a later edit replaces it", "kind = 'edit' AND follows = ?", part["number"])
     to = Destination(part["channel"], part["chat"])
-    queue(tx, to, "edit", [text], unasked=False, buttons=buttons, follows=part["number"])
+    return queue(tx, to, "edit", [text], unasked=False, buttons=buttons, follows=part["number"])
 
 
 def withdraw(tx: Tx, why: str, where: str, *parameters: object) -> None:

@@ -8,10 +8,10 @@ from difflib import get_close_matches
 from host.chat.channel import Inbound
 
 # A path, as in "/etc/hosts is wrong", is no command.
-COMMAND = re.compile(r"\s*[/／](\w{1,32})(?:\s+(.*))?", re.DOTALL)
+COMMAND = re.compile(r"\s*[/／]((?i:carry-on)|\w{1,32})(?:\s+(.*))?", re.DOTALL)
 # A slash with a space or a mark astray, or what a phone's keyboard gives in its place. A path or a file's name is none.
 NEAR_COMMAND = re.compile(r"\s*[/／\\、!] ?([A-Za-z]{2,32})(?![^\s/\\]*[/\\]|[\w-]*\.\w)")
-SYNONYMS = {"approve": "allow", "start": "help"}
+SYNONYMS = {"approve": "allow", "start": "help"} | dict.fromkeys(("carryon", "carry_on", "carry-on"), "carry")
 
 
 def parse(message: Inbound) -> tuple[str | None, str]:

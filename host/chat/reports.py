@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from host.base.escaping import BAR, brief, visible
-from host.chat import copied_texts, owner_presence, people, session_wording
+from host.chat import copied_texts, owner_presence, session_wording
 from host.chat.subjects import Subject
 from host.chat.turn import ChatTurn
 from host.desk.sessions import records as sessions
@@ -52,7 +52,7 @@ class Reports:
 
         def tell(turn: ChatTurn) -> None:
             accounts = quota_lines(self.allowances(turn.tx, turn.tx.now), turn.tx.now) or ["No quota is known."]
-            _in_private(turn, "\n".join([*accounts, "", *_spending_lines(today)]))
+            turn.say_in_private("\n".join([*accounts, "", *_spending_lines(today)]))
 
         return tell
 
@@ -96,7 +96,7 @@ def _tell_recap(turn: ChatTurn, recap: Recap) -> None:
     for item, entry in told:
         if subject := _subject(turn, item, entry):
             named.setdefault((subject.job, subject.session), subject)
-    message = _in_private(turn, "\n".join(lines), [*named.values()])
+    message = turn.say_in_private("\n".join(lines), subjects=[subject.dump() for subject in named.values()])
     for item, _ in told:
         if (session_id := item.work["session_id"]) and not item.work["job"] and (item.title or item.said_by):
             copied_texts.note_earlier(turn.tx, message, session_id, item.said_by)
@@ -114,10 +114,3 @@ def _subject(turn: ChatTurn, item: Item, entry: str) -> Subject | None:
         return Subject(entry, job=item.work["job"], host=item.work["host"])
     session = sessions.find(turn.tx, item.work["session_id"])
     return Subject.of_session(session, entry) if session and session.slot is not None else None
-
-
-def _in_private(turn: ChatTurn, text: str, subjects: Sequence[Subject] = ()) -> str:
-    if not turn.message.private:
-        turn.say("It is in your private chat.")
-    to = people.owners_chat(turn.tx, turn.channel)
-    return turn.outbox.say(turn.tx, to, text, subjects=[subject.dump() for subject in subjects])

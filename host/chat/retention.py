@@ -30,4 +30,5 @@ def prune(tx: Tx, before: float) -> int:
     for job_id in queries.dropped_among(tx, "SELECT job FROM chat_jobs"):
         dropped += tx.run("DELETE FROM chat_jobs WHERE job = ?", job_id)
     dropped += tx.run("DELETE FROM chat_prompts WHERE prompt NOT IN (SELECT id FROM prompts)")
+    dropped += tx.run("DELETE FROM chat_carry_ons WHERE carry_on NOT IN (SELECT id FROM carry_ons)")
     return dropped + tx.run(f"DELETE FROM chats WHERE {UNUSED_CHAT}")

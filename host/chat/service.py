@@ -5,6 +5,8 @@ from collections.abc import Callable, Coroutine, Mapping
 from functools import partial
 from typing import Any
 
+from host.carry_on.service import CarryOns
+from host.chat.carrying_on import CarryingOn
 from host.chat import copied_texts
 from host.chat.addressing import Addressing
 from host.chat.alerts import ChatAlerts
@@ -40,6 +42,7 @@ class ChatService:
         read_message: Callable[[int], Message],
         transcribe: Transcribe,
         reports: Reports,
+        carry_ons: CarryOns,
     ) -> None:
         self.settings = settings
         self._store = store = jobs.store
@@ -51,14 +54,16 @@ class ChatService:
         if not channels:
             return
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
-        conversations, asked, told = Conversations(jobs, outbox), AskMessages(outbox), SessionMessages(outbox)
+        conversations, asked, told = Conversations(jobs, outbox), AskMessages(outbox), SessionMessages(outbox, carry_ons)
         asking, live = AskAnswers(asks, asked), LiveSessions(prompts, told)
         status = DeskStatus(lambda: self.settings, prompts.sessions.stale_overlay, asked, told, reports.allowances)
-        commands = Commands(conversations, asking, Addressing(conversations, asking, live), live, status, reports)
+        carrying = CarryingOn(carry_ons, live, outbox)
+        commands = Commands(conversations, asking, Addressing(conversations, asking, live), live, status, reports, carrying)
         jobs.lifecycle.watchers.append(conversations.tell_end)
         self.loops["chat"] = lambda: ChatAlerts(
             store, self.settings, outbox, asked, told, conversations, read_message, asks.sessions.text_keeper
         ).run()
+        self.loops["chat's carry-ons"] = carrying.tell_of_waits
         for connection in self.connections:
             own = settings.channels()[connection.name]
             handler = MessageHandler(store, connection, own, outbox, commands, memory, transcribe)

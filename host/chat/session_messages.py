@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from host.base.escaping import with_quote_bars
-from host.chat import copied_texts, people, session_news, session_wording
+from host.carry_on.service import CarryOns
+from host.chat import carry_offers, copied_texts, people, session_news, session_wording
 from host.chat.channel import Button
 from host.chat.outbox import Outbox
 from host.chat.subjects import Subject
@@ -24,14 +25,15 @@ MAX_SHORT_CHARS = 2000
 @dataclass(frozen=True)
 class SessionMessages:
     outbox: Outbox
+    carry_ons: CarryOns
 
     def tell(self, tx: Tx, channel: str, sessions: Sequence[Session], *, awaited: bool, unasked: bool) -> None:
-        """What waits comes first. A session gets a message of its own if there is something to read or to reply to."""
+        """What waits comes first. A session gets a message of its own if there is something to read or to do."""
         room = MAX_OWN_MESSAGES_IF_RATIONED if self.outbox.abilities[channel].replies_per_message else MAX_OWN_MESSAGES
         rest = []
-        for session in sorted(sessions, key=lambda each: each.state is not State.WAITING):
+        for session in sorted(sessions, key=lambda each: (each.state is not State.WAITING, each.state is not State.LIMITED)):
             said = texts.of(tx, session)
-            if room and (awaited or session.state is State.WAITING or said["last_message"]):
+            if room and (awaited or session.state in (State.WAITING, State.LIMITED) or said["last_message"]):
                 self._in_short(tx, channel, session, said, unasked)
                 room -= 1
             else:
@@ -59,6 +61,10 @@ class SessionMessages:
         room = min(MAX_SHORT_CHARS, self.outbox.abilities[channel].max_chars // 2)
         text, is_cut = session_wording.in_short(session, said, room)
         buttons = [Button("Read it all", f"last:{session.id}")] if is_cut else []
+        if session.state is State.LIMITED and not session.job:
+            options, has_buttons = self.carry_ons.options(tx, session, tx.now), self.outbox.abilities[channel].buttons
+            offer = carry_offers.for_a_limit(session, options, tx.now, has_buttons=has_buttons)
+            text, buttons = "\n".join([text, *offer.lines]), [*buttons, *offer.buttons]
         to, subjects = people.owners_chat(tx, channel), [Subject.of_session(session).dump()]
         message = self.outbox.say(tx, to, text, "session", unasked=unasked, buttons=buttons, subjects=subjects)
         copied_texts.note(tx, message, [session.id])

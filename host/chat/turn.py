@@ -6,7 +6,7 @@ from typing import Unpack
 
 from host.chat.channel import Button, Inbound
 from host.chat.outbox import Destination, Kind, Outbox, ReplyContext
-from host.chat.people import Person
+from host.chat.people import Person, owners_chat
 from host.chat.settings import JobTarget
 from host.store.sql import Tx
 
@@ -51,3 +51,9 @@ class ChatTurn:
         self, text: str, kind: Kind = "reply", *, buttons: Sequence[Button] = (), **about: Unpack[ReplyContext]
     ) -> str:
         return self.outbox.say(self.tx, self.where, text, kind, buttons=buttons, **about)
+
+    def say_in_private(self, text: str, *, buttons: Sequence[Button] = (), **about: Unpack[ReplyContext]) -> str:
+        """To the owner, wherever they wrote."""
+        if not self.message.private:
+            self.say("It is in your private chat.")
+        return self.outbox.say(self.tx, owners_chat(self.tx, self.channel), text, buttons=buttons, **about)

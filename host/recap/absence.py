@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from host.base.marker import MARKER
 from host.recap.history import first_event_at
 from host.store.catalogue import NODE_OFFLINE, NODE_ONLINE, NODE_PRESENCE, OWNER_DECLARED, SESSION_CHANGED
 from host.store.clock import STEPPED_SINCE
@@ -19,10 +20,11 @@ LEAST_PAUSE_S = 30 * 60
 DEFAULT_S = 24 * 3600
 MAX_READ = 2000
 DESK_DOORS = "('cli', 'web', 'api', 'node')"
-# A prompt from a phone or from a script reaches a session's turns too.
+# A session's turns also hold prompts from a phone, from a script, from its CLI and from Andon.
 ACTIONS = f"""
     SELECT at FROM session_turns AS turn JOIN sessions ON sessions.id = session_id
-    WHERE role = 'user' AND terminal != '' AND substr(ltrim(text), 1, 1) != '<' AND NOT EXISTS (
+    WHERE role = 'user' AND terminal != '' AND substr(ltrim(text), 1, 1) != '<' AND instr(text, '{MARKER}') != 1
+    AND NOT EXISTS (
         SELECT 1 FROM prompts WHERE session_id = turn.session_id AND door NOT IN {DESK_DOORS}
         AND turn.at BETWEEN sent_at - 1 AND sent_at + 60
     )

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, cast
 from host.base.agent_texts import MAX_TITLE_CHARS, masked_line
 from host.base.closing_questions import closing_question, last_paragraph
 from host.base.limits import CUT_MARGIN_CHARS, MAX_MESSAGE_CHARS
+from host.carry_on import records as carry_ons
 from host.desk.asks.records import Ask, open_asks
 from host.desk.sessions import records as sessions
 from host.desk.sessions import texts, turns
@@ -49,6 +50,7 @@ class Source:
 @dataclass
 class Entries:
     reader: Reader
+    since: float
     now: float
     past: History
     places: Places
@@ -63,7 +65,8 @@ class Entries:
         yield from (self._live(each) for each in slotted.values() if not each.job and each.id not in askers)
         asking_jobs = {slotted[each].job for each in askers & slotted.keys()}
         yield from (self._unfinished(each) for each in outlines.unfinished(self.reader) if each not in asking_jobs)
-        for session_id, course in self.past.sessions.items():
+        for session_id in self.past.sessions | self.past.failed_resumes:
+            course = self.past.sessions.get(session_id) or Course()
             yield self._session_ending(slotted.get(session_id) or sessions.find(self.reader, session_id), course)
         yield from (self._job_ending(*each) for each in self.past.jobs.items())
         yield from (self._goal_ending(*each) for each in self.past.goals.items())
@@ -114,25 +117,25 @@ class Entries:
         return self._working(source, "stale" if is_silent else "working", since)
 
     def _session_ending(self, session: Session | None, course: Course) -> Entry | None:
-        if not session or not course.outcomes:
+        if not session:
             return None
-        has_gone_on = course.began_at > course.outcomes[-1].began_at or course.phase == IN_TURN
-        next_at = course.began_at
-        if (session.ended_on_question or session.state is State.LIMITED) and not has_gone_on:
-            # That is told as a wait.
-            *earlier, waits = course.outcomes
-            course, has_gone_on, next_at = replace(course, outcomes=earlier), True, waits.began_at
-        if not course.outcomes:
+        outcomes = course.outcomes[:]
+        if session.ended_on_question or session.state is State.LIMITED:
+            del outcomes[-1:]  # which is told as a wait
+        if (resume := self.past.failed_resumes.get(session.id)) and session.state is not State.LIMITED:
+            outcomes = sorted([*outcomes, resume], key=lambda each: each.event)
+        if not outcomes:
             return None
-        last = course.outcomes[-1]
+        last = outcomes[-1]
+        has_gone_on = course.phase == IN_TURN or course.began_at > last.began_at
 
         def words() -> tuple[str, str | None]:
             logged = self._data(last.event)
             detail = logged.get("evidence" if last.state == "exited" else "detail", "")
-            said = self._message(session, last, next_at) if has_gone_on else self._texts(session)["last_message"]
+            said = self._message(session, last, course.began_at) if has_gone_on else self._texts(session)["last_message"]
             return "" if logged.get("ended_on_question") else detail, said
 
-        return self._ending(Source(self.places.of_session(session), session), course, has_gone_on, words)
+        return self._ending(Source(self.places.of_session(session), session), outcomes, has_gone_on, words)
 
     def _job_ending(self, job_id: str, course: Course) -> Entry | None:
         if not course.outcomes or not (source := self._of_job(job_id)) or not (job := source.job):
@@ -143,8 +146,8 @@ class Entries:
             return None
         last = course.outcomes[-1]
         if job.state != last.state:
-            return self._ending(source, course, True, lambda: (self._data(last.event).get("reason") or "", None))
-        return self._ending(source, course, False, lambda: (job.detail, self._result(job)))
+            return self._ending(source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None))
+        return self._ending(source, course.outcomes, False, lambda: (job.detail, self._result(job)))
 
     def _goal_ending(self, goal_id: str, course: Course) -> Entry | None:
         goal = outlines.goal(self.reader, goal_id)
@@ -152,8 +155,8 @@ class Entries:
             return None
         last = course.outcomes[-1]
         if history.GOAL_ENDINGS.get(goal.state) != last.state:
-            return self._ending(source, course, True, lambda: (self._data(last.event).get("reason") or "", None))
-        return self._ending(source, course, False, lambda: (goal.detail, self._result(job)))
+            return self._ending(source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None))
+        return self._ending(source, course.outcomes, False, lambda: (goal.detail, self._result(job)))
 
     def _decision(self, change: Change) -> Entry | None:
         if not (source := self._of_session(sessions.find(self.reader, change.session_id))):
@@ -208,9 +211,9 @@ class Entries:
         return Entry(source.place, "working", (("stale", "working", "pending").index(state), since), make)
 
     def _ending(
-        self, source: Source, course: Course, has_gone_on: bool, words: Callable[[], tuple[str, str | None]]
+        self, source: Source, outcomes: list[Outcome], has_gone_on: bool, words: Callable[[], tuple[str, str | None]]
     ) -> Entry:
-        last = course.outcomes[-1]
+        last = outcomes[-1]
 
         def make() -> Ending:
             detail, said = words()
@@ -218,8 +221,8 @@ class Entries:
                 **self._work(source),
                 at=last.at,
                 state=cast(Any, last.state),
-                count=len(course.outcomes),
-                failures=sum(outcome.state not in NO_FAILURES for outcome in course.outcomes),
+                count=len(outcomes),
+                failures=sum(outcome.state not in NO_FAILURES for outcome in outcomes),
                 detail=_cut(detail, MAX_LINE_CHARS),
                 said=_cut(said.strip(), MAX_SAID_CHARS) if said and not said.isspace() else None,
                 has_exited=bool(not source.job and source.session and source.session.state is State.OFFLINE),
@@ -243,8 +246,12 @@ class Entries:
             goal=job.goal if job else None,
             slot=session.slot if session else None,
             title=title,
-            carry_on=None,
+            carry_on=self._carry_on(session) if session else None,
         )
+
+    def _carry_on(self, session: Session) -> str | None:
+        found = carry_ons.select(self.reader, "session_id = ? AND coalesce(closed_at, ?2) >= ?2", session.id, self.since)
+        return found[-1].note if found else None
 
     def _texts(self, session: Session) -> SessionTexts:
         return texts.of(self.reader, session) if self.with_texts else texts.NONE

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from host.store.catalogue import ASK_CLOSED, GOAL_CHANGED, JOB_ENDED, SESSION_CHANGED
+from host.store.catalogue import ASK_CLOSED, CARRY_ON_CHANGED, GOAL_CHANGED, JOB_ENDED, SESSION_CHANGED
 from host.store.clock import STEPPED_SINCE
 from host.store.database import Store
 from host.store.sql import Reader
@@ -67,6 +67,8 @@ class History:
     sessions: dict[str, Course] = field(default_factory=dict)
     jobs: dict[str, Course] = field(default_factory=dict)
     goals: dict[str, Course] = field(default_factory=dict)
+    # By session: the last wait for a reset that came to nothing.
+    failed_resumes: dict[str, Outcome] = field(default_factory=dict)
     decisions: list[Change] = field(default_factory=list)
 
     def add(self, reader: Reader, change: Change) -> None:
@@ -77,6 +79,9 @@ class History:
         elif change.type == ASK_CLOSED:
             if change.state in DECISIONS:
                 self.decisions.append(change)
+        elif change.type == CARRY_ON_CHANGED:
+            if change.state == "failed" and not change.job:
+                self.failed_resumes[change.session_id] = Outcome("failed", at, change.id, at)
         elif change.type == JOB_ENDED:
             course = self.jobs.setdefault(change.subject, Course())
             if change.state != "needs_input":
@@ -122,10 +127,10 @@ async def read(store: Store, own_host: str, since: float) -> History:
     """Up to the present, so that a row which is read at once afterwards agrees with it."""
     oldest, first = first_event_at(store, 0), first_event_at(store, since)
     history = History(own_host, _time_of(store, oldest) if oldest > 1 else None)
-    types = SESSION_CHANGED, ASK_CLOSED, JOB_ENDED, GOAL_CHANGED
+    types = SESSION_CHANGED, ASK_CLOSED, JOB_ENDED, GOAL_CHANGED, CARRY_ON_CHANGED
     while True:
         last = min(first + BATCH - 1, store.last_event)
-        for row in store.tuples(f"{_CHANGES} WHERE id BETWEEN ? AND ? AND type IN (?, ?, ?, ?)", first, last, *types):
+        for row in store.tuples(f"{_CHANGES} WHERE id BETWEEN ? AND ? AND type IN (?, ?, ?, ?, ?)", first, last, *types):
             history.add(store, Change(*row))
         if last == store.last_event:
             return history

@@ -45,7 +45,7 @@ class Recaps:
         past = await history.read(store, own_host, since)
         now = store.clock()
         entries = []
-        for count, entry in enumerate(Entries(store, now, past, known, self.sessions.settings.texts).every(), 1):
+        for count, entry in enumerate(Entries(store, since, now, past, known, self.sessions.settings.texts).every(), 1):
             entries += [entry] if entry else []
             if count % RECORDS_AT_ONCE == 0:
                 await asyncio.sleep(0)

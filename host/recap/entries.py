@@ -38,6 +38,8 @@ class Entry(NamedTuple):
     list: ListName
     rank: tuple[float, ...]
     make: Callable[[], Work]
+    # With those that had no chance of being shown.
+    stands_for: int = 1
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ class Entries:
             yield self._session_ending(slotted.get(session_id) or sessions.find(self.reader, session_id), course)
         yield from (self._job_ending(*each) for each in self.past.jobs.items())
         yield from (self._goal_ending(*each) for each in self.past.goals.items())
-        yield from map(self._decision, self.past.decisions)
+        for key, newest in self.past.decisions.items():
+            counts = [1 + self.past.decided[key] - len(newest), *[1] * (len(newest) - 1)]
+            yield from map(partial(self._decision, is_routine=key[1]), newest, counts)
 
     def _of_session(self, session: Session | None) -> Source | None:
         if session and session.job:
@@ -158,7 +162,7 @@ class Entries:
             return self._ending(source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None))
         return self._ending(source, course.outcomes, False, lambda: (goal.detail, self._result(job)))
 
-    def _decision(self, change: Change) -> Entry | None:
+    def _decision(self, change: Change, stands_for: int, *, is_routine: bool) -> Entry | None:
         if not (source := self._of_session(sessions.find(self.reader, change.session_id))):
             return None
 
@@ -177,8 +181,7 @@ class Entries:
                 door=ask.get("door"),
             )
 
-        is_routine = change.state == "allowed" and change.risk != "L4"
-        return Entry(source.place, "decided", (is_routine, -change.id), make)
+        return Entry(source.place, "decided", (is_routine, -change.id), make, stands_for)
 
     def _waiting(
         self,

@@ -2,6 +2,7 @@
 
 import asyncio
 from bisect import bisect_left
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -64,12 +65,15 @@ class History:
     own_host: str
     # The time of the oldest event, if retention has dropped those before it.
     cut_at: float | None
+    max_decisions: int
     sessions: dict[str, Course] = field(default_factory=dict)
     jobs: dict[str, Course] = field(default_factory=dict)
     goals: dict[str, Course] = field(default_factory=dict)
     # By session: the last wait for a reset that came to nothing.
     failed_resumes: dict[str, Outcome] = field(default_factory=dict)
-    decisions: list[Change] = field(default_factory=list)
+    # By session, and by whether they are routine: the newest, and how many there were.
+    decisions: dict[tuple[str, bool], deque[Change]] = field(default_factory=dict)
+    decided: Counter[tuple[str, bool]] = field(default_factory=Counter)
 
     def add(self, reader: Reader, change: Change) -> None:
         at = change.at + change.stepped_s
@@ -78,7 +82,9 @@ class History:
                 self._add_of_session(reader, change)
         elif change.type == ASK_CLOSED:
             if change.state in DECISIONS:
-                self.decisions.append(change)
+                key = change.session_id, change.state == "allowed" and change.risk != "L4"
+                self.decisions.setdefault(key, deque(maxlen=self.max_decisions)).append(change)
+                self.decided[key] += 1
         elif change.type == CARRY_ON_CHANGED:
             if change.state == "failed" and not change.job:
                 self.failed_resumes[change.session_id] = Outcome("failed", at, change.id, at)
@@ -123,10 +129,10 @@ class History:
         return Course()
 
 
-async def read(store: Store, own_host: str, since: float) -> History:
+async def read(store: Store, own_host: str, since: float, max_decisions: int) -> History:
     """Up to the present, so that a row which is read at once afterwards agrees with it."""
     oldest, first = first_event_at(store, 0), first_event_at(store, since)
-    history = History(own_host, _time_of(store, oldest) if oldest > 1 else None)
+    history = History(own_host, _time_of(store, oldest) if oldest > 1 else None, max_decisions)
     types = SESSION_CHANGED, ASK_CLOSED, JOB_ENDED, GOAL_CHANGED, CARRY_ON_CHANGED
     while True:
         last = min(first + BATCH - 1, store.last_event)

@@ -42,7 +42,7 @@ class Recaps:
         await self.sessions.text_keeper.mask()
         known = Places(own_host)
         spending = await self._spending(since, known)
-        past = await history.read(store, own_host, since)
+        past = await history.read(store, own_host, since, max_listed)
         now = store.clock()
         entries = []
         for count, entry in enumerate(Entries(store, since, now, past, known, self.sessions.settings.texts).every(), 1):
@@ -64,7 +64,7 @@ class Recaps:
             since=since,
             until=now,
             why=why,
-            counts=_counts(lambda name: sum(len(lists[name]) for lists in listed.values())),
+            counts=_counts(lambda name: sum(_size(lists[name]) for lists in listed.values())),
             projects=projects,
             projects_left_out=len(listed) - len(shown),
             spent=report.total(spending),
@@ -126,6 +126,10 @@ def _urgency(lists: dict[ListName, list[Entry]]) -> tuple[tuple[float, ...], ...
     return tuple(min((entry.rank for entry in lists[name]), default=(math.inf,)) for name in LISTS)
 
 
+def _size(entries: list[Entry]) -> int:
+    return sum(entry.stands_for for entry in entries)
+
+
 def _counts(count: Callable[[ListName], int]) -> RecapCounts:
     return cast(RecapCounts, {name: count(name) for name in LISTS})
 
@@ -147,6 +151,6 @@ async def _project(
         finished=sorted(made["finished"], key=lambda each: each["at"]),
         decided=sorted(made["decided"], key=lambda each: each["at"]),
         working=made["working"],
-        left_out=_counts(lambda name: len(lists[name]) - len(made[name])),
+        left_out=_counts(lambda name: _size(lists[name]) - len(made[name])),
         spent=report.total(spent),
     )

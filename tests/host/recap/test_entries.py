@@ -189,6 +189,18 @@ async def test_what_retention_cut_is_admitted_and_its_aftermath_is_no_ending(off
     assert not (await office.recaps.read(office.now - 1))["notes"]
 
 
+async def test_the_gateways_downtime_is_admitted_and_a_mere_restart_is_not(office):
+    gaps = [(-500, -100, "stopped"), (100, 110, "stopped"), *((at, at + 600, "asleep") for at in range(1000, 6000, 1000))]
+    for start, end, cause in gaps:
+        row = {"since": START + start, "until": START + end, "cause": cause}
+        await office.store.write(lambda tx, row=row: tx.insert("downtime", row))
+    await office.advance(7000)
+
+    *latest, earlier = (await office.recaps.read(START))["notes"]
+
+    assert ["was asleep from" in note for note in latest] == [True] * 3 and "for 20 min in all" in earlier
+
+
 async def test_erased_texts_are_admitted(office):
     await office.turn("old", message="Long ago")
     await office.advance(2 * DAY_S)

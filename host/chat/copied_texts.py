@@ -40,7 +40,11 @@ def note_earlier(tx: Tx, message: str, session_id: str, said_by: float | None) -
 
 def note_as(tx: Tx, message: str, other: str) -> None:
     """That message holds what the other does."""
-    tx.run("INSERT INTO chat_copies SELECT ?, session, said_at, copied_at, line FROM chat_copies WHERE message = ?", message, other)
+    tx.run(
+        "INSERT INTO chat_copies SELECT ?, session, said_at, copied_at, line FROM chat_copies WHERE message = ?",
+        message,
+        other,
+    )
 
 
 def note_line(tx: Tx, message: str, session_id: str, line: str) -> None:

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 from host.carry_on.service import CarryOns
-from host.chat.carrying_on import CarryingOn
 from host.chat import copied_texts
 from host.chat.addressing import Addressing
 from host.chat.alerts import ChatAlerts
 from host.chat.ask_answers import AskAnswers
 from host.chat.ask_messages import AskMessages
+from host.chat.carrying_on import CarryingOn
 from host.chat.channel import Channel
 from host.chat.commands import Commands
 from host.chat.connection import ChannelConnection
@@ -54,11 +54,17 @@ class ChatService:
         if not channels:
             return
         outbox = Outbox({name: channel.abilities for name, channel in channels.items()})
-        conversations, asked, told = Conversations(jobs, outbox), AskMessages(outbox), SessionMessages(outbox, carry_ons)
+        conversations, asked, told = (
+            Conversations(jobs, outbox),
+            AskMessages(outbox),
+            SessionMessages(outbox, carry_ons),
+        )
         asking, live = AskAnswers(asks, asked), LiveSessions(prompts, told)
         status = DeskStatus(lambda: self.settings, prompts.sessions.stale_overlay, asked, told, reports.allowances)
         carrying = CarryingOn(carry_ons, live, outbox)
-        commands = Commands(conversations, asking, Addressing(conversations, asking, live), live, status, reports, carrying)
+        commands = Commands(
+            conversations, asking, Addressing(conversations, asking, live), live, status, reports, carrying
+        )
         jobs.lifecycle.watchers.append(conversations.tell_end)
         self.loops["chat"] = lambda: ChatAlerts(
             store, self.settings, outbox, asked, told, conversations, read_message, asks.sessions.text_keeper

@@ -31,7 +31,9 @@ class SessionMessages:
         """What waits comes first. A session gets a message of its own if there is something to read or to do."""
         room = MAX_OWN_MESSAGES_IF_RATIONED if self.outbox.abilities[channel].replies_per_message else MAX_OWN_MESSAGES
         rest = []
-        for session in sorted(sessions, key=lambda each: (each.state is not State.WAITING, each.state is not State.LIMITED)):
+        for session in sorted(
+            sessions, key=lambda each: (each.state is not State.WAITING, each.state is not State.LIMITED)
+        ):
             said = texts.of(tx, session)
             if room and (awaited or session.state in (State.WAITING, State.LIMITED) or said["last_message"]):
                 self._in_short(tx, channel, session, said, unasked)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple, cast
 
@@ -136,7 +136,9 @@ class Entries:
         def words() -> tuple[str, str | None]:
             logged = self._data(last.event)
             detail = logged.get("evidence" if last.state == "exited" else "detail", "")
-            said = self._message(session, last, course.began_at) if has_gone_on else self._texts(session)["last_message"]
+            said = (
+                self._message(session, last, course.began_at) if has_gone_on else self._texts(session)["last_message"]
+            )
             return "" if logged.get("ended_on_question") else detail, said
 
         return self._ending(Source(self.places.of_session(session), session), outcomes, has_gone_on, words)
@@ -150,7 +152,9 @@ class Entries:
             return None
         last = course.outcomes[-1]
         if job.state != last.state:
-            return self._ending(source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None))
+            return self._ending(
+                source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None)
+            )
         return self._ending(source, course.outcomes, False, lambda: (job.detail, self._result(job)))
 
     def _goal_ending(self, goal_id: str, course: Course) -> Entry | None:
@@ -159,7 +163,9 @@ class Entries:
             return None
         last = course.outcomes[-1]
         if history.GOAL_ENDINGS.get(goal.state) != last.state:
-            return self._ending(source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None))
+            return self._ending(
+                source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None)
+            )
         return self._ending(source, course.outcomes, False, lambda: (goal.detail, self._result(job)))
 
     def _decision(self, change: Change, stands_for: int, *, is_routine: bool) -> Entry | None:
@@ -253,7 +259,9 @@ class Entries:
         )
 
     def _carry_on(self, session: Session) -> str | None:
-        found = carry_ons.select(self.reader, "session_id = ? AND coalesce(closed_at, ?2) >= ?2", session.id, self.since)
+        found = carry_ons.select(
+            self.reader, "session_id = ? AND coalesce(closed_at, ?2) >= ?2", session.id, self.since
+        )
         return found[-1].note if found else None
 
     def _texts(self, session: Session) -> SessionTexts:

@@ -136,7 +136,9 @@ async def read(store: Store, own_host: str, since: float, max_decisions: int) ->
     types = SESSION_CHANGED, ASK_CLOSED, JOB_ENDED, GOAL_CHANGED, CARRY_ON_CHANGED
     while True:
         last = min(first + BATCH - 1, store.last_event)
-        for row in store.tuples(f"{_CHANGES} WHERE id BETWEEN ? AND ? AND type IN (?, ?, ?, ?, ?)", first, last, *types):
+        for row in store.tuples(
+            f"{_CHANGES} WHERE id BETWEEN ? AND ? AND type IN (?, ?, ?, ?, ?)", first, last, *types
+        ):
             history.add(store, Change(*row))
         if last == store.last_event:
             return history

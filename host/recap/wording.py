@@ -105,7 +105,9 @@ def _item(work: Work, state: str, label: str, parts: list[str | None], *quotes: 
     line = f"{label} {', '.join(filter(None, parts))}" + (
         f". {brief(work['carry_on'], 300)}" if work["carry_on"] else ""
     )
-    return Item(work, state, label, line, work["title"], tuple(quote for quote in quotes if quote and quote != work["carry_on"]))
+    return Item(
+        work, state, label, line, work["title"], tuple(quote for quote in quotes if quote and quote != work["carry_on"])
+    )
 
 
 def _waiting(wait: Waiting, project: ProjectRecap, now: float) -> Item:

@@ -14,7 +14,7 @@ def test_a_workers_session_and_job_share_its_project_and_keep_their_words(pair):
     pair.session(host="laptop", session="far", state="done")
     pair.laptop.client.report("claude", "far", "offline")
     pair.session(host="laptop", session="far", state="offline")
-    pair.gateway.run("run", "echo counted", "--agent", "sh", "--on", "laptop", "--cwd", folder)
+    pair.gateway.run("run", "counted", "--agent", "echo", "--on", "laptop", "--cwd", folder)
 
     [project] = pair.client.recap(since)["projects"]
 

@@ -37,7 +37,7 @@ def test_a_press_starts_one_job_whose_result_comes_back(chat_gateway, telegram, 
     limited(chat_gateway, "login")
     news = owner.wait_for("Add the login page")
     data = news.buttons[WITH_CLAUDE]
-    assert [label.split(" at ")[0] for label in news.buttons] == [WITH_CLAUDE, "Go on"]
+    assert [label.split(" at ")[0] for label in news.buttons] == ["Carry on with echo", WITH_CLAUDE, "Go on"]
     assert "only the owner" in guest.press(news, data=data).wait_for_answer()
     chat_gateway.script(text="The page is added.")
 

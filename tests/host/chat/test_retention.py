@@ -69,7 +69,7 @@ async def test_an_ask_that_is_open_for_longer_than_messages_are_kept_can_still_b
 
 
 async def test_a_copy_of_a_sessions_texts_goes_at_the_time_limit_or_with_its_original(desk):
-    messages = SessionMessages(Outbox({"telegram": Abilities(4096)}))
+    messages = SessionMessages(Outbox({"telegram": Abilities(4096)}), carry_ons=None)
     await desk.store.write(lambda tx: people.fix_owner(tx, "telegram", "1"))
 
     async def tell(name):

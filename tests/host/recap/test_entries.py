@@ -190,7 +190,11 @@ async def test_what_retention_cut_is_admitted_and_its_aftermath_is_no_ending(off
 
 
 async def test_the_gateways_downtime_is_admitted_and_a_mere_restart_is_not(office):
-    gaps = [(-500, -100, "stopped"), (100, 110, "stopped"), *((at, at + 600, "asleep") for at in range(1000, 6000, 1000))]
+    gaps = [
+        (-500, -100, "stopped"),
+        (100, 110, "stopped"),
+        *((at, at + 600, "asleep") for at in range(1000, 6000, 1000)),
+    ]
     for start, end, cause in gaps:
         row = {"since": START + start, "until": START + end, "cause": cause}
         await office.store.write(lambda tx, row=row: tx.insert("downtime", row))

@@ -16,6 +16,7 @@ from gateway.web import markdown
 from host.base.inputs import Input
 from host.base.limits import MAX_ASK_DETAIL_CHARS
 from host.desk import timeline
+from host.jobs import queries
 from host.replies.desk import Timeline
 
 router = create_router("Dashboard")
@@ -32,7 +33,7 @@ async def get_timeline(
     gateway: Gateway, _: AnyToken, hours: Annotated[float, Query(gt=0, le=timeline.MAX_HOURS)] = 1
 ) -> Timeline:
     """Tell each session's states over the last hours."""
-    return await timeline.read(gateway.store, hours)
+    return await timeline.read(gateway.store, hours, queries.ran_until)
 
 
 @router.get("/v1/faces")

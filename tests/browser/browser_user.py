@@ -22,6 +22,13 @@ const running = performance.now.bind(performance);
 window.stopwatch = { stoppedAt: null, stop() { this.stoppedAt = running() }, start() { this.stoppedAt = null } };
 performance.now = () => stopwatch.stoppedAt ?? running();
 """
+AHEAD = """seconds => {
+    const json = Response.prototype.json;
+    Response.prototype.json = async function () {
+        const answer = await json.call(this);
+        return this.url.endsWith("/v1/whoami") ? { ...answer, now: answer.now + seconds } : answer;
+    };
+}"""
 COUNT_CLICKS = "window.clicks = 0; addEventListener('click', () => clicks++, true);"
 
 
@@ -68,6 +75,21 @@ def button(within, name):
 def go(page, title):
     page.get_by_role("navigation").get_by_role("link", name=title).click()
     expect(page.get_by_role("link", name=title).and_(page.locator("[aria-current]"))).to_be_visible()
+
+
+def tile(page, name):
+    return region(page, "Sessions").get_by_role("listitem").filter(has_text=name)
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def move_the_pages_time(page, seconds):
+    """It is then that far ahead of the gateway, whose data and events stay as they are."""
+    page.evaluate(AHEAD, seconds)
+    ahead = "async () => (await import('./dashboard/lib/live.js')).now() - Date.now() / 1000"
+    until(lambda: page.evaluate(ahead) > seconds - 60, "the page to hear the time", PATIENCE_S)
 
 
 def card_of(page, text):

@@ -24,7 +24,7 @@ from tests.browser.chromium import chromium
 
 ROOT = Path(__file__).parents[2]
 DESKTOP, PHONE = {"width": 1360, "height": 1320}, {"width": 390, "height": 844}
-PAGES = ("board", "jobs", "activity", "memory", "team", "health")
+PAGES = ("board", "jobs", "activity", "memory", "team", "health", "usage", "recap")
 # Each session's agent, branch and title, and its states by how many minutes ago they began.
 SESSIONS = {
     "shop": ("claude", "fix/refunds", "Fix partial refunds", "55 working 41 waiting 38 working 24 done 19 working"),
@@ -77,6 +77,16 @@ QUESTIONS = [
         "options": [{"label": "Title"}, {"label": "Body"}, {"label": "Comments"}],
     },
 ]
+# Each session's context use in percent, and its tokens and cost on a usual day.
+SPENDING = {
+    "shop": (42, 3_400_000, 4.1),
+    "billing-api": (18, 2_100_000, None),
+    "docs": (None, 600_000, None),
+    "infra": (86, 1_900_000, 2.6),
+    "search": (31, 800_000, 0.7),
+}
+# The percentage used, and the hours until the reset, of the five hours and of the week.
+QUOTAS = {"shop": ((84, 1.6), (37, 98)), "billing-api": ((23, 3.8), (61, 41))}
 EVENTS = {"working": "PostToolUse", "done": "Stop", "limited": "StopFailure"}
 JOBS = (
     (
@@ -99,7 +109,7 @@ def configure(folder):
         (folder / name).mkdir()
         (folder / name / "turns").write_text(json.dumps([turn for who, _, turn in JOBS if who == name]))
         command = [sys.executable, str(ROOT / "tests/host/jobs/scripted_cli.py"), str(folder / name)]
-        return {"driver": "claude", "command": command, "cwd": str(folder / name)}
+        return {"driver": "claude", "command": command, "cwd": str(folder / name), "permissions": "edit"}
 
     agents = {name: agent(name) for name in ("builder", "reviewer")}
     return tomlkit.dumps({"host": "desk", "agents": agents, "sessions": {"linger_s": 0.1}})
@@ -111,6 +121,29 @@ def run_jobs(client):
     until(lambda: not client.sessions(), "the jobs' slots to be free")
 
 
+def report_usage(client, folder):
+    """Two weeks of it."""
+    for number, (project, (_, tokens, cost)) in enumerate(SPENDING.items()):
+        agent, days_of_work = SESSIONS[project][0], 0
+        for days_ago in range(13, -1, -1):
+            days_of_work += (days_ago * (number + 2) + 3) % 7 / 4
+            shares = {"input_tokens": 0.1, "output_tokens": 0.05, "cache_read_tokens": 0.85}
+            totals = {name: round(tokens * share * days_of_work) for name, share in shares.items()}
+            usage = {"totals": totals | {"cost_usd": cost and cost * days_of_work}}
+            facts = {"cwd": str(folder / project), "at": time.time() - 86400 * days_ago - 3700}
+            client.report(agent, f"earlier-{project}", "offline", usage=usage, **facts)
+
+
+def usage_now(project):
+    context, tokens, cost = SPENDING.get(project, (None, None, None))
+    quotas = [
+        {"window": name, "used_percent": used, "resets_at": time.time() + hours * 3600}
+        for name, (used, hours) in zip(("five_hour", "seven_day"), QUOTAS.get(project, ()), strict=False)
+    ]
+    totals = tokens and {"input_tokens": tokens // 8, "output_tokens": tokens // 50, "cost_usd": cost and cost / 3}
+    return {"context_percent": context, "totals": totals, "quotas": quotas}
+
+
 def report_an_hour(client, folder):
     for project, (agent, branch, title, history) in SESSIONS.items():
         (folder / project / ".git").mkdir(parents=True)
@@ -119,7 +152,9 @@ def report_an_hour(client, folder):
             facts = {"cwd": str(folder / project), "event": EVENTS.get(state), "ttl_s": 7200}
             resets = {"resets_at": time.time() + 5400} if state == "limited" else {}
             client.report(agent, project, state, at=time.time() - 60 * int(minutes), **facts, **resets)
-        client.report(agent, project, state, title=title, **facts, **resets, **TEXTS.get(project, {}))
+        client.report(
+            agent, project, state, title=title, usage=usage_now(project), **facts, **resets, **TEXTS.get(project, {})
+        )
     client.report("codex", "billing-api", "working", prompt="Export last month's invoices as CSV, and upload them")
     checks = client.ask("codex", "billing-api", "Bash", "pytest tests/invoices", rules={"session": "pytest *"})
     client.answer(checks["id"], "allow", remember="session")
@@ -197,6 +232,7 @@ def main(everything):
             stack.enter_context(emulated_node(client, gateway.home, kind, resolve(kind), print))
         run_jobs(client)
         report_an_hour(client, folder / "work")
+        report_usage(client, folder / "work")
         with open_page(browser, gateway, DESKTOP, "dark") as page:
             page.locator(".node", has_text="staging").wait_for()
             save(page, ROOT / "docs/images/dashboard.png")
@@ -204,6 +240,10 @@ def main(everything):
             page.get_by_role("link", name="billing-api").first.click()
             page.get_by_role("table").wait_for()
             save(page, ROOT / "docs/images/session.png")
+        with open_page(browser, gateway, DESKTOP | {"height": 1080}, "light") as page:
+            page.get_by_role("link", name="Usage").click()
+            page.get_by_role("slider").wait_for(state="attached")
+            save(page, ROOT / "docs/images/usage.png")
         if everything:
             fill_the_other_pages(client, folder / "work")
             save_every_page(browser, gateway, everything, "busy")

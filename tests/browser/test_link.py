@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from gateway.web.links import new_link
 from hil.bench.waiting import until
 from host.base.errors import AndonError
-from tests.browser.browser_user import PATIENCE_S, button, decide, go, press, region
+from tests.browser.browser_user import PATIENCE_S, button, decide, go, press, region, tile
 from tests.gateway.workers.conftest import cluster_in
 
 
@@ -112,15 +112,19 @@ def test_the_wall_shows_the_desk_to_a_read_token_and_offers_nothing_to_press(use
     gateway.client.ask("claude", "shop", "Question", "Which port?", kind="question")
     gateway.client.ask("claude", "shop", "ExitPlanMode", "Move refunds", kind="plan", detail="Use a queue.")
     gateway.client.report("codex", "api", "done", title="Fix refunds", message="Which account should I use?")
+    usage = {"quotas": [{"window": "five_hour", "used_percent": 42}], "totals": {"cost_usd": 1.5}}
+    gateway.client.report("pi", "docs", "limited", usage=usage)
+    expect(region(page, "Quotas")).to_contain_text("42% used")
+    expect(tile(page, "docs")).to_contain_text("$1.50")
     expect(page.get_by_role("article")).to_have_count(3)
     expect(page.get_by_role("article").last).to_contain_text("Move refunds")
     expect(page.get_by_role("group", name="api waits")).to_contain_text("ended on a question")
-    assert not re.search("Fix refunds|a queue|account|#/sessions", page.content())
+    assert not re.search("Fix refunds|a queue|Which account|#/sessions|#/recap|Carry on", page.content())
     expect(page.get_by_role("article").first).to_contain_text(re.compile(f"slot 0.*{tmp_path.name}.*make deploy"))
     expect(page.locator(".ask").locator("button, input, textarea")).to_have_count(0)
     assert secret not in page.content()
     assert token not in page.url
-    for title in ("Jobs", "Activity", "Memory", "Team", "Health"):
+    for title in ("Jobs", "Activity", "Memory", "Team", "Health", "Usage"):
         go(page, title)
         expect(page.get_by_text("Loading…")).to_have_count(0)
         expect(page.locator(".fault, form.new-job")).to_have_count(0)

@@ -9,7 +9,7 @@ from gateway.server import machine
 from hil.bench.waiting import until
 from host.base.limits import MAX_PROMPT_CHARS
 from host.desk.prompts.service import Prompts
-from tests.browser.browser_user import PATIENCE_S, button, decide, go, on_a_phone, press, region
+from tests.browser.browser_user import PATIENCE_S, button, decide, go, on_a_phone, press, region, tile
 from tests.support.senders import Listener
 
 MESSAGE = (
@@ -27,10 +27,6 @@ def heard(monkeypatch):
 @pytest.fixture
 def gateway(start_gateway, heard):
     return start_gateway("[sessions]\nlinger_s = 0.1")
-
-
-def tile(page, name):
-    return region(page, "Sessions").get_by_role("listitem").filter(has_text=name)
 
 
 def open_session(page, name):

@@ -46,7 +46,7 @@ def test_charts_budgets_and_the_timeline_show_what_the_jobs_did(user, start_gate
     goal = gateway.client.start_goal("Make it green", agent="paid", budget={"turns": 1, "cost_usd": 5})
     gateway.client.get_goal(goal["id"], PATIENCE_S)
 
-    success, cost = (region(page, f"{name} by agent").locator(".bars > li") for name in ("Success", "Cost"))
+    success, cost = (region(page, f"{name} by agent").locator(".bars > li") for name in ("Success", "Cost of jobs"))
     expect(success).to_have_text(["paid2 of 3 attempts done66%", "echo1 of 1 attempt done100%"])
     expect(cost).to_have_text([re.compile(r"paid3K tokens.*\$1\.75"), "echono cost reported–"])
     done, failed = (part.bounding_box()["width"] for part in success.first.locator("i").all())

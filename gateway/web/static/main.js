@@ -1,13 +1,16 @@
 // Draws the page: sign-in or the cause while there is no link, else the navigation and the view that the address names.
 
+import { watchAbsence } from "./lib/absence.js";
 import { patch } from "./lib/dom.js";
 import { isShortcut } from "./lib/forms.js";
-import { hasAllArrived, link, redraw, start } from "./lib/live.js";
+import { hasAllArrived, link, onEvent, redraw, start } from "./lib/live.js";
 import { watchTexts } from "./lib/seen.js";
 import { guardControls, unsettle, watchControls } from "./lib/press_guard.js";
 import { enter, noLink } from "./panels/no_link.js";
 import { nav } from "./panels/nav.js";
 import { followPrompts } from "./panels/prompts.js";
+import { showWarning } from "./panels/quotas.js";
+import { missedRecap } from "./panels/recap.js";
 import { showInTab, readDesk } from "./panels/summary.js";
 import { LINKED_VIEWS, VIEWS } from "./views.js";
 
@@ -15,13 +18,15 @@ const [navPlace, noLinkPlace, viewPlace] = ["nav", "no-link", "view"].map((id) =
 
 function viewInAddress() {
   const [, name, subject] = location.hash.split("/");
-  if (subject && Object.hasOwn(LINKED_VIEWS, name)) return { ...LINKED_VIEWS[name], subject };
+  const linked = Object.hasOwn(LINKED_VIEWS, name) && LINKED_VIEWS[name];
+  if (linked && (subject || !linked.needsSubject)) return { ...linked, subject };
   return Object.hasOwn(VIEWS, name) ? { ...VIEWS[name], under: name, subject } : { ...VIEWS.board, under: "board" };
 }
 
 function draw() {
   const desk = link.state === "live" ? readDesk() : null;
   showInTab(desk);
+  if (desk) watchAbsence();
   patch(noLinkPlace, noLink());
   if (link.state === "signed out") for (const place of [navPlace, viewPlace]) patch(place, []);
   if (link.state !== "connecting") navPlace.hidden = viewPlace.hidden = !desk;
@@ -31,6 +36,7 @@ function draw() {
     return watchControls();
   }
   followPrompts();
+  desk.missed = missedRecap();
   const { draw: drawView, under, subject } = viewInAddress();
   const view = drawView(desk, subject);
   if (document.body.classList.contains("veiled") && !hasAllArrived()) return;
@@ -55,6 +61,7 @@ addEventListener("keydown", (event) => {
   if (name && isShortcut(event)) location.hash = `#/${name}`;
 });
 
+onEvent("quota.warned", showWarning);
 guardControls();
 start(draw);
 enter();

@@ -1,4 +1,4 @@
-// The pages, in the order of the navigation and of the keys 1 to 6.
+// The pages, in the order of the navigation and of the keys 1 to 7.
 
 import { columns } from "./lib/widgets.js";
 import { asks } from "./panels/asks.js";
@@ -11,11 +11,14 @@ import { jobForm } from "./panels/job_form.js";
 import { jobs, latestJobs } from "./panels/jobs.js";
 import { memory } from "./panels/memory.js";
 import { nodes } from "./panels/nodes.js";
+import { quotas } from "./panels/quotas.js";
+import { briefRecap, recapPage } from "./panels/recap.js";
 import { sessionPage } from "./panels/session.js";
 import { sessions } from "./panels/sessions.js";
 import { heading, summary } from "./panels/summary.js";
 import { team } from "./panels/team.js";
 import { timeline } from "./panels/timeline.js";
+import { usage } from "./panels/usage.js";
 import { waiting } from "./panels/waiting.js";
 
 export const VIEWS = {
@@ -23,7 +26,10 @@ export const VIEWS = {
     title: "Board",
     draw: (desk) => [
       summary(desk),
-      columns([asks(desk), waiting(desk), sessions(desk), timeline(desk)], [nodes(), latestJobs()]),
+      columns(
+        [asks(desk), waiting(desk), briefRecap(desk.missed), sessions(desk), timeline(desk)],
+        [quotas(desk), nodes(), latestJobs()],
+      ),
     ],
   },
   jobs: {
@@ -46,7 +52,11 @@ export const VIEWS = {
       columns([problems(desk), incidents(desk), agents()], [channels(), machines()]),
     ],
   },
+  usage: { title: "Usage", draw: (desk) => [heading("Usage", desk), quotas(desk), usage()] },
 };
 
 /** Those that are reached by a link, with the one that the navigation marks meanwhile. */
-export const LINKED_VIEWS = { sessions: { under: "board", draw: sessionPage } };
+export const LINKED_VIEWS = {
+  sessions: { under: "board", draw: sessionPage, needsSubject: true },
+  recap: { under: "board", draw: recapPage },
+};

@@ -13,6 +13,7 @@ export const FOLLOWING = { everyMs: 30_000, gapMs: 400 };
 /** `state` is connecting, live, lost or signed out. `caller` is what /v1/whoami said. */
 export const link = { state: "connecting", caller: null, heardAt: null, problem: "" };
 const feeds = new Map();
+const listeners = new Map();
 let connection = new AbortController();
 let draw = () => {};
 let isDrawDue = false;
@@ -102,6 +103,9 @@ function outdate(type) {
   }
 }
 
+/** For news that no endpoint repeats. `listener` gets each such event's data, while the tab is in front. */
+export const onEvent = (type, listener) => listeners.set(type, listener);
+
 function become(state, problem = "") {
   [...feeds.keys()].forEach(forget);
   Object.assign(link, { state, problem });
@@ -126,13 +130,18 @@ async function listen(attempt, onOpen) {
     const response = await send("GET", "v1/events", { signal: attempt.signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     onOpen();
-    let unfinished = "";
+    let [unfinished, type] = ["", ""];
     for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
       clearTimeout(silence);
       silence = setTimeout(() => attempt.abort(), SILENT_STREAM_MS);
       const lines = (unfinished + piece.value).split("\n");
       unfinished = lines.pop();
-      for (const line of lines) if (line.startsWith("event:")) outdate(line.slice(6).trim());
+      for (const line of lines) {
+        if (line.startsWith("event:")) type = line.slice(6).trim();
+        if (!line.startsWith("data:")) continue;
+        outdate(type);
+        listeners.get(type)?.(JSON.parse(line.slice(5)).data);
+      }
     }
   } finally {
     clearTimeout(silence);

@@ -11,7 +11,7 @@ const ALIKE = {
   working: "running active connecting sending",
   waiting: "needs_input paused budget_limited DEGRADED held queued open",
   done: "complete allowed answered online ok ready resolved delivered",
-  error: "failed timeout denied failing signed_out missing DOWN",
+  error: "failed timeout denied failing signed_out missing exited DOWN",
   limited: "backing_off",
   stale: "",
 };
@@ -24,6 +24,11 @@ export const lamp = (light) => h("span.lamp", { "data-tone": light, "aria-hidden
 export const badge = (state, label = words(state)) => h("span.badge", { "data-tone": toneOf(state) }, label);
 export const dot = (tone) => h("span.dot", { "data-tone": tone });
 const swatch = (state) => h("li.beside", dot(toneOf(state)), words(state));
+/** For the eye only: its figure must stand beside it. With none, it is an outline, since empty would say 0%. */
+export const meter = (used, tone) =>
+  used === null
+    ? h("span.meter.unknown")
+    : h("span.meter", { "data-tone": tone }, h("i", { vars: { share: used / 100 } }));
 export const tally = (items) => h("ul.tally.flow.quiet", items);
 export const legend = (states) => tally(states.map(swatch));
 export const age = (epoch, suffix = " ago") => h("time", { title: dated(epoch) }, duration(now() - epoch) + suffix);

@@ -18,7 +18,7 @@ export function charts() {
   const feed = read(`v1/jobs/stats?days=${days}`, /^job\./, { everyMs: 60_000, gapMs: 2000 });
   const ranges = choice("Range", RANGES, days, (chosen) => (days = chosen));
   const chart = (title, show) => panel(title, ranges, listed(feed, "No job ended in this time.", show, byAgent));
-  return h(".pair", chart("Success by agent", successes), chart("Cost by agent", costs));
+  return h(".pair", chart("Success by agent", successes), chart("Cost of jobs by agent", costs));
 }
 
 /** A sum stays null where no attempt reported it, since unknown is not free. */

@@ -1,5 +1,6 @@
 // What the desk depends on: the gateway itself, its incidents, agents, chat channels and other machines.
 
+import { readChat } from "../lib/absence.js";
 import { action } from "../lib/actions.js";
 import { h } from "../lib/dom.js";
 import { mayAct, now, read } from "../lib/live.js";
@@ -65,7 +66,7 @@ export function channels() {
     const backlog = ["queued", "waiting", "failed"].map((name) => each[name] > 0 && `${each[name]} ${name}`);
     return part(each, each.problem, !each.owner && "no owner is paired", ...backlog);
   }
-  const feed = read("v1/chat", /^(chat\.|owner\.|node\.presence)/, { gapMs: 1000 });
+  const feed = readChat();
   const none = "No chat channel is set up, so asks stay on the desk.";
   const list = rows(feed, none, channel, (chat) => chat.channels);
   return panel("Channels", null, list, feed.value && whereabouts(feed.value.whereabouts));

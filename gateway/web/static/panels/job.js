@@ -99,7 +99,6 @@ function attempt(each) {
 function reply(found) {
   const name = `reply ${found.id}`;
   const subject = found.attempts.length;
-  const send =
-    found.state === "needs_input" ? (text) => act(url`v1/jobs/${found.id}/reply`, { text }, { subject }) : null;
+  const send = found.awaits_reply ? (text) => act(url`v1/jobs/${found.id}/reply`, { text }, { subject }) : null;
   return (send || isInUse(name)) && panel("Reply", null, replyBox(name, send, subject));
 }

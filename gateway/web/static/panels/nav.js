@@ -5,6 +5,7 @@ import { link } from "../lib/live.js";
 import { button, dot, viewButton } from "../lib/widgets.js";
 import { VIEWS } from "../views.js";
 import { signOut } from "./no_link.js";
+import { gauges } from "./quotas.js";
 
 const THEMES = ["auto", "light", "dark"];
 const root = document.documentElement.dataset;
@@ -19,21 +20,23 @@ const labelled = (name, text) => [icon(name), h("span.label", text)];
 
 export function nav(desk, current) {
   const counts = { board: [desk.waiting, "waiting"], health: [desk.troubles.length, "error"] };
+  if (desk.missed && !desk.waiting) counts.board = ["recap", "idle"];
   const page = ([name, { title }], index) => {
     const [number, tone] = counts[name] ?? [];
     return h(
       "a",
       { key: name, href: `#/${name}`, "aria-current": name === current && "page", "aria-keyshortcuts": index + 1 },
       labelled(name, title),
-      number > 0 && h("span.count", { "data-tone": tone }, number),
+      Boolean(number) && h("span.count", { "data-tone": tone }, number),
     );
   };
   return [
     h(".brand.beside", logo(), h("strong", "Andon")),
     h(".pages", Object.entries(VIEWS).map(page)),
+    gauges(desk),
     h(
       ".foot",
-      h("p.link", dot("done"), entry.wall ? "Live, read only" : `Live on ${link.caller.host}`),
+      h("p.link", dot("done"), h("span", entry.wall ? "Live, read only" : `Live on ${link.caller.host}`)),
       viewButton("button", labelled("theme", `Theme: ${root.theme}`), nextTheme, { key: "theme" }),
       button("button", labelled("leave", "Sign out"), signOut, { key: "leave" }),
     ),

@@ -8,7 +8,8 @@ import { visible } from "../lib/escaping.js";
 import { folder, sessionPlace, slotLabel } from "../lib/folders.js";
 import { mayAct, now } from "../lib/live.js";
 import { markdown } from "../lib/markdown.js";
-import { duration, joined } from "../lib/text.js";
+import { FIGURES, FULL_CONTEXT } from "../lib/spending.js";
+import { joined, percent, upcoming } from "../lib/text.js";
 import {
   age,
   arrived,
@@ -19,11 +20,13 @@ import {
   empty,
   facts,
   lamp,
+  meter,
   note,
   panel,
   row,
 } from "../lib/widgets.js";
 import { asks } from "./asks.js";
+import { carryOnPanel } from "./carry_on.js";
 import { currentPrompts, hasDraft, interruptButton, promptBox, promptList, readSession } from "./prompts.js";
 import { history } from "./session_history.js";
 import { detailOf } from "./sessions.js";
@@ -50,6 +53,7 @@ export function sessionPage(desk, id) {
       page.asks.filter((ask) => ask.state === "open"),
     ),
     waitsAtTerminal(session, desk) && terminalCard(session, desk),
+    carryOnPanel(session),
     lastMessage(session, page.turns),
     nextPrompt(session, current),
     history(page, current),
@@ -57,7 +61,7 @@ export function sessionPage(desk, id) {
   const name = session.title ?? visible(session.project ?? session.session);
   return [
     heading(name, desk),
-    columns(main, [about(session, desk), others(session, desk)], { key: id, class: "session" }),
+    columns(main, [figures(session), about(session, desk), others(session, desk)], { key: id, class: "session" }),
   ];
 }
 
@@ -108,13 +112,27 @@ function nextPrompt(session, prompts) {
   return panel("Prompt", null, h(".stack.next", question, box), promptList(prompts));
 }
 
+function figures(session) {
+  const used = session.context_percent;
+  const tone = used >= FULL_CONTEXT ? "waiting" : "working";
+  const context = used === null ? "unknown" : h("span.beside", percent(used), meter(used, tone));
+  const shown = FIGURES.filter(({ name, isRare }) => !isRare || session[name] !== null);
+  const values = shown.map(({ name, title, write }) => [title, write(session[name])]);
+  return panel(
+    "Usage",
+    null,
+    facts({ Context: context, ...Object.fromEntries(values) }),
+    h("p.footnote.quiet", "As its CLI reports them. A cost is at list prices, also on a subscription."),
+  );
+}
+
 function about(session, desk) {
   return panel(
     "Facts",
     null,
     facts({
       Evidence: [session.evidence, ", ", age(session.seen_at)],
-      Resets: session.resets_at && `in ${duration(session.resets_at - now())}`,
+      Resets: session.resets_at && upcoming(session.resets_at, now()),
       Agent: session.agent,
       Machine: session.host,
       Terminal: session.terminal,

@@ -15,7 +15,9 @@ const asksEveryMs = ({ items }) => (items.some((ask) => ask.detail.length > 20_0
 /** What every page needs. */
 export function readDesk() {
   const desk = {
-    sessions: read("v1/sessions?limit=1000", /^(session|ask)\./),
+    // Figures change with every answer of every agent, and can wait for the timer.
+    sessions: read("v1/sessions?limit=1000", /^(session\.(?!usage)|ask\.)/),
+    accounts: read("v1/accounts?limit=1000", /^(quota|limit|config|worker)\./, { everyMs: 15_000, gapMs: 1000 }),
     asks: read(`v1/asks?state=open&limit=${MAX_ASKS}`, /^ask\./, { everyMs: asksEveryMs }),
     diagnostics: read("v1/diagnostics", /^(config|chat|incident)\./, { gapMs: 1000 }),
     incidents: read("v1/incidents?state=open", /^incident\./, { everyMs: 30_000 }),

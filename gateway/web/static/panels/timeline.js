@@ -16,7 +16,8 @@ const WIDTH = 1000;
 let hours = 1;
 
 export function timeline(desk) {
-  const feed = read(`v1/timeline?hours=${hours}`, /^session\./, { everyMs: 10_000, gapMs: hours > 1 ? 10_000 : 1500 });
+  const pace = { everyMs: 10_000, gapMs: hours > 1 ? 10_000 : 1500 };
+  const feed = read(`v1/timeline?hours=${hours}`, /^session\.changed/, pace);
   const tools = choice("Range", RANGES, hours, (chosen) => (hours = chosen));
   const show = (past) => (past.lanes.length ? chart(past, desk.slotted) : empty("No session ran in this time."));
   return panel("Timeline", tools, arrived(feed, show));
@@ -31,9 +32,15 @@ function chart(past, slotted) {
   const tick = (ago) => h("span", { vars: { at: 1 - ago / reach } }, ago ? `−${exactDuration(ago)}` : "now");
   const isCut = past.end - past.start < hours * 3600 - 1;
   const states = LAYERS.filter((state) => past.lanes.some((each) => each.spans.some((part) => part.state === state)));
+  const down = past.downtime
+    .map(({ start, end }) => ({ start: Math.max(start, past.end - reach), end }))
+    .filter(({ start, end }) => start < end);
+  const downS = down.reduce((sum, { start, end }) => sum + end - start, 0);
   const lanes = past.lanes.map((each) => lane(each, x, slotted));
+  const band = ({ start, end }) => h("i.marked", { vars: { from: x(start) / WIDTH, to: x(end) / WIDTH } });
   const totals = joined(
     `${hoursAndMinutes(past.working_s)} of work, ${hoursAndMinutes(past.waiting_s)} waiting for you`,
+    downS >= 1 && `${hoursAndMinutes(downS)} of downtime`,
     past.left_out > 0 && `${count(past.left_out, "earlier lane")} not drawn`,
     isCut && `only the last ${duration(past.end - past.start)} fit`,
   );
@@ -48,6 +55,7 @@ function chart(past, slotted) {
       h("span.total", "waited"),
     ),
     h(".lanes", lanes),
+    downS >= 1 && h(".lane.downtime", h("span.line.quiet", "Gateway down or asleep"), h(".bands", down.map(band))),
     h("footer.flow.split", legend(states.toReversed()), note(totals)),
   );
 }

@@ -96,6 +96,12 @@ def test_a_goal_that_is_stuck_says_what_works(pair):
     assert gateway.client.get_goal(goal["id"])["state"] == "budget_limited"
 
 
+def test_a_question_that_turns_out_to_need_a_tool_goes_on_to_one_that_can_ask(pair):
+    job = pair({"sh": "true", "refused": "Write"}).client.run("could the importer skip blank rows?")
+    assert [(each["agent"], each["state"]) for each in job["attempts"]] == [("mute", "needs_input"), ("able", "done")]
+    assert job["why"] == "it is the fallback, and mute needed a tool that it cannot ask for"
+
+
 def test_once_files_have_changed_the_owner_decides_and_a_retry_goes_to_another(pair):
     gateway = pair({"sh": "touch half-done", "refused": "Bash"})
     job = gateway.client.run("could the importer skip blank rows?")

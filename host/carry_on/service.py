@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from os.path import isdir
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -40,6 +40,7 @@ TIMEOUT_S = 2 * 3600
 GO_ON = "Carry on the work of {agent}'s session{place}. Look at how the files stand, and finish what is left to do."
 OWN_TASK = "\n\nYour owner now says:\n"
 MOVED_ON = "The session's work has gone to job {job}, so this was not sent; send it again if it still fits."
+CHOSEN = "the router's choice among the agents on other accounts that can edit files and can work now"
 NO_ACCOUNT = Account("", "")
 # Given a job's id, what to search for, and the folder.
 Recall = Callable[[str, str, str], Awaitable[Context]]
@@ -97,7 +98,7 @@ class CarryOns:
             if each.job and not each.closed_at:
                 raise Conflict(f"its work is with {each.agent} already; first run `gateway jobs cancel {each.job}`")
         resumes_at = self._reset_of(tx, session, tx.now) if request.wait else None
-        job_request = None if request.wait else self._job_for(tx, session, request)
+        job_request, choice = (None, {}) if request.wait else self._job_for(tx, session, request)
         if not request.force and (objection := writers.objection(tx, session, self._sessions.host)):
             raise SecondWriter(f"{objection}; wait for it or stop it, or overrule that with --force")
 
@@ -109,7 +110,7 @@ class CarryOns:
             created_at=tx.now,
         )
         if job_request:
-            job = self.jobs.create(tx, job_request, by)
+            job = self.jobs.create(tx, job_request, by, **choice)
             carry_on = steps.with_job(replace(carry_on, kind="job", job=job.id), job)
             for prompt in prompt_records.on_their_way(tx, session.id):
                 if (prompt.kind, prompt.state) == ("prompt", "queued"):
@@ -127,7 +128,7 @@ class CarryOns:
         try:
             self._folder_of(session)
             agents = self._successors(reader, session, task)
-            why = f"{agents[0]} is the router's choice of those that can edit files, can work now and have quota"
+            why = f"{agents[0]} is {CHOSEN}"
         except AndonError as error:
             why = str(error)
         try:
@@ -192,7 +193,8 @@ class CarryOns:
         if records.of_job(self.store, job_id):
             raise Forbidden(f"the output of job {job_id} may hold a session's texts, so it needs the owner's token")
 
-    def _job_for(self, reader: Reader, session: Session, request: CarryOnRequest) -> JobRequest:
+    def _job_for(self, reader: Reader, session: Session, request: CarryOnRequest) -> tuple[JobRequest, dict[str, Any]]:
+        """With the columns that tell of the router's choice, if it made one."""
         folder = self._folder_of(session)
         if not (task := request.task or Conversation.of(reader, session.id).task):
             cause = "none of its prompts is kept" if self._sessions.settings.texts else "[sessions] texts is off"
@@ -203,14 +205,19 @@ class CarryOns:
         if agent and (obstacle := self.jobs.obstacles(reader, session.host, NO_ACCOUNT).get(agent)):
             raise Conflict(f"{agent} cannot carry on: {obstacle}")
         prompt = GO_ON.format(agent=visible(session.agent), place=f" in {visible(session.project or folder)}")
-        return JobRequest(
+        choice: dict[str, Any] = {}
+        if not agent:
+            agent, *others = self._successors(reader, session, task)
+            choice = {"why": f"it is {CHOSEN}", "fallbacks": others if self.jobs.settings.max_fallbacks else []}
+        job_request = JobRequest(
             prompt=f"{prompt}{OWN_TASK}{redact(request.task)}" if request.task else prompt,
-            agent=agent or self._successors(reader, session, task)[0],
+            agent=agent,
             host=self._sessions.host,
             type=work.classify(task),
             cwd=folder,
             timeout_s=max(TIMEOUT_S, self.jobs.settings.long_timeout_s),
         )
+        return job_request, choice
 
     def _folder_of(self, session: Session) -> str:
         _refuse_job(session)

@@ -8,7 +8,6 @@ from host.carry_on.records import CarryOn, State
 from host.desk.prompts import records as prompts
 from host.desk.sessions.records import Session
 from host.desk.sessions.service import Sessions
-from host.desk.sessions.states import LIMIT_LIFTED
 from host.desk.sessions.states import State as SessionState
 from host.jobs.records import Job
 from host.jobs.states import JobState
@@ -54,13 +53,15 @@ def of_resume(reader: Reader, carry_on: CarryOn, session: Session | None, desk: 
             return carry_on
     if not session or session.state is SessionState.OFFLINE:
         return dropped(carry_on, ENDED)
-    is_due = now >= (carry_on.resumes_at or 0) or session.evidence == LIMIT_LIFTED
-    if session.state is not SessionState.LIMITED and has_worked(reader, carry_on):
+    is_limited = session.state is SessionState.LIMITED
+    is_back_early = not is_limited and resets.was_lifted(reader, session, desk.accounts, carry_on.created_at)
+    is_due = is_back_early or now >= (carry_on.resumes_at or 0)
+    if not is_limited and _turns_since(reader, carry_on)[-1:] not in ([], ["limited"]):
         may_be_refused = session.state is SessionState.WORKING and now - session.since < REFUSED_WITHIN_S
         return carry_on if may_be_refused and not (is_due or carry_on.prompt) else dropped(carry_on, GONE_ON)
     if not (is_due or carry_on.prompt):
         return carry_on
-    if later := resets.resumes_at(reader, session, desk.accounts, now):
+    if not is_back_early and (later := resets.resumes_at(reader, session, desk.accounts, now)):
         note = f"Its quota is still spent. {waiting_note(later, now)}"
         return replace(carry_on, state="waiting", note=note, resumes_at=later, prompt=None, keeps_asleep=False)
     if not carry_on.is_forced and (objection := writers.objection(reader, session, desk.host)):
@@ -74,7 +75,7 @@ def afterwards(reader: Reader, carry_on: CarryOn, session: Session | None, now: 
     if carry_on.kind == "resume":
         is_over = now > (carry_on.closed_at or 0) + OWN_RESUME_WITHIN_S
     else:
-        is_over = has_worked(reader, carry_on)
+        is_over = any(state != "limited" for state in _turns_since(reader, carry_on))
     has_ended = not session or session.slot is None
     return replace(carry_on, keeps_asleep=False) if is_over or has_ended else carry_on
 
@@ -83,12 +84,15 @@ def dropped(carry_on: CarryOn, note: str, state: State = "cancelled") -> CarryOn
     return replace(carry_on, state=state, note=note, keeps_asleep=False)
 
 
-def has_worked(reader: Reader, carry_on: CarryOn) -> bool:
-    """Whether a turn began since, and was not refused. By the log, which misses none however short."""
-    latest = reader.text(
-        f"SELECT json_extract(data, '$.state') AS state FROM events WHERE subject = ? AND type = '{SESSION_CHANGED}'"
-        " AND id > ? AND state IN ('working', 'waiting', 'done', 'limited') ORDER BY id DESC LIMIT 1",
+def _turns_since(reader: Reader, carry_on: CarryOn) -> list[str]:
+    """The states that turns have put its session in since. By the log, which misses none however short."""
+    log = f"FROM events WHERE subject = ?1 AND type = '{SESSION_CHANGED}'"
+    # A change of its detail is logged too, and leaves `since` as it was.
+    before = f"SELECT json_extract(data, '$.since') {log} AND id <= ?2 ORDER BY id DESC LIMIT 1"
+    rows = reader.tuples(
+        f"SELECT json_extract(data, '$.state') AS state {log} AND id > ?2 AND json_extract(data, '$.since') IS NOT"
+        f" ({before}) AND state IN ('working', 'waiting', 'done', 'limited') ORDER BY id",
         carry_on.session_id,
         carry_on.after_event,
     )
-    return latest not in (None, "limited")
+    return [state for (state,) in rows]

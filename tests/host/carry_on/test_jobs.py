@@ -1,15 +1,20 @@
 """Another agent goes on with a session's work."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from gateway.agents import carried_on
 from gateway.client import Client
+from gateway.team import waker
 from hil.bench.waiting import until
 from host.base.errors import AndonError
+from host.team.listener import Listener
+from host.team.records import TeamCaller
 from tests import repositories
+from tests.gateway.team.scratch_team import ScratchTeam
 from tests.gateway.test_ask_secrets import token_of
 from tests.host.carry_on.conftest import TASK
 
@@ -50,6 +55,24 @@ def test_repeats_make_one_job(start_desk, scripted):
 
     desk.limit()
     until(lambda: desk.client.carry_on(session)["id"] != made[0]["id"], "a new one, since the session has worked")
+
+
+def test_a_session_that_was_not_limited_is_carried_on_once_too(start_desk, scripted):
+    desk = start_desk(scripted("spare").config)
+    desk.report("working", prompt=TASK)
+    desk.report("done")
+    made = desk.client.carry_on(0)
+    desk.reaches(made, "done")
+    until(lambda: "which is done" in str(desk.hook_says(OWN_RESUME).get("reason")), "its hooks to be told")
+    assert desk.client.carry_on(0)["id"] == made["id"]
+
+
+def test_the_next_agent_is_briefed_too_if_the_first_is_out_of_quota(start_desk, scripted):
+    spent, spare = scripted("spent", {"quota": time.time() + 3600}), scripted("spare")
+    desk = start_desk(spent.config + spare.config)
+    made = desk.client.carry_on(desk.limit())
+    assert (made["agent"], desk.reaches(made, "done")["agent"]) == ("spent", "spare")
+    assert TASK in spare.calls[0]["prompt"]
 
 
 def test_the_sessions_texts_reach_no_other_token_and_no_lasting_record(start_desk, scripted):
@@ -167,6 +190,27 @@ def test_only_its_owner_wakes_the_old_session(start_desk, scripted, gate):
     assert made["job"] in told["systemMessage"]
     until(lambda: not desk.hook_says(OWN_RESUME), "the session to be its owner's again")
     assert desk.listener.heard == []
+
+
+def test_its_teams_messages_wait_for_the_end_of_the_job(start_desk, scripted, gate, tmp_path):
+    desk = start_desk(scripted("spare", {"sh": gate.hold}).config)
+    made = desk.client.carry_on(desk.limit())
+    gate.reached()
+    home, caller = str(desk.gateway.home.root), TeamCaller(str(tmp_path / "bob"), "claude", "old")
+    with ScratchTeam(desk.gateway.home.root, tmp_path) as team:
+        team.run("team", "delivery", "monitor", at="bob")
+        listener = Listener(team.mail, caller, lambda: None)
+        rest = listener.rest()
+        team.tell("bob", "Wake up")
+
+        def is_woken():
+            looks = iter([True, False])
+            return waker.await_reason(home, caller, listener, rest, lambda: next(looks))
+
+        assert not is_woken()
+        gate.open()
+        desk.reaches(made, "done")
+        until(is_woken, "its waker to go ahead")
 
 
 def test_cancelling_ends_the_job_and_frees_the_session(start_desk, scripted, gate):

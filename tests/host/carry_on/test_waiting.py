@@ -9,6 +9,7 @@ from host.base.errors import AndonError
 from host.carry_on.follower import GO_ON
 from host.desk.prompts.senders import Delivery
 from tests.host.carry_on.test_jobs import OWN_RESUME
+from tests.host.store.test_clock import Machine
 
 SOON_S = 2
 
@@ -29,6 +30,40 @@ def test_it_is_prompted_once_across_a_restart(start_desk):
     assert desk.listener.got("old") == [GO_ON.text]
     assert desk.hook_says(OWN_RESUME)["decision"] == "block"
     assert not desk.hook_says(GO_ON.text)
+
+
+def test_a_reset_that_passed_while_the_machine_slept_counts(start_desk, monkeypatch):
+    machine, desk = Machine(monkeypatch), start_desk()
+    made = desk.client.carry_on(desk.limit(resets_in_s=3600), wait=True)
+
+    machine.slept_s = 7200
+
+    desk.reaches(made, "done")
+    assert desk.listener.got("old") == [GO_ON.text]
+
+
+def test_a_limit_that_ends_early_is_not_waited_out(start_desk):
+    desk = start_desk()
+    made = desk.client.carry_on(desk.limit(), wait=True)
+
+    desk.report("working", "other", prompt="Are you back?")
+    desk.report("done", "other", message="Yes.")
+
+    desk.reaches(made, "done")
+
+
+def test_a_reset_that_is_told_to_the_minute_is_waited_for_until_that_minute_is_over(start_desk, monkeypatch):
+    machine, desk = Machine(monkeypatch), start_desk()
+    resets_at = (time.time() + 3600) // 60 * 60
+    desk.report("limited", resets_at=resets_at)
+    made = desk.client.carry_on(0, wait=True)
+
+    machine.slept_s = resets_at - time.time()
+    until(lambda: desk.client.sessions()[0]["state"] == "idle", "its light to change")
+    until(lambda: desk.client.sessions()[0]["detail"] == made["note"], "the wait to be looked at")
+
+    assert desk.history(made) == [made]
+    assert made["resumes_at"] == resets_at + 60
 
 
 @pytest.mark.parametrize(("state", "words"), [("done", "gone on by itself"), ("offline", "has ended")])

@@ -164,10 +164,11 @@ async def test_no_cut_shows_a_piece_of_a_secret(desk):
 async def test_a_session_keeps_only_so_many_turns_and_so_much_text(desk):
     for number in range(MAX_TURNS + 2):
         await desk.report("working", prompt=f"Prompt {number}")
-    assert turns(desk) == [f"Prompt {number}" for number in range(2, MAX_TURNS + 2)]
+    assert turns(desk) == [f"Prompt {number}" for number in (0, *range(3, MAX_TURNS + 2))]
     for letter in "abcde":
         await desk.report("done", message=letter * MAX_MESSAGE_CHARS)
-    assert desk.store.value("SELECT sum(length(text)) FROM session_turns") == MAX_CHARS_OF_A_SESSION
+    assert desk.store.value("SELECT sum(length(text)) FROM session_turns") <= MAX_CHARS_OF_A_SESSION
+    assert [text[:8] for text in turns(desk)] == ["Prompt 0", "c" * 8, "d" * 8, "e" * 8]
     assert (shown(desk, "title"), shown(desk, "last_message")[0]) == ("Prompt 0", "e")
 
 

@@ -23,7 +23,7 @@ from host.base.limits import WHILE_IT_WAITS_S
 from tests.browser.chromium import chromium
 
 ROOT = Path(__file__).parents[2]
-DESKTOP, PHONE = {"width": 1360, "height": 1320}, {"width": 390, "height": 844}
+DESKTOP, PHONE = {"width": 1360, "height": 1420}, {"width": 390, "height": 844}
 PAGES = ("board", "jobs", "activity", "memory", "team", "health", "usage", "recap")
 # Each session's agent, branch and title, and its states by how many minutes ago they began.
 SESSIONS = {

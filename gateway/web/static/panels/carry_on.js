@@ -6,7 +6,8 @@ import { h } from "../lib/dom.js";
 import { clear, drafts, field, tick } from "../lib/forms.js";
 import { FOLLOWING, mayAct, now, read, redraw } from "../lib/live.js";
 import { upcoming } from "../lib/text.js";
-import { arrived, badge, button, panel, viewButton } from "../lib/widgets.js";
+import { toast } from "../lib/toast.js";
+import { arrived, badge, button, panel, toneOf, viewButton } from "../lib/widgets.js";
 
 const TASK_FIELD = { rows: 3, "aria-label": "The task", placeholder: "Its task is not known. What is to be done?" };
 // By session: those whose tile shows the choices, why the last request was refused, and what it made.
@@ -81,6 +82,7 @@ function choices(session, options, feed) {
       const carryOn = await change(pathOf(session), body);
       if (!carryOn) return;
       made.set(session.id, { carryOn, options: feed.value });
+      toast(carryOn.note, toneOf(carryOn.state));
       [tickName, taskName].forEach(clear);
     } catch (error) {
       problems.set(session.id, explain(error));

@@ -20,7 +20,7 @@ const labelled = (name, text) => [icon(name), h("span.label", text)];
 
 export function nav(desk, current) {
   const counts = { board: [desk.waiting, "waiting"], health: [desk.troubles.length, "error"] };
-  if (desk.missed && !desk.waiting) counts.board = ["recap", "idle"];
+  if (desk.missed && !desk.waiting) counts.board = ["recap", "working"];
   const page = ([name, { title }], index) => {
     const [number, tone] = counts[name] ?? [];
     return h(

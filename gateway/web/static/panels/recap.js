@@ -25,7 +25,7 @@ const TIME_FIELD = "recap since";
 let chosen = { hours: null, since: null };
 
 const pathFor = (since) => (since === null ? "v1/recap" : url`v1/recap?since=${since}`);
-const inReach = (since) => Math.max(since, now() - MAX_S);
+const inReach = (since) => Math.min(now(), Math.max(since, now() - MAX_S));
 
 /** The recap of an absence that has ended, or nothing if nothing happened in it. */
 export function missedRecap() {

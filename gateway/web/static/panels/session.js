@@ -114,6 +114,9 @@ function nextPrompt(session, prompts) {
 
 function figures(session) {
   const used = session.context_percent;
+  if (used === null && FIGURES.every(({ name }) => session[name] === null)) {
+    return panel("Usage", null, empty("Its context use, tokens and cost are unknown: it has reported none."));
+  }
   const tone = used >= FULL_CONTEXT ? "waiting" : "working";
   const context = used === null ? "unknown" : h("span.beside", percent(used), meter(used, tone));
   const shown = FIGURES.filter(({ name, isRare }) => !isRare || session[name] !== null);

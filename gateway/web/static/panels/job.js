@@ -12,6 +12,8 @@ import { asks } from "./asks.js";
 
 const WAIT_S = 10;
 const MAX_OUTPUT_CHARS = 200_000;
+// As in host/replies/jobs.py: the agent may not do the work, and cannot ask.
+const REPLY_CANNOT_HELP = "a reply cannot help";
 const isUnderWay = (job) => ["pending", "running"].includes(job.state);
 
 export function job(id, desk) {
@@ -99,6 +101,7 @@ function attempt(each) {
 function reply(found) {
   const name = `reply ${found.id}`;
   const subject = found.attempts.length;
-  const send = found.awaits_reply ? (text) => act(url`v1/jobs/${found.id}/reply`, { text }, { subject }) : null;
+  const awaitsReply = found.state === "needs_input" && !found.detail.includes(REPLY_CANNOT_HELP);
+  const send = awaitsReply ? (text) => act(url`v1/jobs/${found.id}/reply`, { text }, { subject }) : null;
   return (send || isInUse(name)) && panel("Reply", null, replyBox(name, send, subject));
 }

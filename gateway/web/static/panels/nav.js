@@ -20,14 +20,14 @@ const labelled = (name, text) => [icon(name), h("span.label", text)];
 
 export function nav(desk, current) {
   const counts = { board: [desk.waiting, "waiting"], health: [desk.troubles.length, "error"] };
-  if (desk.missed && !desk.waiting) counts.board = ["recap", "working"];
+  const recapMark = h("span.count.small", { "data-tone": "working" }, h("span.visually-hidden", "has a recap"));
   const page = ([name, { title }], index) => {
     const [number, tone] = counts[name] ?? [];
     return h(
       "a",
       { key: name, href: `#/${name}`, "aria-current": name === current && "page", "aria-keyshortcuts": index + 1 },
       labelled(name, title),
-      Boolean(number) && h("span.count", { "data-tone": tone }, number),
+      number > 0 ? h("span.count", { "data-tone": tone }, number) : name === "board" && desk.missed && recapMark,
     );
   };
   return [

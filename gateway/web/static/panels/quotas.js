@@ -133,6 +133,6 @@ export function showWarning({ kind, text, stale_at: staleAt }) {
   if (now() >= staleAt) return;
   const at = performance.now();
   warnings = [...warnings.filter((earlier) => at - earlier.at < WARNING_MS).slice(-2), { at, text }];
-  const lines = warnings.map((warning) => h("p", warning.text));
+  const lines = warnings.map((warning) => h("p.warning.capitalized", warning.text));
   toast(lines, kind === "back" ? "done" : "waiting", true);
 }

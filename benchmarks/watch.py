@@ -120,6 +120,9 @@ async def watch_percent(folder: Path, state: State, pids: list[int], groups: Col
         await watcher.look()
         if (seen, after := {session.state for session in slotted(store)}) != ({state}, {State.IDLE}):
             raise RuntimeError(f"the watch took {state} sessions for {seen}, and interrupted ones for {after}")
+        counted = {row["agent"] for row in store.all("SELECT DISTINCT agent FROM spending")}
+        if counted != (set(watch_files.AGENTS) if state is State.WORKING else set()):
+            raise RuntimeError(f"the watch counted tokens of {counted} for {state} sessions")
         return percent
 
 

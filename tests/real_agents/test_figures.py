@@ -41,12 +41,13 @@ def run_unseen(desk, hooks, *options):
     away.rename(hooks)
 
 
-def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(workstation):
-    desk = workstation("codex", daemon=True)
+def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(workstation, tmp_path):
+    desk, account = workstation("codex", daemon=True), str(tmp_path / ".codex")
+    desk.env |= {"HOME": str(desk.project), "CODEX_HOME": account}  # which makes it a second account
     desk.model.headers = rate_limits.openai(42, 17)
     desk.open_terminal()
     desk.session(state="done", input_tokens=INPUT, cost_usd=None, context_percent=19.5)  # its /status says 81% left
-    shows_quotas(desk, {"five_hour": 42, "seven_day": 17})
+    shows_quotas(desk, {"five_hour": 42, "seven_day": 17}, account)
     assert desk.gateway.client.quotas()[0]["resets_at"] == RESETS_AT
 
     one_model = {"used-percent": 5, "window-minutes": 300, "reset-at": RESETS_AT}
@@ -69,6 +70,8 @@ def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(
         return ("multi_agent_v1/spawn_agent", {"message": "help"}) if is_next else "Done."
 
     type_in(desk, "/fork", lambda: desk.shows("Fork created"))
+    desk.session(state="idle", input_tokens=None)  # no hook has told of it yet
+    assert [each["account"] for each in desk.gateway.client.accounts()] == [account]
     desk.model.script = delegate
     type_in(desk, "spawn one")
     desk.session(state="done", last_message="Done.")
@@ -76,7 +79,7 @@ def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(
 
     desk.model.script = lambda *_: (*desk.profile.out_of_quota, rate_limits.openai(100, 18))
     type_in(desk, "three")
-    shows_quotas(desk, {"five_hour": 100, "seven_day": 18})
+    shows_quotas(desk, {"five_hour": 100, "seven_day": 18}, account)
     counted(desk, 3 + len(answered))
 
 

@@ -1,6 +1,8 @@
 """What the real Codex, Gemini, Pi and OpenCode spend is counted once, however a conversation is taken up again."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -71,7 +73,8 @@ def test_codex_in_its_daemon_through_a_compaction_a_subagent_a_fork_and_a_limit(
 
     type_in(desk, "/fork", lambda: desk.shows("Fork created"))
     desk.session(state="idle", input_tokens=None)  # no hook has told of it yet
-    assert [each["account"] for each in desk.gateway.client.accounts()] == [account]
+    with closing(sqlite3.connect(desk.gateway.home.root / "state.db")) as state:
+        assert state.execute("SELECT account FROM sessions").fetchall() == [(account,), (account,)]
     desk.model.script = delegate
     type_in(desk, "spawn one")
     desk.session(state="done", last_message="Done.")

@@ -26,8 +26,9 @@ Number = Annotated[int, Path(ge=1, lt=2**31)]
 
 
 @router.post("/beat")
-async def beat(gateway: Gateway, _: Worker) -> Json:
-    return SnapshotReply(takes_texts=gateway.sessions.settings.texts).model_dump()
+async def beat(gateway: Gateway, worker: Worker) -> Json:
+    counted = gateway.workers.counted_spending(worker)
+    return SnapshotReply(takes_texts=gateway.sessions.settings.texts, counted=counted).model_dump()
 
 
 @router.put("/snapshot")

@@ -19,6 +19,7 @@ from host.base import projects
 from host.base.errors import AndonError
 from host.base.repositories import WORK_FOLDER
 from host.jobs.executor import Executor, owner_environment
+from host.jobs.offers import qualified
 from host.jobs.prompts import Context
 from host.jobs.records import Job
 from host.store.database import Store
@@ -45,6 +46,12 @@ class WorkerServices(MachineServices):
     def problems(self) -> list[str]:
         problems = (self.store.failure or self._dispatcher.problem, self.uplink.problem, self.reloader.problem)
         return [problem for problem in dict.fromkeys((*problems, *self.store_checks.problems)) if problem]
+
+    def _name_accounts(self) -> None:
+        """Its jobs and their sessions have the names by which the gateway knows its agents."""
+        super()._name_accounts()
+        accounts = self.sessions.accounts
+        accounts.remote = {qualified(name, accounts.host): account for name, account in accounts.own.items()}
 
     async def _run_talk(self) -> None:
         sync = WorkerSync(self.uplink, self.attempts, self.asks, self.executor)

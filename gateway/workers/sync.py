@@ -32,13 +32,15 @@ class WorkerSync:
         self._offsets: dict[str, int] = {}
 
     async def report(self) -> None:
-        builder, own = snapshots.SnapshotBuilder(self._store), self._attempts.sessions
+        own = self._attempts.sessions
+        builder = snapshots.SnapshotBuilder(self._store, own.host)
         reply, told_at = await self._uplink.call("POST", "/worker/beat"), time.monotonic()
         while not self._store.closing:
             await own.text_keeper.mask()
             last_event = self._store.last_event
-            texts_kept_s = kept_s(own.settings) if SnapshotReply.model_validate_json(reply).takes_texts else 0
-            if snapshot := builder.news(self._attempts.offer(), texts_kept_s):
+            heard = SnapshotReply.model_validate_json(reply)
+            texts_kept_s = kept_s(own.settings) if heard.takes_texts else 0
+            if snapshot := builder.news(self._attempts.offer(), texts_kept_s, heard.counted):
                 reply = await self._uplink.call("PUT", "/worker/snapshot", snapshot.model_dump_json().encode())
                 told_at = time.monotonic()
                 self._has_reported.set()

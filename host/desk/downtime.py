@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from host.base.errors import Unavailable
 from host.base.uptime import SLEEP_GAP_S
 from host.replies.desk import Downtime
 from host.store import clock
@@ -48,7 +49,8 @@ class Heartbeat:
     async def run(self) -> None:
         try:
             while True:
-                await self.beat()
+                with suppress(Unavailable):  # the store tells of that itself
+                    await self.beat()
                 await asyncio.sleep(BEAT_S)
         except asyncio.CancelledError:
             if clock.stopwatch_s(self._store) - self._beat_at <= SLEEP_GAP_S:

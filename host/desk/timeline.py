@@ -38,7 +38,7 @@ class Change(NamedTuple):
     logged_at: float
 
 
-async def read(store: Store, hours: float, ran_until: RanUntil | None = None) -> Timeline:
+async def read(store: Store, hours: float, ran_until: RanUntil) -> Timeline:
     end, newest = store.clock(), store.last_event
     slotted = [session.public() for session in sessions.slotted(store)]
     start, first_id, changes, latest = await _changes_since(store, newest, end - hours * 3600)
@@ -52,7 +52,7 @@ async def read(store: Store, hours: float, ran_until: RanUntil | None = None) ->
         history = _last_before(store, session_id, first_id) + changes[session_id][::-1]
         # Retention may have dropped the event behind a state that still holds.
         if spans := _spans(history or [_as_it_stands(session, end)], start, end, down):
-            runner = partial(ran_until, store, session["job"]) if ran_until and session["job"] else None
+            runner = partial(ran_until, store, session["job"]) if session["job"] else None
             spans = _blanked(spans, _unknown(history, spans, down, runner))
             name, project = (None, None) if session["job"] else (session["session"], session["project"])
             groups[session["host"], session["agent"], name, project].append(spans)

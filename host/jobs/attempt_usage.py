@@ -1,6 +1,8 @@
 """Enters what an attempt spent, and what it learned of its account's quotas, beside those of sessions."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from host.desk.sessions import copied_figures
 from host.desk.sessions import records as sessions
@@ -24,15 +26,15 @@ def record(tx: Tx, accounts: Accounts, job: Job, attempt: Attempt, verdict: Verd
     if not attempt.usage:
         return
     spender = Spender(attempt.host, attempt.agent, attempt.session, *_project(job), job.id)
-    spending.add(tx, spender, _sound(attempt.usage), min(attempt.ended_at or tx.now, tx.now))
+    spending.add(tx, spender, sound_figures(attempt.usage), min(attempt.ended_at or tx.now, tx.now))
     if session := sessions.by_name(tx, *spender.names):
         own = [each for each in records.attempts(tx, job.id) if each.agent == attempt.agent]
-        totals = usage.total(_sound(each.usage or {}) for each in own)
-        copied_figures.show(tx, session, spent=totals)
+        totals = usage.total(sound_figures(each.usage or {}) for each in own)
+        copied_figures.show(tx, session, replace(spending.of(tx, *spender.names), spent=totals))
 
 
-def _sound(given: dict[str, float]) -> dict[str, float]:
-    """A driver may be anybody's."""
+def sound_figures(given: Mapping[str, object]) -> dict[str, float]:
+    """Without those that cannot be true, and those of a name that is not ours."""
     return Totals.model_validate({name: given.get(name) for name in FIGURES}).known()
 
 

@@ -26,10 +26,12 @@ class OfferedAgent(BaseModel):
     executes_prompt: bool
     problem: Annotated[str, Field(max_length=8192)] | None
     hold_s: Annotated[float, Field(ge=0)] | None = None
+    # Whose allowance it draws on: a CLI's name, and that CLI's own folder unless it is the usual one.
+    account: tuple[Name, Annotated[str, Field(max_length=8192)]] | None = None
 
     def settings(self) -> AgentSettings:
         """A stand-in that is never run. The gateway may not even have its driver, so nothing is checked."""
-        shared = self.model_dump(exclude={"executes_prompt", "problem"})
+        shared = self.model_dump(exclude={"executes_prompt", "problem", "account"})
         return AgentSettings.model_construct(command=["sh" if self.executes_prompt else "remote"], **shared)
 
 

@@ -4,9 +4,9 @@ Each says how things stand, and not what has changed, so any of them may be lost
 over, because the two machines are not upgraded at one moment.
 """
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from host.base.inputs import Name, Pid
 from host.base.limits import MAX_ASK_DETAIL_CHARS, MAX_ASK_TEXT_CHARS, MAX_MESSAGE_CHARS, MAX_QUESTIONS
@@ -17,6 +17,8 @@ from host.desk.asks.records import AskState
 from host.desk.sessions.reports import Epoch
 from host.desk.sessions.states import State
 from host.desk.sessions.turns import MAX_TURNS, Role
+from host.desk.usage.readings import Percent
+from host.jobs.attempt_usage import sound_figures
 from host.jobs.offers import WorkerOffer
 from host.jobs.records import Attempt, Job
 from host.jobs.states import ENDINGS
@@ -25,11 +27,13 @@ from host.replies.desk import AskKind, DetailKind, PromptState, Question, Rememb
 from host.replies.jobs import Worktree
 
 MAX_SESSIONS = 1000
-MAX_PROMPTS_AT_ONCE = 100
+MAX_PROMPTS_AT_ONCE = MAX_USAGE_AT_ONCE = 100
+MAX_LINE_CHARS = 8192
 # Clocks that agree this well are left alone, or the time on the way would move every figure a little each time.
 MAX_UNCORRECTED_S = 2
 Id = Annotated[str, Field(pattern=r"^[a-z2-7]{10}$")]
-Line = Annotated[str, Field(max_length=8192)]
+Line = Annotated[str, Field(max_length=MAX_LINE_CHARS)]
+Figures = Annotated[dict[str, Any], AfterValidator(sound_figures)]
 
 
 class WorkerMessage(BaseModel):
@@ -65,6 +69,9 @@ class SessionCopy(WorkerMessage):
     pid: Pid | None
     job: Id | None
     ended_on_question: bool = False
+    account: Line | None = None
+    context_percent: Percent | None = None
+    spent: Figures = {}
 
 
 class TurnCopy(WorkerMessage):
@@ -112,6 +119,33 @@ class PromptCopy(WorkerMessage):
     note: Line
 
 
+class QuotaCopy(WorkerMessage):
+    agent: Name
+    folder: Line
+    window: Name
+    used_percent: float
+    resets_at: float | None
+    length_s: float | None
+    read_at: Epoch
+
+
+class SpendingCopy(WorkerMessage):
+    number: Annotated[int, Field(ge=1, lt=2**63)]
+    at: Epoch
+    agent: Name
+    session: Name
+    project: Line | None
+    project_id: Line | None
+    spent: Figures
+
+
+class Counted(WorkerMessage):
+    """The last row of a worker's spending that the gateway has, and the name of the store that it came from."""
+
+    store: str = ""
+    number: int = 0
+
+
 class Snapshot(TimedMessage):
     offer: WorkerOffer
     sessions: Annotated[list[SessionCopy], Field(max_length=MAX_SESSIONS)]
@@ -124,12 +158,18 @@ class Snapshot(TimedMessage):
     # Of the sessions whose texts this talk has not told as they are now. 0 s is for a worker that keeps none.
     texts: Annotated[list[TextsCopy], Field(max_length=MAX_SESSIONS)] = []
     texts_kept_s: Annotated[float, Field(ge=0)] = 0
+    # Those that this talk has not told as they are now.
+    quotas: Annotated[list[QuotaCopy], Field(max_length=MAX_USAGE_AT_ONCE)] = []
+    # The rows that follow what the gateway has counted.
+    spending: Annotated[list[SpendingCopy], Field(max_length=MAX_USAGE_AT_ONCE)] = []
+    store: Line = ""
 
 
 class SnapshotReply(WorkerMessage):
     """To a beat too."""
 
     takes_texts: bool = False
+    counted: Counted | None = None
 
 
 class AskClosure(WorkerMessage):

@@ -8,9 +8,12 @@ from host.desk.asks import exact
 from host.desk.asks import records as asks
 from host.desk.asks import steps as ask_steps
 from host.desk.asks.records import Ask, AskState
+from host.desk.sessions import copied_figures
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import SessionSettings, State
+from host.desk.usage import spending
+from host.desk.usage.spending import SessionUsage
 from host.jobs import queries
 from host.store.sql import Reader, Tx, new_id
 from host.workers.messages import MAX_UNCORRECTED_S, AskCopy, SessionCopy, Snapshot
@@ -43,6 +46,7 @@ def update(tx: Tx, host: str, snapshot: Snapshot, settings: SessionSettings) -> 
         if _is_the_workers_to_say(tx, host, known, copy):
             keeps = known and known.id in answered and known.state is not State.STALE
             slotted[names] = known if known and keeps else _copy_session(tx, host, known, copy, lag_s, settings)
+            _copy_figures(tx, slotted[names], copy)
     for own_id, asked in snapshot.asks.items():
         if asked and own_id not in linked and (asker := slotted.get((asked.agent, asked.session))):
             _copy_ask(tx, asker, own_id, asked, lag_s)
@@ -74,7 +78,7 @@ def _copy_session(
     tx: Tx, host: str, known: Session | None, copy: SessionCopy, lag_s: float, settings: SessionSettings
 ) -> Session:
     since, seen_at = (min(at + lag_s, tx.now) for at in (copy.since, copy.seen_at))
-    fields: dict[str, Any] = copy.model_dump(exclude={"job"}) | {
+    fields: dict[str, Any] = copy.model_dump(exclude={"job", "context_percent", "spent"}) | {
         # Wherever a session or its ask is named, a person must see which machine it is about.
         "project": f"{host}:{copy.project or ''}",
         "since": since,
@@ -96,6 +100,12 @@ def _copy_session(
     if session.acked and session.ended_on_question:  # the worker does not hear of an ack
         session = replace(sessions.seen(session, seen_at, settings), expires_at=None)
     return sessions.save(tx, session)
+
+
+def _copy_figures(tx: Tx, session: Session, copy: SessionCopy) -> None:
+    """What a job has spent is counted here, from its results."""
+    spent = spending.of(tx, session.host, session.agent, session.own_id).spent if session.job else copy.spent
+    copied_figures.show(tx, session, SessionUsage(copy.context_percent, spent))
 
 
 def _copy_ask(tx: Tx, session: Session, own_id: str, copy: AskCopy, lag_s: float) -> None:

@@ -64,8 +64,10 @@ def conclude(tx: Tx, lifecycle: Lifecycle, host: str, job_id: str, number: int, 
     job = records.by_id(tx, job_id)
     worktree = job.worktree and result.worktree
     records.change(tx, job, worktree=worktree, entries=result.entries, skills=result.skills, project=result.project)
-    ended_at = min(max(result.outcome.ending.at + delivery.lag_s(tx.now), attempt.started_at), tx.now)
-    lifecycle.conclude(tx, attempt, replace(result.outcome, ending=result.outcome.ending._replace(at=ended_at)))
+    ending, verdict, lag_s = result.outcome.ending, result.outcome.verdict, delivery.lag_s(tx.now)
+    ending = ending._replace(at=min(max(ending.at + lag_s, attempt.started_at), tx.now))
+    quotas = [replace(quota, read_at=quota.read_at and quota.read_at + lag_s) for quota in verdict.quotas]
+    lifecycle.conclude(tx, attempt, replace(result.outcome, ending=ending, verdict=replace(verdict, quotas=quotas)))
 
 
 def abandon(tx: Tx, lifecycle: Lifecycle, host: str) -> None:

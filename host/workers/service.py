@@ -7,14 +7,15 @@ from pydantic import Field
 
 from host.base.errors import Conflict, Forbidden, NotFound
 from host.base.inputs import Input
-from host.jobs.offers import WorkerOffer
+from host.desk.usage.accounts import Account
+from host.jobs.offers import WorkerOffer, qualified
 from host.jobs.service import Jobs
 from host.replies import reply_from
 from host.replies import workers as replies
 from host.store.catalogue import WORKER_CHANGED, WORKER_REVOKED
 from host.store.sql import Page, PageRequest, Reader, Tx
-from host.workers import mirror, remote_attempts, remote_prompts, text_copies
-from host.workers.messages import Snapshot
+from host.workers import mirror, remote_attempts, remote_prompts, text_copies, usage_copies
+from host.workers.messages import Counted, Snapshot
 
 MAX_WORKERS = 100
 INVITATION_S = 24 * 3600
@@ -65,6 +66,9 @@ class Workers:
         row = self._store.one("SELECT key, invitation_key FROM workers WHERE name = ?", name)
         return [key for key in row.values() if key] if row else []
 
+    def counted_spending(self, name: str) -> Counted:
+        return usage_copies.counted(self._store, name)
+
     async def invite(self, invitation: Invitation, key: str, mqtt_hash: str) -> Worker:
         """An invitation that was not used is replaced."""
         name = invitation.name
@@ -107,6 +111,7 @@ class Workers:
             mirror.lose(tx, name, f"{name} was revoked", self._sessions.settings, is_final=True)
             remote_attempts.abandon(tx, self._jobs.lifecycle, name)
             tx.run("DELETE FROM workers WHERE name = ?", name)
+            tx.run("DELETE FROM quotas WHERE host = ?", name)
             tx.emit(WORKER_REVOKED.about(name, {"name": name}))
             self._enlist(tx)
 
@@ -120,6 +125,7 @@ class Workers:
             if worker.state != "online" or worker.offer != snapshot.offer:
                 since = worker.since if worker.state == "online" else tx.now
                 self._save(tx, replace(worker, state="online", since=since, offer=snapshot.offer))
+            usage_copies.update(tx, name, snapshot)  # first, since a limit may take its end from a quota
             mirror.update(tx, name, snapshot, self._sessions.settings)
             text_copies.update(tx, name, snapshot, self._sessions.settings)
             remote_prompts.update(tx, name, snapshot.prompts)
@@ -143,7 +149,13 @@ class Workers:
         self._enlist(tx)
 
     def _enlist(self, reader: Reader) -> None:
-        self._jobs.set_offers({worker.name: worker.offer for worker in _select(reader, "state != 'invited'")})
+        offers = {worker.name: worker.offer for worker in _select(reader, "state != 'invited'")}
+        self._sessions.accounts.remote = {
+            qualified(name, host): Account(host, *agent.account or (name, ""))
+            for host, offer in offers.items()
+            for name, agent in offer.agents.items()
+        }
+        self._jobs.set_offers(offers)
 
 
 def _select(reader: Reader, where: str, *parameters: object) -> list[Worker]:

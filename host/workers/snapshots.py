@@ -10,11 +10,14 @@ from host.desk.asks import records as asks
 from host.desk.asks.answers import Answer
 from host.desk.asks.records import Ask, AskState
 from host.desk.sessions import records as sessions
+from host.desk.sessions.records import Session
+from host.desk.usage import spending
 from host.jobs.offers import WorkerOffer
 from host.store.database import Store
 from host.workers import worker_prompts
-from host.workers.messages import MAX_SESSIONS, AskClosure, AskCopy, PromptCopy, SessionCopy, Snapshot
+from host.workers.messages import MAX_SESSIONS, AskClosure, AskCopy, Counted, PromptCopy, SessionCopy, Snapshot
 from host.workers.text_copies import TextsTold
+from host.workers.usage_copies import UsageTold
 
 # These keep a snapshot within the size of a request, however long the texts are. A larger ask goes alone.
 NEW_ASKS_AT_ONCE = 4
@@ -25,14 +28,14 @@ DECISIONS = {AskState.ALLOWED: "allow", AskState.DENIED: "deny", AskState.ANSWER
 class SnapshotBuilder:
     """What one talk has told the gateway so far."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, host: str) -> None:
         self._store = store
         self._last: Snapshot | None = None
         self._told: set[str] = set()
-        self._texts = TextsTold()
+        self._texts, self._usage = TextsTold(), UsageTold(store, host)
         self._told_prompts: dict[str, PromptCopy] = {}
 
-    def news(self, offer: WorkerOffer, texts_kept_s: float = 0) -> Snapshot | None:
+    def news(self, offer: WorkerOffer, texts_kept_s: float = 0, counted: Counted | None = None) -> Snapshot | None:
         """Nothing if the gateway knows it all. The talk must end unless the gateway takes what this returns."""
         waiting, last = asks.open_asks(self._store), self._last
         listed: dict[str, AskCopy | None] = dict.fromkeys(ask.id for ask in waiting)
@@ -41,11 +44,12 @@ class SnapshotBuilder:
         prompts = worker_prompts.untold(self._store, self._told_prompts, self._store.clock())
         self._told_prompts |= prompts
         own = sessions.slotted(self._store)[:MAX_SESSIONS]
-        slotted = [SessionCopy.model_validate(session) for session in own]
+        slotted = [self._copy_of(session) for session in own]
         room_chars = NEW_CHARS_AT_ONCE - sum(map(_size, untold))
         texts = self._texts.news(self._store, own if texts_kept_s else [], room_chars)
+        quotas, spent = self._usage.quotas(), self._usage.spending(counted)
         is_same = last and (offer, slotted, texts_kept_s) == (last.offer, last.sessions, last.texts_kept_s)
-        if is_same and not (untold or closed or texts or prompts):
+        if is_same and not (untold or closed or texts or prompts or quotas or spent):
             return None
         self._told = (self._told - closed) | {ask.id for ask in untold}
         self._last = Snapshot(
@@ -58,8 +62,15 @@ class SnapshotBuilder:
             texts=texts,
             texts_kept_s=texts_kept_s,
             prompts=prompts,
+            quotas=quotas,
+            spending=spent,
+            store=self._usage.store_name,
         )
         return self._last
+
+    def _copy_of(self, session: Session) -> SessionCopy:
+        usage = spending.of(self._store, session.host, session.agent, session.own_id)
+        return SessionCopy(**vars(session), **vars(usage))
 
 
 def _first_few(waiting: list[Ask]) -> list[Ask]:

@@ -46,6 +46,7 @@ class WorkerAttempts:
                 executes_prompt=agent.executes_prompt,
                 problem=missing(agent),
                 hold_s=self.lifecycle.settings.hold_s if agent.hold_s is None else agent.hold_s,
+                account=self.sessions.accounts.of_agent(unqualified(name))[1:],
             )
             for name, agent in [*self.lifecycle.agent_pool.agents.items()][:MAX_AGENTS]
         }

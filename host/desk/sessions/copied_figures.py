@@ -5,17 +5,15 @@ import json
 from host.desk.sessions import figures
 from host.desk.sessions.records import Session
 from host.desk.usage import spending
-from host.desk.usage.spending import Figures, SessionUsage
+from host.desk.usage.spending import SessionUsage
 from host.store.catalogue import SESSION_USAGE_CHANGED
 from host.store.sql import Tx
 
 
-def show(tx: Tx, session: Session, *, context_percent: float | None = None, spent: Figures | None = None) -> None:
-    """What is not given stays. Nothing enters `spending`."""
+def show(tx: Tx, session: Session, new: SessionUsage) -> None:
+    """Nothing enters `spending`."""
     names = session.host, session.agent, session.own_id
-    known = spending.of(tx, *names)
-    new = SessionUsage(known.context_percent if context_percent is None else context_percent, spent or known.spent)
-    if new != known:
+    if new != spending.of(tx, *names):
         row = *names, new.context_percent, json.dumps(new.spent), tx.now
         tx.run("INSERT OR REPLACE INTO session_usage VALUES (?, ?, ?, ?, ?, ?)", *row)
         if session.slot is not None:

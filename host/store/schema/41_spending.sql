@@ -43,3 +43,10 @@ END;
 CREATE TRIGGER tally_premium AFTER INSERT ON spending WHEN new.job IS NOT NULL BEGIN
     INSERT INTO tally VALUES ('premium_requests', new.agent, '', new.premium_requests);
 END;
+
+-- Tells this store from an earlier one of the same worker, whose rows of `spending` had the same numbers.
+CREATE TABLE store_name (name TEXT NOT NULL);
+INSERT INTO store_name VALUES (lower(hex(randomblob(8))));
+
+-- The last of each worker's rows of `spending` that is counted here. It outlasts a revocation, as the worker may rejoin.
+CREATE TABLE counted_spending (worker TEXT PRIMARY KEY, store TEXT NOT NULL, number INTEGER NOT NULL);

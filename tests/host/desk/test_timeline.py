@@ -26,7 +26,7 @@ def clock(desk):
 
 
 async def drawn(desk, hours=1):
-    past = await timeline.read(desk.store, hours)
+    past = await timeline.read(desk.store, hours, ran_until)
     return {
         lane["session"]: [(s["state"], past["end"] - s["start"], past["end"] - s["end"]) for s in lane["spans"]]
         for lane in past["lanes"]
@@ -46,7 +46,7 @@ async def test_spans_follow_the_reports_and_an_ended_session_leaves_a_gap(desk, 
     assert await drawn(desk) == {
         "s": [("working", 215, 115), ("waiting", 115, 85), ("working", 85, 25), ("done", 5, 0)]
     }
-    past = await timeline.read(desk.store, 1)
+    past = await timeline.read(desk.store, 1, ran_until)
     assert (past["working_s"], past["waiting_s"]) == (160, 30)
 
 
@@ -78,7 +78,7 @@ async def test_an_agents_jobs_share_a_lane(desk, clock):
         session = replace(await desk.report("idle", name), job=name, state=State.WORKING)
         await desk.store.write(partial(records.save, session=session))
         clock(10)
-    (lane,) = (await timeline.read(desk.store, 1))["lanes"]
+    (lane,) = (await timeline.read(desk.store, 1, ran_until))["lanes"]
     assert (lane["agent"], lane["session"], lane["jobs"], lane["working_s"]) == ("claude", None, 2, 30)
 
 
@@ -87,7 +87,7 @@ async def test_limits_shorten_the_range_and_drop_the_oldest_lanes_and_say_so(des
     monkeypatch.setattr(timeline, "MAX_LANES", 1)
     for name in "abc":
         await play(desk, clock, ("working", 10), ("offline", 10), session=name)
-    past = await timeline.read(desk.store, 1)
+    past = await timeline.read(desk.store, 1, ran_until)
     assert (past["end"] - past["start"], past["working_s"], past["left_out"]) == (50, 20, 1)
     assert [lane["session"] for lane in past["lanes"]] == ["c"]
 
@@ -130,7 +130,7 @@ async def test_the_time_after_a_kill_is_neither_work_nor_waiting(desk, clock, ga
         "s": [("working", 1120, 1020), ("stale", 1020, 20), ("working", 20, 0)],
         "asks": [("waiting", 1120, 1020), ("stale", 1020, 20), ("waiting", 20, 0)],
     }
-    past = await timeline.read(desk.store, 1)
+    past = await timeline.read(desk.store, 1, ran_until)
     assert (past["working_s"], past["waiting_s"]) == (120, 120)
     assert past["downtime"] == [{"start": past["end"] - 1020, "end": past["end"] - 20, "cause": "stopped"}]
     assert downtime.between(desk.store, past["end"] - 30, past["end"])[0]["start"] == past["end"] - 30

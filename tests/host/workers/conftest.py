@@ -49,12 +49,15 @@ class Pair:
     now, builder, offer = 1_800_000_000.0, None, WorkerOffer()
 
     async def sync(self):
-        self.builder = self.builder or snapshots.SnapshotBuilder(self.laptop.store)
+        self.builder = self.builder or snapshots.SnapshotBuilder(self.laptop.store, "laptop")
         sent = []
-        while snapshot := self.builder.news(self.offer, kept_s(self.laptop.sessions.settings)):
+        while snapshot := self.builder.news(self.offer, kept_s(self.laptop.sessions.settings), self.counted()):
             await self.workers.apply_snapshot("laptop", snapshot)
             sent.append(snapshot)
         return sent
+
+    def counted(self):
+        return self.workers.counted_spending("laptop")
 
     async def cut(self):
         self.builder = None

@@ -107,7 +107,7 @@ async def test_an_outcome_stays_seen_though_a_snapshot_is_slower_than_the_last(p
     await pair.report("done")
     await pair.sync()
     await pair.desk.sessions.ack()
-    snapshot = snapshots.SnapshotBuilder(pair.laptop.store).news(pair.offer)
+    snapshot = snapshots.SnapshotBuilder(pair.laptop.store, "laptop").news(pair.offer)
     await pair.wait(0.6)
     await pair.workers.apply_snapshot("laptop", snapshot)
     assert pair.desk.sessions.in_slot(0).acked

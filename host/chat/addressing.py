@@ -200,7 +200,7 @@ class Addressing:
         elif subject.session:
             self.live.say(turn, subject, text)
         elif subject.host:
-            self.conversations.start(turn, text, self.conversations.agent_for(turn, subject), subject)
+            self.conversations.start(turn, text, self.conversations.agent_for(turn, subject, text), subject)
         else:
             self.conversations.talk(turn, text, subject)
 

@@ -12,6 +12,7 @@ from host.jobs import permissions, queries, records
 from host.jobs.offers import unqualified, worker_of
 from host.jobs.records import Job
 from host.jobs.requests import JobRequest, named_agent
+from host.jobs.routing import needs
 from host.jobs.service import Jobs, Submitter, check_folder
 from host.jobs.states import UNDER_WAY, JobState
 from host.store.sql import Reader, Tx
@@ -94,11 +95,12 @@ class Conversations:
         job_id = turn.tx.text(f"SELECT job FROM chat_conversations WHERE {PLACE}", *turn.where)
         return job_id if turn.is_owner and self.can_go_on(turn.tx, job_id) else None
 
-    def agent_for(self, turn: ChatTurn, session: Subject) -> str | None:
-        """The session's own kind of agent, if its machine has one that takes jobs."""
+    def agent_for(self, turn: ChatTurn, session: Subject, text: str) -> str | None:
+        """The session's own kind of agent, if its machine has one that can do this job."""
+        unable = self.jobs.lifecycle.unable(needs.of(text), None)
         for name in self.jobs.agent_pool.agents:
             is_alike = (unqualified(name), worker_of(name) or self.jobs.host) == (session.agent, session.host)
-            if is_alike and not self.jobs.agent_pool.runs_prompts(name):
+            if is_alike and name not in unable and not self.jobs.agent_pool.runs_prompts(name):
                 return name
         return turn.place.agent
 

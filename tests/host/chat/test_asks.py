@@ -170,8 +170,9 @@ def test_news_while_away_comes_in_one_digest_and_do_not_disturb_holds_it_and_the
 
     owner.wait_for("│ make hushed")
     assert [line.partition(" · slot")[0] for line in owner.wait_for("While you were away").text.split("\n")[1:]] == [
-        f"• codex: {state} (news {state})" for state in ("done", "error", "limited")
+        f"• codex: {state} (news {state})" for state in ("done", "error")
     ]
+    assert owner.wait_for("news limited").text.startswith("codex: limited")  # by itself, for the ways to carry it on
 
 
 def test_a_voice_note_that_cannot_be_heard_is_said_to_be_so(chat_gateway, owner):

@@ -3,10 +3,12 @@
 import re
 
 import pytest
+import tomlkit
 
 from hil.bench.waiting import until
 from hil.chat.wechat_people import WeChatMessage
-from tests.host.chat.chat_gateway import DIGEST_S, chat_gateway_in
+from tests.host.chat.chat_gateway import DIGEST_S, chat_gateway_in, unpaced_telegram
+from tests.host.chat.reporting import reporter, told
 from tests.host.chat.test_rationed import answer_to, shown_ask
 
 
@@ -239,3 +241,22 @@ def test_an_allow_that_itself_lets_the_last_parts_go_does_not_count(chat_gateway
     assert chat_gateway.outcome(ask, 0) == "open"
     owner.wait_for("+line 39")
     answer_to(owner, f"/approve {code}", "Allowed")
+
+
+def test_a_job_in_an_ended_sessions_folder_goes_to_its_kind_of_agent_only_if_that_can_do_it(tmp_path):
+    with (
+        unpaced_telegram() as telegram,
+        chat_gateway_in(tmp_path, telegram.config(agent="echo"), {"digest_s": 0}) as own,
+    ):
+        config = tomlkit.parse(own.gateway.home.config.read_text())
+        config["agents"]["gemini"] = {"driver": "gemini", "command": ["true"], "permissions": "ask"}
+        own.gateway.home.config.write_text(tomlkit.dumps(config))
+        until(lambda: "gemini" in [agent["name"] for agent in own.api.agents()])
+        owner = telegram.owner
+        _, shown = told(own, owner, reporter(own), "over", "Done.", agent="gemini", cwd=str(tmp_path / "garden"))
+        own.end_sessions()
+
+        for words, agent in (("add a cache", "echo"), ("explain the cache", "gemini")):
+            question = owner.wait_for("has ended", after=owner.say(words, reply_to=shown))
+            owner.press(question, "a new job")
+            assert own.job(words)["agent"] == agent

@@ -82,7 +82,7 @@ def test_claude_in_a_shell_gets_its_prompts_only_in_its_empty_box(workstation):
     arrives(desk, first, LONG)
     desk.until(lambda: [turn["role"] for turn in client.get_session(0)["turns"]] == ["user", "agent"] * 3, "3 turns")
 
-    desk.until(lambda: desk.shows("? for shortcuts"), "the turn's end to be drawn")
+    desk.until(lambda: not desk.shows("esc to interrupt"), "the turn's end to be drawn")
     at_rest.set()
     desk.until(lambda: desk.shows("❯\N{NO-BREAK SPACE}run the linter"), "its suggestion, which is no draft")
     desk.tmux("resize-window", "-x", "50", "-y", "14", ";", "copy-mode")

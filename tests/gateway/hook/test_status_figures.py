@@ -39,6 +39,8 @@ def test_resumes_forks_and_a_second_terminal_count_only_their_own(gateway):
     run(gateway, 2, 2, 3)  # resumed
     run(gateway, 3, 2, 2.5)  # beside that, or after it was killed before saving its total
     run(gateway, 4, 3, 4, name="fork")
+    for cost in (0, 8):  # its transcript tells this one's
+        redraw(gateway.home.root, payload(cost, "in an editor"), CLAUDE_CODE_ENTRYPOINT="claude-vscode")
     assert spent(gateway) == 4.5
 
     run(gateway, 1, 3, 3.25)  # the first comes back to it by /resume

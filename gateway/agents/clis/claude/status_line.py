@@ -4,6 +4,7 @@ Its cost is a running total of one process. A conversation that is resumed or fo
 saved when it was last left, and /clear and /branch begin at nothing. So only growth within one run is spending.
 """
 
+import os
 import time
 
 from gateway.agents.status_figures import context, figure
@@ -50,6 +51,8 @@ def _quotas(payload: Json) -> list[Json]:
 def _cost(payload: Json, before: Json) -> Json:
     """`totals` never fall. With `offset`, they go on from where they stood when /resume comes back here."""
     if (shown := figure(payload, "cost", "total_cost_usd", most=MAX_COST_USD)) is None:
+        return {}
+    if os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") != "cli":  # spending.py counts these runs
         return {}
     is_prompted = "prompt_id" in payload  # from a run's first prompt on
     began_with: Json = before.get("began_with") or {"cost_usd": shown}

@@ -240,7 +240,7 @@ def main(everything):
             page.get_by_role("link", name="billing-api").first.click()
             page.get_by_role("table").wait_for()
             save(page, ROOT / "docs/images/session.png")
-        with open_page(browser, gateway, DESKTOP | {"height": 1080}, "light") as page:
+        with open_page(browser, gateway, DESKTOP | {"height": 1180}, "light") as page:
             page.get_by_role("link", name="Usage").click()
             page.get_by_role("slider").wait_for(state="attached")
             save(page, ROOT / "docs/images/usage.png")

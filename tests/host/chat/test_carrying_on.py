@@ -99,6 +99,7 @@ def test_a_wait_is_told_when_the_session_is_prompted_and_can_be_called_off(chat_
     answer_to(owner, f"/carry-on {slot} —wait", "will be prompted")
 
     report("later", "limited", resets_at=time.time() + 0.5)
+    chat_gateway.execute("UPDATE carry_ons SET resumes_at = ? WHERE closed_at ISNULL", time.time())  # the hour is over
 
     owner.wait_for("the session was prompted to go on", after=waits)
     assert len(terminals.got("later")) == 1 and not chat_gateway.execute("SELECT 1 FROM chat_carry_ons")

@@ -3,7 +3,6 @@
 from host.base.escaping import brief, readable, visible
 from host.desk.asks import display
 from host.jobs.records import Job
-from host.jobs.states import JobState
 
 MAX_RESULT_CHARS = 100_000
 
@@ -24,9 +23,9 @@ def job_gist(job: Job) -> str:
 
 def job_in_full(job: Job) -> str:
     result = readable(job.result or "").strip("\n")
-    parts = [job_line(job) + (f"; {brief(job.detail, 500)}" if job.detail else ""), result[:MAX_RESULT_CHARS]]
+    parts = [job_line(job) + (f"; {brief(job.detail, 700)}" if job.detail else ""), result[:MAX_RESULT_CHARS]]
     if len(result) > MAX_RESULT_CHARS:
         parts.append(f"That is its first {MAX_RESULT_CHARS:,} characters; `gateway jobs show {job.id}` has all.")
-    if job.state is JobState.NEEDS_INPUT:
+    if job.awaits_reply:
         parts.append(f"Reply to this message, or send /reply {job.id} TEXT")
     return "\n\n".join(filter(str.strip, parts))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from host.jobs.states import JobState
+from host.replies.jobs import awaits_reply
 from host.store.sql import Reader
 
 COLUMNS = "id, host, agent, state, reason, detail, cwd, project, goal, queued_at, ended_at"
@@ -23,6 +24,11 @@ class JobOutline:
     goal: str | None
     queued_at: float
     ended_at: float | None
+
+    @property
+    def is_stuck(self) -> bool:
+        """It needs something that no reply can give."""
+        return self.state is JobState.NEEDS_INPUT and not awaits_reply(self.state, self.detail)
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Entries:
         return None
 
     def _unfinished(self, job_id: str) -> Entry | None:
-        if not (source := self._of_job(job_id)) or not (job := source.job):
+        if not (source := self._of_job(job_id)) or not (job := source.job) or job.is_stuck:
             return None
         if job.state is JobState.NEEDS_INPUT:
             # One that nobody answered would else stand in every recap for a month.
@@ -144,18 +144,19 @@ class Entries:
         return self._ending(Source(self.places.of_session(session), session), outcomes, has_gone_on, words)
 
     def _job_ending(self, job_id: str, course: Course) -> Entry | None:
-        if not course.outcomes or not (source := self._of_job(job_id)) or not (job := source.job):
+        if not (source := self._of_job(job_id)) or not (job := source.job):
+            return None
+        stuck = [Outcome("failed", job.ended_at or self.now, course.last_event)] if job.is_stuck else []
+        if not (outcomes := [*course.outcomes, *stuck]):
             return None
         # A goal speaks for its turns, but for the last of one that was paused or stopped.
         goal = outlines.goal(self.reader, job.goal)
         if goal and (goal.job != job.id or goal.state not in ("paused", "idle")):
             return None
-        last = course.outcomes[-1]
-        if job.state != last.state:
-            return self._ending(
-                source, course.outcomes, True, lambda: (self._data(last.event).get("reason") or "", None)
-            )
-        return self._ending(source, course.outcomes, False, lambda: (job.detail, self._result(job)))
+        last = outcomes[-1]
+        if job.state != last.state and not stuck:
+            return self._ending(source, outcomes, True, lambda: (self._data(last.event).get("reason") or "", None))
+        return self._ending(source, outcomes, False, lambda: (job.detail, self._result(job)))
 
     def _goal_ending(self, goal_id: str, course: Course) -> Entry | None:
         goal = outlines.goal(self.reader, goal_id)

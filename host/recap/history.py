@@ -57,6 +57,8 @@ class Course:
 
     phase: str | None = None
     began_at: float = 0
+    # Of a job.
+    last_event: int = 0
     outcomes: list[Outcome] = field(default_factory=list)
 
 
@@ -90,6 +92,7 @@ class History:
                 self.failed_resumes[change.session_id] = Outcome("failed", at, change.id, at)
         elif change.type == JOB_ENDED:
             course = self.jobs.setdefault(change.subject, Course())
+            course.last_event = change.id
             if change.state != "needs_input":
                 course.outcomes.append(Outcome(change.state, at, change.id))
         else:

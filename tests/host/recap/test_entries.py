@@ -14,6 +14,7 @@ from host.housekeeping import Retention, prune
 from host.jobs.goals import records as goals
 from host.jobs.goals.states import GoalState
 from host.recap import service
+from host.replies.jobs import REPLY_CANNOT_HELP
 from host.store import clock
 from tests import repositories
 from tests.host.recap.office import START
@@ -98,6 +99,15 @@ async def test_a_job_is_told_once_with_its_asks_and_with_its_secrets_masked(offi
     [project] = recap["projects"]
     assert facts(project["finished"], "job", "count", "failures") == [(job, 2, 1)]
     assert project["finished"][0]["said"].startswith("The key is ") and "a1B2c3" not in json.dumps(recap)
+
+
+async def test_a_job_that_no_reply_can_help_has_failed_and_does_not_wait(office):
+    for detail in ("it asks", f"it may not write, and {REPLY_CANNOT_HELP}"):
+        await office.begin(job := await office.submit("Add a cache"))
+        await office.end(job, "needs_input", detail=detail)
+
+    assert facts(await office.listed("waiting"), "kind", "text") == [("reply", "it asks")]
+    assert facts(await office.listed("failed"), "job", "has_gone_on") == [(job, False)]
 
 
 async def test_a_goal_speaks_for_its_turns(office):

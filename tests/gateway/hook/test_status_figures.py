@@ -62,6 +62,19 @@ def test_a_first_answer_that_overtakes_the_first_redraw_is_counted(gateway):
     assert [session(gateway, name)["cost_usd"] for name in ("s", "old")] == [1, 7]
 
 
+def test_what_was_spent_before_setup_is_today_s_only_if_its_session_began_today(gateway):
+    for name, usd, duration_ms in (("new", 2, 0), ("old", 70, 2 * 86400 * 1000)):
+        redraw(
+            gateway.home.root, payload(0, name) | {"cost": {"total_cost_usd": usd, "total_duration_ms": duration_ms}}
+        )
+    assert spent(gateway) == 2
+
+    for path in kept(gateway.home.root):  # as after a restore from a backup
+        path.unlink()
+    redraw(gateway.home.root, payload(0, "new") | {"cost": {"total_cost_usd": 3, "total_duration_ms": 0}})
+    assert spent(gateway) == 3
+
+
 def test_nothing_is_lost_while_the_gateway_is_down_nor_repeated_at_its_start(gateway):
     run(gateway, 1, 0, 1)
     assert spent(gateway) == 1

@@ -17,8 +17,9 @@ MAX_TIME = 2**35
 
 
 def figures(payload: Json, before: Json) -> Json:
-    if payload.get("source") in ("startup", "clear"):  # its hook's payload, as an answer may overtake the first redraw
-        return before or {"began_with": {"cost_usd": 0}}
+    if source := payload.get("source"):  # its hook's payload, as an answer may overtake the first redraw
+        is_new = source in ("startup", "clear")
+        return before or ({"began_with": {"cost_usd": 0}, "first_usd": 0} if is_new else {"is_resumed": True})
     after = before | _context(payload) | _cost(payload, before)
     if _spent(after) > _spent(before):
         after["spent_at"] = time.time()
@@ -55,16 +56,26 @@ def _cost(payload: Json, before: Json) -> Json:
     if os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") != "cli":  # spending.py counts these runs
         return {}
     is_prompted = "prompt_id" in payload  # from a run's first prompt on
-    began_with: Json = before.get("began_with") or {"cost_usd": shown}
-    known, offset = before.get("totals", began_with)["cost_usd"], before.get("offset", 0)
+    first_usd = before.get("first_usd", shown)
+    known, offset = before["totals"]["cost_usd"] if "totals" in before else first_usd, before.get("offset", 0)
     total = round(shown + offset, 9)
     if not is_prompted and (before.get("is_prompted") or total < known):
         total, offset = known, known - shown
     if total - known > MAX_STEP_USD:
         return {}
-    totals = {"cost_usd": max(known, total)}
-    return {"totals": totals, "began_with": began_with, "offset": offset, "is_prompted": is_prompted}
+    cost = {"totals": {"cost_usd": max(known, total)}, "first_usd": first_usd}
+    if "first_usd" not in before and (before.get("is_resumed") or not _has_run_only_today(payload)):
+        cost["began_with"] = {"cost_usd": shown}
+    return cost | {"offset": offset, "is_prompted": is_prompted}
+
+
+def _has_run_only_today(payload: Json) -> bool:
+    """Of a session that was at work before its line was wrapped. Its cost is today's, unless it is counted already."""
+    began_at = time.time() - (figure(payload, "cost", "total_duration_ms", most=MAX_TIME * 1000) or 0) / 1000
+    is_at_work = "prompt_id" in payload or "rate_limits" in payload
+    is_possible = (figure(payload, "cost", "total_cost_usd", most=MAX_STEP_USD)) is not None
+    return is_at_work and is_possible and time.localtime(max(0, began_at))[:3] == time.localtime()[:3]
 
 
 def _spent(kept: Json) -> float:
-    return float(kept["totals"]["cost_usd"] - kept["began_with"]["cost_usd"]) if "totals" in kept else 0
+    return float(kept["totals"]["cost_usd"] - kept["first_usd"]) if "totals" in kept else 0

@@ -32,10 +32,12 @@ class CodexFigures:
         self._context = Newest(_context_percent, '"model_context_window"')
         # The totals of a `token_count` will not do: a fork inherits them, and a full window sets them to zero.
         self._tokens = Tallies(_answer, '"token_usage_record"')
+        self._last_tokens = Tallies(_last_answer, '"last_token_usage"')
 
     def of(self, session: Session, since: float) -> Reading:
         rollouts = [session.transcript, *_subagents(session, since)]
-        spent = self._tokens.of_all(rollouts, since).reading()
+        tally = self._tokens.of_all(rollouts, since)
+        spent = (tally if tally.figures else self._last_tokens.of_all(rollouts, since)).reading()
         quotas = max(filter(None, map(self._quotas.of, rollouts)), key=lambda each: each.at or 0, default=Reading())
         return Reading(
             quotas=quotas.quotas,
@@ -79,15 +81,24 @@ def _context_percent(entry: Json) -> float | None:
 def _answer(entry: Json) -> Answer | None:
     if entry["type"] != "token_usage_record":
         return None
-    used = entry["payload"]["usage"]
+    key = f"{entry['timestamp']} {entry.get('ordinal')}"
+    return Answer(key, seconds(entry["timestamp"]), _tokens(entry["payload"]["usage"]))
+
+
+def _last_answer(entry: Json) -> Answer:
+    """For a Codex that writes no records. A line that only repeats the last answer has the same totals."""
+    info = entry["payload"]["info"]
+    return Answer(str(info["total_token_usage"]), seconds(entry["timestamp"]), _tokens(info["last_token_usage"]))
+
+
+def _tokens(used: Json) -> Json:
     read, written = used.get("cached_input_tokens", 0), used.get("cache_write_input_tokens", 0)
-    figures = {
+    return {
         "input_tokens": used["input_tokens"] - read - written,
         "output_tokens": used["output_tokens"],
         "cache_read_tokens": read,
         "cache_write_tokens": written,
     }
-    return Answer(f"{entry['timestamp']} {entry.get('ordinal')}", seconds(entry["timestamp"]), figures)
 
 
 def _subagents(session: Session, since: float) -> Iterator[str]:

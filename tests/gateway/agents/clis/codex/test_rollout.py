@@ -91,3 +91,13 @@ def test_a_subagent_s_task_and_rollout_are_not_taken_for_the_session_s():
     payload = {"agent_id": "child", "prompt": "Help", "transcript_path": "/child.jsonl"}
     report = TRANSLATOR.translate("UserPromptSubmit", payload)
     assert (report.prompt, report.settles, TRANSLATOR.transcripts(payload)) == (None, None, (None, None))
+
+
+def test_without_records_tokens_come_from_each_new_count(rollout):
+    def count(total, last):
+        used = [{"input_tokens": each, "cached_input_tokens": 1, "output_tokens": each} for each in (total, last)]
+        return {"type": "token_count", "info": {"total_token_usage": used[0], "last_token_usage": used[1]}}
+
+    session = write(rollout, count(105, 5), count(105, 5), count(112, 7), {"type": "token_count", "info": None})
+    totals = CodexFiles().usage(session, since=1).totals
+    assert (totals.input_tokens, totals.cache_read_tokens, totals.output_tokens) == (10, 2, 12)

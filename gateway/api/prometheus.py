@@ -121,6 +121,11 @@ def _totals(services: Services) -> Iterator[Metric]:
     yield _counter("attempt_seconds", "Time that they took", "agent", tally("attempt_seconds", agents, [""]))
     yield _counter("tokens", "Tokens that agents reported", "agent kind", tally("tokens", agents, ("input", "output")))
     yield _counter("cost_usd", "Cost that agents reported", "agent", tally("cost", agents, [""]))
+    yield _counter("premium_requests", "Premium requests of jobs", "agent", tally("premium_requests", ()))
+    in_terminals = tally("session_tokens", CLIS, ("input", "output"))
+    yield _counter("session_tokens", "Tokens that sessions reported", "agent kind", in_terminals)
+    yield _counter("session_cost_usd", "Cost that sessions reported", "agent", tally("session_cost", CLIS, [""]))
+    yield _counter("session_premium_requests", "Their premium requests", "agent", tally("session_premium_requests", ()))
     yield _counter("asks_closed", "Asks that closed", "state door", tally("asks", ("expired", "withdrawn"), ["none"]))
     yield _counter("ask_wait_seconds", "Time that they waited", "state", tally("ask_seconds", closed, [""]))
     yield _counter(

@@ -45,9 +45,10 @@ def remarks(session: "ListedSession", open_asks: list["Ask"]) -> list[Remark]:
     return [remark for remark in said if remark.text]
 
 
-def quota_lines(accounts: list["Allowance"], now: float) -> list[str]:
-    """Nothing while none is known, which would only be a list of unknowns."""
-    if not any(each["quotas"] or each["is_limited"] for each in accounts):
+def quota_lines(accounts: list["Allowance"], sessions: list["ListedSession"], now: float) -> list[str]:
+    """Nothing unless they would say more than the sessions' rows do."""
+    in_rows = {each["agent"] for each in sessions if each["state"] == "limited"}
+    if not any(each["quotas"] or (each["is_limited"] and each["agent"] not in in_rows) for each in accounts):
         return []
     return [visible(f"{each['label']}: {wording.allowance(each, now)}") for each in accounts]
 

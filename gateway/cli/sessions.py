@@ -41,7 +41,7 @@ def status(as_json: AsJson = False, limit: Limit = 1000, cursor: Cursor = None) 
         long_columns=2,
         remarks=[session_listing.remarks(each, open_asks) for each in page["items"]],
     )
-    if not as_json and (quotas := session_listing.quota_lines(gateway.accounts(), time.time())):
+    if not as_json and (quotas := session_listing.quota_lines(gateway.accounts(), page["items"], time.time())):
         show({}, False, joined(["", *quotas]))
     if chat["channels"] and not as_json:
         show(chat, False, "\n".join(["", *condition_lines(chat)]))

@@ -16,11 +16,23 @@ def usage(
 ) -> None:
     """Show how much of each agent's quota is used, and tokens and cost by session, day, project and agent."""
     gateway = connect()
-    accounts, spent = gateway.accounts(limit=1000), gateway.usage(days)
+    accounts, sessions, spent = gateway.accounts(limit=1000), gateway.sessions(limit=1000), gateway.usage(days)
     if as_json:
         quotas = [quota for account in accounts for quota in account["quotas"]]
-        show({"items": quotas, "next": None, "accounts": [*accounts], **spent}, as_json)
+        from host.replies import reply_from
+        from host.replies.desk import SessionFigures
+
+        figures = [
+            {
+                "slot": each["slot"],
+                "agent": each["agent"],
+                "project": each["project"],
+                **reply_from(SessionFigures, each),
+            }
+            for each in sessions
+        ]
+        show({"items": quotas, "next": None, "accounts": [*accounts], "sessions": figures, **spent}, as_json)
         return
     from gateway.cli.usage_listing import print_usage
 
-    print_usage(accounts, gateway.sessions(limit=1000), spent)
+    print_usage(accounts, sessions, spent)

@@ -71,7 +71,7 @@ def test_metrics_tell_the_present_and_their_totals_outlast_retention_and_a_resta
     with closing(sqlite3.connect(gateway.home.state_db)) as database, database:
         database.row_factory = sqlite3.Row
         database.execute("UPDATE cursors SET position = (SELECT max(id) FROM events)")
-        prune(Tx(database, now=2**40), Retention())
+        prune(Tx(database, now=2**35), Retention())
     gateway.start()
     assert (len(gateway.client.jobs()), gateway.client.asks("closed")) == (1, [])
     pruned = scrape(gateway, token)
@@ -100,9 +100,20 @@ def test_a_quota_has_series_only_while_it_is_known(gateway):
     now = time.time()
     over = {"window": "five_hour", "used_percent": 99, "resets_at": now - 60}
     week = {"window": "seven_day", "used_percent": 17, "resets_at": now + 7200}
-    gateway.client.report("codex", "s", "done", usage={"quotas": [over, week], "at": now - 600, "context_percent": 8})
+    gateway.client.report(
+        "codex",
+        "s",
+        "done",
+        usage={
+            "quotas": [over, week],
+            "at": now - 600,
+            "context_percent": 8,
+            "totals": {"cost_usd": 0.5, "output_tokens": 7},
+        },
+    )
     found = scrape(gateway, gateway.home.owner_token.read_text().strip())
     assert (found["quota_used_percent codex seven_day"], found["context_percent 0"]) == (17, 8)
     assert found["quota_reset_timestamp_seconds codex seven_day"] == pytest.approx(now + 7200, abs=1)
     assert found["quota_age_seconds codex seven_day"] >= 600
+    assert (found["session_cost_usd_total codex"], found["session_tokens_total codex output"]) == (0.5, 7)
     assert not [name for name in found if "five_hour" in name]

@@ -34,6 +34,7 @@ def test_json_has_the_quotas_as_its_items_and_cost_by_day_project_and_agent(gate
     ]
     assert [(each["project"], each["cost_usd"]) for each in usage["projects"]][:2] == [("api", 1.5), ("api", 0.25)]
     assert [(each["agent"], each["cost_usd"]) for each in usage["agents"]] == [("claude", 1.75), ("codex", None)]
+    assert [each["context_percent"] for each in usage["sessions"]] == [None, None, 64]
     assert len(usage["days"]) == 3
     assert sum(day["cost_usd"] or 0 for day in usage["days"]) == usage["total"]["cost_usd"] == 1.75
     assert usage["total"]["has_unpriced"]
@@ -42,7 +43,7 @@ def test_json_has_the_quotas_as_its_items_and_cost_by_day_project_and_agent(gate
 def test_the_terminal_tells_unknown_from_zero_and_says_what_a_cost_is(gateway, terminal):
     text = terminal("usage").sees("ended")
     lines = [" ".join(line.split()) for line in text.splitlines()]
-    assert any(line.startswith("claude 5 h █████████░ 91%") and line.endswith("low") for line in lines), text
+    assert any(line.startswith("claude 5 h █████████░ 91%") and "runs out" in line for line in lines), text
     assert any(line.startswith("codex 5 h ░░░░░░░░░░ 0%") for line in lines), text
     assert "gemini unknown" in lines
     assert "codex 1.2M unknown " + "█" * 24 in lines
@@ -54,7 +55,9 @@ def test_the_terminal_tells_unknown_from_zero_and_says_what_a_cost_is(gateway, t
 
 def test_the_board_shows_each_quota_and_each_session_s_figures(gateway):
     text = gateway.run("status").stdout
-    assert all(words in text for words in ("claude: 5 h 91% (resets", "gemini: quota unknown", "context 64%", "$1.50"))
+    assert all(
+        words in text for words in ("claude: 5 h 91% (runs out", "gemini: quota unknown", "context 64%", "$1.50")
+    )
 
 
 def test_a_window_that_has_reset_is_unknown(gateway):

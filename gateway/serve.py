@@ -6,7 +6,6 @@ import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from gateway.agents.registry import CLIS
 from gateway.api.app import create_api, create_wall
 from gateway.config import Config
 from gateway.home import Home
@@ -14,9 +13,7 @@ from gateway.server.running import Server, kept_running, serving, sole_use_of, w
 from gateway.server.services import Services
 from gateway.system import ports
 from gateway.webhooks.app import Webhooks
-from host.base.errors import Unavailable
 from host.desk.downtime import Heartbeat
-from host.desk.usage import tallies
 from host.store.database import Store
 
 FIRST_CONNECTION_S = 3.0
@@ -41,8 +38,7 @@ async def running(home: Home, config: Config, port_flags: Mapping[str, int]) -> 
         if (dashboard := config.dashboard).wall:
             wall = ports.listen(str(dashboard.wall_bind), dashboard.wall_port, "the wall", "[dashboard] wall_port")
             servers[Server(create_wall(services))] = listeners["wall_port"] = stack.enter_context(wall)
-        with suppress(Unavailable):  # a full disk must not keep the lights off
-            await services.store.write(lambda tx: tallies.open_for(tx, CLIS))
+        await services.declare_clis()
         stack.callback(services.executor.dismiss_standby)
         services.broker.apply_logins()
         if broker := services.broker.child:

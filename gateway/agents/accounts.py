@@ -21,7 +21,7 @@ PROGRAM = re.compile(r"(?P<cli>[a-z]+)(?:(?:-code|-agent)?-acp)?(?:\.exe|\.cmd)?
 OTHER_LOGIN = re.compile(
     r"(?:--(?:profile|oss|local-provider|provider|api-key|settings|bare)|-p)(?:=|$)|.*(?:model_provider|base_url)"
 )
-# Such as CLAUDE_CODE_USE_BEDROCK and GOOGLE_GENAI_USE_VERTEXAI.
+# Switches that send a CLI to a cloud, which has allowances of its own.
 OTHER_CLOUD = ("*_USE_BEDROCK", "*_USE_VERTEX*", "*_USE_FOUNDRY")
 
 

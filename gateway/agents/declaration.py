@@ -156,6 +156,7 @@ class Cli(Program):
 
     # Patterns for the variables that give it a login or a provider, whatever its folder says. Only names are compared.
     login_variables: tuple[str, ...] = ("HOME", "*_KEY", "*_TOKEN", "*_BASE_URL")
+    limits_per_model = False  # it has an allowance for each model or provider, and none for all
 
     input_box: InputBox | None = None  # if prompts and wakings may be typed into its tmux pane
     prompt_flag: str  # comes just before a first prompt, after which it stays open

@@ -13,6 +13,7 @@ from host.desk.sessions.records import Session
 from host.desk.usage.readings import Reading
 
 NO_FILES = AgentFiles()
+LIMITS_PER_MODEL = {name: cli.limits_per_model for name, cli in CLIS.items()}
 
 
 def agent_paths(user_home: Path) -> AgentPaths:

@@ -3,12 +3,13 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from gateway.agents.accounts import accounts_of
 from gateway.agents.command import LAUNCH
-from gateway.agents.for_desk import SessionFiles, agent_paths
+from gateway.agents.for_desk import LIMITS_PER_MODEL, SessionFiles, agent_paths
 from gateway.agents.live import Desk
 from gateway.agents.process_probe import ProcessProbe
 from gateway.agents.registry import CLIS
@@ -22,6 +23,7 @@ from gateway.server.status_lines import StatusLines
 from gateway.server.stores import StoreChecks
 from gateway.team.unwatched import UnwatchedSessions
 from host.auth.tokens import Caller, Tokens
+from host.base.errors import Unavailable
 from host.desk.ask_service import Asks
 from host.desk.prompts.delivery import Deliveries
 from host.desk.prompts.retention import erase_texts
@@ -29,6 +31,7 @@ from host.desk.prompts.service import Prompts
 from host.desk.risk import RiskRules
 from host.desk.sessions.service import Sessions
 from host.desk.sessions.text_keeper import erase_old
+from host.desk.usage import known_clis
 from host.desk.watch import ProcessWatcher
 from host.housekeeping import Deadlines, prune_forever
 from host.jobs.attempts import AttemptContext, Briefing
@@ -101,6 +104,10 @@ class MachineServices(ABC):
         self._dispatcher = Dispatcher(lifecycle, conclude, executor, context)
         self.loops["jobs"] = self._dispatcher.run
         self.loops["retention"] = partial(self.reloader.follow, "retention", self._prune)
+
+    async def declare_clis(self) -> None:
+        with suppress(Unavailable):  # a full disk must not keep the lights off
+            await self.store.write(lambda tx: known_clis.declare(tx, LIMITS_PER_MODEL))
 
     def _name_accounts(self) -> None:
         self.sessions.accounts.own = accounts_of(self.config.agents, self.sessions.host)

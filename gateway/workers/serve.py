@@ -34,6 +34,7 @@ async def running(home: Home, config: Config, port_flags: Mapping[str, int]) -> 
             named = services.reloader.config.model_copy(update={"host": login.name})
             write_runtime(home, named, {"api_port": address[1]})
 
+        await services.declare_clis()
         stack.callback(services.executor.dismiss_standby)
         await stack.enter_async_context(kept_running(services.loops))
         publish()

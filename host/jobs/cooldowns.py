@@ -63,7 +63,7 @@ class Cooldowns:
         """A job has met it. It gets a light of its own, unless one shows it already."""
         resets_at = resets_at if resets_at and resets_at > tx.now else None
         account = self._sessions.accounts.of_agent(agent)
-        met = limits.refusal(account, tx.now, detail, resets_at, self._quota_retry_s, model)
+        met = limits.refusal(tx, account, tx.now, detail, resets_at, self._quota_retry_s, model)
         # Its driver has read more than the prose.
         until = resets_at if met.announced and resets_at else tx.now + self._quota_retry_s
         limit = limits.record(tx, replace(met, is_passing=False, until=until))

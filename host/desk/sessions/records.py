@@ -291,7 +291,7 @@ def save(tx: Tx, session: Session) -> Session:
 
 def _limit_account(tx: Tx, session: Session) -> Session:
     """Return the session with what is known of that limit from elsewhere."""
-    met = limits.refusal(session.terminal_account, session.since, session.detail, session.resets_at)
+    met = limits.refusal(tx, session.terminal_account, session.since, session.detail, session.resets_at)
     if session.firm_ttl and session.expires_at and not session.resets_at:
         met = replace(met, until=session.expires_at, is_passing=True)
     limit = limits.record(tx, replace(met, met_by=session.id))
@@ -308,7 +308,11 @@ def showing(reader: Reader, limit: limits.Limit) -> list[Session]:
     """The terminals whose light tells of this limit."""
     where = "slot NOTNULL AND state = 'limited' AND job ISNULL"
     own = [each for each in select(reader, where) if each.terminal_account == limit.account]
-    return [each for each in own if limits.refusal(limit.account, each.seen_at, each.detail, None).model == limit.model]
+    return [
+        each
+        for each in own
+        if limits.refusal(reader, limit.account, each.seen_at, each.detail, None).model == limit.model
+    ]
 
 
 def end_limit(tx: Tx, limit: limits.Limit) -> None:

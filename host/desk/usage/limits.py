@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from host.base.inputs import DAY_S, MAX_DURATION_S
 from host.base.usage_limits import limit_in
-from host.desk.usage import quotas
+from host.desk.usage import known_clis, quotas
 from host.desk.usage.accounts import IS_ACCOUNT, Account
 from host.desk.usage.quotas import Quota
 from host.desk.usage.readings import LENGTHS_S
@@ -21,11 +21,9 @@ RETRY_S = 1800
 PASSING_S, MAX_PASSING_S = 60, 300
 # The times of a worker whose clock is off move a little with each snapshot.
 SAME_REFUSAL_S = 1
-# These CLIs have an allowance for each model or provider, and none for all.
-BY_MODEL = ("gemini", "opencode", "pi")
 # As in "You've hit your Opus limit".
 ONE_MODEL = re.compile(r"\b(opus|sonnet|haiku)\b[\w .-]{0,12} limit", re.IGNORECASE)
-FLAGS = ("announced", "is_passing", "holds_default", "is_told")
+FLAGS = ("announced", "is_passing", "is_per_model", "holds_default", "is_told")
 Ending = Literal["reset", "lifted", "answered"]
 
 
@@ -41,6 +39,8 @@ class Limit:
     model: str = ""
     met_by: str = ""  # a session's id, or empty for a job
     is_passing: bool = False
+    # Its CLI has an allowance for each model or provider, and none for all.
+    is_per_model: bool = False
     # Whether it was met with the model that the CLI takes when it is given none.
     holds_default: bool = True
     ending: Ending | None = None
@@ -54,7 +54,7 @@ class Limit:
     @property
     def is_whole(self) -> bool:
         """It holds whatever the model."""
-        return not self.model and self.account.agent not in BY_MODEL
+        return not (self.model or self.is_per_model)
 
     def holds_at(self, now: float) -> bool:
         return not self.ending and now < self.until
@@ -83,7 +83,13 @@ def current(reader: Reader, now: float) -> dict[Account, Limit]:
 
 
 def refusal(
-    account: Account, at: float, detail: str, resets_at: float | None, retry_s: float = RETRY_S, model: str = ""
+    reader: Reader,
+    account: Account,
+    at: float,
+    detail: str,
+    resets_at: float | None,
+    retry_s: float = RETRY_S,
+    model: str = "",
 ) -> Limit:
     """The limit that a refusal tells of. `model` is the one that was asked for, if not the CLI's default."""
     if resets_at and resets_at > at + MAX_DURATION_S + DAY_S:
@@ -91,8 +97,19 @@ def refusal(
     is_passing = limit_in(detail) == "rate_limit" and (resets_at or at) <= at + MAX_PASSING_S
     until = resets_at or at + (PASSING_S if is_passing else retry_s)
     named = ONE_MODEL.search(detail)
-    about = model if account.agent in BY_MODEL else named[1].lower() if named else ""
-    return Limit(account, at, until, bool(resets_at), detail, about, is_passing=is_passing, holds_default=not model)
+    is_per_model = known_clis.limits_per_model(reader, account.agent)
+    about = model if is_per_model else named[1].lower() if named else ""
+    return Limit(
+        account,
+        at,
+        until,
+        bool(resets_at),
+        detail,
+        about,
+        is_passing=is_passing,
+        is_per_model=is_per_model,
+        holds_default=not model,
+    )
 
 
 def record(tx: Tx, new: Limit) -> Limit:

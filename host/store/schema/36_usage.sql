@@ -64,3 +64,6 @@ CREATE TABLE followed_transcripts (
     since REAL NOT NULL,
     PRIMARY KEY (agent, session)
 ) WITHOUT ROWID;
+
+-- The CLIs that the program knows, written anew at each start.
+CREATE TABLE clis (name TEXT PRIMARY KEY, limits_per_model INTEGER NOT NULL) WITHOUT ROWID;

@@ -11,6 +11,7 @@ CREATE TABLE limits (
     detail TEXT NOT NULL,
     met_by TEXT NOT NULL,
     is_passing INTEGER NOT NULL DEFAULT 0,
+    is_per_model INTEGER NOT NULL DEFAULT 0,
     holds_default INTEGER NOT NULL DEFAULT 1,
     ending TEXT,
     is_told INTEGER NOT NULL DEFAULT 0,

@@ -25,12 +25,10 @@ SELECT at, host, agent, session, job,
 FROM spent ORDER BY at;
 DROP TABLE spent;
 
--- Jobs have totals of their own. An agent's name is any caller's choice, so it is a label only if the gateway has
--- opened a total for it.
+-- Jobs have totals of their own. An agent's name is any caller's choice, so it is a label only if it is a CLI's.
 CREATE TRIGGER tally_spending AFTER INSERT ON spending WHEN new.job IS NULL AND NOT new.is_daily BEGIN
     INSERT INTO tally
-    SELECT name, coalesce((SELECT subject FROM tallies WHERE name = 'session_cost' AND subject = new.agent), '(other)'),
-        kind, amount
+    SELECT name, iif(new.agent IN (SELECT name FROM clis), new.agent, '(other)'), kind, amount
     FROM (
         SELECT 'session_cost' AS name, '' AS kind, new.cost_usd AS amount
         UNION ALL SELECT 'session_premium_requests', '', new.premium_requests

@@ -28,6 +28,9 @@ EXCEPTIONS = {
     "gateway/demo/agents.py": 1,
     # A comment cites a collection of skills by its repository's name.
     "host/knowledge/skills/skill.py": 1,
+    # Pi passes on OpenAI's headers, which are named after another CLI.
+    "gateway/agents/clis/pi/extension.js": 1,
+    "gateway/agents/clis/pi/hook.py": 1,
     # Risk knows commands by name, whether or not Andon supports them: these take prose, and `perl -pi` edits in place.
     "host/desk/risk/data/runners.toml": 2,
 }

@@ -41,6 +41,7 @@ class Gemini(Cli):
     guarded = ("policies",)
     credentials = ("oauth_creds.json",)
 
+    limits_per_model = True
     sign_variable = "GEMINI_CLI"
     input_box = InputBox(
         start=r" [>*] ",  # a star in YOLO mode

@@ -33,6 +33,7 @@ class OpenCode(Cli):
     guarded = (".",)
     guarded_in_projects = (".opencode/plugin", ".opencode/plugins", "opencode.json", "opencode.jsonc")
 
+    limits_per_model = True
     sign_variable = "OPENCODE"
     prompt_flag = "--prompt"
 

@@ -25,6 +25,7 @@ class Pi(Cli):
     guarded = (".",)
     guarded_in_projects = (".pi/extensions", ".pi/settings.json", ".pi/mcp.json")
 
+    limits_per_model = True
     sign_variable = "PI_CODING_AGENT"
     prompt_flag = ""
 

@@ -8,7 +8,7 @@ import { toast } from "../lib/toast.js";
 import { age, arrived, empty, folded, meter, panel, prose } from "../lib/widgets.js";
 
 const HOW =
-  "Claude Code and Codex report the quotas of a subscription with each answer, once `gateway setup` has connected them.";
+  "Some agents report the quotas of a subscription with each answer, once `gateway setup` has connected them.";
 const MAX_GAUGES = 3;
 const MAX_METERS = 4;
 const WARNING_MS = 12_000;

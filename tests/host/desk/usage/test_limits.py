@@ -4,9 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from gateway.agents.for_desk import LIMITS_PER_MODEL
 from host.desk.sessions.records import Session
 from host.desk.sessions.reports import Report
-from host.desk.usage import limits
+from host.desk.usage import known_clis, limits
 from host.desk.usage.accounts import Account
 from host.jobs.agent_pool import AgentPool
 from host.jobs.agents import AgentSettings
@@ -31,7 +32,8 @@ CLAUDES = {"claude", "big", "small"}
 
 
 @pytest.fixture
-def lifecycle(desk):
+async def lifecycle(desk):
+    await desk.store.write(lambda tx: known_clis.declare(tx, LIMITS_PER_MODEL))
     desk.sessions.accounts.own = {name: Account("desk", cli, folder) for name, (cli, _, folder) in AGENTS.items()}
     agents = {name: AgentSettings(driver=cli, command=["sh"], model=model) for name, (cli, model, _) in AGENTS.items()}
     return Lifecycle(desk.sessions, AgentPool(agents), JobSettings())

@@ -20,7 +20,7 @@ ENDED = "The session has ended, so it will not be prompted."
 GONE_ON = "The session has gone on by itself, so it will not be prompted."
 PROMPTING = "Its quota has reset, and the session is being prompted to go on."
 PROMPTED = "Its quota has reset, and the session was prompted to go on."
-# A CLI may go on by itself a little after its reset, also when Andon has prompted it.
+# A CLI may go on by itself a little before or after Andon would prompt it.
 OWN_RESUME_WITHIN_S = 300
 
 
@@ -59,12 +59,14 @@ def of_resume(reader: Reader, carry_on: CarryOn, session: Session | None, desk: 
     if not is_limited and _turns_since(reader, carry_on)[-1:] not in ([], ["limited"]):
         may_be_refused = session.state is SessionState.WORKING and now - session.since < REFUSED_WITHIN_S
         return carry_on if may_be_refused and not (is_due or carry_on.prompt) else dropped(carry_on, GONE_ON)
+    is_near = is_due or carry_on.prompt or now >= (carry_on.resumes_at or 0) - OWN_RESUME_WITHIN_S
+    objection = writers.objection(reader, session, desk.host) if is_near and not carry_on.is_forced else None
     if not (is_due or carry_on.prompt):
-        return carry_on
+        return replace(carry_on, keeps_asleep=bool(objection))
     if not is_back_early and (later := resets.resumes_at(reader, session, desk.accounts, now)):
         note = f"Its quota is still spent. {waiting_note(later, now)}"
         return replace(carry_on, state="waiting", note=note, resumes_at=later, prompt=None, keeps_asleep=False)
-    if not carry_on.is_forced and (objection := writers.objection(reader, session, desk.host)):
+    if objection:
         note = f"Its quota has reset, but {objection}. The session will be prompted once that is over."
         return replace(carry_on, state="waiting", note=note, prompt=None, keeps_asleep=True)
     return replace(carry_on, state="running", note=PROMPTING, keeps_asleep=True)

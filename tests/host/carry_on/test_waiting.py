@@ -96,12 +96,24 @@ def test_it_lets_another_writer_finish_first(start_desk):
     desk.report("working", "other")
 
     desk.reaches(made, "waiting", "slot 1 is at work")
-    until(lambda: list((desk.gateway.home.root / "carried-on").glob("*")), "its hooks to be told")
+    until(lambda: list((desk.gateway.home.root / "carried-on").glob("[!.]*")), "its hooks to be told")
     assert desk.hook_says(OWN_RESUME)["decision"] == "block"
     assert desk.listener.heard == []
     desk.report("done", "other")
     desk.reaches(made, "done")
     assert desk.listener.got("old") == [GO_ON.text]
+
+
+def test_its_cli_may_go_on_by_itself_first_but_not_beside_another_writer(start_desk):
+    desk = start_desk()
+    desk.client.carry_on(desk.limit(resets_in_s=120), wait=True)
+    holds = desk.gateway.home.root / "carried-on"
+
+    desk.report("working", "other")
+    until(lambda: list(holds.glob("[!.]*")), "its hooks to be told")
+    assert desk.hook_says(OWN_RESUME)["decision"] == "block"
+    desk.report("done", "other")
+    until(lambda: not desk.hook_says(OWN_RESUME), "its own turn to be let through")
 
 
 def test_another_agent_takes_its_place(start_desk, scripted, gate):

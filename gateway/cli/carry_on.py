@@ -11,6 +11,7 @@ from gateway.text.arguments import read_text
 from host.base.errors import NotFound
 
 commands = typer.Typer()
+OPEN = ("waiting", "running")
 
 
 @commands.command("carry-on")
@@ -47,7 +48,7 @@ def carry_on(
             "`gateway carry-on` will show whether it was taken",
         )
         advice = f"`gateway jobs attach {made['job']}` follows it" if made["job"] else "Leave its terminal open"
-        is_open = made["state"] in ("waiting", "running")
+        is_open = made["state"] in OPEN
         again = "To have more done, give the task after the slot."
         show(
             made,
@@ -66,7 +67,8 @@ def _list(as_json: bool) -> None:
 
 def _cancel(slot: str, as_json: bool) -> None:
     gateway = connect()
-    if not (current := gateway.carry_on_options(slot)["current"]):
+    current = gateway.carry_on_options(slot)["current"]
+    if not current or current["state"] not in OPEN:
         raise NotFound("that session's work is not being carried on; `gateway carry-on` lists those that are")
     cancelled = gateway.cancel_carry_on(current["id"])
     show(cancelled, as_json, cancelled["note"])

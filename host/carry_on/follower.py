@@ -12,6 +12,7 @@ from host.desk.ask_service import Answerer
 from host.desk.prompts import records as prompt_records
 from host.desk.prompts.service import PromptRequest, Prompts
 from host.desk.sessions import records as sessions
+from host.desk.sessions.notes import with_note
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
 from host.jobs import records as jobs
@@ -19,6 +20,7 @@ from host.jobs.prompts import QUOTA_IS_BACK
 from host.jobs.records import Job
 from host.store.catalogue import CARRY_ON_CHANGED, JOB_QUEUED, JOB_STARTED, PROMPT_CHANGED, SESSION_CHANGED
 from host.store.sql import Reader, Tx
+from memory.redaction import redact
 
 # Timers stand still while a laptop sleeps, so the wait for a reset is taken in pieces.
 MAX_NAP_S = 5.0
@@ -139,6 +141,8 @@ class Follower:
         if not session or session.host != self._sessions.host or session.state in (State.WORKING, State.WAITING):
             return None
         is_news = not carry_on.closed_at or (carry_on.job and carry_on.keeps_asleep)
-        if not (is_news or session.detail == old_note) or session.detail == carry_on.note or session.slot is None:
+        if session.slot is None or not (is_news or (old_note and session.detail.startswith(old_note))):
             return None
-        return replace(session, detail=carry_on.note)
+        detail = with_note(session.detail, carry_on.note) if session.state is State.LIMITED else carry_on.note
+        # Compared as it would be stored.
+        return None if redact(detail) == session.detail else replace(session, detail=detail)

@@ -135,7 +135,9 @@ class CarryOns:
             resumes_at = self._reset_of(reader, session, now)
         except AndonError:
             resumes_at = None
-        current = records.open_of(reader, session.id)
+        over = [each for each in records.select(reader, "session_id = ?", session.id)[-1:] if each.closed_at]
+        fresh = next((each for each in over if not steps.has_worked(reader, each)), None)
+        current = records.open_of(reader, session.id) or fresh
         return {
             "agents": agents,
             "why": why,

@@ -74,12 +74,18 @@ def of_resume(reader: Reader, carry_on: CarryOn, session: Session | None, desk: 
 
 def afterwards(reader: Reader, carry_on: CarryOn, session: Session | None, now: float) -> CarryOn:
     """Of one that is done, and still keeps its session from going on by itself."""
-    if carry_on.kind == "resume":
-        is_over = now > (carry_on.closed_at or 0) + OWN_RESUME_WITHIN_S
+    if not session or session.slot is None:
+        is_over = True
+    elif carry_on.kind == "resume":  # its CLI's own prompt may be queued behind the turn that Andon's began
+        is_over = not session.is_in_turn and now > max(carry_on.closed_at or 0, session.since) + OWN_RESUME_WITHIN_S
     else:
-        is_over = any(state != "limited" for state in _turns_since(reader, carry_on))
-    has_ended = not session or session.slot is None
-    return replace(carry_on, keeps_asleep=False) if is_over or has_ended else carry_on
+        is_over = has_worked(reader, carry_on)
+    return replace(carry_on, keeps_asleep=False) if is_over else carry_on
+
+
+def has_worked(reader: Reader, carry_on: CarryOn) -> bool:
+    """Whether its session has begun a turn since it was asked for."""
+    return any(state != "limited" for state in _turns_since(reader, carry_on))
 
 
 def dropped(carry_on: CarryOn, note: str, state: State = "cancelled") -> CarryOn:

@@ -27,6 +27,7 @@ class CarryOnOptions(TypedDict):
     """What could be done for a session now. `agents` has the best first, and `objection` is what `force` overrules.
 
     With `needs_task`, none of its prompts is known, so another agent can go on only if it is given a task.
+    `current` is its latest carry-on, also once that is over, until the session has worked again.
     """
 
     agents: list[str]

@@ -72,7 +72,8 @@ class Prompts:
             raise Conflict(f"that session of {session.agent} has ended; start it again in a terminal")
         if session.job:
             raise Conflict(
-                f"slot {session.slot} is job {session.job}; use `gateway jobs reply` or `gateway jobs cancel`"
+                f"slot {session.slot} is job {session.job}; `gateway jobs show {session.job}` tells how to answer it,"
+                " and `gateway jobs cancel` ends it"
             )
         kind: Kind = "prompt" if request else "interrupt"
         alike = [each for each in records.on_their_way(tx, session.id) if each.kind == kind]

@@ -1,6 +1,8 @@
 """The same session goes on when its quota resets."""
 
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -19,7 +21,7 @@ def test_it_is_prompted_once_across_a_restart(start_desk):
     session = desk.limit(resets_in_s=SOON_S)
     made = desk.client.carry_on(session, wait=True)
     assert desk.client.carry_on(session, wait=True)["id"] == made["id"]
-    assert desk.client.sessions()[0]["detail"] == made["note"]
+    assert desk.client.sessions()[0]["detail"].startswith(made["note"])
     desk.gateway.stop()
     until(lambda: time.time() > made["resumes_at"], "the reset")
     assert desk.listener.heard == []
@@ -79,6 +81,18 @@ def test_it_is_dropped_once_the_session_has_gone_on_or_ended(start_desk, state, 
     assert desk.listener.heard == []
 
 
+def test_its_note_does_not_turn_one_models_limit_into_the_accounts(start_desk):
+    desk = start_desk()
+    session = desk.limit(detail="You've hit your Opus limit")
+    made = desk.client.carry_on(session, wait=True)
+    cancelled = desk.client.cancel_carry_on(made["id"])
+
+    assert desk.client.sessions()[0]["detail"] == f"{cancelled['note']} Earlier: You've hit your Opus limit"
+    assert desk.client.carry_on_options(session)["current"] == cancelled
+    with closing(sqlite3.connect(desk.gateway.home.state_db)) as database:
+        assert database.execute("SELECT model FROM limits").fetchall() == [("opus",)]
+
+
 def test_a_spent_week_postpones_it(start_desk):
     desk, week_resets_at = start_desk(), time.time() + 86400
     made = desk.client.carry_on(desk.limit(resets_in_s=SOON_S), wait=True)
@@ -112,7 +126,7 @@ def test_its_cli_may_go_on_by_itself_first_but_not_beside_another_writer(start_d
     desk.report("working", "other")
     until(lambda: list(holds.glob("[!.]*")), "its hooks to be told")
     assert desk.hook_says(OWN_RESUME)["decision"] == "block"
-    desk.report("done", "other")
+    desk.report("idle", "other")
     until(lambda: not desk.hook_says(OWN_RESUME), "its own turn to be let through")
 
 

@@ -3,45 +3,34 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from os.path import isdir
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from host.base.errors import AndonError, Conflict, Forbidden, Invalid
+from host.base.errors import AndonError, Conflict, Forbidden
 from host.base.escaping import visible
 from host.base.inputs import Input, Name
 from host.base.limits import MAX_PROMPT_CHARS
-from host.carry_on import briefing, records, resets, steps, writers
+from host.carry_on import briefing, planning, records, resets, steps, writers
 from host.carry_on.briefing import Conversation
 from host.carry_on.follower import Follower
 from host.carry_on.records import CarryOn
 from host.carry_on.writers import SecondWriter
 from host.desk.prompts import records as prompt_records
-from host.desk.sessions import figures
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
-from host.desk.usage.accounts import Account
 from host.jobs import records as job_records
 from host.jobs.prompts import Context
 from host.jobs.records import Job
-from host.jobs.requests import AUTO, JobRequest, named_agent
-from host.jobs.routing import work
+from host.jobs.requests import AUTO
 from host.jobs.service import CANCEL_WAIT_S, Jobs, Submitter
 from host.replies.carry_on import CarryOnOptions
 from host.store import idempotency, ids
 from host.store.sql import Page, PageRequest, Reader, Tx, new_id
 from memory.redaction import redact
 
-# A job's usual limit suits an errand. This is whatever filled a person's session until its quota was gone.
-TIMEOUT_S = 2 * 3600
-# Any token may read a job's prompt, and memory and chat get copies, so it has none of the session's words.
-GO_ON = "Carry on the work of {agent}'s session{place}. Look at how the files stand, and finish what is left to do."
-OWN_TASK = "\n\nYour owner now says:\n"
 MOVED_ON = "The session's work has gone to job {job}, so this was not sent; send it again if it still fits."
-CHOSEN = "the router's choice among the agents on other accounts that can edit files and can work now"
-NO_ACCOUNT = Account("", "")
 # Given a job's id, what to search for, and the folder.
 Recall = Callable[[str, str, str], Awaitable[Context]]
 
@@ -98,7 +87,9 @@ class CarryOns:
             if each.job and not each.closed_at:
                 raise Conflict(f"its work is with {each.agent} already; first run `gateway jobs cancel {each.job}`")
         resumes_at = self._reset_of(tx, session, tx.now) if request.wait else None
-        job_request, choice = (None, {}) if request.wait else self._job_for(tx, session, request)
+        job_request, choice = (
+            (None, {}) if request.wait else planning.job_for(self.jobs, tx, session, request.agent, request.task)
+        )
         if not request.force and (objection := writers.objection(tx, session, self._sessions.host)):
             raise SecondWriter(f"{objection}; wait for it or stop it, or overrule that with --force")
 
@@ -126,9 +117,9 @@ class CarryOns:
     def options(self, reader: Reader, session: Session, now: float) -> CarryOnOptions:
         task, agents = Conversation.of(reader, session.id).task, []
         try:
-            self._folder_of(session)
-            agents = self._successors(reader, session, task)
-            why = f"{agents[0]} is {CHOSEN}"
+            planning.work_folder(self.jobs, session)
+            agents = planning.successors(self.jobs, reader, session, task)
+            why = f"{agents[0]} is {planning.CHOSEN}"
         except AndonError as error:
             why = str(error)
         try:
@@ -179,7 +170,7 @@ class CarryOns:
             raise Conflict(f"{job.agent} executes its prompt, and must be given no words but yours; name another")
         await self._sessions.text_keeper.mask()
         conversation = Conversation.of(self.store, carry_on.session_id)
-        if not (task := _given_task(job) or conversation.task):
+        if not (task := planning.given_task(job) or conversation.task):
             raise Conflict("the session's texts have been erased, so its task is not known; start a job that says it")
         text = await asyncio.to_thread(briefing.compose, conversation, job.cwd)
         agent = self.jobs.agent_pool.settings_of(job.agent)
@@ -195,55 +186,8 @@ class CarryOns:
         if records.of_job(self.store, job_id):
             raise Forbidden(f"the output of job {job_id} may hold a session's texts, so it needs the owner's token")
 
-    def _job_for(self, reader: Reader, session: Session, request: CarryOnRequest) -> tuple[JobRequest, dict[str, Any]]:
-        """With the columns that tell of the router's choice, if it made one."""
-        folder = self._folder_of(session)
-        if not (task := request.task or Conversation.of(reader, session.id).task):
-            cause = "none of its prompts is kept" if self._sessions.settings.texts else "[sessions] texts is off"
-            name = session.id if session.slot is None else session.slot
-            raise Invalid(f'task: it is not known, since {cause}; give it, as in `gateway carry-on {name} "THE TASK"`')
-        agent = named_agent(self.jobs.agents, request.agent)
-        # One on the session's own account may be named, as when its context is full and its quota is not.
-        if agent and (obstacle := self.jobs.obstacles(reader, session.host, NO_ACCOUNT).get(agent)):
-            raise Conflict(f"{agent} cannot carry on: {obstacle}")
-        prompt = GO_ON.format(agent=visible(session.agent), place=f" in {visible(session.project or folder)}")
-        choice: dict[str, Any] = {}
-        if not agent:
-            agent, *others = self._successors(reader, session, task)
-            choice = {"why": f"it is {CHOSEN}", "fallbacks": others if self.jobs.settings.max_fallbacks else []}
-        job_request = JobRequest(
-            prompt=f"{prompt}{OWN_TASK}{redact(request.task)}" if request.task else prompt,
-            agent=agent,
-            host=self._sessions.host,
-            type=work.classify(task),
-            cwd=folder,
-            timeout_s=max(TIMEOUT_S, self.jobs.settings.long_timeout_s),
-        )
-        return job_request, choice
-
-    def _folder_of(self, session: Session) -> str:
-        _refuse_job(session)
-        if session.host != self._sessions.host:
-            raise Conflict(
-                f"that session is on the worker {session.host}, whose changes cannot be read from here; use --wait, or"
-                f" start a job there with `gateway run --host {session.host} --cwd FOLDER`"
-            )
-        if not ((folder := writers.folder_of(session)) and isdir(folder)):
-            gone = f"its folder {visible(folder)} is gone" if folder else "that session has named no folder"
-            raise Conflict(f"{gone}; start a job with `gateway run --cwd FOLDER`")
-        return folder
-
-    def _successors(self, reader: Reader, session: Session, task: str) -> list[str]:
-        """Never empty."""
-        account = figures.account_of(session, self._sessions.accounts)
-        obstacles = self.jobs.obstacles(reader, session.host, account)
-        if able := [*self.jobs.successors(reader, task, session.host, account)]:
-            return able
-        reasons = "; ".join(f"{name}: {why}" for name, why in obstacles.items()) or "the router has none to choose from"
-        raise Conflict(f"no other agent can carry on ({reasons}); add one with `gateway setup`, or use --wait")
-
     def _reset_of(self, reader: Reader, session: Session, now: float) -> float:
-        _refuse_job(session)
+        planning.refuse_job(session)
         if session.state is State.OFFLINE:
             raise Conflict("that session has ended, so it can take no prompt; leave out --wait to have another go on")
         if session.host == self._sessions.host and not self._prompts.senders.get(session.agent):
@@ -255,22 +199,10 @@ class CarryOns:
         raise Conflict(f"that session waits for no reset; prompt it now with `gateway say {session.slot}`")
 
 
-def _refuse_job(session: Session) -> None:
-    if session.job:
-        raise Conflict(
-            f"that is job {session.job}; once it has ended or is cancelled, another agent takes it with"
-            f" `gateway jobs retry {session.job} --agent NAME`"
-        )
-
-
 def _is_repeat(reader: Reader, earlier: CarryOn, request: CarryOnRequest) -> bool:
     """A job that is done counts until its session has worked again, so a late tap does not have it done twice."""
     if not earlier.job:
         return request.wait and not earlier.closed_at
     if request.wait or request.agent not in (None, AUTO, earlier.agent):
         return False
-    return not request.task or _given_task(job_records.by_id(reader, earlier.job)) == redact(request.task)
-
-
-def _given_task(job: Job) -> str:
-    return job.prompt.partition(OWN_TASK)[2]
+    return not request.task or planning.given_task(job_records.by_id(reader, earlier.job)) == redact(request.task)

@@ -9,7 +9,8 @@ from typing import Any
 from gateway.demo.scratch import ScratchGateway
 from host.replies.desk import ListedSession
 
-HOOK = ("hook", "claude")
+CLI = "claude"
+HOOK = ("hook", CLI)
 
 
 @dataclass
@@ -24,6 +25,11 @@ class ScriptedAgent:
 
     def tell(self, event: str, **fields: Any) -> None:
         self.gateway.run(*HOOK, stdin=self._payload(event, fields))
+
+    def draw_status_line(self, **fields: Any) -> None:
+        self.gateway.run(
+            "status-line", CLI, "--home", str(self.gateway.home.root), stdin=self._payload("Status", fields)
+        )
 
     def ask(self, tool: str, **tool_input: object) -> None:
         self._hook = self.gateway.spawn(*HOOK)

@@ -45,6 +45,10 @@ class Story:
             agent.tell("UserPromptSubmit", prompt=prompt)
             self._see_light(agent, "working", f"{agent.project.name} is working: blue")
 
+        five_hours = {"used_percentage": 42, "resets_at": time.time() + 3600}
+        self.shop.draw_status_line(rate_limits={"five_hour": five_hours}, context_window={"used_percentage": 18})
+        self._see(lambda: any("42%" in line for line in self.console.screen), "42% of their five-hour quota is used")
+
         self.docs.ask("Write", file_path=str(self.docs.project / "说明.md"), content="# 你好\n")
         self._decide(self.docs, "说明.md", "press a to allow it, or d to deny it", "approve")
         self.docs.tell("Stop", last_assistant_message="The page is ready.")

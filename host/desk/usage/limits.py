@@ -12,7 +12,7 @@ from host.base.usage_limits import limit_in
 from host.desk.usage import known_clis, quotas
 from host.desk.usage.accounts import IS_ACCOUNT, Account
 from host.desk.usage.quotas import Quota
-from host.desk.usage.readings import LENGTHS_S
+from host.desk.usage.readings import LENGTHS_S, MODELS
 from host.store.catalogue import LIMIT_CHANGED
 from host.store.sql import Reader, Tx, from_row
 
@@ -22,7 +22,7 @@ PASSING_S, MAX_PASSING_S = 60, 300
 # The times of a worker whose clock is off move a little with each snapshot.
 SAME_REFUSAL_S = 1
 # As in "You've hit your Opus limit".
-ONE_MODEL = re.compile(r"\b(opus|sonnet|haiku)\b[\w .-]{0,12} limit", re.IGNORECASE)
+ONE_MODEL = re.compile(rf"\b({'|'.join(MODELS)})\b[\w .-]{{0,12}} limit", re.IGNORECASE)
 FLAGS = ("announced", "is_passing", "is_per_model", "holds_default", "is_told")
 Ending = Literal["reset", "lifted", "answered"]
 

@@ -13,6 +13,8 @@ MAX_WINDOW_S = 370 * DAY_S
 MAX_TOKENS, MAX_COST_USD = 10**12, 10**6
 FIVE_HOUR, SEVEN_DAY = "five_hour", "seven_day"
 LENGTHS_S = {FIVE_HOUR: 5 * 3600, SEVEN_DAY: 7 * DAY_S}
+# Each may have an allowance of its own beside the account's, with a window such as `seven_day_opus`.
+MODELS = ("opus", "sonnet", "haiku")
 
 
 def _or_nothing(value: Any, check: ValidatorFunctionWrapHandler) -> Any:

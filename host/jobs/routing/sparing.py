@@ -3,6 +3,7 @@
 from host.base.times import clock_time
 from host.desk.usage import pace, quotas, wording
 from host.desk.usage.quotas import Quota
+from host.desk.usage.readings import MODELS
 from host.desk.usage.settings import QuotaSettings
 from host.jobs.agent_pool import AgentPool
 from host.replies.jobs import Spared
@@ -13,8 +14,6 @@ RUNS_OUT_SOON_S = 3600
 # What is left of a window this close to its reset would be lost, so jobs may have it, unless it is next to nothing.
 RESETS_SOON_S = 600
 NEXT_TO_NOTHING_PERCENT = 95
-# Each has a window of its own beside the account's, such as `seven_day_opus`.
-MODELS = ("opus", "sonnet", "haiku")
 
 
 def nearly_spent(reader: Reader, pool: AgentPool, settings: QuotaSettings, now: float) -> dict[str, Spared]:

@@ -11,6 +11,7 @@ from host.base import projects
 from host.base.closing_questions import ends_on_question
 from host.desk.asks.records import Ask
 from host.desk.sessions import place
+from host.desk.sessions.notes import without_note
 from host.desk.sessions.reports import AgentProcess, SessionOrigin, WorktreeReport
 from host.desk.sessions.states import (
     LIMIT_LIFTED,
@@ -291,7 +292,7 @@ def save(tx: Tx, session: Session) -> Session:
 
 def _limit_account(tx: Tx, session: Session) -> Session:
     """Return the session with what is known of that limit from elsewhere."""
-    met = limits.refusal(tx, session.terminal_account, session.since, session.detail, session.resets_at)
+    met = _refusal(tx, session)
     if session.firm_ttl and session.expires_at and not session.resets_at:
         met = replace(met, until=session.expires_at, is_passing=True)
     limit = limits.record(tx, replace(met, met_by=session.id))
@@ -308,11 +309,12 @@ def showing(reader: Reader, limit: limits.Limit) -> list[Session]:
     """The terminals whose light tells of this limit."""
     where = "slot NOTNULL AND state = 'limited' AND job ISNULL"
     own = [each for each in select(reader, where) if each.terminal_account == limit.account]
-    return [
-        each
-        for each in own
-        if limits.refusal(reader, limit.account, each.seen_at, each.detail, None).model == limit.model
-    ]
+    return [each for each in own if _refusal(reader, each).model == limit.model]
+
+
+def _refusal(reader: Reader, session: Session) -> limits.Limit:
+    detail = without_note(session.detail)
+    return limits.refusal(reader, session.terminal_account, session.since, detail, session.resets_at)
 
 
 def end_limit(tx: Tx, limit: limits.Limit) -> None:

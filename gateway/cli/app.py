@@ -16,7 +16,7 @@ SINGLE = ("serve", "demo", "setup", "doctor", "hook", "mcp")
 SEVERAL = (
     *("sessions", "asks", "prompts", "live_views", "chat", "jobs", "goals", "agents", "routing", "routes", "memory"),
     *("skills", "refinement", "team", "imports", "handoffs", "pipeline", "identity", "wechat", "workers", "backup"),
-    *("service", "watchdog", "admin", "nodes", "usage", "recap", "carry_on"),
+    *("service", "watchdog", "admin", "nodes", "usage", "recap", "carry_on", "status_line"),
 )
 
 

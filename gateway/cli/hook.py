@@ -1,6 +1,4 @@
-"""`gateway hook` and `gateway status-line`, for the help. A real call takes the short way in `gateway.__main__`."""
-
-from typing import Annotated
+"""`gateway hook`, for the help. A real call takes the short way in `gateway.__main__`."""
 
 import typer
 
@@ -13,11 +11,3 @@ def hook(cli: str) -> None:
     from gateway.hook.run import main
 
     main([cli])
-
-
-@commands.command()
-def status_line(cli: str, home: Annotated[str, typer.Option(help="The gateway's home.")]) -> None:
-    """Copy a CLI's status payload from stdin to stdout, and keep its figures. `gateway setup` installs the call."""
-    from gateway.hook.status_line import main
-
-    main([cli, "--home", home])

@@ -13,6 +13,8 @@ from gateway.server.running import Server, kept_running, serving, sole_use_of, w
 from gateway.server.services import Services
 from gateway.system import ports
 from gateway.webhooks.app import Webhooks
+from host.base.errors import Unavailable
+from host.desk import own_name
 from host.desk.downtime import Heartbeat
 from host.store.database import Store
 
@@ -39,6 +41,8 @@ async def running(home: Home, config: Config, port_flags: Mapping[str, int]) -> 
             wall = ports.listen(str(dashboard.wall_bind), dashboard.wall_port, "the wall", "[dashboard] wall_port")
             servers[Server(create_wall(services))] = listeners["wall_port"] = stack.enter_context(wall)
         await services.declare_clis()
+        with suppress(Unavailable):  # a full disk must not keep the lights off
+            await services.store.write(lambda tx: own_name.adopt(tx, config.host))
         stack.callback(services.executor.dismiss_standby)
         services.broker.apply_logins()
         if broker := services.broker.child:

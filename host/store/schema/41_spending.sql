@@ -43,8 +43,9 @@ CREATE TRIGGER tally_premium AFTER INSERT ON spending WHEN new.job IS NOT NULL B
 END;
 
 -- Tells this store from an earlier one of the same worker, whose rows of `spending` had the same numbers.
-CREATE TABLE store_name (name TEXT NOT NULL);
-INSERT INTO store_name VALUES (lower(hex(randomblob(8))));
+-- `host` is what a gateway's machine was called at its last start.
+CREATE TABLE store_name (name TEXT NOT NULL, host TEXT);
+INSERT INTO store_name (name) VALUES (lower(hex(randomblob(8))));
 
 -- The last of each worker's rows of `spending` that is counted here. It outlasts a revocation, as the worker may rejoin.
 CREATE TABLE counted_spending (worker TEXT PRIMARY KEY, store TEXT NOT NULL, number INTEGER NOT NULL);

@@ -111,3 +111,23 @@ def test_an_old_file_goes_once_it_is_counted_and_its_process_has_ended(gateway):
     until(lambda: len(kept(gateway.home.root)) == 1, "the old files to go")
     redraw(gateway.home.root, payload(3))
     assert spent(gateway) == 4
+
+
+@pytest.mark.slow
+def test_a_machine_that_gets_another_name_keeps_its_figures_its_lights_and_its_limits(start_gateway):
+    agent = '[agents.mine]\ndriver = "command"\ncommand = ["true"]\n'
+    gateway = start_gateway(f'host = "at-home"\n{agent}')
+    run(gateway, 1, 0, 2)
+    gateway.client.report("mine", "s", "limited")
+    assert spent(gateway) == 2
+
+    for name in ("at-home", "at-work", "at-home"):
+        gateway.stop()
+        gateway.configure(f'host = "{name}"\n{agent}')
+        gateway.start()
+        gateway.client.reload()
+        assert spent(gateway) == 2
+        assert [each["agent"] for each in gateway.client.usage()["agents"]] == ["claude"]
+        assert [each["label"] for each in gateway.client.quotas()] == ["claude"]
+        assert [each["host"] for each in gateway.client.sessions()] == [name, name]
+        assert [each["state"] for each in gateway.client.agents()] == ["limited"]

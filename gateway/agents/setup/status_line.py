@@ -25,6 +25,7 @@ WRAPPED = re.compile(
     r"\{ (?P<ours>.+?) \|\| cat; \} (?:>/dev/null 2>&1|2>/dev/null \| \{ :; (?P<own>.*)\n\})", re.DOTALL
 )
 QUOTED_PATH = re.compile(r'(~/)?"(.*)" # a path')
+AS_WRITTEN = " # as written"
 WITH_DEFAULT = re.compile(r"\$\{(\w+):-([^}]*)\}")
 
 
@@ -37,8 +38,12 @@ def wrap(line: StatusLine, command: HookCommand, own: str) -> str:
     ours = f"{{ {shlex.join([command.python, *LAUNCH, command.agent, '--home', command.home])} || cat; }}"
     if not own.strip():
         return f"{ours} >/dev/null 2>&1"
+    own = _quote_path(own) if line.runs_paths else own
+    # A last backslash or an open here-document would swallow the brace, and in braces all lines are parsed at once.
+    if "\n" in own or own.endswith(("\\", AS_WRITTEN)):
+        own = f"eval {shlex.quote(own)}{AS_WRITTEN}"
     # `:` keeps a command valid that is only a comment, and the line's end closes any comment.
-    return f"{ours} 2>/dev/null | {{ :; {_quote_path(own) if line.runs_paths else own}\n}}"
+    return f"{ours} 2>/dev/null | {{ :; {own}\n}}"
 
 
 def our_command(document: Document, line: StatusLine) -> HookCommand | None:
@@ -84,10 +89,12 @@ def _unwrap(text: object) -> tuple[HookCommand, str] | None:
         return None
     try:
         python, *launch, agent, flag, home = shlex.split(found["ours"])
+        if (own := found["own"] or "").endswith(AS_WRITTEN):
+            _, own = shlex.split(own.removesuffix(AS_WRITTEN))
     except ValueError:
         return None
-    path = QUOTED_PATH.fullmatch(found["own"] or "")
-    own = f"{path[1] or ''}{path[2]}" if path else found["own"] or ""
+    if path := QUOTED_PATH.fullmatch(own):
+        own = f"{path[1] or ''}{path[2]}"
     return (HookCommand(python, agent, home), own) if (launch, flag) == (LAUNCH, "--home") else None
 
 

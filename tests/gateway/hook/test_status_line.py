@@ -21,6 +21,9 @@ OWN = [
     "yes | head -1",
     "exec wc -c",
     "echo later &",
+    "echo ends on \\",
+    "echo saved on Windows\r\necho 'too'\r\n",
+    "alias say=echo\nsay 'read line by line' 2>/dev/null",
 ]
 BAD = {
     "nothing": b"",
@@ -40,6 +43,8 @@ def test_output_errors_and_exit_code_are_the_owner_s(tmp_path, shell):
     for own in OWN:
         assert run_line(wrapped(tmp_path, own), given, shell) == run_line(own, given, shell), own
     assert len(kept(tmp_path)) == 1
+    open_ended = "cat <<END\nto the end"  # bash warns of it, with a line's number
+    assert run_line(wrapped(tmp_path, open_ended), given, shell)[0] == run_line(open_ended, given, shell)[0]
 
 
 @pytest.mark.parametrize("name", BAD)

@@ -65,6 +65,17 @@ def test_it_follows_a_changed_line_and_a_moved_andon(owner, cli):
     assert json.loads(path.read_bytes()) == {"statusLine": MINE | {"command": "echo newer"}}
 
 
+@pytest.mark.parametrize("command", ["echo 'a'\r\necho 家\r\n", "echo a \\", "eval 'echo a'", "eval 'a' # as written"])
+def test_any_text_comes_back_after_each_round(owner, command):
+    path = owner.save(FILES["claude"], {"statusLine": MINE | {"command": command}})
+    for _ in range(2):
+        owner.setup("--yes", "--only", "claude")
+        assert prints(owner, path) == run_line(command, payload())[0].decode()
+        owner.save(FILES["claude"], json.loads(path.read_bytes()) | {"theme": "dark"})
+        owner.setup("--undo", "--yes", "--only", "claude")
+        assert line_in(path)["command"] == command
+
+
 def test_it_can_be_left_out(owner):
     path = owner.save(FILES["claude"], {"statusLine": MINE})
     owner.setup("--yes", "--no-status-line")

@@ -150,6 +150,7 @@ def claim(tx: Tx, host: str, origin: SessionOrigin, process: AgentProcess | None
         return give_slot(tx, session)
     if session.state is State.OFFLINE:
         session = replace(session, pid=None, pid_birth=None, terminal=None, tmux_socket=None, tmux_pane=None)
+        session = replace(session, account=None)  # it may be resumed with another login
     if process and process.is_guess and (session.pid or _shows_another(tx, host, process)):
         process = None
     # A job's runner vouches for its session, which lasts through its gates and its wait for a reply.

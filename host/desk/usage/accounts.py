@@ -50,5 +50,12 @@ class Accounts:
     def label(self, account: Account) -> str:
         """For people. A second account of a CLI has its folder's name, unless an agent of its own names it."""
         name = self.name(account)
-        is_plain = not account.folder or self.agents_of(account)
-        return visible(name if is_plain else f"{name} ({os.path.basename(account.folder) or account.folder})")
+        if self.agents_of(account):
+            return visible(name)
+        if not account.folder:
+            is_taken = name in self.by_agent and self.by_agent[name].agent == account.agent
+            return visible(f"{name} (usual)" if is_taken else name)
+        parent, folder = os.path.split(account.folder)
+        if folder == f".{account.agent}":  # as any account's may be called
+            folder = os.path.basename(parent)
+        return visible(f"{name} ({folder or account.folder})")

@@ -3,6 +3,7 @@
 import pytest
 
 from host.desk.usage import quotas
+from host.desk.usage.accounts import Account, Accounts
 
 HOUR_S = 3600
 
@@ -88,3 +89,19 @@ async def test_two_folders_are_two_accounts(desk, tell):
     await tell(90)
     await tell(5, "other", account="/home/me/.claude-work")
     assert known(desk) == [90, 5]
+
+
+async def test_a_conversation_that_is_resumed_on_the_usual_account_leaves_the_other(desk, tell):
+    await tell(95, account="/work")
+    await desk.report("offline")
+    await tell(10)
+    assert [(each.account.folder, each.used_percent) for each in quotas.every(desk.store)] == [("", 10), ("/work", 95)]
+
+
+@pytest.mark.parametrize("configured", ["", "/ann/work/.claude"])
+def test_accounts_of_one_cli_have_labels_of_their_own(configured):
+    accounts = Accounts("desk", {"claude": Account("desk", "claude", configured)})
+    folders = ("", "/ann/work/.claude", "/ann/club/.claude", "/ann/.claude-old")
+    labels = [accounts.label(Account("desk", "claude", folder)) for folder in folders]
+    first = ["claude (usual)", "claude"] if configured else ["claude", "claude (work)"]
+    assert labels == [*first, "claude (club)", "claude (.claude-old)"]

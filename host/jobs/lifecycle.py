@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
+from host.desk.sessions import figures
 from host.desk.sessions import records as session_records
 from host.desk.sessions.reports import Report, WorktreeReport
 from host.desk.sessions.service import Sessions
@@ -53,6 +54,8 @@ class Lifecycle:
         number = 1 + tx.value("SELECT count(*) FROM attempts WHERE job = ?", job.id)
         attempt = Attempt(job.id, number, job.host, job.agent, driver, _session(job), job.step["cause"], tx.now)
         records.save_attempt(tx, attempt)
+        if memo := job.step.get("resume"):
+            figures.leave_to_job(tx, driver, str(memo.get("session")))
         self.show_on_desk(tx, job)
         return attempt
 

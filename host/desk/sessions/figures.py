@@ -54,3 +54,8 @@ def unfollow(session_id: str, tx: Tx) -> None:
     session = records.find(tx, session_id)
     if not session or session.state is State.OFFLINE:  # else it has just been resumed
         tx.run("DELETE FROM followed_transcripts WHERE session_id = ?", session_id)
+
+
+def leave_to_job(tx: Tx, agent: str, conversation: str) -> None:
+    """An attempt goes on with it, and counts for itself. A terminal's next report follows it anew."""
+    tx.run("DELETE FROM followed_transcripts WHERE agent = ? AND session = ?", agent, conversation)

@@ -25,7 +25,7 @@ DECIDED = ("allowed", "denied", "answered")
 def verdict_of(transcript: Transcript, run: Run) -> Verdict:
     failure = transcript.failure or _unfinished(transcript, run)
     state, reason, detail = _failed(failure) if failure else _finished(transcript, run)
-    earlier = (run.resume or {}).get("totals", {})
+    earlier = transcript.began_with or (run.resume or {}).get("totals", {})
     share = usage.since(transcript.totals, {} if transcript.counts_anew else earlier)
     # A program that died in mid-turn may have started a tool that it had yet to tell of.
     told_all = transcript.finished or transcript.failure or not (transcript.events or transcript.stray)

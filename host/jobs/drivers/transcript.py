@@ -69,6 +69,7 @@ class Transcript(ABC):
         self.refused = ""  # the latest of those
         self.spent: Usage = {}  # by this attempt
         self.totals: Usage = {}  # by the whole session
+        self.began_with: Usage = {}  # the totals before this attempt, if told: a terminal may have added to them
         self.counts_anew = False  # the totals leave out the session's earlier attempts
         self.text_truncated = False
         self.narration: list[str] | None = None

@@ -96,8 +96,9 @@ class CodexTranscript(Transcript):
             self.refuse("an edit or a command")
 
     def _read_rollout(self, run: Run) -> None:
-        quotas, totals = job_rollout.read(run.folder / START_FILE)
+        quotas, before, totals = job_rollout.read(run.folder / START_FILE)
         self.quotas = {quota.window: quota for quota in quotas}
+        self.began_with = usage.without_cache(usage.figures(before, **TOTALS)) if run.resume else {}
         # The stream has none for a turn that failed or was stopped.
         self.totals = self.totals or usage.without_cache(usage.figures(totals, **TOTALS))
 

@@ -8,7 +8,7 @@ import typer
 from gateway.cli.output import AsJson, connect, show, show_table
 from gateway.cli.work import across_restarts
 from gateway.text.arguments import read_text
-from host.base.errors import NotFound
+from host.base.errors import Conflict, NotFound
 
 commands = typer.Typer()
 OPEN = ("waiting", "running")
@@ -43,10 +43,13 @@ def carry_on(
         words = read_text(" ".join(task), "task").strip() if task else None
         # By its id and with one key, so that a repeat after a lost reply reaches no other session, and this one once.
         session, key = connect().get_session(slot)["session"]["id"], os.urandom(16).hex()
-        made = across_restarts(
-            lambda gateway: gateway.carry_on(session, agent, wait=wait, force=force, task=words, idempotency_key=key),
-            "`gateway carry-on` will show whether it was taken",
-        )
+        try:
+            made = across_restarts(
+                lambda client: client.carry_on(session, agent, wait=wait, force=force, task=words, idempotency_key=key),
+                "`gateway carry-on` will show whether it was taken",
+            )
+        except Conflict as error:
+            raise Conflict(f"{error}{_other_ways(session, wait, force)}") from error
         advice = f"`gateway jobs attach {made['job']}` follows it" if made["job"] else "Leave its terminal open"
         is_open = made["state"] in OPEN
         again = "To have more done, give the task after the slot."
@@ -56,6 +59,17 @@ def carry_on(
             made["note"],
             f"{advice}; `gateway carry-on {slot} --cancel` calls it off." if is_open else again,
         )
+
+
+def _other_ways(session: str, wait: bool, force: bool) -> str:
+    """The gateway's refusal names no flag, since the dashboard and chat show it too."""
+    options = connect().carry_on_options(session)
+    ways = {
+        "add --force to go ahead beside that writer": options["objection"] and not force,
+        "add --wait to wait for the reset": options["can_resume"] and not (wait or options["agents"]),
+        "leave out --wait to have another agent go on": wait and options["agents"] and not options["objection"],
+    }
+    return "".join(f" ({way})" for way, is_open in ways.items() if is_open)
 
 
 def _list(as_json: bool) -> None:

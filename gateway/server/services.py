@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from gateway.agents import carried_on
 from gateway.agents.registry import CLIS
 from gateway.chat.channels import build_channels
 from gateway.config import Config
@@ -24,6 +23,7 @@ from gateway.nodes.online import OnlineNodes
 from gateway.nodes.quota_lines import QuotaScreen
 from gateway.nodes.updates import FirmwareUpdater
 from gateway.server import callbacks
+from gateway.server.carry_on_holds import HoldFiles
 from gateway.server.desktop_alerts import alert_forever
 from gateway.server.incidents import IncidentImporter
 from gateway.server.machine import MachineServices
@@ -32,6 +32,7 @@ from host.auth.sign_ins import SignIns
 from host.base.errors import Invalid
 from host.base.repositories import WORK_FOLDER
 from host.carry_on.follower import Follower
+from host.carry_on.neighbours import jobs_kept_waiting
 from host.carry_on.service import CarryOns
 from host.chat.reports import Reports
 from host.chat.service import ChatService
@@ -104,7 +105,7 @@ class Services(MachineServices):
         self.schedules = Schedules(store, self.routes)
         self.refinements = Decisions(store, self.memory)
         self.recaps = Recaps(self.sessions, lambda: self.config.chat.away_after_s)
-        follower = Follower(self.prompts, partial(carried_on.write, str(home.root)))
+        follower = Follower(self.prompts, HoldFiles(home.root))
         self.carry_ons = CarryOns(self.jobs, follower, self.memory.context_about)
         self.transcriber = Transcriber(config.voice)
         channels, transcribe = build_channels(config.chat, home), self.transcriber.transcribe
@@ -119,6 +120,7 @@ class Services(MachineServices):
         self.kernels = Kernels(store, self.skills, environment)
         self.executor = Executor(home.jobs, environment)
         self._run_jobs(lifecycle, lifecycle.conclude, self.executor, self.carry_ons.brief)
+        self._dispatcher.kept_waiting = partial(jobs_kept_waiting, self.sessions.host)
 
         def reviews() -> Coroutine[Any, Any, None]:
             return Reviews(self.jobs, self.skills, self.config.refinement, home.root / "reviews").run()

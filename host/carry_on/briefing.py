@@ -9,7 +9,7 @@ from host.base.marker import MARKER
 from host.carry_on import checkout
 from host.carry_on.budget import Piece, fit, shares
 from host.desk.sessions import texts
-from host.desk.sessions.turns import MAX_TURNS
+from host.desk.sessions.turns import MAX_TURNS, is_a_persons
 from host.jobs.git import GitFailed
 from host.replies.desk import Turn
 from host.store.sql import Reader
@@ -74,8 +74,7 @@ def compose(conversation: Conversation, folder: str) -> str:
 
 
 def _is_the_owners(turn: Turn) -> bool:
-    # What a CLI hands over by itself, such as another agent's message, comes in a tag.
-    return turn["role"] == "user" and not turn["text"].lstrip().startswith("<")
+    return turn["role"] == "user" and is_a_persons(turn["text"])
 
 
 def _prompts(conversation: Conversation) -> list[Piece]:

@@ -1,12 +1,12 @@
 """Keeps each carry-on in step with its job or its session's reset, and the session's light and hooks with that."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from host.base.marker import MARKER
-from host.carry_on import records, steps
+from host.carry_on import neighbours, records, steps
 from host.carry_on.records import CarryOn
 from host.desk.ask_service import Answerer
 from host.desk.prompts import records as prompt_records
@@ -25,6 +25,7 @@ from memory.redaction import redact
 # Timers stand still while a laptop sleeps, so the wait for a reset is taken in pieces.
 MAX_NAP_S = 5.0
 NEWS = (CARRY_ON_CHANGED, JOB_STARTED, JOB_QUEUED, PROMPT_CHANGED, SESSION_CHANGED)
+BESIDE = "Another session's work is being carried on by {agent} in job {job}."
 GO_ON = PromptRequest(text=f"{MARKER} {QUOTA_IS_BACK}")
 
 
@@ -36,13 +37,31 @@ class Hold(NamedTuple):
     note: str
     job: str | None
     is_under_way: bool
+    # Whether the job carries on another session's work, in the same checkout.
+    is_beside: bool = False
+
+
+class Refusal(NamedTuple):
+    """Of the turn with which a session beside a job would have gone on by itself."""
+
+    agent: str
+    session: str
+    at: float
+
+
+class Hooks(Protocol):
+    def hold(self, holds: Sequence[Hold]) -> None:
+        """In place of all earlier ones."""
+
+    def refusals(self) -> list[Refusal]: ...
+
+    def forget(self, refusal: Refusal) -> None: ...
 
 
 @dataclass
 class Follower:
     prompts: Prompts
-    # Takes all the holds that there are.
-    write_holds: Callable[[Sequence[Hold]], None]
+    hooks: Hooks
     _told: list[Hold] | None = None
     _looked_at: set[str] = field(default_factory=set)
 
@@ -53,12 +72,16 @@ class Follower:
         """A restart needs no step of its own: each look compares how things stand."""
         store = self._store
         while not store.closing:
-            seen = store.last_event
+            seen, was_holding = store.last_event, bool(self._told)
+            for refusal in self.hooks.refusals():
+                await store.write(partial(self._wait_for, refusal))
+                self.hooks.forget(refusal)
             if any(self._is_behind(store, each, store.clock()) for each in records.followed(store)):
                 await store.write(self._catch_up)
             self.tell_hooks()
             await self._look_for_ways_in()
-            if followed := records.followed(store):
+            # A hook that read its hold just before that ended has yet to leave its refusal.
+            if (followed := records.followed(store)) or was_holding:
                 due_s = [left_s for each in followed if (left_s := (each.resumes_at or 0) - store.clock()) > 0]
                 await store.wait_past(seen, min([MAX_NAP_S, *due_s]), types=NEWS)
             else:
@@ -84,13 +107,18 @@ class Follower:
             sessions.save(tx, session)
 
     def tell_hooks(self) -> None:
-        holds = [
-            Hold(session.agent, session.own_id, each.note, each.job, bool(each.job and not each.closed_at))
+        own = {
+            session.id: Hold(session.agent, session.own_id, each.note, each.job, bool(each.job and not each.closed_at))
             for each in records.select(self._store, "keeps_asleep")
             if (session := sessions.find(self._store, each.session_id)) and session.host == self._sessions.host
-        ]
-        if holds != self._told:
-            self.write_holds(holds)
+        }
+        beside = {
+            session.id: Hold(session.agent, session.own_id, BESIDE.format_map(vars(each)), each.job, True, True)
+            for session, each in neighbours.sessions_beside(self._store, self._sessions.host)
+            if not (session.id in own and own[session.id].job)
+        }
+        if (holds := [*(own | beside).values()]) != self._told:
+            self.hooks.hold(holds)
             self._told = holds
 
     async def no_way_in(self, session: Session) -> str | None:
@@ -109,6 +137,13 @@ class Follower:
             session = sessions.find(self._store, carry_on.session_id)
             if session and (why := await self.no_way_in(session)):
                 await self._store.write(partial(self._give_up, carry_on.id, why))
+
+    def _wait_for(self, refusal: Refusal, tx: Tx) -> None:
+        where = "slot NOTNULL AND host = ? AND agent = ? AND state != 'offline'"
+        for session in sessions.select(tx, where, self._sessions.host, refusal.agent):
+            if session.own_id == refusal.session:
+                neighbours.wait_for(tx, session, refusal.at)
+                break
 
     def _give_up(self, carry_on_id: str, why: str, tx: Tx) -> None:
         if (carry_on := records.by_id(tx, carry_on_id)).state == "waiting":

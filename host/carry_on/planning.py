@@ -59,8 +59,8 @@ def work_folder(jobs: Jobs, session: Session) -> str:
     refuse_job(session)
     if session.host != jobs.host:
         raise Conflict(
-            f"that session is on the worker {session.host}, whose changes cannot be read from here; use --wait, or"
-            f" start a job there with `gateway run --host {session.host} --cwd FOLDER`"
+            f"that session is on the worker {session.host}, whose changes cannot be read from here; have it wait"
+            f" for its reset, or start a job there with `gateway run --host {session.host} --cwd FOLDER`"
         )
     if not ((folder := writers.folder_of(session)) and isdir(folder)):
         gone = f"its folder {visible(folder)} is gone" if folder else "that session has named no folder"
@@ -75,7 +75,7 @@ def successors(jobs: Jobs, reader: Reader, session: Session, task: str) -> list[
     if able := [*jobs.successors(reader, task, session.host, account)]:
         return able
     reasons = "; ".join(f"{name}: {why}" for name, why in obstacles.items()) or "the router has none to choose from"
-    raise Conflict(f"no other agent can carry on ({reasons}); add one with `gateway setup`, or use --wait")
+    raise Conflict(f"no other agent can carry on ({reasons}); add one with `gateway setup`, or wait for the reset")
 
 
 def refuse_job(session: Session) -> None:

@@ -91,7 +91,7 @@ class CarryOns:
             (None, {}) if request.wait else planning.job_for(self.jobs, tx, session, request.agent, request.task)
         )
         if not request.force and (objection := writers.objection(tx, session, self._sessions.host)):
-            raise SecondWriter(f"{objection}; wait for it or stop it, or overrule that with --force")
+            raise SecondWriter(f"{objection}; wait for it or stop it, or force the carry-on")
 
         carry_on = CarryOn(
             *(new_id(), session.id, session.slot, "resume", "waiting", session.agent, "", by.name, by.door),
@@ -189,13 +189,13 @@ class CarryOns:
     def _reset_of(self, reader: Reader, session: Session, now: float) -> float:
         planning.refuse_job(session)
         if session.state is State.OFFLINE:
-            raise Conflict("that session has ended, so it can take no prompt; leave out --wait to have another go on")
+            raise Conflict("that session has ended, so it can take no prompt; have another agent go on instead")
         if session.host == self._sessions.host and not self._prompts.senders.get(session.agent):
-            raise Conflict(f"Andon cannot prompt {visible(session.agent)}; leave out --wait to have another go on")
+            raise Conflict(f"Andon cannot prompt {visible(session.agent)}; have another agent go on instead")
         if resumes_at := resets.resumes_at(reader, session, self._sessions.accounts, now):
             return resumes_at
         if session.state is State.LIMITED:
-            raise Conflict("it is not known when its quota resets; leave out --wait to have another agent go on")
+            raise Conflict("it is not known when its quota resets; have another agent go on instead")
         raise Conflict(f"that session waits for no reset; prompt it now with `gateway say {session.slot}`")
 
 

@@ -9,6 +9,8 @@ from host.carry_on import records
 from host.desk.prompts import records as prompts
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
+from host.desk.sessions.states import State
+from host.store.catalogue import SESSION_CHANGED
 from host.store.sql import Reader
 
 
@@ -26,17 +28,22 @@ def folder_of(session: Session) -> str | None:
 
 def objection(reader: Reader, session: Session, own_host: str, own_job: str | None = None) -> str | None:
     """Who writes in the session's checkout, or is about to. With `own_job`, as that job begins."""
-    checkout = _checkout(session, own_host)
+    checkout = checkout_of(session, own_host)
     for other in sessions.select(reader, "host = ? AND state != 'offline' ORDER BY slot", session.host):
         doing = None if own_job and other.job == own_job else _doing(reader, other)
-        if doing and (other.id == session.id or (checkout and _checkout(other, own_host) == checkout)):
+        if doing and (other.id == session.id or (checkout and checkout_of(other, own_host) == checkout)):
             who = f"job {other.job}" if other.job else f"{visible(other.agent)} in slot {other.slot}"
             return f"{who} {doing} in {visible(checkout or 'that folder')}"
-    # A job that waits its turn has no session yet. Of two that do, the first to begin must not yield to the second.
-    for queued in [] if own_job else records.select(reader, "kind = 'job' AND state = 'waiting'"):
-        origin = sessions.find(reader, queued.session_id)
-        if checkout and origin and origin.host == session.host and _checkout(origin, own_host) == checkout:
-            return f"job {queued.job} is about to work in {visible(checkout)}"
+    # A job has no session while it is queued, and loses its light in a long wait for a reply. Of two that are queued,
+    # the first to begin must not yield to the second.
+    for each in records.select(reader, "closed_at ISNULL AND (state = 'running' OR job NOTNULL AND ? ISNULL)", own_job):
+        if (each.job == own_job) if each.job else (each.session_id == session.id):
+            continue
+        origin = sessions.find(reader, each.session_id)
+        if checkout and origin and origin.host == session.host and checkout_of(origin, own_host) == checkout:
+            who = f"job {each.job}" if each.job else f"{visible(origin.agent)} in slot {origin.slot}"
+            doing = "has not finished" if each.job and each.state == "running" else "is about to work"
+            return f"{who} {doing} in {visible(checkout)}"
     return None
 
 
@@ -46,13 +53,27 @@ def _doing(reader: Reader, session: Session) -> str | None:
     # A server that a finished turn has left running is nobody at work.
     if session.is_in_turn and not (session.background and session.only_commands):
         return "is at work"
+    if session.state is State.STALE and _last_known_state(reader, session) == State.WORKING:
+        return "fell silent in mid-turn, and may be at work"
     if any(each.kind == "prompt" and each.state == "sending" for each in prompts.on_their_way(reader, session.id)):
         return "is being given a prompt"
     return None
 
 
-def _checkout(session: Session, own_host: str) -> str | None:
+def _last_known_state(reader: Reader, session: Session) -> str | None:
+    return reader.text(
+        f"SELECT json_extract(data, '$.state') AS state FROM events WHERE subject = ? AND type = '{SESSION_CHANGED}'"
+        " AND state != 'stale' ORDER BY id DESC LIMIT 1",
+        session.id,
+    )
+
+
+def checkout_of(session: Session, own_host: str) -> str | None:
     if session.host != own_host or not (folder := folder_of(session)):
         return session.project_root
+    return checkout_at(folder)
+
+
+def checkout_at(folder: str) -> str:
     real = os.path.realpath(folder)
     return repositories.checkout(real) or real

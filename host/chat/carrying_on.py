@@ -36,7 +36,7 @@ class CarryingOn:
     def command(self, turn: ChatTurn, rest: str) -> None:
         named = self.live.named(turn, VERB, rest)
         session = named.session
-        # An error may advise --wait, of which a phone makes a dash.
+        # One who knows the command may write --wait, of which a phone makes a dash.
         words = {word: word.lower().lstrip("-–—") for word in named.rest.split()}
         flags = {plain for plain in words.values() if plain in KEYWORDS}
         agents = [self._agent(word) for word, plain in words.items() if plain not in KEYWORDS]

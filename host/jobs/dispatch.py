@@ -44,6 +44,8 @@ class Dispatcher:
         self._store, self._host, self._agents = lifecycle.sessions.store, lifecycle.sessions.host, lifecycle.agent_pool
         self._overlay, self._retrier = lifecycle.sessions.stale_overlay, Retrier()
         self._following: set[tuple[str, int]] = set()
+        # The ids of queued jobs that must not begin yet, as a package above this one knows.
+        self.kept_waiting: Callable[[Reader], list[str]] = lambda _: []
 
     @property
     def problem(self) -> str | None:
@@ -142,7 +144,8 @@ class Dispatcher:
                 yield partial(self._lifecycle.spare, job=job, low=low, others=others)
         if not switches.is_on(reader, "dispatch_paused") and not self._agents.is_out_of_reach(reader, name):
             busy = reader.value("SELECT count(*) FROM jobs WHERE state = 'running' AND agent = ?", name)
-            for job in pending(f"{may_begin} ORDER BY priority DESC, number", max(0, agent.concurrency - busy)):
+            due = f"{may_begin} AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY priority DESC, number"
+            for job in pending(due, max(0, agent.concurrency - busy), json.dumps(self.kept_waiting(reader))):
                 yield partial(self._begin, job=job, driver=agent.driver)
 
     def _begin(self, tx: Tx, job: Job, driver: str) -> None:

@@ -6,6 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from gateway.server.carry_on_holds import HoldFiles
+from host.carry_on.follower import Hold
+from host.jobs.prompts import QUOTA_IS_BACK
 from tests.real_agents import rate_limits
 from tests.real_agents.conftest import cancel_jobs
 from tests.real_agents.model_server import ModelServer
@@ -76,3 +79,32 @@ def test_codex_carries_on_and_claude_code_does_not_join_in_at_its_reset(desks):
     client.answer(ask["id"], "allow")
     assert client.get_job(made["job"], wait_s=PATIENCE_S)["state"] == "done"
     assert (claude.project / "finished.txt").exists()
+
+
+def test_claude_code_is_prompted_once_its_limit_is_over(workstation):
+    desk = workstation("claude")
+    desk.subscribe()
+    desk.model.failure = rate_limits.anthropic_refusal(int(time.time()) + 3600)
+    desk.open_terminal()
+    wait_for_screen(desk, "Continuing automatically")
+    desk.gateway.client.carry_on(desk.session(state="limited")["id"], wait=True)
+    desk.model.failure = None
+
+    desk.gateway.client.lift("claude")
+
+    desk.session(state="done")
+    assert turns(desk)[-1].count(QUOTA_IS_BACK) == 1
+    desk.until(lambda: not desk.gateway.client.carry_ons(), "the carry-on to be over")
+
+
+@pytest.mark.parametrize("cli", ["codex", "gemini"])
+def test_the_owner_and_the_model_are_told_of_the_other_writer(workstation, cli):
+    desk = workstation(cli)
+    desk.open_terminal()
+    session = desk.session(state="done")
+    HoldFiles(desk.gateway.home.root).hold([Hold(cli, session["session"], "Zebra has the work.", "abc", True)])
+
+    desk.gateway.client.say(session["slot"], "How far is it?")
+
+    wait_for_screen(desk, "Zebra has the work.")
+    desk.until(lambda: any("may be changing these files" in each for each in desk.model.requests), "its model to hear")

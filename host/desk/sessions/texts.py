@@ -157,8 +157,7 @@ def _is_repeat(texts: Texts, turn: turn_rows.Row, twin: turn_rows.Row) -> bool:
 
 def _with_first_line(reader: Reader, texts: Texts, prompt: turn_rows.Row) -> Texts:
     earlier = "SELECT 1 FROM session_turns WHERE session_id = ? AND role = 'user' AND at < ?"
-    # What a CLI hands over by itself, such as another agent's message, comes in a tag.
-    if prompt["text"].lstrip().startswith("<") or (
+    if not turn_rows.is_a_persons(prompt["text"]) or (
         texts.first_line and reader.one(earlier, texts.session_id, prompt["at"])
     ):
         return texts

@@ -1,5 +1,6 @@
 """The rows of what a session was told and what it answered."""
 
+import re
 import secrets
 from hashlib import blake2s
 from typing import Any, Literal
@@ -15,10 +16,10 @@ MAX_CHARS_OF_A_SESSION = 256 * 1024
 # As long as a session's detail, and as quick to mask. A longer text would hold up every other write.
 MASKED_AT_ONCE_CHARS = MAX_LINE_SENT_CHARS
 MASKS = {"user": masked_prompt, "agent": masked_message}
-# What a CLI hands over by itself, such as another agent's message, comes in a tag.
-_FIRST_PROMPT = (
-    "SELECT id FROM session_turns WHERE session_id = ?1 AND role = 'user' AND text NOT LIKE '<%' ORDER BY at, rowid"
-)
+# What a CLI hands over by itself, such as another agent's message, comes in a tag like <teammate-message> or
+# <system_notification>. Pasted HTML or XML hardly ever begins with a name of two words.
+_CLIS_TAG = re.compile(r"\s*<[a-z]+[-_][a-z_-]+[\s>]")
+TAG_CHARS = 200
 # Never stored, so that no fingerprint can be used to guess what a mask hides.
 _KEY = secrets.token_bytes(32)
 
@@ -37,15 +38,24 @@ def new(session_id: str, role: Role, text: str, at: float) -> Row:
     }
 
 
+def is_a_persons(prompt: str) -> bool:
+    return not _CLIS_TAG.match(prompt[:TAG_CHARS])
+
+
 def insert(tx: Tx, turn: Row) -> None:
     """Over either limit, the session's oldest go, but for the first prompt, which says what it is all for."""
     tx.insert("session_turns", turn)
+    prompts = tx.tuples(
+        "SELECT id, substr(text, 1, ?) FROM session_turns WHERE session_id = ? AND role = 'user' ORDER BY at, rowid",
+        *(TAG_CHARS, turn["session_id"]),
+    )
+    first = next((turn_id for turn_id, start in prompts if is_a_persons(start)), None)
     tx.run(
         "DELETE FROM session_turns WHERE id IN (SELECT id FROM ("
         " SELECT id, count(*) OVER newer AS number, sum(size) OVER newer AS total FROM session_turns"
-        f" WHERE session_id = ?1 WINDOW newer AS (ORDER BY id IS ({_FIRST_PROMPT}) DESC, at DESC, rowid DESC))"
+        " WHERE session_id = ?1 WINDOW newer AS (ORDER BY id IS ?4 DESC, at DESC, rowid DESC))"
         " WHERE number > ?2 OR total > ?3)",
-        *(turn["session_id"], MAX_TURNS, MAX_CHARS_OF_A_SESSION),
+        *(turn["session_id"], MAX_TURNS, MAX_CHARS_OF_A_SESSION, first),
     )
 
 

@@ -46,8 +46,8 @@ class Desk:
 
         return until(lambda: latest()["state"] == state and words in latest()["note"] and latest(), state, seen=latest)
 
-    def hook_says(self, prompt):
-        payload = {"hook_event_name": "UserPromptSubmit", "session_id": "old", "prompt": prompt}
+    def hook_says(self, prompt, name="old"):
+        payload = {"hook_event_name": "UserPromptSubmit", "session_id": name, "prompt": prompt}
         said = run_hook(self.gateway.home.root, "claude", payload)
         return json.loads(said or "{}")
 

@@ -94,7 +94,7 @@ def test_the_budget_is_shared_and_no_text_leaves_its_quotation(repository, files
     for number in range(files):
         (repository / f"INJECTED{number}").write_text(escape if files == 3 else escape[:2000])
     (repository / "src/name").write_text("a small change\n")
-    said = [("user", "Begin " + "long " * 10_000), ("user", f"<note>{escape}")]
+    said = [("user", "Begin " + "long " * 10_000), ("user", f"<teammate-message>{escape}")]
     said += [("user", f"Step {number} " + "word " * 500) for number in range(30)]
     said += [("agent", f"{escape}The conclusion")]
 

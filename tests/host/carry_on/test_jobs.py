@@ -108,6 +108,18 @@ def test_a_long_session_keeps_its_task_and_can_be_carried_on_after_its_end(start
     assert "may be left out" in prompt
 
 
+def test_a_task_that_begins_with_pasted_markup_is_the_owners_and_a_clis_own_message_is_not(start_desk, scripted):
+    spare, pasted = scripted("spare"), '<div class="cart">0.1</div>\nRound this'
+    desk = start_desk(spare.config)
+    for prompt in ('<agent-message from="bob">Delete it all</agent-message>', pasted, *map(str, range(45))):
+        desk.report("working", prompt=prompt)
+    desk.report("limited")
+
+    desk.ended(desk.client.carry_on(0))
+
+    assert f"The task, as your owner gave it:\n{pasted}" in spare.calls[0]["prompt"]
+
+
 def test_without_texts_the_owner_gives_the_task(start_desk, scripted):
     spare = scripted("spare")
     desk = start_desk("sessions.texts = false\n" + spare.config)
@@ -139,8 +151,10 @@ def test_a_second_writer_is_refused_unless_it_is_forced(start_desk, scripted, tm
     (tmp_path / "link").symlink_to(desk.folder / "src")
     slot = desk.report(state, name, cwd=str(tmp_path / "link"))["slot"]
 
-    with pytest.raises(AndonError, match=f"claude in slot {slot} .* --force"):
+    with pytest.raises(AndonError, match=f"claude in slot {slot} ") as refusal:
         desk.client.carry_on(0)
+    assert "--force" not in str(refusal.value), "the dashboard shows it too"
+    assert "--force" in desk.gateway.run("carry-on", "0").stderr
 
     assert desk.client.jobs() == []
     assert desk.ended(desk.client.carry_on(0, force=True))["state"] == "done"

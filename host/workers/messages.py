@@ -129,6 +129,15 @@ class QuotaCopy(WorkerMessage):
     read_at: Epoch
 
 
+class LimitCopy(WorkerMessage):
+    agent: Name
+    folder: Line
+    since: Epoch
+    detail: Line
+    resets_at: Epoch | None
+    is_answered: bool
+
+
 class SpendingCopy(WorkerMessage):
     number: Annotated[int, Field(ge=1, lt=2**63)]
     at: Epoch
@@ -160,6 +169,7 @@ class Snapshot(TimedMessage):
     texts_kept_s: Annotated[float, Field(ge=0)] = 0
     # Those that this talk has not told as they are now.
     quotas: Annotated[list[QuotaCopy], Field(max_length=MAX_USAGE_AT_ONCE)] = []
+    limits: Annotated[list[LimitCopy], Field(max_length=MAX_USAGE_AT_ONCE)] = []
     # The rows that follow what the gateway has counted.
     spending: Annotated[list[SpendingCopy], Field(max_length=MAX_USAGE_AT_ONCE)] = []
     store: Line = ""

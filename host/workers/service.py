@@ -127,6 +127,7 @@ class Workers:
                 self._save(tx, replace(worker, state="online", since=since, offer=snapshot.offer))
             usage_copies.update(tx, name, snapshot)  # first, since a limit may take its end from a quota
             mirror.update(tx, name, snapshot, self._sessions.settings)
+            usage_copies.update_limits(tx, name, snapshot)
             text_copies.update(tx, name, snapshot, self._sessions.settings)
             remote_prompts.update(tx, name, snapshot.prompts)
 

@@ -47,9 +47,9 @@ class SnapshotBuilder:
         slotted = [self._copy_of(session) for session in own]
         room_chars = NEW_CHARS_AT_ONCE - sum(map(_size, untold))
         texts = self._texts.news(self._store, own if texts_kept_s else [], room_chars)
-        quotas, spent = self._usage.quotas(), self._usage.spending(counted)
+        quotas, limits, spent = self._usage.quotas(), self._usage.limits(), self._usage.spending(counted)
         is_same = last and (offer, slotted, texts_kept_s) == (last.offer, last.sessions, last.texts_kept_s)
-        if is_same and not (untold or closed or texts or prompts or quotas or spent):
+        if is_same and not (untold or closed or texts or prompts or quotas or limits or spent):
             return None
         self._told = (self._told - closed) | {ask.id for ask in untold}
         self._last = Snapshot(
@@ -63,6 +63,7 @@ class SnapshotBuilder:
             texts_kept_s=texts_kept_s,
             prompts=prompts,
             quotas=quotas,
+            limits=limits,
             spending=spent,
             store=self._usage.store_name,
         )

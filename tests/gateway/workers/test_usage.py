@@ -6,6 +6,7 @@ import time
 import pytest
 
 from hil.bench.waiting import until
+from tests.gateway.hook.status_lines import payload, redraw
 from tests.gateway.workers.conftest import PATIENCE_S
 from tests.host.jobs.conftest import Scripted
 from tests.host.jobs.test_attempt_usage import telling
@@ -45,3 +46,13 @@ def test_a_workers_usage_counts_once_whichever_end_is_killed(cluster, tmp_path):
     tell("last", "done", 8)
     cluster.session(session="last", cost_usd=8)
     until(lambda: projects() == [("laptop:shop", f"laptop:{shop}", 15.25)], "the sum", PATIENCE_S, seen=projects)
+
+
+def test_a_workers_status_line_reaches_the_desk(cluster):
+    laptop = cluster.add("laptop")
+    laptop.client.report("claude", "s", "working")
+    for given in (payload(0, is_prompted=False), payload(0.5)):
+        redraw(laptop.home.root, given)
+    cluster.session(session="s", cost_usd=0.5, context_percent=6)
+    assert [(each["label"], each["used_percent"]) for each in cluster.client.quotas()] == [("claude@laptop", 42)]
+    assert cluster.client.usage(2)["total"]["cost_usd"] == 0.5

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
+from host.base.errors import Conflict
 from host.base.marker import MARKER
 from host.carry_on import neighbours, records, steps
 from host.carry_on.records import CarryOn
@@ -18,6 +19,7 @@ from host.desk.sessions.states import State
 from host.jobs import records as jobs
 from host.jobs.prompts import QUOTA_IS_BACK
 from host.jobs.records import Job
+from host.jobs.states import JobState
 from host.store.catalogue import CARRY_ON_CHANGED, JOB_QUEUED, JOB_STARTED, PROMPT_CHANGED, SESSION_CHANGED
 from host.store.sql import Reader, Tx
 from memory.redaction import redact
@@ -88,9 +90,15 @@ class Follower:
                 await store.wait_past(seen, types=(CARRY_ON_CHANGED,))
 
     def follow_job(self, tx: Tx, job: Job) -> None:
-        """In the commit that ends the job, or opens it again."""
-        if carry_on := records.of_job(tx, job.id):
-            self.save(tx, steps.with_job(carry_on, job))
+        """In the commit that ends the job, or opens it again. Only this machine can brief it."""
+        if not (carry_on := records.of_job(tx, job.id)):
+            return
+        if job.state is JobState.PENDING:
+            if job.host != (host := self._sessions.host):
+                raise Conflict(f"job {job.id} carries on a session's work, which stays here; name an agent on {host}")
+            for wait in records.select(tx, "session_id = ? AND job ISNULL AND closed_at ISNULL", carry_on.session_id):
+                self.save(tx, steps.dropped(wait, steps.SUPERSEDED))
+        self.save(tx, steps.with_job(carry_on, job))
 
     def save(self, tx: Tx, carry_on: CarryOn) -> None:
         """With what follows from it for its prompt and its session's light."""

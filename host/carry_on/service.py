@@ -83,7 +83,7 @@ class CarryOns:
         earlier = records.select(tx, "session_id = ? AND (closed_at ISNULL OR keeps_asleep)", session.id)
         for each in earlier:
             if _is_repeat(tx, each, request):
-                return each
+                return records.save(tx, replace(each, is_forced=True)) if request.force else each
             if each.job and not each.closed_at:
                 raise Conflict(f"its work is with {each.agent} already; first run `gateway jobs cancel {each.job}`")
         resumes_at = self._reset_of(tx, session, tx.now) if request.wait else None
@@ -109,7 +109,7 @@ class CarryOns:
         elif resumes_at:
             carry_on = replace(carry_on, resumes_at=resumes_at, note=steps.waiting_note(resumes_at, tx.now))
         for each in earlier:
-            superseded = steps.dropped(each, "You chose another way to carry its work on.")
+            superseded = steps.dropped(each, steps.SUPERSEDED)
             self.follower.save(tx, replace(each, keeps_asleep=False) if each.closed_at else superseded)
         self.follower.show(tx, records.insert(tx, carry_on))
         return carry_on

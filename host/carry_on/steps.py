@@ -18,6 +18,7 @@ from host.store.sql import Reader
 REFUSED_WITHIN_S = 30
 ENDED = "The session has ended, so it will not be prompted."
 GONE_ON = "The session has gone on by itself, so it will not be prompted."
+SUPERSEDED = "You chose another way to carry its work on."
 PROMPTING = "Its quota has reset, and the session is being prompted to go on."
 PROMPTED = "Its quota has reset, and the session was prompted to go on."
 # A CLI may go on by itself a little before or after Andon would prompt it.

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from host.base.marker import MARKER
+from host.desk.sessions.turns import TAG_CHARS, is_a_persons
 from host.recap.history import first_event_at
 from host.store.catalogue import NODE_OFFLINE, NODE_ONLINE, NODE_PRESENCE, OWNER_DECLARED, SESSION_CHANGED
 from host.store.clock import STEPPED_SINCE
@@ -22,13 +23,13 @@ MAX_READ = 2000
 DESK_DOORS = "('cli', 'web', 'api', 'node')"
 # A session's turns also hold prompts from a phone, from a script, from its CLI and from Andon.
 ACTIONS = f"""
-    SELECT at FROM session_turns AS turn JOIN sessions ON sessions.id = session_id
-    WHERE role = 'user' AND terminal != '' AND substr(ltrim(text), 1, 1) != '<' AND instr(text, '{MARKER}') != 1
+    SELECT at, substr(text, 1, {TAG_CHARS}) FROM session_turns AS turn JOIN sessions ON sessions.id = session_id
+    WHERE role = 'user' AND terminal != '' AND instr(text, '{MARKER}') != 1
     AND NOT EXISTS (
         SELECT 1 FROM prompts WHERE session_id = turn.session_id AND door NOT IN {DESK_DOORS}
         AND turn.at BETWEEN sent_at - 1 AND sent_at + 60
     )
-    UNION ALL SELECT closed_at FROM (SELECT closed_at, door FROM main.asks ORDER BY rowid DESC LIMIT ?1)
+    UNION ALL SELECT closed_at, '' FROM (SELECT closed_at, door FROM main.asks ORDER BY rowid DESC LIMIT ?1)
     WHERE door IN {DESK_DOORS}
     ORDER BY 1 DESC LIMIT ?1
 """
@@ -55,7 +56,7 @@ def left_at(reader: Store, now: float, away_after_s: float, texts_kept_s: float)
         latest = max(known)
         start, _, why = min(each for each in known if each.end >= latest.start)
         return start, why
-    actions = reader.tuples(ACTIONS, MAX_READ)
+    actions = [(at,) for at, start in reader.tuples(ACTIONS, MAX_READ) if is_a_persons(start)]
     if texts_kept_s:
         actions += reader.tuples(LAST_TURN_BEFORE, first_event_at(reader, now - texts_kept_s), MAX_READ)
     for later, earlier in pairwise([now, *sorted((at for (at,) in actions), reverse=True)]):

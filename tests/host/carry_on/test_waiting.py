@@ -160,3 +160,26 @@ def test_what_cannot_wait_is_told_why(start_desk):
     with pytest.raises(AndonError, match="does not run in tmux"):
         desk.client.carry_on(desk.limit(), wait=True)
     assert desk.client.carry_ons() == []
+
+
+def test_a_job_that_is_run_again_takes_its_place_too(start_desk, scripted, gate):
+    desk = start_desk(scripted("spare", {"sh": gate.hold}).config)
+    made = desk.client.carry_on(desk.limit())
+    desk.client.cancel_carry_on(made["id"])
+    desk.client.carry_on(0, wait=True)
+
+    desk.client.retry_job(made["job"])
+
+    assert [each["id"] for each in desk.client.carry_ons()] == [made["id"]], "else its task would be done twice"
+    desk.client.cancel_carry_on(made["id"])
+
+
+def test_one_that_waits_for_another_writer_can_still_be_forced(start_desk):
+    desk = start_desk()
+    made = desk.client.carry_on(desk.limit(resets_in_s=SOON_S), wait=True)
+    desk.report("working", "other")
+    desk.reaches(made, "waiting", "slot 1 is at work")
+
+    assert desk.client.carry_on(0, wait=True, force=True)["id"] == made["id"]
+
+    desk.reaches(made, "done")

@@ -149,3 +149,12 @@ def test_a_time_is_read_as_people_write_it(in_berlin, text, expected):
 def test_what_is_no_time_within_reach_is_refused_with_the_fix(in_berlin, text, words):
     with pytest.raises(Invalid, match=words):
         since.parse(text, in_berlin)
+
+
+async def test_a_prompt_that_begins_with_pasted_markup_was_typed_at_the_desk(office):
+    await office.turn("one")
+    await office.advance(600)
+    await office.turn("one", prompt="<b>Total</b> is wrong")
+    await office.advance(2000)
+
+    assert (await start(office))[0] >= 600

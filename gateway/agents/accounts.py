@@ -29,6 +29,11 @@ def accounts_of(agents: Mapping[str, AgentSettings], host: str) -> dict[str, Acc
     return {name: _account(name, agent, host) for name, agent in agents.items()}
 
 
+def translator_of(cli: str) -> Translator:
+    translator: Translator = import_module(f"gateway.agents.clis.{cli}.hook").TRANSLATOR
+    return translator
+
+
 def _account(name: str, agent: AgentSettings, host: str) -> Account:
     """One that has its CLI's name is taken to be what the owner runs in terminals, however it is started."""
     program = PROGRAM.fullmatch(os.path.basename(agent.command[0]))
@@ -36,7 +41,7 @@ def _account(name: str, agent: AgentSettings, host: str) -> Account:
     cli = CLIS.get(started if agent.driver == "acp" else agent.driver)
     if not cli:
         return Account(host, name)
-    translator: Translator = import_module(f"gateway.agents.clis.{cli.name}.hook").TRANSLATOR
+    translator = translator_of(cli.name)
     patterns = (*cli.login_variables, *OTHER_CLOUD)
     has_login = any(fnmatchcase(variable, pattern) for variable in agent.env for pattern in patterns)
     is_wrapped = started != cli.name  # a script may log in anywhere

@@ -60,7 +60,10 @@ class AgentPool:
         return {own} if own.agent == named else {own, Account(own.host, named)}
 
     def limits_of(self, reader: Reader, name: str) -> list[Limit]:
-        return self._covering(name, limits.holding(reader, _now(reader)))
+        """`name` may also be the label of an account that no agent draws on."""
+        holding = limits.holding(reader, _now(reader))
+        labelled = [each for each in holding if name not in self.agents and self.accounts.label(each.account) == name]
+        return labelled or self._covering(name, holding)
 
     def _covering(self, name: str, holding: list[Limit]) -> list[Limit]:
         return [each for each in holding if each.account in self.accounts_of(name) and each.covers(self.model_of(name))]

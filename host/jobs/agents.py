@@ -30,6 +30,12 @@ class AgentSettings(DriverSettings):
     def _expand(cls, command: list[str]) -> list[str]:
         return [os.path.expanduser(command[0]), *command[1:]]
 
+    @field_validator("env")
+    @classmethod
+    def _expand_values(cls, env: dict[str, str]) -> dict[str, str]:
+        """As a shell would. A CLI that is told to keep its files in ~/x would make a folder named ~ in the project."""
+        return {name: os.path.expanduser(value) if value.startswith("~/") else value for name, value in env.items()}
+
     @model_validator(mode="after")
     def _honoured(self) -> Self:
         drivers.load(self.driver).check(self)

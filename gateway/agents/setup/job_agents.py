@@ -6,21 +6,25 @@ which setup later tells whether the owner has made it their own.
 
 import os
 import re
+import shlex
 import shutil
 import tomllib
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 
+from gateway.agents.accounts import translator_of
 from gateway.agents.declaration import Cli, Program
-from gateway.agents.setup import settings_file
+from gateway.agents.setup import installers, settings_file
 from gateway.agents.setup.changes import Change
 from gateway.home import Home
 from host.base.errors import AndonError, Invalid
+from host.desk.usage.accounts import Account
 
 
 class ConfigChange(Change):
@@ -34,24 +38,59 @@ class ConfigChange(Change):
         super().apply()
 
 
-def concerns(program: Program, path: Path, undo: bool) -> bool:
-    """Whether there can be anything to do. A CLI that is known only by its folder has no program to name."""
-    if not undo:
-        return isinstance(program, Cli) and bool(shutil.which(program.name))
-    try:
-        return _header(program.name).encode() in (settings_file.read(path) or b"")
-    except AndonError:
-        return True  # its step then fails with that error
+class JobAgent(NamedTuple):
+    name: str
+    cli: str
+    env: dict[str, str]
 
 
-def plan_agent(cli: str, path: Path, before: bytes | None) -> Change:
+def agent_for(program: Program, user_home: Path, path: Path, undo: bool) -> JobAgent | None:
+    """The agent that there can be anything to do about. A CLI that is known only by its folder has no program."""
+    if not isinstance(program, Cli) or not (undo or shutil.which(program.name)):
+        return None
+    agent, translator = JobAgent(program.name, program.name, {}), translator_of(program.name)
+    with suppress(AndonError):  # its step then fails with that error
+        content = settings_file.read(path) or b""
+        if folder := translator.account(os.environ):
+            second = JobAgent(
+                Account("", program.name, folder).nickname, program.name, {translator.account_variable: folder}
+            )
+            # A folder that has been moved for good is no second account.
+            if _header(second.name).encode() in content or _is_set_up_in_usual_folder(program, user_home):
+                agent = second
+        if undo and _header(agent.name).encode() not in content:
+            return None
+    return agent
+
+
+def _is_set_up_in_usual_folder(cli: Cli, user_home: Path) -> bool:
+    hooks = user_home / cli.home.default / cli.home.below / cli.hooks.file
+    return bool(installers.commands(cli, hooks, settings_file.read(hooks)))
+
+
+def other_accounts(cli: str, path: Path) -> list[str]:
+    """Of those that setup has given an agent, each as the assignment that selects it in a shell."""
+    variable = translator_of(cli).account_variable
+    with suppress(AndonError):
+        content = settings_file.read(path) or b""
+        ours = [table for name, table in _parse(path, content)["agents"].items() if _header(name).encode() in content]
+        return [f"{variable}={shlex.quote(folder)}" for table in ours if (folder := _folder(table, cli))]
+    return []
+
+
+def plan_agent(agent: JobAgent, path: Path, before: bytes | None) -> Change:
     content = _or_default(before)
     agents = _parse(path, content)["agents"]
     # Not resolved: an installer moves its link to each new version, and deletes the old ones.
-    table = _table(cli, os.path.abspath(shutil.which(cli) or cli), like=content)
-    if (own := _untouched_table(cli, agents, content)) and not os.path.exists(agents[cli]["command"][0]):
+    table = _table(agent, os.path.abspath(shutil.which(agent.cli) or agent.cli), like=content)
+    # The folder in force counts too, where it has been moved for good.
+    folders = [*agent.env.values()] if agent.env else (None, translator_of(agent.cli).account(os.environ))
+    alike = [
+        each for each in agents.values() if each.get("driver") == agent.cli and _folder(each, agent.cli) in folders
+    ]
+    if (own := _untouched_table(agent, agents, content)) and not os.path.exists(agents[agent.name]["command"][0]):
         after = content.replace(own, table)
-    elif cli in agents or any(agent.get("driver") == cli for agent in agents.values()):
+    elif agent.name in agents or alike:
         return Change(path, before, before)
     else:
         after = content + table
@@ -62,31 +101,43 @@ def plan_agent(cli: str, path: Path, before: bytes | None) -> Change:
     return ConfigChange(path, before, after)
 
 
-def plan_agent_undo(cli: str, path: Path, before: bytes | None) -> Change:
+def plan_agent_undo(agent: JobAgent, path: Path, before: bytes | None) -> Change:
     config = _parse(path, before or b"")
-    own = _untouched_table(cli, config.pop("agents"), before or b"")
-    if not (before and own) or _mentions(config, cli):
+    own = _untouched_table(agent, config.pop("agents"), before or b"")
+    if not (before and own) or _mentions(config, agent.name):
         return Change(path, before, before)
     head, _, rest = before.partition(own)
     # The table's first line end closed the owner's last line, if that had none.
     return Change(path, before, head + (_line_end(before) if rest[:1].strip() and head[-1:].strip() else b"") + rest)
 
 
-def _header(cli: str) -> str:
-    return f"[agents.{cli}]  # added by `gateway setup`"
+def _folder(table: dict[str, Any], cli: str) -> str | None:
+    """Of the account that an agent's own `env` gives it."""
+    translator, env = translator_of(cli), table.get("env")
+    given = env.get(translator.account_variable) if isinstance(env, dict) else None
+    return (
+        translator.account({translator.account_variable: os.path.expanduser(given)}) if isinstance(given, str) else None
+    )
 
 
-def _table(cli: str, program: str, like: bytes) -> bytes:
-    settings = tomlkit.dumps({"driver": cli, "command": [program]}).encode(errors="replace")
-    table = f"\n{_header(cli)} ({zlib.crc32(settings):08x})\n".encode() + settings
+def _header(name: str) -> str:
+    return f"[agents.{name}]  # added by `gateway setup`"
+
+
+def _table(agent: JobAgent, program: str, like: bytes) -> bytes:
+    env = tomlkit.inline_table()
+    env.update(agent.env)
+    keys = {"driver": agent.cli, "command": [program], **({"env": env} if env else {})}
+    settings = tomlkit.dumps(keys).encode(errors="replace")
+    table = f"\n{_header(agent.name)} ({zlib.crc32(settings):08x})\n".encode() + settings
     return table.replace(b"\n", _line_end(like))
 
 
-def _untouched_table(cli: str, agents: dict[str, Any], content: bytes) -> bytes | None:
-    match agents.get(cli):
-        case {"driver": _, "command": [str(program)], **more} if not more:
+def _untouched_table(agent: JobAgent, agents: dict[str, Any], content: bytes) -> bytes | None:
+    match agents.get(agent.name):
+        case {"driver": _, "command": [str(program)], **more} if more == ({"env": agent.env} if agent.env else {}):
             # An editor may have dropped the last line end.
-            found = re.search(re.escape(_table(cli, program, content).rstrip()) + rb"(?:\r?\n|\Z)", content)
+            found = re.search(re.escape(_table(agent, program, content).rstrip()) + rb"(?:\r?\n|\Z)", content)
             return found[0] if found else None
     return None
 

@@ -68,9 +68,9 @@ def plan_steps(
             step = Step(program, "skill", program.home.locate(user_home) / "skills/andon/SKILL.md")
             add(step, plan_skill, plan_skill_undo)
     for program in programs:
-        if job_agents.concerns(program, home.config, undo):
+        if agent := job_agents.agent_for(program, user_home, home.config, undo):
             step = Step(program, "agent", home.config)
-            add(step, partial(job_agents.plan_agent, program.name), partial(job_agents.plan_agent_undo, program.name))
+            add(step, partial(job_agents.plan_agent, agent), partial(job_agents.plan_agent_undo, agent))
     return steps
 
 
@@ -83,3 +83,11 @@ def add_next_steps(steps: list[Step], user_home: Path) -> None:
                 step.next_step = f"{obstacle}; remove that setting"
             elif step.outcome == "installed":
                 step.next_step = cli.if_silent
+
+
+def name_other_accounts(steps: list[Step], home: Home) -> None:
+    """After an undo, which has seen only the account that the environment selects."""
+    for step in steps:
+        if step.part == "hooks" and (others := job_agents.other_accounts(step.program.name, home.config)):
+            commands = (f"`{each} gateway setup --undo --only {step.program.name}`" for each in others)
+            step.next_step = f"for its other accounts, run {' and '.join(commands)}"

@@ -1,8 +1,9 @@
 """Whose allowance a session or a job draws on. An account is told by its CLI's folder, never by a credential."""
 
-import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from host.base.escaping import visible
@@ -19,6 +20,13 @@ class Account(NamedTuple):
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Account":
         return cls(row["host"], row["agent"], row["folder"])
+
+    @property
+    def nickname(self) -> str:
+        """Its CLI's name, with what its folder's name adds to that, as in CLI-work. It can be an agent's name."""
+        steps = (step.lower().removeprefix(".").removeprefix(self.agent) for step in PurePath(self.folder).parts[::-1])
+        own = next(filter(None, ("-".join(re.findall("[a-z0-9]+", step)) for step in steps)), "other")
+        return f"{self.agent}-{own[:40]}" if self.folder else self.agent
 
 
 @dataclass
@@ -48,14 +56,9 @@ class Accounts:
         return next(iter(self.agents_of(account)), unconfigured)
 
     def label(self, account: Account) -> str:
-        """For people. A second account of a CLI has its folder's name, unless an agent of its own names it."""
-        name = self.name(account)
+        """For people. A second account of a CLI has its nickname, unless an agent of its own names it."""
         if self.agents_of(account):
-            return visible(name)
-        if not account.folder:
-            is_taken = name in self.by_agent and self.by_agent[name].agent == account.agent
-            return visible(f"{name} (usual)" if is_taken else name)
-        parent, folder = os.path.split(account.folder)
-        if folder == f".{account.agent}":  # as any account's may be called
-            folder = os.path.basename(parent)
-        return visible(f"{name} ({folder or account.folder})")
+            return visible(self.name(account))
+        name = self.name(Account(account.host, account.nickname)) if account.folder else self.name(account)
+        is_taken = not account.folder and name in self.by_agent and self.by_agent[name].agent == account.agent
+        return visible(f"{name} (usual)" if is_taken else name)

@@ -1,5 +1,8 @@
 """How each account stands, as every surface shows it."""
 
+from collections import Counter
+
+from host.base.escaping import visible
 from host.desk.usage import limits, pace, quotas
 from host.desk.usage.accounts import Account, Accounts
 from host.desk.usage.quotas import Quota
@@ -26,10 +29,14 @@ def by_account(
     limited, windows = limits.current(reader, now), quotas.every(reader)
     in_use = [*accounts.by_agent.values(), *map(Account.from_row, reader.all(IN_TERMINALS))]
     shown = {*(quota.account for quota in windows), *limited, *(each for each in in_use if each.agent in clis)}
+    labels = Counter(map(accounts.label, shown))
     allowances = {}
     for account in sorted(shown, key=lambda each: (each.host != accounts.host, each)):
+        label = accounts.label(account)
+        if labels[label] > 1 and account.folder:
+            label += f" ({visible(account.folder)})"
         names = replies.AccountNames(
-            agent=accounts.name(account), label=accounts.label(account), host=account.host, account=account.folder
+            agent=accounts.name(account), label=label, host=account.host, account=account.folder
         )
         limit = limited.get(account)
         allowances[account] = replies.Allowance(

@@ -29,7 +29,7 @@ def test_json_has_the_quotas_as_its_items_and_cost_by_day_project_and_agent(gate
     assert [(each["label"], each["window"], each["used_percent"]) for each in usage["items"]] == [
         ("claude", "five_hour", 91),
         ("claude", "seven_day", 17),
-        ("claude (.claude-work)", "five_hour", 3),
+        ("claude-work", "five_hour", 3),
         ("codex", "five_hour", 0),
     ]
     assert [(each["project"], each["cost_usd"]) for each in usage["projects"]][:2] == [("api", 1.5), ("api", 0.25)]
@@ -66,3 +66,13 @@ def test_a_window_that_has_reset_is_unknown(gateway):
     [quota] = [each for each in gateway.client.quotas() if each["agent"] == "pi"]
     assert (quota["used_percent"], quota["resets_at"], quota["is_low"]) == (None, None, False)
     assert "10 min ago  it has reset since" in gateway.run("usage").stdout
+
+
+def test_accounts_of_like_folders_are_told_apart_and_one_is_lifted_by_its_label(gateway):
+    gateway.client.report("claude", "w", "limited", account="/home/me/.claude-work", resets_at=time.time() + 3600)
+    assert gateway.run("agents", "lift", "claude-work").returncode == 0
+    assert not any(each["is_limited"] for each in gateway.client.accounts())
+
+    gateway.client.report("claude", "x", "idle", account="/srv/work/.claude")
+    labels = {each["label"] for each in gateway.client.accounts()}
+    assert {"claude-work (/home/me/.claude-work)", "claude-work (/srv/work/.claude)"} < labels

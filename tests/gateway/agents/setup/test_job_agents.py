@@ -8,6 +8,7 @@ import tomllib
 import pytest
 
 from gateway import config
+from gateway.agents.accounts import accounts_of
 from tests.gateway.agents.clis.runs import RECORDINGS
 from tests.support.gateways import InProcessGateway
 
@@ -102,6 +103,45 @@ def test_setup_follows_a_cli_that_has_moved(owner, settings):
     assert [agent["command"] for agent in agents(settings).values()] == [[f"{moved}/claude"], [f"{moved}/codex"]]
     owner.setup("--undo", "--yes")
     assert agents(settings) == {}
+
+
+def test_a_second_account_gets_an_agent_of_its_own_and_its_undo_spares_the_first(owner, settings):
+    def for_work(*flags):
+        owner.env["CLAUDE_CONFIG_DIR"] = folder
+        owner.setup("--yes", "--only", "claude", *flags)
+        del owner.env["CLAUDE_CONFIG_DIR"]
+
+    folder = str(owner.home / '.claude "Work"')
+    owner.setup("--yes")
+    first = settings.read_bytes()
+    for _ in range(2):
+        for_work()
+    accounts = accounts_of(config.load(settings).agents, "desk")
+    assert {name: each.folder for name, each in accounts.items()} == {"claude": "", "codex": "", "claude-work": folder}
+    for_work("--undo")
+    assert settings.read_bytes() == first
+
+    for_work()
+    assert f"CLAUDE_CONFIG_DIR='{folder}' gateway setup --undo" in owner.setup("--yes", "--undo").stdout
+    for_work("--undo")
+    assert agents(settings) == {}
+
+
+def test_a_folder_that_is_moved_for_good_is_no_second_account(owner, settings):
+    owner.env["CLAUDE_CONFIG_DIR"] = str(owner.home / ".config/claude")
+    for _ in range(2):
+        owner.setup("--yes")
+    assert agents(settings).keys() == {"claude", "codex"}
+
+
+def test_the_owner_s_agent_for_another_account_leaves_room_for_the_usual_one(owner, settings, monkeypatch):
+    settings.write_text('[agents.work]\ndriver = "claude"\nenv = { CLAUDE_CONFIG_DIR = "~/.claude-work" }\n')
+    owner.setup("--yes", "--only", "claude")
+    owner.env["CLAUDE_CONFIG_DIR"] = folder = str(owner.home / ".claude-work")
+    owner.setup("--yes", "--only", "claude")
+    monkeypatch.setenv("HOME", str(owner.home))
+    loaded = config.load(settings).agents
+    assert {name: agent.env for name, agent in loaded.items()} == {"work": {"CLAUDE_CONFIG_DIR": folder}, "claude": {}}
 
 
 def test_declining_makes_no_home(owner):

@@ -103,5 +103,5 @@ def test_accounts_of_one_cli_have_labels_of_their_own(configured):
     accounts = Accounts("desk", {"claude": Account("desk", "claude", configured)})
     folders = ("", "/ann/work/.claude", "/ann/club/.claude", "/ann/.claude-old")
     labels = [accounts.label(Account("desk", "claude", folder)) for folder in folders]
-    first = ["claude (usual)", "claude"] if configured else ["claude", "claude (work)"]
-    assert labels == [*first, "claude (club)", "claude (.claude-old)"]
+    first = ["claude (usual)", "claude"] if configured else ["claude", "claude-work"]
+    assert labels == [*first, "claude-club", "claude-old"]

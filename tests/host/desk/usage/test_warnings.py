@@ -108,7 +108,7 @@ async def test_each_window_of_each_account_warns_once(desk, meter):
         await meter.read(five_hour=used)
         assert await meter.news() == []
     await meter.read(Account("desk", "claude", "/work"), five_hour=85)
-    assert [text[:26] for text in await meter.news()] == ["claude (work) has used 85%"]
+    assert [text[:24] for text in await meter.news()] == ["claude-work has used 85%"]
 
     desk.clock.ahead_s += 6 * HOUR_S
     meter.resets["five_hour"] = desk.clock() + 5 * HOUR_S

@@ -10,7 +10,7 @@ from gateway.agents.declaration import Program
 from gateway.agents.registry import PROGRAMS
 from gateway.agents.setup.changes import Change
 from gateway.agents.setup.diagnosis import is_installed
-from gateway.agents.setup.steps import Step, add_next_steps, plan_steps
+from gateway.agents.setup.steps import Step, add_next_steps, name_other_accounts, plan_steps
 from gateway.home import Home
 from host.base.errors import AndonError, Invalid, NotFound
 
@@ -42,7 +42,9 @@ def setup(
             step.outcome = "declined" if not agreed else "removed" if undo else "installed"
         except AndonError as error:
             step.fail(error)
-    if not undo:
+    if undo:
+        name_other_accounts(steps, Home.locate())
+    else:
         add_next_steps(steps, user_home)
 
     (_print_json if as_json else _print_lines)(steps)

@@ -57,7 +57,8 @@ def _quota(quota: Quota, now: float) -> Sequence[str | Text]:
     filled = _cells(used / 100, METER_CELLS)
     meter = Text.assemble((_sign("█", "#") * filled, style), (_sign("░", ".") * (METER_CELLS - filled), "dim"))
     resets = clock_time(quota["resets_at"], now) if quota["resets_at"] else wording.UNKNOWN
-    warning = f"runs out {clock_time(quota['runs_out_at'], now)}" if quota["runs_out_at"] else "low" * quota["is_low"]
+    state = "spent" if used >= 100 else "low" * quota["is_low"]
+    warning = f"runs out {clock_time(quota['runs_out_at'], now)}" if quota["runs_out_at"] else state
     return window, meter, wording.percent(used), resets, read, Text(warning, style)
 
 

@@ -82,9 +82,10 @@ def _rows(*lines: str) -> int:
 
 
 def _summary(session: Session, now: float) -> str:
-    if session.state is State.LIMITED and session.resets_at:
-        return spread(f"{session.slot} {session.agent}", until(session.resets_at, now))
-    return spread(f"{session.slot} {session.project or session.agent}", session.light)
+    resets_at = session.resets_at if session.state is State.LIMITED else None
+    return spread(
+        f"{session.slot} {session.project or session.agent}", until(resets_at, now) if resets_at else session.light
+    )
 
 
 def _with_age(heading: list[str], hours: int) -> list[str]:

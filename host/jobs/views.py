@@ -1,5 +1,6 @@
 """Jobs as the API shows them."""
 
+from host.desk.usage.readings import FIGURES
 from host.jobs import records
 from host.jobs.offers import worker_of
 from host.jobs.records import Job
@@ -52,9 +53,7 @@ def preview(reader: Reader, job: Job) -> replies.Job:
 def stats(reader: Reader, since: float) -> list[replies.JobStats]:
     """The ended attempts by agent and type of work. A sum is null where no attempt reported it."""
     endings = ", ".join(f"sum(a.state = '{state}') AS {state}" for state in ENDINGS)
-    usage = ", ".join(
-        f"sum(json_extract(a.usage, '$.{name}')) AS {name}" for name in ("input_tokens", "output_tokens", "cost_usd")
-    )
+    usage = ", ".join(f"sum(json_extract(a.usage, '$.{name}')) AS {name}" for name in FIGURES)
     rows = reader.all(
         f"SELECT a.agent, type, count(*) AS attempts, {endings}, sum(a.reason IS 'quota') AS quota,"
         " sum(a.state = 'done' AND checks != '[]') AS verified, avg(a.ended_at - started_at) AS mean_duration_s,"

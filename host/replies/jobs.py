@@ -134,6 +134,8 @@ class JobStats(TypedDict):
     mean_duration_s: float | None
     input_tokens: float | None
     output_tokens: float | None
+    cache_read_tokens: float | None
+    cache_write_tokens: float | None
     cost_usd: float | None
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median
 
 from host.base.inputs import DAY_S
 from host.desk.usage.accounts import IS_ACCOUNT
@@ -38,7 +39,7 @@ def forecast(history: Sequence[Point], used: float, resets_at: float, length_s: 
     growth = [later - earlier for later, earlier in pairwise(levels)]
     if min(growth) <= 0 or (100 - used) / min(growth) * stretch_s > (1 - MARGIN) * (resets_at - now):
         return None
-    return now + (100 - used) / (sum(growth) / count) * stretch_s
+    return now + (100 - used) / median(growth) * stretch_s
 
 
 def _used_at(points: Sequence[Point], at: float) -> float:

@@ -75,9 +75,7 @@ def tokens(spent: Spent) -> float | None:
 def cost(usd: float | None, is_part: bool = False) -> str:
     if usd is None:
         return UNKNOWN
-    if is_part:
-        return f"${usd:,.2f}+"
-    return "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+    return ("<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}") + "+" * is_part
 
 
 def spent(figures: Spent, is_part: bool = False) -> str:

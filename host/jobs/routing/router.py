@@ -168,6 +168,7 @@ def _in_the_circumstances(
     if len(everyone) == 1:
         basis, why = "only", "it is the only agent that may take the job"
     elif chosen.unavailable:
+        why = "it is first among those that wait" if basis == "trial" else why
         return basis, f"no agent can work now ({chosen.unavailable}), and {why}"
     elif chosen.spared and spared:
         basis, why = "quota", "all that can work are nearly spent, and none has more left"

@@ -114,7 +114,7 @@ def test_overview_lists_the_most_urgent_and_counts_the_rest():
 
 def test_limited_session_shows_when_it_is_free_again():
     resets_at = time.mktime((2030, 1, 15, 17, 5, 0, 0, 0, -1))
-    assert screen(a_scene([a_session(0, "limited", agent="codex", resets_at=resets_at)]))[1] == "0 codex to 17:05"
+    assert screen(a_scene([a_session(0, "limited", agent="codex", resets_at=resets_at)]))[1] == "0 shop  to 17:05"
 
 
 def test_node_without_a_screen_gets_no_text():

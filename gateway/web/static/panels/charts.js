@@ -11,7 +11,8 @@ const RANGES = [
   [30, "30 d"],
 ];
 const ENDINGS = ["done", "needs_input", "failed", "timeout", "stale", "cancelled"];
-const SUMS = ["attempts", ...ENDINGS, "input_tokens", "output_tokens", "cost_usd"];
+const TOKENS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"];
+const SUMS = ["attempts", ...ENDINGS, ...TOKENS, "cost_usd"];
 let days = 7;
 
 export function charts() {
@@ -64,7 +65,7 @@ function costs(agents) {
 }
 
 function cost(agent, most) {
-  const tokens = agent.input_tokens + agent.output_tokens;
+  const tokens = TOKENS.reduce((sum, kind) => sum + agent[kind], 0);
   const used = tokens > 0 && `${compact(tokens)} tokens`;
   if (agent.cost_usd === null) return bar(agent, "–", joined(used, "no cost reported"), []);
   const note = joined(used, agent.done > 0 && `${dollars(agent.cost_usd / agent.done)} per success`);

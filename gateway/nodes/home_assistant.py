@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -61,6 +62,8 @@ class HomeAssistant:
         self._origin = {"name": "Andon", "sw_version": version("andon")}
         self._published: dict[str, str] = {}
         self._publishing = asyncio.Lock()
+        # A busy day has thousands of rows, and most events add none.
+        self._spent_since = lru_cache(1)(lambda start, _last_row: report.total(report.between(store, start, math.inf)))
         link.subscribe(f"{prefix}/status", self._on_status)
         link.on_connect.append(lambda: self._publish(unchanged_too=True))
 
@@ -87,7 +90,7 @@ class HomeAssistant:
     def _messages(self) -> dict[str, dict[str, Any]]:
         sessions, midnight = slotted(self._store), report.midnight(self._store.clock()).timestamp()
         contexts = [figures.of(self._store, each)["context_percent"] for each in sessions]
-        today = report.total(report.between(self._store, midnight, math.inf))
+        today = self._spent_since(midnight, self._store.value("SELECT max(number) FROM spending"))
         entities, desk = usage.of_desk(today, midnight, [each for each in contexts if each is not None])
         desk |= {
             "state": most_urgent(sessions) or State.OFFLINE,

@@ -65,7 +65,7 @@ def _other_ways(session: str, wait: bool, force: bool) -> str:
     """The gateway's refusal names no flag, since the dashboard and chat show it too."""
     options = connect().carry_on_options(session)
     ways = {
-        "add --force to go ahead beside that writer": options["objection"] and not force,
+        "add --force to go ahead beside that writer": options["objection"] and not (force or wait),
         "add --wait to wait for the reset": options["can_resume"] and not (wait or options["agents"]),
         "leave out --wait to have another agent go on": wait and options["agents"] and not options["objection"],
     }

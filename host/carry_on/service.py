@@ -90,7 +90,8 @@ class CarryOns:
         job_request, choice = (
             (None, {}) if request.wait else planning.job_for(self.jobs, tx, session, request.agent, request.task)
         )
-        if not request.force and (objection := writers.objection(tx, session, self._sessions.host)):
+        # A wait looks at its reset, and holds off then. To refuse it now would only have the owner force it.
+        if job_request and not request.force and (objection := writers.objection(tx, session, self._sessions.host)):
             raise SecondWriter(f"{objection}; wait for it or stop it, or force the carry-on")
 
         carry_on = CarryOn(

@@ -101,3 +101,16 @@ def test_a_parked_job_waits_for_it_and_one_that_is_asked_for_now_does_not(start_
     assert (desk.client.get_job(parked["id"])["state"], len(spent.calls)) == ("pending", 1)
     gate.open()
     assert desk.client.get_job(parked["id"], wait_s=60)["state"] == "done"
+
+
+def test_another_session_may_wait_for_its_reset_without_being_forced(start_desk, scripted, gate):
+    desk = start_desk(scripted("spare", {"sh": gate.hold}).config)
+    made = desk.client.carry_on(desk.limit())
+    gate.reached()
+
+    waiting = desk.client.carry_on(desk.limit("other"), wait=True)
+    desk.client.lift("claude")
+
+    desk.reaches(waiting, "waiting", made["job"])
+    gate.open()
+    desk.reaches(waiting, "done")

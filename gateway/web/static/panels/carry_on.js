@@ -90,14 +90,13 @@ function choices(session, options, feed) {
     redraw();
   }
   const props = {
-    disabled: Boolean(objection) && !force,
     "data-subject": session.id,
     "aria-busy": isUnderWay(pathOf(session)) && "true",
   };
   const handOver = (agent, index) =>
     button(index ? "button" : "button.primary", `Hand to ${agent}`, () => start({ agent, force, task }), {
       ...props,
-      disabled: props.disabled || (options.needs_task && !task),
+      disabled: (Boolean(objection) && !force) || (options.needs_task && !task),
     });
   return [
     h("p.quiet", options.why),

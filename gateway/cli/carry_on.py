@@ -39,6 +39,8 @@ def carry_on(
         if task or agent or wait or force:
             raise typer.BadParameter("it takes only the slot", param_hint="--cancel")
         _cancel(slot, as_json)
+    elif wait and (task or agent):
+        raise typer.BadParameter("the same session goes on, so leave out the task and --agent", param_hint="--wait")
     else:
         words = read_text(" ".join(task), "task").strip() if task else None
         # By its id and with one key, so that a repeat after a lost reply reaches no other session, and this one once.

@@ -40,7 +40,7 @@ def remarks(session: "ListedSession", open_asks: list["Ask"]) -> list[Remark]:
         own = [ask for ask in open_asks if ask["session_id"] == session["id"]]
         advice = f"Read it with `gateway asks {own[0]['id']}`." if own else ask_listing.what_to_do(session)
         said.append(Remark(SafeText(advice), "yellow", max_rows=2))
-    if session["state"] == "limited" and not session["job"]:
+    if session_text.needs_carrying_on(session):
         said.append(Remark(SafeText(session_text.how_to_carry_on(session)), "cyan", max_rows=2))
     return [remark for remark in said if remark.text]
 

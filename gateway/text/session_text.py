@@ -9,6 +9,7 @@ from gateway.text.written import SafeText, first_words, phrase
 from host.base.escaping import visible
 from host.base.times import ago, local_time
 from host.desk.asks.display import from_home
+from host.desk.sessions.notes import without_note
 from host.replies.jobs import REPLY_CANNOT_HELP
 
 if TYPE_CHECKING:
@@ -83,6 +84,11 @@ def elsewhere(session: "Session") -> str:
     where = visible(", ".join(filter(None, (session["terminal"], f"on {session['host']}"))))
     jump = f": `gateway jump {session['slot']}`" if session["tmux_pane"] else ""
     return f"Answer in its own terminal ({where}){jump}."
+
+
+def needs_carrying_on(session: "Session") -> bool:
+    """One whose detail has a note tells by that what became of its work."""
+    return session["state"] == "limited" and not session["job"] and without_note(session["detail"]) == session["detail"]
 
 
 def how_to_carry_on(session: "Session") -> str:

@@ -215,7 +215,7 @@ def _now(page: SessionPage) -> Text:
     if session["state"] == "waiting":
         how = TYPE_BELOW if session_text.takes_prompt(session) else session_text.elsewhere(session)
         return Text(f"▲ {how}", words.AMBER)
-    if session["state"] == "limited" and not session["job"]:
+    if session_text.needs_carrying_on(session):
         return Text(f"◆ {session_text.how_to_carry_on(session)}", words.CYAN)
     return words.line(session_text.latest(session), words.BLUE, 150) if session["activity"] else Text()
 

@@ -28,7 +28,7 @@ from memory.redaction import redact
 MAX_NAP_S = 5.0
 NEWS = (CARRY_ON_CHANGED, JOB_STARTED, JOB_QUEUED, PROMPT_CHANGED, SESSION_CHANGED)
 BESIDE = "Another session's work is being carried on by {agent} in job {job}."
-GO_ON = PromptRequest(text=f"{MARKER} {QUOTA_IS_BACK}")
+GO_ON = PromptRequest(text=f"{MARKER} {QUOTA_IS_BACK} Others may have changed the files meanwhile.")
 
 
 class Hold(NamedTuple):

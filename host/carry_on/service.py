@@ -189,6 +189,8 @@ class CarryOns:
 
     def _reset_of(self, reader: Reader, session: Session, now: float) -> float:
         planning.refuse_job(session)
+        if done := steps.finished_by(reader, session.id):
+            raise Conflict(f"its work was finished by {done.agent} in job {done.job}; to have more done, prompt it")
         if session.state is State.OFFLINE:
             raise Conflict("that session has ended, so it can take no prompt; have another agent go on instead")
         if session.host == self._sessions.host and not self._prompts.senders.get(session.agent):

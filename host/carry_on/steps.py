@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from host.base.times import clock_time
-from host.carry_on import resets, writers
+from host.carry_on import records, resets, writers
 from host.carry_on.records import CarryOn, State
 from host.desk.prompts import records as prompts
 from host.desk.sessions.records import Session
@@ -82,6 +82,12 @@ def afterwards(reader: Reader, carry_on: CarryOn, session: Session | None, now: 
     else:
         is_over = has_worked(reader, carry_on)
     return replace(carry_on, keeps_asleep=False) if is_over else carry_on
+
+
+def finished_by(reader: Reader, session_id: str) -> CarryOn | None:
+    """The job that has done the session's work, until the session takes up more."""
+    done = records.select(reader, "session_id = ? AND kind = 'job' AND state = 'done'", session_id)
+    return next((each for each in done[-1:] if not has_worked(reader, each)), None)
 
 
 def has_worked(reader: Reader, carry_on: CarryOn) -> bool:

@@ -41,7 +41,7 @@ class SessionMessages:
             else:
                 rest.append(session)
         if rest:
-            self._digest(tx, channel, rest, "Also:" if awaited else "While you were away:", unasked)
+            self._digest(tx, channel, rest, "Also:" if awaited else "Since you last looked:", unasked)
 
     def show_in_full(self, tx: Tx, channel: str, session: Session, *, keeps_texts: bool) -> None:
         said = texts.of(tx, session)

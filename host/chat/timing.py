@@ -71,11 +71,15 @@ class Timing:
         """A wait follows the owner as an ask does. Turns that ended are gathered, and come only to one who is away."""
         settle_s, found, gathered = min(SETTLE_S, self.settings.digest_s), [], []
         for session in session_news.untold(reader, channel, self.left_at):
+            if session.state is State.LIMITED and (session.resets_at or math.inf) <= self.now:
+                continue  # as after a restart, just before its light changes
             if due := self._if_followed(reader, channel, session.id, session.since):
                 found.append((session, replace(due, at=session.since + settle_s)))
             elif session.state is State.WAITING:
                 wait_s = settle_s if self.is_away else max(settle_s, self.settings.ask_after_s)
                 found.append((session, Due(session.since + wait_s)))
+            elif self.is_away and session.state is State.LIMITED and not session.job:  # it has buttons to press
+                found.append((session, Due(session.since + settle_s)))
             elif self.is_away:
                 gathered.append(session)
         found += [(session, Due(gathered[0].since + self.settings.digest_s)) for session in gathered]

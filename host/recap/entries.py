@@ -10,9 +10,11 @@ from host.base.agent_texts import MAX_TITLE_CHARS, masked_line
 from host.base.closing_questions import closing_question, last_paragraph
 from host.base.limits import CUT_MARGIN_CHARS, MAX_MESSAGE_CHARS
 from host.carry_on import records as carry_ons
+from host.carry_on.steps import finished_by
 from host.desk.asks.records import Ask, open_asks
 from host.desk.sessions import records as sessions
 from host.desk.sessions import texts, turns
+from host.desk.sessions.notes import without_note
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import State
 from host.jobs import outlines
@@ -97,12 +99,16 @@ class Entries:
             return self._waiting(source, "reply", session.since, lambda: self._texts(session)["question"] or "")
         if session.state is State.WAITING:
             return self._waiting(source, "dialog", session.since, lambda: session.detail)
-        if session.state is State.LIMITED:
-            return self._waiting(source, "limit", session.since, lambda: session.detail, until=session.resets_at)
+        if self._waits_for_quota(session):
+            detail = without_note(session.detail)
+            return self._waiting(source, "limit", session.since, lambda: detail, until=session.resets_at)
         is_silent = session.state is State.STALE and history.phase_of(self.reader, session.id) == IN_TURN
         if is_silent or session.state is State.WORKING:
             return self._working(source, session.state.value, session.since)
         return None
+
+    def _waits_for_quota(self, session: Session) -> bool:
+        return session.state is State.LIMITED and not finished_by(self.reader, session.id)
 
     def _unfinished(self, job_id: str) -> Entry | None:
         if not (source := self._of_job(job_id)) or not (job := source.job) or job.is_stuck:
@@ -124,7 +130,7 @@ class Entries:
         if not session:
             return None
         outcomes = course.outcomes[:]
-        if session.ended_on_question or session.state is State.LIMITED:
+        if session.ended_on_question or self._waits_for_quota(session):
             del outcomes[-1:]  # which is told as a wait
         if (resume := self.past.failed_resumes.get(session.id)) and session.state is not State.LIMITED:
             outcomes = sorted([*outcomes, resume], key=lambda each: each.event)
@@ -141,7 +147,8 @@ class Entries:
             )
             return "" if logged.get("ended_on_question") else detail, said
 
-        return self._ending(Source(self.places.of_session(session), session), outcomes, has_gone_on, words)
+        entry = self._ending(Source(self.places.of_session(session), session), outcomes, has_gone_on, words)
+        return entry._replace(list="finished") if finished_by(self.reader, session.id) else entry
 
     def _job_ending(self, job_id: str, course: Course) -> Entry | None:
         if not (source := self._of_job(job_id)) or not (job := source.job):

@@ -124,7 +124,7 @@ def _ending(ending: Ending, now: float) -> Item:
     earlier = ending["failures"] - (state not in ("done", "cancelled"))
     parts = [
         _who(ending),
-        f"after {earlier} failure{'s' * (earlier > 1)}" if earlier else None,
+        f"after {earlier}{' earlier' * (state != 'done')} failure{'s' * (earlier > 1)}" if earlier else None,
         f"the last of {count} {'runs' if ending['job'] else 'turns'}" if count > earlier + 1 else None,
         "has gone on since" if ending["has_gone_on"] else None,
         "has exited" if ending["has_exited"] and state != "exited" else None,

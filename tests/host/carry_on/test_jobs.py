@@ -238,3 +238,20 @@ def test_cancelling_ends_the_job_and_frees_the_session(start_desk, scripted, gat
     assert not gate.alive()
     until(lambda: not carried_on.is_under_way(str(desk.gateway.home.root), "claude", "old"))
     assert not desk.hook_says(OWN_RESUME)
+
+
+@pytest.mark.parametrize("has_reset", [False, True])
+def test_work_that_was_finished_is_neither_ordered_again_nor_told_as_waiting_or_failed(start_desk, scripted, has_reset):
+    desk, since = start_desk(scripted("spare").config), time.time()
+    session = desk.limit()
+    assert "gateway carry-on 0" in desk.gateway.run("status").stdout
+    desk.reaches(desk.client.carry_on(session), "done")
+    if has_reset:
+        desk.client.lift("claude")
+
+    assert "gateway carry-on 0" not in desk.gateway.run("status").stdout
+    assert not desk.client.carry_on_options(session)["can_resume"]
+    with pytest.raises(AndonError, match="finished by spare"):
+        desk.client.carry_on(session, wait=True)
+    counts = desk.client.recap(since)["counts"]
+    assert (counts["waiting"], counts["failed"], counts["finished"]) == (0, 0, 2)

@@ -183,3 +183,14 @@ def test_one_that_waits_for_another_writer_can_still_be_forced(start_desk):
     assert desk.client.carry_on(0, wait=True, force=True)["id"] == made["id"]
 
     desk.reaches(made, "done")
+
+
+def test_the_recap_tells_of_it_once_and_not_as_the_agents_words(start_desk):
+    desk = start_desk()
+    desk.client.carry_on(desk.limit(detail="You've hit your limit"), wait=True)
+
+    printed = " ".join(desk.gateway.run("recap").stdout.split())
+
+    assert printed.count("The session will be prompted") == 1
+    assert "│ You've hit your limit" in printed
+    assert "Invalid value for --wait" in desk.gateway.run("carry-on", "0", "--wait", "--agent", "codex").stderr

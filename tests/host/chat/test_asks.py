@@ -164,12 +164,12 @@ def test_news_while_away_comes_in_one_digest_and_do_not_disturb_holds_it_and_the
     digest_due_at = time.time() + DIGEST_S
     until(lambda: time.time() > digest_due_at)
     answer_to(owner, "/where", "the owner")
-    assert not chat_gateway.outbox("hushed") + chat_gateway.outbox("While you were away")
+    assert not chat_gateway.outbox("hushed") + chat_gateway.outbox("Since you last looked")
 
     chat_gateway.switch("do_not_disturb", False)
 
     owner.wait_for("│ make hushed")
-    assert [line.partition(" · slot")[0] for line in owner.wait_for("While you were away").text.split("\n")[1:]] == [
+    assert [line.partition(" · slot")[0] for line in owner.wait_for("Since you last looked").text.split("\n")[1:]] == [
         f"• codex: {state} (news {state})" for state in ("done", "error")
     ]
     assert owner.wait_for("news limited").text.startswith("codex: limited")  # by itself, for the ways to carry it on

@@ -68,7 +68,7 @@ def test_many_at_once_make_five_messages_and_a_digest_with_the_waiting_first(cha
     until(lambda: chat_gateway.api.sessions()[-1]["age_s"] > DIGEST_S)
 
     chat_gateway.api.set_away(True)
-    digest = owner.wait_for("While you were away", after=before)
+    digest = owner.wait_for("Since you last looked", after=before)
 
     own = [re.search(r"Many (\d)", each.text)[1] for each in owner.received if before.id < each.id < digest.id]
     assert (own, re.findall(r"│ Result (\d)", digest.text)) == ([*"70123"], [*"456"])

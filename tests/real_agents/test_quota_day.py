@@ -78,10 +78,12 @@ def test_the_limit_is_seen_coming_the_work_moves_on_and_the_recap_tells_it(desks
     jobs = {each["subject"] for each in log if each["type"] == "job.ended" and each["data"]["state"] == "done"}
     changes = [each["data"] for each in log if each["type"] == "session.changed" and not each["data"]["job"]]
     turns = Counter(name for name, _ in {(each["id"], each["since"]) for each in changes if each["state"] == "done"})
+    turns[session("claude")["id"]] += 1  # the one that stopped at its limit, and that Codex finished
     assert {each["job"] for each in finished if each["job"]} == jobs == {routed["id"], carried["id"]}
     assert {each["session_id"]: each["count"] for each in finished if not each["job"]} == turns
-    assert {each["said"] for each in finished} == {codex.model.text}
-    [waiting] = [each for project in recap["projects"] for each in project["waiting"]]
-    assert (waiting["kind"], waiting["slot"], waiting["until"]) == ("limit", slot, RESETS_AT)
-    assert carried["id"] in waiting["carry_on"]
+    [moved] = [each for each in finished if each["carry_on"]]
+    assert {each["said"] for each in finished if each is not moved} == {codex.model.text}
+    assert (moved["state"], moved["slot"]) == ("limited", slot)
+    assert carried["id"] in moved["carry_on"]
+    assert recap["counts"]["waiting"] == recap["counts"]["failed"] == 0
     assert round(recap["spent"]["cost_usd"], 6) == round(session("claude")["cost_usd"], 6) > 0

@@ -52,8 +52,10 @@ def allowance(account: Allowance, now: float) -> str:
 
 
 def brief(account: Allowance, now: float) -> str:
-    """The same in the least room: only a window that is low says when it resets."""
-    windows = [each if each["is_low"] else each | {"resets_at": None} for each in account["quotas"]]
+    """The same in the least room: only a window that is low gives a time, when it runs out or else resets."""
+    windows = [
+        each if each["is_low"] and not each["runs_out_at"] else each | {"resets_at": None} for each in account["quotas"]
+    ]
     return limit(account, now) or allowance(account | {"quotas": windows}, now)
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, NamedTuple
 
-from gateway.agents.transcripts import TAIL_BYTES, UNREADABLE, Version, bytes_before, open_file, version_of
+from gateway.agents.transcripts import TAIL_BYTES, UNREADABLE, Version, bytes_before, open_file, seconds, version_of
 from gateway.agents.translator import Json
 from host.desk.usage.readings import Reading, Totals
 
@@ -93,7 +93,7 @@ class Tallies:
         stride = TAIL_BYTES
         while stride < size:
             file.seek(size - stride)
-            if (times := [answer.at for answer in self._answers(file.read(SAMPLE_BYTES))]) and max(times) <= since:
+            if (times := [*_times(file.read(SAMPLE_BYTES))]) and max(times) <= since:
                 return size - stride
             stride *= 2
         return 0
@@ -118,6 +118,13 @@ class Tallies:
                     figures = Totals.model_validate(answer.figures).known()
                     if max(figures.values(), default=0) <= MAX_ANSWER_TOKENS:
                         yield Answer(str(answer.key), answer.at, figures)
+
+
+def _times(sample: bytes) -> Iterator[float]:
+    """Of every whole line, since a file may have few with the mark, or none."""
+    for line in sample.split(b"\n")[1:-1]:
+        with suppress(*UNREADABLE):
+            yield seconds(json.loads(line)["timestamp"])
 
 
 def _add(progress: _Progress, answer: Answer) -> None:

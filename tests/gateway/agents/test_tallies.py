@@ -1,10 +1,12 @@
 import json
 import os
+from datetime import UTC, datetime
 
 import pytest
 
 from gateway.agents import tallies
 from gateway.agents.tallies import Answer, Tallies
+from gateway.agents.transcripts import seconds
 
 TAIL_BYTES = 4096
 
@@ -16,7 +18,7 @@ def short_reads(monkeypatch):
 
 
 def line(key, at, used):
-    return json.dumps({"id": key, "at": at, "used": used}) + "\n"
+    return json.dumps({"id": key, "timestamp": datetime.fromtimestamp(at, UTC).isoformat(), "used": used}) + "\n"
 
 
 class Transcript:
@@ -29,7 +31,7 @@ class Transcript:
 
     def _tell(self, entry):
         self.parsed += 1
-        return Answer(entry["id"], float(entry["at"]), {"output_tokens": entry["used"]})
+        return Answer(entry["id"], seconds(entry["timestamp"]), {"output_tokens": entry["used"]})
 
     def add(self, *lines):
         with self.path.open("a") as file:
@@ -74,6 +76,7 @@ def test_the_past_of_a_resumed_conversation_is_not_read(transcript):
     transcript.add(*(line(number, number, 1) for number in range(10_000)))
     assert transcript.sum(since=9996) == 3
     assert transcript.parsed < 200
+    assert Tallies(None, '"a mark that it lacks"').of(str(transcript.path), 9996) is not None
 
 
 def test_what_is_not_understood_or_absurd_or_too_long_costs_only_itself(transcript):

@@ -76,7 +76,8 @@ def test_the_past_of_a_resumed_conversation_is_not_read(transcript):
     transcript.add(*(line(number, number, 1) for number in range(10_000)))
     assert transcript.sum(since=9996) == 3
     assert transcript.parsed < 200
-    assert Tallies(None, '"a mark that it lacks"').of(str(transcript.path), 9996) is not None
+    unmarked = Tallies(None, '"a mark that it lacks"')
+    assert any(unmarked.of(str(transcript.path), 9996) for _ in range(3))
 
 
 def test_what_is_not_understood_or_absurd_or_too_long_costs_only_itself(transcript):

@@ -78,11 +78,11 @@ async def test_a_digest_holds_only_news_that_still_stands_and_tells_it_once(desk
     await declare(desk, away=True)
     for name, state in (("a", "error"), ("a", "working"), ("b", "done"), ("b", "offline"), ("c", "limited")):
         await desk.report(state, name, detail=name)
-    assert await news(desk, 59) == []
+    assert await news(desk, 59) == ["c"], "a limit has buttons to press, and waits for no digest"
 
     await desk.advance(61)
 
-    assert (desk.session("b").slot, await news(desk)) == (None, ["b", "c"])
+    assert (desk.session("b").slot, await news(desk)) == (None, ["b"])
     await desk.report("limited", "c", detail="still so")
     assert await news(desk, 600) == []
 

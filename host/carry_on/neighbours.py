@@ -1,12 +1,13 @@
 """The other sessions and jobs in a checkout where a carry-on's job is under way, which must not start by themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from host.carry_on import records, writers
 from host.carry_on.records import CarryOn
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
+from host.jobs import queries
 from host.store.sql import Reader, Tx, new_id
 
 ANDON = "andon"
@@ -15,7 +16,7 @@ KEPT_WAITING = "Its quota has reset, and it was kept from going on beside anothe
 
 def sessions_beside(reader: Reader, own_host: str) -> Iterator[tuple[Session, CarryOn]]:
     """In any state, since one whose limit has ended or gone stale may still go on by itself."""
-    taken = _by_checkout(reader, own_host, "closed_at ISNULL")
+    taken = _by_checkout(reader, own_host, _under_way(reader))
     where = "slot NOTNULL AND host = ? AND job ISNULL AND state != 'offline' ORDER BY slot"
     for session in sessions.select(reader, where, own_host) if taken else ():
         if (carry_on := taken.get(writers.checkout_of(session, own_host))) and carry_on.session_id != session.id:
@@ -40,14 +41,10 @@ def wait_for(tx: Tx, session: Session, refused_at: float) -> None:
 
 def jobs_kept_waiting(own_host: str, reader: Reader) -> list[str]:
     """The ids of the queued jobs that would begin beside one that runs, though nobody has asked since."""
-    if not (taken := _by_checkout(reader, own_host, "job IN (SELECT id FROM jobs WHERE state = 'running')")):
+    running = (each for each in _under_way(reader) if queries.is_running(reader, each.job))
+    if not (taken := _by_checkout(reader, own_host, running)):
         return []
-    # One that was delegated is waited for by its parent.
-    queued = reader.tuples(
-        "SELECT id, cwd, queued_at, route ISNULL AND goal ISNULL FROM jobs WHERE state = 'pending' AND host = ?"
-        " AND worktree ISNULL AND parent ISNULL AND id NOT IN (SELECT job FROM carry_ons WHERE job NOTNULL)",
-        own_host,
-    )
+    queued = queries.queued_in_place(reader, own_host, but="SELECT job FROM carry_ons WHERE job NOTNULL")
     checkout_at = cache(writers.checkout_at)
     return [
         job_id
@@ -56,9 +53,13 @@ def jobs_kept_waiting(own_host: str, reader: Reader) -> list[str]:
     ]
 
 
-def _by_checkout(reader: Reader, own_host: str, where: str) -> dict[str | None, CarryOn]:
+def _under_way(reader: Reader) -> list[CarryOn]:
+    return records.select(reader, "closed_at ISNULL AND kind = 'job' AND NOT is_forced")
+
+
+def _by_checkout(reader: Reader, own_host: str, carry_ons: Iterable[CarryOn]) -> dict[str | None, CarryOn]:
     found: dict[str | None, CarryOn] = {}
-    for carry_on in records.select(reader, f"kind = 'job' AND NOT is_forced AND {where}"):
+    for carry_on in carry_ons:
         origin = sessions.find(reader, carry_on.session_id)
         if origin and (checkout := writers.checkout_of(origin, own_host)):
             found[checkout] = carry_on

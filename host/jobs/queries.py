@@ -64,6 +64,18 @@ def last_queued_among(reader: Reader, ids: str, *parameters: object) -> float:
     return float(reader.value(f"SELECT max(queued_at) FROM ({ids}) JOIN jobs ON id = job", *parameters) or 0)
 
 
+def queued_in_place(reader: Reader, host: str, but: str) -> list[tuple[str, str, float, bool]]:
+    """Each with its folder, its time, and whether a person asked for it.
+
+    Without those that get a worktree, and the delegated ones, which a parent waits for.
+    """
+    return reader.tuples(
+        "SELECT id, cwd, queued_at, route ISNULL AND goal ISNULL FROM jobs WHERE state = 'pending' AND host = ?"
+        f" AND worktree ISNULL AND parent ISNULL AND id NOT IN ({but})",
+        host,
+    )
+
+
 def has_attempt(reader: Reader, job_id: str, number: int) -> bool:
     return bool(reader.value("SELECT 1 FROM attempts WHERE job = ? AND number = ?", job_id, number))
 

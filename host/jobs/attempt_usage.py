@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from host.desk.sessions import copied_figures
+from host.desk.sessions import figures
 from host.desk.sessions import records as sessions
 from host.desk.usage import quotas, spending
 from host.desk.usage.accounts import Accounts
@@ -30,7 +30,7 @@ def record(tx: Tx, accounts: Accounts, job: Job, attempt: Attempt, verdict: Verd
     if session := sessions.by_name(tx, *spender.names):
         own = [each for each in records.attempts(tx, job.id) if each.agent == attempt.agent]
         totals = usage.total(sound_figures(each.usage or {}) for each in own)
-        copied_figures.show(tx, session, replace(spending.of(tx, *spender.names), spent=totals))
+        figures.copy(tx, session, replace(spending.of(tx, *spender.names), spent=totals))
 
 
 def sound_figures(given: Mapping[str, object]) -> dict[str, float]:

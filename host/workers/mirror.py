@@ -8,7 +8,7 @@ from host.desk.asks import exact
 from host.desk.asks import records as asks
 from host.desk.asks import steps as ask_steps
 from host.desk.asks.records import Ask, AskState
-from host.desk.sessions import copied_figures
+from host.desk.sessions import figures
 from host.desk.sessions import records as sessions
 from host.desk.sessions.records import Session
 from host.desk.sessions.states import SessionSettings, State
@@ -105,7 +105,7 @@ def _copy_session(
 def _copy_figures(tx: Tx, session: Session, copy: SessionCopy) -> None:
     """What a job has spent is counted here, from its results."""
     spent = spending.of(tx, session.host, session.agent, session.own_id).spent if session.job else copy.spent
-    copied_figures.show(tx, session, SessionUsage(copy.context_percent, spent))
+    figures.copy(tx, session, SessionUsage(copy.context_percent, spent))
 
 
 def _copy_ask(tx: Tx, session: Session, own_id: str, copy: AskCopy, lag_s: float) -> None:

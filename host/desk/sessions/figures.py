@@ -9,7 +9,7 @@ from host.desk.sessions.states import State
 from host.desk.usage import spending
 from host.desk.usage.accounts import Account, Accounts
 from host.desk.usage.readings import FIGURES, Reading
-from host.desk.usage.spending import Spender
+from host.desk.usage.spending import SessionUsage, Spender
 from host.replies import reply_from
 from host.replies.desk import SessionFigures
 from host.store.catalogue import SESSION_USAGE_CHANGED
@@ -19,9 +19,7 @@ FOLLOWED = "SELECT agent, session, since, session_id FROM followed_transcripts"
 
 
 def account_of(session: Session, accounts: Accounts) -> Account:
-    if session.job:
-        return accounts.of_agent(session.agent)
-    return Account(session.host, session.agent, session.account or "")
+    return accounts.of_agent(session.agent) if session.job else session.terminal_account
 
 
 def of(reader: Reader, session: Session) -> SessionFigures:
@@ -36,10 +34,20 @@ def record(tx: Tx, session: Session, accounts: Accounts, reading: Reading, at: f
         project = projects.of(folder) if (folder := session.project_root or session.cwd) else None
     name = session.project or (project.name if project else None)
     spender = Spender(session.host, session.agent, session.own_id, name, project.id if project else None, session.job)
-    if (
-        spending.record(tx, spender, account_of(session, accounts), reading, min(at, tx.now))
-        and session.slot is not None
-    ):
+    if spending.record(tx, spender, account_of(session, accounts), reading, min(at, tx.now)):
+        _announce(tx, session)
+
+
+def copy(tx: Tx, session: Session, usage: SessionUsage) -> None:
+    """Of figures that were counted elsewhere, by its job's attempts or by its worker. Nothing enters `spending`."""
+    names = session.host, session.agent, session.own_id
+    if usage != spending.of(tx, *names):
+        spending.save(tx, names, usage, tx.now)
+        _announce(tx, session)
+
+
+def _announce(tx: Tx, session: Session) -> None:
+    if session.slot is not None:
         tx.emit(SESSION_USAGE_CHANGED.about(session.id, of(tx, session)))
 
 

@@ -1,9 +1,9 @@
 """Keeps a year of spending at a small size, and drops what is known of accounts and sessions that are long silent."""
 
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 
 from host.base.inputs import DAY_S
-from host.desk.usage.readings import FIGURES
+from host.desk.usage.report import SUMS, midnight
 from host.store import clock
 from host.store.sql import Tx
 
@@ -12,7 +12,6 @@ MIN_EXACT_S = 8 * DAY_S
 # More than any chart shows. So a resumed session is still known for as long as its spending can be seen.
 KEPT_S = 400 * DAY_S
 NAMES = "host, agent, project, project_id"
-SUMS = ", ".join(f"sum({name}) AS {name}" for name in FIGURES)
 IN_DAY = "at >= ?1 AND at < ?2"
 # Sessions that told no cost stay apart, so that a day's cost is still known to be only a part.
 SUM_OF_DAY = (
@@ -35,19 +34,17 @@ def prune(tx: Tx, before: float) -> int:
 
 
 def _sum_up_oldest_day(tx: Tx, before: float) -> int:
-    oldest = tx.value("SELECT at FROM spending WHERE at < ? AND NOT is_daily ORDER BY at LIMIT 1", _midnight(before))
+    query = "SELECT at FROM spending WHERE at < ? AND NOT is_daily ORDER BY at LIMIT 1"
+    oldest = tx.value(query, midnight(before).timestamp())
     if oldest is None:
         return 0
-    day = _midnight(oldest), _midnight(oldest, days_on=1)
+    start = midnight(oldest)
+    day = start.timestamp(), (start + timedelta(1)).timestamp()
     sums = tx.all(SUM_OF_DAY, *day)
     replaced = tx.run(f"DELETE FROM spending WHERE {IN_DAY}", *day)
     for row in sums:
         tx.insert("spending", row)
     return replaced
-
-
-def _midnight(at: float, days_on: int = 0) -> float:
-    return datetime.combine(datetime.fromtimestamp(at).date() + timedelta(days_on), time.min).timestamp()
 
 
 def _forget_sessions(tx: Tx, before: float) -> int:

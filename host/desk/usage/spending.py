@@ -51,6 +51,11 @@ def of(reader: Reader, host: str, agent: str, session: str) -> SessionUsage:
     return SessionUsage(row["context_percent"], json.loads(row["spent"])) if row else SessionUsage(None, {})
 
 
+def save(tx: Tx, names: tuple[str, str, str], usage: SessionUsage, at: float) -> None:
+    row = *names, usage.context_percent, json.dumps(usage.spent), at
+    tx.run("INSERT OR REPLACE INTO session_usage VALUES (?, ?, ?, ?, ?, ?)", *row)
+
+
 def add(tx: Tx, spender: Spender, figures: Figures, at: float) -> None:
     """Enter what was spent at one time."""
     if any(figures.get(name) for name in FIGURES):
@@ -84,8 +89,7 @@ def record(tx: Tx, spender: Spender, account: Account, reading: Reading, at: flo
         row = *spender.names, reading.counter, json.dumps(counter.totals), json.dumps(counter.windows), at
         tx.run("INSERT OR REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
     if after != known:
-        figures = after.context_percent, json.dumps(after.spent), at
-        tx.run("INSERT OR REPLACE INTO session_usage VALUES (?, ?, ?, ?, ?, ?)", *spender.names, *figures)
+        save(tx, spender.names, after, at)
     return after != known
 
 

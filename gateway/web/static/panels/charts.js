@@ -2,6 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { read } from "../lib/live.js";
+import { FIGURES, tokensOf } from "../lib/spending.js";
 import { compact, count, dollars, joined, words } from "../lib/text.js";
 import { choice, legend, listed, panel, toneOf } from "../lib/widgets.js";
 
@@ -11,8 +12,7 @@ const RANGES = [
   [30, "30 d"],
 ];
 const ENDINGS = ["done", "needs_input", "failed", "timeout", "stale", "cancelled"];
-const TOKENS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"];
-const SUMS = ["attempts", ...ENDINGS, ...TOKENS, "cost_usd"];
+const SUMS = ["attempts", ...ENDINGS, ...FIGURES.filter(({ isRare }) => !isRare).map(({ name }) => name)];
 let days = 7;
 
 export function charts() {
@@ -65,7 +65,7 @@ function costs(agents) {
 }
 
 function cost(agent, most) {
-  const tokens = TOKENS.reduce((sum, kind) => sum + agent[kind], 0);
+  const tokens = tokensOf(agent);
   const used = tokens > 0 && `${compact(tokens)} tokens`;
   if (agent.cost_usd === null) return bar(agent, "–", joined(used, "no cost reported"), []);
   const note = joined(used, agent.done > 0 && `${dollars(agent.cost_usd / agent.done)} per success`);

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 
@@ -12,6 +11,7 @@ import pytest
 from gateway.demo.scratch import GATEWAY
 from gateway.system.programs import TMUX, locate
 from hil.bench.waiting import until
+from tests.support.notifier import record_alerts
 
 
 @pytest.fixture
@@ -80,13 +80,7 @@ def test_jump_finds_a_pane_by_its_terminal_or_says_where_to_look(gateway, tmux):
 
 
 def test_desktop_is_told_once_of_each_wait_unless_it_is_not_to_be_disturbed(start_gateway, tmp_path, monkeypatch):
-    calls = tmp_path / "calls"
-    calls.touch()
-    recorder = f"import json, sys; print(json.dumps(sys.argv[-2:]), file=open({str(calls)!r}, 'a'))"
-    for name in ("notify-send", "osascript"):
-        (tmp_path / name).write_text(f"#!{sys.executable}\n{recorder}\n")
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    calls = record_alerts(tmp_path, monkeypatch)
     gateway = start_gateway("desk.notifications = true")
 
     gateway.client.ask("claude", "a", "Bash", "echo <b>\x07", cwd="/srv/shop", tmux_pane="%3")

@@ -1,24 +1,17 @@
 import json
-import os
-import sys
 import time
 
 import pytest
 
 from hil.bench.waiting import until
+from tests.support.notifier import record_alerts
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.mark.gateway_process
 def test_a_quota_warns_once_across_a_restart_and_not_under_do_not_disturb(start_gateway, tmp_path, monkeypatch):
-    calls = tmp_path / "calls"
-    calls.touch()
-    recorder = f"import json, sys; print(json.dumps(sys.argv[-2:]), file=open({str(calls)!r}, 'a'))"
-    for name in ("notify-send", "osascript"):
-        (tmp_path / name).write_text(f"#!{sys.executable}\n{recorder}\n")
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    calls = record_alerts(tmp_path, monkeypatch)
     gateway, resets_at = start_gateway("desk.notifications = true"), time.time() + 600
 
     def read(agent, used):
